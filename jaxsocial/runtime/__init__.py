@@ -1,0 +1,1 @@
+"""Devices, checkpoints, files and progress."""

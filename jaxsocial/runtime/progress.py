@@ -1,0 +1,35 @@
+"""Progress bars and remarks, both on standard error."""
+
+import logging
+import sys
+
+from tqdm import tqdm
+
+log = logging.getLogger("jaxsocial")
+
+
+def progress_bar(description: str, total: int, unit: str) -> tqdm:
+    """A bar that appears only on long work, and writes seldom into a log file."""
+    terminal = sys.stderr.isatty()
+    return tqdm(
+        desc=description,
+        total=total,
+        unit=unit,
+        unit_scale=total > 10_000,
+        leave=False,
+        delay=1 if terminal else 5,
+        mininterval=0.2 if terminal else 15,
+        maxinterval=60,
+    )
+
+
+class Notes:
+    """What the reader of a result must know about it: logged at once, and kept for the report."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+
+    def add(self, line: str) -> None:
+        if line not in self.lines:
+            log.info(line)
+            self.lines.append(line)

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# ./run.sh [flags]   set up, then experiments/run.py (default: --task=hate --encoder=gat)
+# ./run.sh test      set up, then the tests; further arguments go to pytest
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+venv=$root/.venv
+
+if ! cmp -s "$root/setup.cfg" "$venv/installed-setup.cfg"; then
+  python=${PYTHON:-python3}
+  if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+    echo "error: jaxsocial needs Python 3.11 or later. Name one: PYTHON=python3.12 ./run.sh" >&2
+    exit 1
+  fi
+  echo "Installing into $venv (once; a minute or two)" >&2
+  "$python" -m venv "$venv"
+  "$venv/bin/python" -m pip install --quiet --editable "${root}[test]" >&2
+  cp "$root/setup.cfg" "$venv/installed-setup.cfg"
+fi
+
+if [ "${1:-}" = test ]; then
+  cd "$root"
+  exec "$venv/bin/python" -m pytest "${@:2}"
+fi
+exec "$venv/bin/python" "$root/experiments/run.py" "$@"
