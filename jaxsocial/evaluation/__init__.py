@@ -1,0 +1,1 @@
+"""Metrics and significance: arrays in, numbers out."""

@@ -1,0 +1,42 @@
+"""Welch's t-test over seeds, and the marks of paper A's Table 2."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+LEVEL = 0.05
+# A mark, and the models that must all be beaten to earn it.
+MARKS = {"*": ("ling", "random"), "⋄": ("pv",), "†": ("n2v",)}
+
+
+class Comparison(NamedTuple):
+    difference: float
+    p: float | None  # two-sided; None with one run, or when neither side varies
+
+    @property
+    def improves(self) -> bool:
+        return self.p is not None and self.p < LEVEL and self.difference > 0
+
+
+def welch_test(scores: Sequence[float], baseline: Sequence[float]) -> Comparison:
+    samples = [np.asarray(scores), np.asarray(baseline)]
+    difference = float(samples[0].mean() - samples[1].mean())
+    sizes = np.array([len(sample) for sample in samples])
+    if sizes.min() < 2 or all(np.ptp(sample) == 0 for sample in samples):
+        return Comparison(difference, None)
+    squared_errors = np.array([sample.var(ddof=1) for sample in samples]) / sizes
+    freedom = squared_errors.sum() ** 2 / (squared_errors**2 / (sizes - 1)).sum()
+    t = difference / np.sqrt(squared_errors.sum())
+    return Comparison(difference, float(2 * stats.t.sf(abs(t), freedom)))
+
+
+def earned_marks(model: str, comparisons: Mapping[str, Comparison]) -> str:
+    """The marks of `model`, given its comparison with each other model that was run."""
+    marks = ""
+    for mark, baselines in MARKS.items():
+        against = [comparisons[name] for name in baselines if name in comparisons]
+        if model not in baselines and against and all(test.improves for test in against):
+            marks += mark
+    return marks

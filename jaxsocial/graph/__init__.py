@@ -1,0 +1,1 @@
+"""The user graph, its neighbourhoods, walks and statistics."""

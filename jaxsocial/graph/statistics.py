@@ -1,0 +1,47 @@
+"""The graph's rows of paper A's Table 1."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
+
+
+def homophily(graph: UserGraph, authors: np.ndarray, labels: np.ndarray) -> dict[str, Any]:
+    """The share of edges between labelled authors whose majority labels agree.
+
+    Its chance level is that share if the ends of those edges were paired at random. A tie in an
+    author's labels goes to the class that comes first.
+    """
+    known = authors != UNKNOWN_USER
+    votes = np.zeros((len(graph.users), labels.max(initial=0) + 1), np.int32)
+    np.add.at(votes, (authors[known], labels[known]), 1)
+    labelled, majority = votes.sum(axis=1) > 0, votes.argmax(axis=1)
+    sources, targets = graph.directed_edges()
+    counted = labelled[sources] & labelled[targets]
+    if not counted.any():
+        return {"labelled_edges": 0, "homophily": None, "chance_homophily": None}
+    here, there = majority[sources[counted]], majority[targets[counted]]
+    return {
+        "labelled_edges": len(here) // 2,
+        "homophily": float(np.mean(here == there)),
+        "chance_homophily": float(np.sum((np.bincount(here) / len(here)) ** 2)),
+    }
+
+
+def graph_statistics(graph: UserGraph) -> dict[str, Any]:
+    nodes = len(graph.users)
+    adjacency = sparse.csr_array(
+        (np.ones(len(graph.neighbours), bool), graph.neighbours, graph.offsets), (nodes, nodes)
+    )
+    return {
+        "nodes": nodes,
+        "edges": graph.edge_count,
+        "density": 2 * graph.edge_count / max(nodes * (nodes - 1), 1),
+        "components": int(connected_components(adjacency, directed=False)[0]),
+        "isolated": int(np.sum(graph.degrees == 0)),
+        "mean_degree": 2 * graph.edge_count / max(nodes, 1),
+        "max_degree": int(graph.degrees.max(initial=0)),
+    }
