@@ -1,0 +1,1 @@
+"""From files or the simulator to a corpus and its tokens."""

@@ -1,0 +1,61 @@
+"""Posts, their authors' graph and timelines: what every job starts from."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxsocial.graph.user_graph import UserGraph
+
+SPLITS = ("train", "validation", "test")
+
+
+class Post(NamedTuple):
+    id: str
+    text: str
+    author: str | None = None
+    label: str | None = None
+    split: str | None = None
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    classes: tuple[str, ...]
+    posts: Sequence[Post]  # each with a label and a split
+    timelines: Sequence[Post]  # unlabelled, and free of validation and test posts
+    graph: UserGraph  # has every author, with or without edges
+    simulated: bool = False
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """Each post's position in `classes`."""
+        positions: dict[str | None, int] = {name: i for i, name in enumerate(self.classes)}
+        return np.array([positions[post.label] for post in self.posts], dtype=np.int32)
+
+    @cached_property
+    def authors(self) -> np.ndarray:
+        """Each post's node in `graph`, or UNKNOWN_USER."""
+        return self.graph.nodes_of(post.author for post in self.posts)
+
+    @cached_property
+    def splits(self) -> dict[str, np.ndarray]:
+        """The positions of each split's posts."""
+        return {
+            split: np.flatnonzero([post.split == split for post in self.posts]) for split in SPLITS
+        }
+
+    @cached_property
+    def digest(self) -> str:
+        """Names the content, whatever files it came from."""
+        digest = hashlib.sha256()
+        for part in (self.posts, self.timelines, self.graph.users):
+            for item in (len(part), *part):
+                digest.update(json.dumps(item).encode())
+        for array in (self.graph.offsets, self.graph.neighbours):
+            digest.update(array.astype("<i4").tobytes())
+        return digest.hexdigest()

@@ -1,0 +1,28 @@
+"""The tasks: which labels each allows, and what it is scored by."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class Task(NamedTuple):
+    labels: tuple[str, ...]  # empty: those of the training split
+    metric: str
+    synonyms: Mapping[str, str] = {}
+
+
+TASKS = {
+    "hate": Task(("normal", "hateful"), "f1:hateful"),
+    "stance": Task(
+        ("against", "neutral", "favor"), "f1:favor,against", {"none": "neutral", "favour": "favor"}
+    ),
+    "sentiment": Task(("negative", "neutral", "positive"), "mean_recall"),
+    "ratings": Task(("1", "2", "3", "4", "5"), "accuracy"),
+    "custom": Task((), "macro_f1"),
+}
+
+
+def canonical_label(label: str, task: Task) -> str:
+    """One spelling for `FAVOR` and `favor`, or for `5.0` and `5`."""
+    label = re.sub(r"^(-?\d+)\.0+$", r"\1", label.strip().lower())
+    return task.synonyms.get(label, label)

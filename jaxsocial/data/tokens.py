@@ -1,0 +1,35 @@
+"""Paper A's tokenisation (§4.3): lower case, with placeholders for links, mentions and hashtags."""
+
+import html
+import unicodedata
+
+import regex
+
+# Placeholders are spelled, and contractions split, as in the GloVe Twitter vectors.
+_TOKEN = regex.compile(
+    r"""
+      (?P<url> (?:https?://|www\.)\S+ )
+    | (?P<user> (?<!\w)@\w+ )
+    | (?P<hashtag> (?<!\w)\#\w+ )
+    | <(?:url|user|hashtag)>
+    | [\p{Han}\p{Hiragana}\p{Katakana}]  # written without spaces: a token for each character
+    | n't\b | (?<=\w)'(?:s|m|d|re|ve|ll)\b
+    | \d+(?:[.,:]\d+)+
+    | (?:(?!n't\b)[\w--[\p{Han}\p{Hiragana}\p{Katakana}]])+
+    | (?<!\S)[:;=]['-]?[()dp/](?!\w) | <3
+    | \.{3}
+    | (?=\S)\X
+    """,
+    regex.VERBOSE | regex.VERSION1,
+)
+
+
+def tokenize(text: str, keep_hashtags: bool = False) -> list[str]:
+    text = unicodedata.normalize("NFC", html.unescape(text)).lower().replace("’", "'")
+    tokens = []
+    for match in _TOKEN.finditer(text):
+        kind = match.lastgroup
+        tokens.append(f"<{kind}>" if kind else match[0])
+        if keep_hashtags and kind == "hashtag":
+            tokens.append(match[0][1:])
+    return tokens
