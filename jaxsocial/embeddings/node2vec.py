@@ -1,0 +1,79 @@
+"""node2vec (Grover and Leskovec, 2016): second-order walks into skip-gram, both jitted."""
+
+import math
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxsocial.config import Node2VecConfig
+from jaxsocial.embeddings.negative_sampling import draw_noise, keep_probability, noise_distribution
+from jaxsocial.embeddings.skipgram import SkipGramTables, skipgram_update
+from jaxsocial.graph.user_graph import UserGraph
+from jaxsocial.graph.walks import WalkGraph, random_walks
+from jaxsocial.runtime.progress import progress_bar
+
+PAPER_EPOCHS = 20
+_STEP_BUDGET = 10_000_000
+_LEARNING_RATE, _SUBSAMPLING = 0.025, 1e-3
+_WALKS_PER_UPDATE, _UPDATES_PER_CHUNK, _SHARED_NEGATIVES = 16, 64, 32
+
+
+def node2vec_epochs(graph: UserGraph, config: Node2VecConfig) -> int:
+    steps = np.count_nonzero(graph.degrees) * config.n2v_walks * config.n2v_length
+    return config.n2v_epochs or int(np.clip(_STEP_BUDGET // steps, 1, PAPER_EPOCHS))
+
+
+def node2vec(
+    graph: UserGraph, dimensions: int, config: Node2VecConfig, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The users who have an edge, and their vectors. Each epoch draws new walks."""
+    rng = np.random.default_rng(seed)
+    connected = np.flatnonzero(graph.degrees).astype(np.int32)
+    rounds = node2vec_epochs(graph, config) * config.n2v_walks
+    starts = np.concatenate([rng.permutation(connected) for _ in range(rounds)])
+    chunks = math.ceil(len(starts) / (_UPDATES_PER_CHUNK * _WALKS_PER_UPDATE))
+    shape = (chunks, _UPDATES_PER_CHUNK, _WALKS_PER_UPDATE)
+    is_walk = (np.arange(math.prod(shape)) < len(starts)).reshape(shape)
+    rates = _LEARNING_RATE * (1 - (np.cumsum(is_walk).reshape(shape)[..., 0] - 1) / len(starts))
+
+    size = (len(graph.users), dimensions)
+    initial = (rng.random(size, dtype=np.float32) - 0.5) / dimensions
+    tables = SkipGramTables(jnp.asarray(initial), jnp.zeros(size))
+    # A walk visits users in proportion to their degree, so degrees stand in for counts.
+    noise = jnp.asarray(noise_distribution(graph.degrees))
+    keep = jnp.asarray(keep_probability(graph.degrees, _SUBSAMPLING))
+    walk_graph, key = WalkGraph.of(graph), jax.random.key(seed)
+    with progress_bar("node2vec", len(starts), "walk") as bar:
+        for chunk, chunk_starts in enumerate(np.resize(starts, shape)):
+            work = (jax.random.fold_in(key, chunk), chunk_starts, is_walk[chunk], rates[chunk])
+            tables = jax.block_until_ready(_train(tables, work, walk_graph, noise, keep, config))
+            bar.update(int(is_walk[chunk].sum()))
+    return connected, np.asarray(tables.inputs)[connected]
+
+
+@partial(jax.jit, static_argnames="config", donate_argnames="tables")
+def _train(
+    tables: SkipGramTables,
+    work: tuple[jax.Array, ...],
+    graph: WalkGraph,
+    noise: jax.Array,
+    keep: jax.Array,
+    config: Node2VecConfig,
+) -> SkipGramTables:
+    key, starts, is_walk, rates = work
+    walk_key, keep_key, noise_key = jax.random.split(key, 3)
+    walks = random_walks(
+        walk_key, graph, starts.ravel(), config.n2v_length, config.n2v_p, config.n2v_q
+    ).reshape(*starts.shape, -1)
+    kept = is_walk[..., None] & (jax.random.uniform(keep_key, walks.shape) < keep[walks])
+    # As in word2vec, the window closes over the users whom subsampling removes.
+    dropped, walks = jax.lax.sort((~kept, walks), num_keys=1)
+    negatives = draw_noise(noise_key, noise, (*starts.shape, _SHARED_NEGATIVES))
+
+    def update(tables: SkipGramTables, step: tuple[jax.Array, ...]) -> tuple[SkipGramTables, None]:
+        walks, present, negatives, rate = step
+        return skipgram_update(tables, walks, present, negatives, config.n2v_window, rate), None
+
+    return jax.lax.scan(update, tables, (walks, ~dropped, negatives, rates))[0]

@@ -1,0 +1,71 @@
+"""word2vec and Paragraph Vector through gensim, on one thread so that a seed repeats."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from gensim.models import Doc2Vec, Word2Vec
+from gensim.models.callbacks import CallbackAny2Vec
+from gensim.models.doc2vec import TaggedDocument
+from gensim.models.word2vec import MAX_WORDS_IN_BATCH
+from tqdm import tqdm
+
+from jaxsocial.data.documents import Documents
+from jaxsocial.runtime.progress import progress_bar
+
+PARAGRAPH_MIN_COUNT = 5
+_WORD_TOKEN_BUDGET = 5_000_000
+_MOST_WORD_EPOCHS = 30
+
+
+def learn_word_vectors(documents: Documents, dimensions: int, seed: int) -> np.ndarray:
+    """CBOW vectors for `documents.words`, which must all occur. Less text gets more epochs."""
+    epochs = int(np.clip(_WORD_TOKEN_BUDGET // len(documents.tokens), 1, _MOST_WORD_EPOCHS))
+    with progress_bar("word2vec", epochs, "epoch") as bar:
+        model = Word2Vec(
+            [piece for words in documents.spelled() for piece in _pieces(words)],
+            vector_size=dimensions,
+            min_count=1,
+            epochs=epochs,
+            seed=seed,
+            workers=1,
+            callbacks=[_EpochProgress(bar)],
+        )
+    return model.wv[documents.words]
+
+
+def paragraph_vectors(
+    documents: Documents, authors: np.ndarray, dimensions: int, epochs: int, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct `authors`, and for each a PV-DBOW vector of all their documents."""
+    users, tags = np.unique(authors, return_inverse=True)
+    tagged = [
+        TaggedDocument(piece, [tag])
+        for words, tag in zip(documents.spelled(), tags.tolist(), strict=True)
+        for piece in _pieces(words)
+    ]
+    with progress_bar("Paragraph Vector", epochs, "epoch") as bar:
+        model = Doc2Vec(
+            tagged,
+            dm=0,
+            vector_size=dimensions,
+            min_count=1,
+            epochs=epochs,
+            seed=seed,
+            workers=1,
+            callbacks=[_EpochProgress(bar)],
+        )
+    return users, model.dv.vectors
+
+
+def _pieces(words: list[str]) -> Iterator[list[str]]:
+    """gensim silently ignores what a document has beyond its limit."""
+    for start in range(0, max(len(words), 1), MAX_WORDS_IN_BATCH):
+        yield words[start : start + MAX_WORDS_IN_BATCH]
+
+
+class _EpochProgress(CallbackAny2Vec):
+    def __init__(self, bar: tqdm) -> None:
+        self._bar = bar
+
+    def on_epoch_end(self, model: Word2Vec) -> None:
+        self._bar.update()
