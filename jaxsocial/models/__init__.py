@@ -1,0 +1,1 @@
+"""Pure layers and classifiers: arrays and a key in, arrays out."""

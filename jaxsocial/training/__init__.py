@@ -1,0 +1,1 @@
+"""Batches, the update step, early stopping and the sweep over seeds."""

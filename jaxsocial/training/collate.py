@@ -1,0 +1,40 @@
+"""Gathers what paper A's classifier reads of a batch of posts."""
+
+import numpy as np
+
+from jaxsocial.data.documents import Documents
+from jaxsocial.graph.neighbourhoods import neighbourhoods
+from jaxsocial.graph.user_graph import UserGraph
+from jaxsocial.models.classifier import PostInputs
+from jaxsocial.training.batches import Collated, table_rows
+
+
+def distinct_rows(items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The table rows of the distinct words or users, and each item's position among those rows."""
+    distinct, positions = np.unique(items, return_inverse=True)
+    return table_rows(distinct), positions + 1
+
+
+def ragged_to_padded(values: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Lays consecutive runs of `values` out as rows, padded on the right with zeros."""
+    padded = np.zeros((len(lengths), lengths.max(initial=0)), np.int32)
+    padded[np.arange(padded.shape[1]) < lengths[:, None]] = values
+    return padded
+
+
+def collate_posts(
+    documents: Documents, authors: np.ndarray | None, graph: UserGraph | None, posts: np.ndarray
+) -> Collated:
+    texts = documents.select(posts)
+    words, tokens = distinct_rows(texts.tokens)
+    inputs = PostInputs(ragged_to_padded(tokens, texts.lengths), texts.lengths)
+    if authors is None:
+        return Collated({"words": words}, inputs)
+    users, positions = distinct_rows(authors[posts])
+    inputs = inputs._replace(authors=positions)
+    if graph is None:
+        return Collated({"words": words, "users": users}, inputs)
+    around = neighbourhoods(graph, np.unique(authors[posts]))
+    edges = around._replace(nodes=None, senders=around.senders + 1, receivers=around.receivers + 1)
+    rows = {"words": words, "users": table_rows(around.nodes)}
+    return Collated(rows, inputs._replace(graph=edges), len(edges.senders))

@@ -1,0 +1,35 @@
+"""Early stopping of one run, read off its validation history."""
+
+import math
+from dataclasses import dataclass, field
+
+_LEAST_PATIENCE = 2
+
+
+def patience_in_epochs(patience_steps: int, steps_per_epoch: int) -> int:
+    """Counted in steps, because a few short epochs on a small corpus teach nothing yet."""
+    return max(math.ceil(patience_steps / steps_per_epoch), _LEAST_PATIENCE)
+
+
+@dataclass
+class History:
+    """The validation score and loss after each epoch."""
+
+    scores: list[float] = field(default_factory=list)
+    losses: list[float] = field(default_factory=list)
+
+    @property
+    def epochs(self) -> int:
+        return len(self.scores)
+
+    @property
+    def best_epoch(self) -> int:
+        """Counted from 1. The loss breaks ties, so progress shows while the score is still flat."""
+        return 1 + max(range(self.epochs), key=lambda i: (self.scores[i], -self.losses[i]))
+
+    @property
+    def best_score(self) -> float:
+        return self.scores[self.best_epoch - 1]
+
+    def has_stopped(self, patience: int, max_epochs: int) -> bool:
+        return self.epochs >= max_epochs or self.epochs - self.best_epoch >= patience
