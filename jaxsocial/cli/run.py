@@ -1,0 +1,21 @@
+"""Train paper A's models on a corpus, and print whether the authors' network helps."""
+
+from collections.abc import Sequence
+
+from jaxsocial.cli.command import run_command
+from jaxsocial.config import StudyConfig
+
+
+def main(arguments: Sequence[str]) -> int:
+    return run_command(__doc__, StudyConfig, _study, arguments)
+
+
+def _study(config: StudyConfig) -> str:
+    # Imported late, so that --help and a wrong flag answer at once.
+    from jaxsocial.pipeline.study import run_study
+    from jaxsocial.report.study_tables import study_tables
+    from jaxsocial.runtime.devices import use_every_core
+
+    use_every_core()
+    results, workdir = run_study(config)
+    return f"{study_tables(results)}\n\nResults, predictions and checkpoints: {workdir}"

@@ -1,0 +1,1 @@
+"""Whole jobs, and what they leave in a workdir."""

@@ -1,0 +1,112 @@
+"""A job's corpus, its metric and its tokens, checked before anything trains."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jaxsocial.config import DataConfig
+from jaxsocial.data.corpus import Corpus
+from jaxsocial.data.documents import Documents
+from jaxsocial.data.folder import read_corpus
+from jaxsocial.data.simulate import simulate_community
+from jaxsocial.data.tasks import TASKS, canonical_label
+from jaxsocial.errors import InputError
+from jaxsocial.evaluation.metrics import Metric
+from jaxsocial.graph.statistics import graph_statistics, homophily
+from jaxsocial.graph.user_graph import UNKNOWN_USER
+from jaxsocial.runtime.progress import Notes
+
+
+class Posts(NamedTuple):
+    """All that a model may see of the posts that it classifies."""
+
+    documents: Documents
+    authors: list[str | None]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    config: DataConfig
+    corpus: Corpus
+    notes: Notes
+
+    @classmethod
+    def load(cls, config: DataConfig) -> "Inputs":
+        notes = Notes()
+        if config.data is None:
+            corpus = simulate_community(config.task, config.homophily, config.data_seed)
+            notes.add(
+                "No --data was given: this is SIMULATED data, and no evidence about anything."
+            )
+        else:
+            path = Path(config.data).expanduser()
+            corpus = read_corpus(path, config.task, config.data_seed, notes)
+        return cls(config, corpus, notes)
+
+    @cached_property
+    def metric(self) -> Metric:
+        task, classes = TASKS[self.config.task], self.corpus.classes
+        name = (self.config.metric or task.metric).lower()
+        if name.startswith("f1:"):
+            named = [canonical_label(label, task) for label in name[3:].split(",")]
+            if set(named) <= set(classes):
+                return Metric("f1:" + ",".join(named), classes)
+        elif (name := name.replace("-", "_")) in ("accuracy", "macro_f1", "mean_recall"):
+            return Metric(name, classes)
+        raise InputError(
+            f"--metric={self.config.metric} is not accuracy, macro_f1, mean_recall, or f1: and "
+            f"some of the labels {','.join(classes)}."
+        )
+
+    @cached_property
+    def documents(self) -> Documents:
+        """The corpus's posts, then its timelines."""
+        texts = [post.text for post in (*self.corpus.posts, *self.corpus.timelines)]
+        return Documents.from_texts(texts, self.config.keep_hashtags)
+
+    @cached_property
+    def authors(self) -> np.ndarray:
+        """The node of each document's author."""
+        in_timelines = self.corpus.graph.nodes_of(post.author for post in self.corpus.timelines)
+        return np.append(self.corpus.authors, in_timelines)
+
+    @property
+    def timelines(self) -> np.ndarray:
+        return len(self.corpus.posts) + np.arange(len(self.corpus.timelines))
+
+    @property
+    def learnable(self) -> np.ndarray:
+        """The documents that unsupervised vectors may learn from."""
+        return np.append(self.corpus.splits["train"], self.timelines)
+
+    def posts(self, split: str) -> Posts:
+        chosen = self.corpus.splits[split]
+        return Posts(self.documents.select(chosen), [self.corpus.posts[i].author for i in chosen])
+
+    def labels(self, split: str) -> np.ndarray:
+        return self.corpus.labels[self.corpus.splits[split]]
+
+    def describe(self) -> dict[str, Any]:
+        """The `data` entry of results.json, with paper A's Table 1."""
+        corpus = self.corpus
+        signed = corpus.authors[corpus.authors != UNKNOWN_USER]
+        authors = np.unique(signed)
+        return {
+            "name": corpus.name,
+            "simulated": corpus.simulated,
+            "digest": corpus.digest,
+            "classes": list(corpus.classes),
+            "posts": len(corpus.posts),
+            "splits": {split: len(posts) for split, posts in corpus.splits.items()},
+            "labels": dict(sorted(Counter(str(post.label) for post in corpus.posts).items())),
+            "timeline_posts": len(corpus.timelines),
+            "posts_with_author": len(signed),
+            "authors": len(authors),
+            "authors_without_edges": int(np.sum(corpus.graph.degrees[authors] == 0)),
+            "graph": graph_statistics(corpus.graph)
+            | homophily(corpus.graph, corpus.authors, corpus.labels),
+        }
