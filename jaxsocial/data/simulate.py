@@ -31,7 +31,7 @@ _OWN_CUE_RATE, _STRAY_CUE_RATE = 0.12, 0.03
 def simulate_community(task: str, homophily: float | None, seed: int) -> Corpus:
     """Each user leans to one label, which shows faintly in their words and in their friends."""
     if task not in COMMUNITIES:
-        raise InputError(f"--task={task} needs --data. Simulated: {', '.join(COMMUNITIES)}.")
+        raise InputError(f"--task={task} needs --data. The other tasks can be simulated.")
     rng = np.random.default_rng(seed)
     shares, default_homophily = COMMUNITIES[task]
     leanings = _labels_in_proportion(rng, shares, _AUTHORS + _SILENT_USERS)

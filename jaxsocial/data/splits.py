@@ -1,7 +1,9 @@
-"""A seeded split for a corpus that brings none."""
+"""Seeded splits for a corpus that brings none."""
 
 import hashlib
 from collections.abc import Sequence
+
+import numpy as np
 
 from jaxsocial.data.corpus import Post
 
@@ -13,3 +15,16 @@ def split_posts(posts: Sequence[Post], seed: int) -> list[Post]:
     held_out = {post.id: "test" for post in shuffled[:tenth]}
     held_out |= {post.id: "validation" for post in shuffled[tenth : 2 * tenth]}
     return [post._replace(split=held_out.get(post.id, "train")) for post in posts]
+
+
+def split_within_authors(authors: np.ndarray, seed: int) -> np.ndarray:
+    """Each post's position in SPLITS: 80/10/10 within each author, as paper B does.
+
+    An author's shuffled posts are laid evenly over [0, 1) from a random start, so the shares hold
+    overall even where most authors wrote one post.
+    """
+    rng = np.random.default_rng(seed)
+    written = np.bincount(authors)
+    order = np.lexsort((rng.random(len(authors)), authors))
+    rank = np.argsort(order) - (np.cumsum(written) - written)[authors]
+    return np.digitize((rank + rng.random(len(written))[authors]) / written[authors], (0.8, 0.9))

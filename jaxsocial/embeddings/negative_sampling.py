@@ -24,14 +24,14 @@ def keep_probability(counts: np.ndarray, threshold: float) -> np.ndarray:
 
 
 def add_damped(
-    table: jax.Array, rows: jax.Array, moves: jax.Array, stiffness: jax.Array
+    table: jax.Array, rows: jax.Array, moves: jax.Array, stiffness: jax.Array, limit: float = 1
 ) -> jax.Array:
     """Adds `moves` [..., dimensions] to `rows` [...], damping rows that a batch moves too often.
 
     One after another, a row's moves would each see the error that the last one left, and so never
     overshoot; summed, they can. `stiffness` is the share of its error that a move corrects. Moves
-    of total stiffness s are scaled by 1 / max(1, s): a row goes no further than its target, and
-    rows that are seldom moved get exactly the plain update.
+    of total stiffness s are scaled by 1 / max(1, s / limit). With a limit of 1 a row goes no
+    further than its target. Rows that are seldom moved get exactly the plain update.
     """
     total = jnp.zeros(len(table)).at[rows].add(stiffness)
-    return table.at[rows].add(moves / jnp.maximum(total[rows], 1.0)[..., None])
+    return table.at[rows].add(moves / jnp.maximum(total[rows] / limit, 1.0)[..., None])

@@ -1,15 +1,30 @@
-"""Reads the wanted words out of a GloVe or word2vec text file."""
+"""Reads the wanted words out of a GloVe or word2vec text file, and writes word2vec text."""
 
 import codecs
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from urllib.parse import quote
 
 import numpy as np
+from gensim.models import KeyedVectors
 
 from jaxsocial.errors import InputError
+from jaxsocial.runtime.files import replacing
 from jaxsocial.runtime.progress import progress_bar
 
+# A % that could pass for an escape is escaped too, so that no two names become one.
+_NOT_IN_A_NAME = re.compile(r"\s|%(?=[0-9A-Fa-f]{2})")
 _EXPECTED = "GloVe or word2vec text has a word and its numbers on each line, and is not compressed."
+
+
+def write_vectors(path: Path, names: Sequence[str], vectors: np.ndarray) -> None:
+    """The format has no room for a space in a name, so spaces are percent-encoded, as in a link."""
+    keyed = KeyedVectors(vectors.shape[1])
+    keyed.add_vectors([_NOT_IN_A_NAME.sub(lambda c: quote(c[0]), name) for name in names], vectors)
+    keyed.allocate_vecattrs(["count"], [int])  # without counts, gensim warns as it saves
+    with replacing(path) as partial:
+        keyed.save_word2vec_format(str(partial.resolve()))
 
 
 def read_word_vectors(path: Path, wanted: Collection[str]) -> dict[str, np.ndarray]:

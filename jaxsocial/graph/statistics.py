@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
@@ -33,14 +32,11 @@ def homophily(graph: UserGraph, authors: np.ndarray, labels: np.ndarray) -> dict
 
 def graph_statistics(graph: UserGraph) -> dict[str, Any]:
     nodes = len(graph.users)
-    adjacency = sparse.csr_array(
-        (np.ones(len(graph.neighbours), bool), graph.neighbours, graph.offsets), (nodes, nodes)
-    )
     return {
         "nodes": nodes,
         "edges": graph.edge_count,
         "density": 2 * graph.edge_count / max(nodes * (nodes - 1), 1),
-        "components": int(connected_components(adjacency, directed=False)[0]),
+        "components": int(connected_components(graph.adjacency, directed=False)[0]),
         "isolated": int(np.sum(graph.degrees == 0)),
         "mean_degree": 2 * graph.edge_count / max(nodes, 1),
         "max_degree": int(graph.degrees.max(initial=0)),

@@ -49,6 +49,18 @@ class UserGraph:
     def edge_count(self) -> int:
         return len(self.neighbours) // 2
 
+    @property
+    def adjacency(self) -> sparse.csr_array:
+        ones = np.ones(len(self.neighbours), np.int8)
+        return sparse.csr_array((ones, self.neighbours, self.offsets), (len(self.users),) * 2)
+
+    def among(self, kept: np.ndarray) -> "UserGraph":
+        """The same users, with only the edges whose ends are both `kept`."""
+        sources, targets = self.directed_edges()
+        inside = kept[sources] & kept[targets]
+        offsets = np.append(0, np.cumsum(inside))[self.offsets].astype(np.int32)
+        return UserGraph(self.users, offsets, targets[inside])
+
     def directed_edges(self) -> tuple[np.ndarray, np.ndarray]:
         """Every edge once from each end."""
         return np.repeat(np.arange(len(self.users), dtype=np.int32), self.degrees), self.neighbours

@@ -38,8 +38,13 @@ def _uniform(key: jax.Array, shape: tuple[int, ...]) -> jax.Array:
     return jax.random.uniform(key, shape, minval=-bound, maxval=bound)
 
 
-def _forget_bias(_: jax.Array, shape: tuple[int, ...]) -> jax.Array:
-    return jnp.broadcast_to(jnp.repeat(jnp.array([0.0, 1.0, 0.0, 0.0]), shape[-1] // 4), shape)
+def _gate_bias(_: jax.Array, shape: tuple[int, ...]) -> jax.Array:
+    """Units start with memories of 4 to 150 tokens, so that the last state knows the whole post.
+
+    A long memory takes less of each token, which keeps the cells' spread alike.
+    """
+    forget = jnp.linspace(1, 5, shape[-1] // 4)
+    return jnp.broadcast_to(jnp.concatenate([(1 - forget) / 2, forget, *[0 * forget] * 2]), shape)
 
 
 class _Step(nn.Module):
@@ -66,7 +71,7 @@ class BiLSTM(nn.Module):
         """
         sequences, steps = tokens.shape
         kernel = self.param("kernel", _uniform, (2, vectors.shape[-1], 4 * self.units))
-        bias = self.param("bias", _forget_bias, (2, 1, 4 * self.units))
+        bias = self.param("bias", _gate_bias, (2, 1, 4 * self.units))
         projected = jnp.einsum("ve,deg->dvg", vectors, kernel) + bias
 
         def both_ways(per_token: jax.Array) -> jax.Array:

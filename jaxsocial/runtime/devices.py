@@ -1,8 +1,7 @@
 """Spreads runs (seeds, or settings) over the devices, with a vmap on each device."""
 
 import math
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -10,22 +9,6 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 _RUNS = "runs"
-_MOST_CPU_DEVICES = 16
-
-
-def use_every_core() -> None:
-    """Makes each core a device. Call it before JAX computes anything.
-
-    XLA leaves the small operations of a recurrent step on one core, so sharding the seeds is what
-    keeps the other cores busy.
-    """
-    chosen_by_user = "JAX_NUM_CPU_DEVICES" in os.environ or "device_count" in os.getenv(
-        "XLA_FLAGS", ""
-    )
-    if not chosen_by_user:
-        affinity = getattr(os, "sched_getaffinity", None)
-        cores = len(affinity(0)) if affinity else os.cpu_count() or 1
-        jax.config.update("jax_num_cpu_devices", min(cores, _MOST_CPU_DEVICES))
 
 
 def runs_per_device(runs: int) -> int:
@@ -46,6 +29,12 @@ def spread(tree: Any, mesh: Mesh) -> Any:
         return jax.device_put(np.asarray(runs)[lanes], NamedSharding(mesh, PartitionSpec(_RUNS)))
 
     return jax.tree.map(place, tree)
+
+
+def spread_trials(trials: Sequence[Any], mesh: Mesh) -> Any:
+    """One named tuple of spread arrays, from each run's tuple of a seed and its settings."""
+    seeds, *settings = zip(*trials, strict=True)
+    return spread(type(trials[0])(np.array(seeds, np.int32), *np.array(settings, np.float32)), mesh)
 
 
 def replicate(tree: Any, mesh: Mesh) -> Any:

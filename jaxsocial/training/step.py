@@ -16,6 +16,8 @@ Params = dict[str, Any]
 Tables = Mapping[str, Any]
 
 _ADAM = optax.scale_by_adam(b1=0.9, b2=0.999)
+# Most rows of a table are in a few batches an epoch. At the layers' rate they would hardly move.
+_TABLE_SPEED = 10
 
 
 class Trial(NamedTuple):
@@ -74,6 +76,7 @@ def train_step(
     touched = take(params)
     gradients = optax.tree.add_scale(jax.grad(loss)(touched), trial.l2, touched)
     moves, moments = _ADAM.update(gradients, adam._replace(mu=take(adam.mu), nu=take(adam.nu)))
+    moves["tables"] = optax.tree.scale(_TABLE_SPEED, moves["tables"])
     touched = optax.tree.add_scale(touched, -trial.learning_rate, moves)
     adam = moments._replace(mu=put(adam.mu, moments.mu), nu=put(adam.nu, moments.nu))
     return TrainState(trial, put(params, touched), adam)

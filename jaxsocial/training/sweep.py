@@ -51,6 +51,16 @@ class SweepResult(NamedTuple):
     params: Params  # each run's best, stacked
     histories: list[History]
 
+    @property
+    def record(self) -> dict[str, Any]:
+        """For results.json."""
+        return {
+            "validation": [history.best_score for history in self.histories],
+            "epochs": [history.epochs for history in self.histories],
+            "best_epoch": [history.best_epoch for history in self.histories],
+            "validation_curves": [history.scores for history in self.histories],
+        }
+
 
 def train_sweep(
     problem: Problem, trials: Sequence[Trial], config: TrainingConfig, title: str
@@ -110,10 +120,10 @@ def _initial_states(problem: Problem, trials: Sequence[Trial], mesh: Mesh) -> An
     trained = {name: table.values for name, table in problem.tables.items() if table.trains}
     spreads = {name: table.spread for name, table in problem.tables.items() if table.spread}
     example = jax.tree.map(lambda steps: steps[0], problem.train.chunks[0])
-    seeds, *settings = zip(*trials, strict=True)
-    stacked = Trial(np.array(seeds, np.int32), *np.array(settings, np.float32))
     initialise = _compiled(initial_state, problem.model, mesh)
-    return initialise(devices.spread(stacked, mesh), (problem.frozen, trained, spreads, example))
+    return initialise(
+        devices.spread_trials(trials, mesh), (problem.frozen, trained, spreads, example)
+    )
 
 
 def _validate(

@@ -1,0 +1,84 @@
+"""Paper B's five methods, and which users each of them pulls together in an epoch."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxsocial.config import SocializedConfig
+from jaxsocial.embeddings.regulariser import bias_coefficient, walk_counts
+from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
+
+
+class Method(NamedTuple):
+    has_users: bool = True
+    walks: bool = True
+    second_order: bool = False
+    biased: bool = False
+
+
+METHODS = {
+    "w2v": Method(has_users=False, walks=False),
+    "swe": Method(walks=False),
+    "frw": Method(),
+    "srw": Method(second_order=True),
+    "brw": Method(second_order=True, biased=True),
+}
+
+
+@dataclass(frozen=True)
+class SocialPairs:
+    """Each document brings its author's walks or, in plain SWE, a pair with each friend."""
+
+    method: Method
+    config: SocializedConfig
+    graph: UserGraph
+    has_vector: np.ndarray  # [users]; the others have no edges in `graph`
+    authors: np.ndarray  # of each document, or UNKNOWN_USER
+
+    @cached_property
+    def phi(self) -> np.ndarray:
+        phi = np.ones(len(self.graph.users))
+        if self.method.biased and self.graph.edge_count:
+            degrees = self.graph.degrees[self.has_vector]
+            phi[self.has_vector] = bias_coefficient(degrees, degrees.mean(), self.config.beta)
+        return phi
+
+    @cached_property
+    def per_document(self) -> np.ndarray:
+        """How many walks, or pairs, each document brings."""
+        per_user = self.graph.degrees * self.method.has_users
+        if self.method.walks:
+            per_user = walk_counts(self.config.walks, self.phi) * (per_user > 0)
+        return np.append(per_user, 0)[self.authors]
+
+    @property
+    def moves_per_document(self) -> float:
+        """The pair moves of an average document that brings any."""
+        moves = 2 * (self.config.walk_length - 1) if self.method.walks else 1
+        return moves * self.per_document.sum() / max(np.count_nonzero(self.per_document), 1)
+
+    def schedule(self, order: np.ndarray) -> "Schedule":
+        counts = self.per_document[order]
+        return Schedule(self, self.authors[order], np.append(0, np.cumsum(counts)))
+
+
+class Schedule(NamedTuple):
+    """An epoch's walks or pairs, numbered in the order of their documents."""
+
+    pairs: SocialPairs
+    authors: np.ndarray
+    offsets: np.ndarray
+
+    def take(self, numbers: np.ndarray) -> np.ndarray:
+        """[..., 1] starts of walks, or [..., 2] pairs. UNKNOWN_USER past the epoch's last."""
+        real = numbers < self.offsets[-1]
+        documents = np.searchsorted(self.offsets, numbers[real], side="right") - 1
+        users = [self.authors[documents]]
+        if not self.pairs.method.walks:
+            graph, friend = self.pairs.graph, numbers[real] - self.offsets[documents]
+            users.append(graph.neighbours[graph.offsets[users[0]] + friend])
+        taken = np.full((*numbers.shape, len(users)), UNKNOWN_USER, np.int32)
+        taken[real] = np.stack(users, axis=1)
+        return taken

@@ -1,0 +1,117 @@
+"""Paper B's Algorithm 1 for one run, as pure functions: start, and train on a chunk of steps."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from jaxsocial.embeddings.cbow import Blocks, CBOWTables, cbow_update
+from jaxsocial.embeddings.negative_sampling import draw_noise
+from jaxsocial.embeddings.regulariser import pull_together, restart_probability, within_bounds
+from jaxsocial.graph.walks import Bias, WalkGraph, random_walks
+
+_SHARED_NEGATIVES = 16
+
+
+class Trial(NamedTuple):
+    """What may differ between the runs of one vmap."""
+
+    seed: Any
+    lambda_: Any
+    p: Any
+    q: Any
+    alpha: Any
+    r1: Any
+    r2: Any
+
+
+class Program(NamedTuple):
+    """What is fixed when the step compiles."""
+
+    window: int
+    negatives: int
+    walk_length: int
+    q_is_one: bool  # in every run, so that no walk needs to test adjacency
+
+
+class State(NamedTuple):
+    trial: Trial
+    tables: CBOWTables
+    visits: jax.Array  # [users]: how often the walks have met each
+
+
+class Fixed(NamedTuple):
+    """The same for every chunk."""
+
+    noise: jax.Array
+    graph: WalkGraph | None
+    bias: Bias | None
+
+
+class Chunk(NamedTuple):
+    """After `epoch` and `number`, each field has a leading axis of steps."""
+
+    epoch: Any
+    number: Any
+    rates: Any
+    blocks: Blocks
+    pairs: Any  # as from Schedule.take, or None without a regulariser
+
+
+def initial_state(shape: tuple[int, int, int], trial: Trial, _: None) -> State:
+    """word2vec's start. User vectors start at 0, so that only evidence gives them a direction."""
+    words, users, dimensions = shape
+    start = jax.random.uniform(_keys(trial)[0], (words, dimensions), minval=-0.5, maxval=0.5)
+    user_table = jnp.zeros((users, dimensions)) if users else None
+    tables = CBOWTables(start / dimensions, jnp.zeros_like(start), user_table)
+    return State(trial, tables, jnp.zeros(users, jnp.uint32))
+
+
+def train_chunk(
+    program: Program, state: State, shared: tuple[Fixed, Chunk]
+) -> tuple[State, jax.Array]:
+    """Also gives [summed J₁, predicted words]."""
+    (trial, tables, visits), (fixed, chunk) = state, shared
+    key = jax.random.fold_in(jax.random.fold_in(_keys(trial)[1], chunk.epoch), chunk.number)
+    reach_key, noise_key, walk_key = jax.random.split(key, 3)
+    shape = chunk.blocks.words.shape
+    reach = jax.random.randint(reach_key, shape, 1, program.window + 1)
+    shared_negatives = max(program.negatives, _SHARED_NEGATIVES)
+    negatives = draw_noise(noise_key, fixed.noise, (*shape[:2], shared_negatives))
+    paths, times = chunk.pairs, 1
+    if fixed.graph is not None:
+        # Algorithm 2 moves each pair of a walk twice, once from each end.
+        paths, times = draw_walks(walk_key, program, trial, fixed, chunk.pairs[..., 0]), 2
+        visits = visits.at[paths].add((paths >= 0).astype(jnp.uint32))
+
+    def step(tables: CBOWTables, work: tuple) -> tuple[CBOWTables, jax.Array]:
+        rate, blocks, reach, negatives, paths = work
+        tables, loss = cbow_update(tables, blocks, reach, negatives, program.negatives, rate)
+        users = tables.users
+        if users is not None:
+            users = within_bounds(users, blocks.authors, trial.r1, trial.r2)
+            if paths is not None:
+                users = pull_together(users, paths, rate * trial.lambda_, times)
+                users = within_bounds(users, paths, trial.r1, trial.r2)
+        return tables._replace(users=users), loss
+
+    work = (chunk.rates, chunk.blocks, reach, negatives, paths)
+    tables, losses = jax.lax.scan(step, tables, work)
+    return State(trial, tables, visits), losses.sum(axis=0)
+
+
+def draw_walks(
+    key: jax.Array, program: Program, trial: Trial, fixed: Fixed, starts: jax.Array
+) -> jax.Array:
+    """[*starts.shape, length] by Eq. 4 to 7 and 10. A start of -1 gives a walk of -1."""
+    assert fixed.graph is not None
+    sources = jnp.maximum(starts, 0).ravel()
+    bias, q = fixed.bias, 1.0 if program.q_is_one else trial.q
+    restart = 0.0 if bias is None else restart_probability(trial.alpha, bias.weight[sources])
+    walks = random_walks(key, fixed.graph, sources, program.walk_length, trial.p, q, bias, restart)
+    return jnp.where(starts[..., None] < 0, -1, walks.reshape(*starts.shape, -1))
+
+
+def _keys(trial: Trial) -> jax.Array:
+    """For the start and for training. They depend on nothing but the seed's number."""
+    return jax.random.split(jax.random.key(trial.seed))

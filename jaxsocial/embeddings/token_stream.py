@@ -1,0 +1,56 @@
+"""An epoch of documents as subsampled blocks of one static shape."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from jaxsocial.data.documents import UNKNOWN_WORD, Documents
+from jaxsocial.embeddings.negative_sampling import keep_probability
+
+_BLOCK_LENGTH, _MOST_BLOCKS, _STEPS_IN_CHUNK = 64, 16, 16
+# A small corpus gets smaller steps, to stay near the word-by-word algorithm.
+_LEAST_STEPS_IN_EPOCH = 128
+_DOCUMENTS_AT_ONCE = 4096
+
+
+@dataclass(frozen=True)
+class TokenStream:
+    documents: Documents
+    subsampling: float
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return self.documents.counts()
+
+    @cached_property
+    def keep(self) -> np.ndarray:
+        return keep_probability(self.counts, self.subsampling)
+
+    @cached_property
+    def shape(self) -> tuple[int, int, int]:
+        """Of a chunk: [steps, blocks, length]."""
+        blocks = self.keep @ self.counts // (_BLOCK_LENGTH * _LEAST_STEPS_IN_EPOCH)
+        return _STEPS_IN_CHUNK, int(np.clip(blocks, 1, _MOST_BLOCKS)), _BLOCK_LENGTH
+
+    @property
+    def expected_chunks(self) -> float:
+        return float(self.keep @ self.counts) / math.prod(self.shape)
+
+    def chunks(self, order: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """Each is [2, *shape]: the kept words, and their documents. -1 pads the last chunk."""
+        size, waiting = math.prod(self.shape), np.zeros((2, 0), np.int32)
+        for start in range(0, len(order), _DOCUMENTS_AT_ONCE):
+            chosen = order[start : start + _DOCUMENTS_AT_ONCE]
+            texts = self.documents.select(chosen)
+            tokens = np.stack([texts.tokens, np.repeat(chosen, texts.lengths)], dtype=np.int32)
+            kept = rng.random(len(texts.tokens), np.float32) < self.keep[texts.tokens]
+            waiting = np.hstack([waiting, tokens[:, kept & (texts.tokens != UNKNOWN_WORD)]])
+            while waiting.shape[1] >= size:
+                yield waiting[:, :size].reshape(2, *self.shape)
+                waiting = waiting[:, size:]
+        if waiting.size:
+            padding = ((0, 0), (0, size - waiting.shape[1]))
+            yield np.pad(waiting, padding, constant_values=-1).reshape(2, *self.shape)
