@@ -1,4 +1,4 @@
-"""Every setting of a study, with its default. A field's name is its flag."""
+"""Every setting of every command, with its default. A field's name is its flag."""
 
 from dataclasses import dataclass, field
 
@@ -6,7 +6,8 @@ from jaxsocial.data.tasks import TASKS
 from jaxsocial.errors import InputError
 from jaxsocial.settings import Settings, setting
 
-ENCODERS = ("frequency", "linear", "ling", "random", "pv", "n2v", "gat")
+ENCODERS = ("frequency", "linear", "ling", "random", "pv", "n2v", "swe", "brw", "gat")
+METHODS = ("w2v", "swe", "frw", "srw", "brw")
 MOST_SEEDS = 1000
 LARGEST_SEED = 2**31 - 1 - MOST_SEEDS
 
@@ -65,6 +66,9 @@ class ModelConfig(Settings):
     user_dimensions: int = setting(200, "The size of random, pv and n2v vectors.", 1, 4096)
     gat_units: int = setting(50, "The units of one attention head.", 1, 4096)
     gat_heads: int = setting(2, "Attention heads.", 1, 64)
+    gat_vectors: str = setting(
+        "n2v", "The user vectors that the GAT reads.", choices=("n2v", "swe", "brw")
+    )
     pv_epochs: int = setting(30, "Paragraph Vector's epochs.", 1)
 
 
@@ -81,20 +85,122 @@ class Node2VecConfig(Settings):
 
 
 @dataclass(frozen=True)
-class StudyConfig(Settings):
+class SocializedConfig(Settings):
+    dimensions: int = setting(100, "The size of socialized word and user vectors.", 1, 4096)
+    window: int = setting(5, "CBOW's widest window, on each side.", 1, 32)
+    negatives: int = setting(5, "Negative samples for each word.", 1, 256)
+    subsampling: float = setting(1e-4, "The threshold for frequent words; 0 keeps all.", 0, 1)
+    min_count: int = setting(5, "Rarer words get no socialized vector.", 1)
+    min_documents: int = setting(0, "Users with fewer posts get no vector and no walks.", 0)
+    epochs: int = setting(5, "Epochs of socialized embeddings.", 1, 10_000)
+    cbow_learning_rate: float = setting(0.05, "η at the start; it falls linearly.", 1e-8, 1)
+    lambda_: tuple[float, ...] | None = setting(
+        None,
+        "λ, the regulariser's weight, or several to choose among on validation. By default it "
+        "is chosen among three that suit the graph and the paper's 8.",
+        0,
+        1e6,
+    )
+    r1: float | None = setting(None, "The least norm of a user vector. By default √0.2·r2.", 0, 1e3)
+    r2: float = setting(0.25, "The greatest norm of a user vector.", 1e-6, 1e3)
+    walks: int = setting(10, "n, the walks for each post.", 1, 1000)
+    walk_length: int = setting(60, "l, the users in a walk.", 2, 1000)
+    p: float = setting(0.5, "The return parameter of srw and brw.", 0.01, 100)
+    q: float = setting(1.0, "The in-out parameter of srw and brw.", 0.01, 100)
+    alpha: float = setting(0.12, "α, brw's restart rate.", 0, 1)
+    beta: float = setting(0.5, "β. The lower, the more brw favours few friends.", -0.99, 1e6)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.lower_bound > self.r2:
+            raise InputError(f"--r1={self.r1} must not be above --r2={self.r2}.")
+
+    @property
+    def lower_bound(self) -> float:
+        return 0.2**0.5 * self.r2 if self.r1 is None else self.r1
+
+
+@dataclass(frozen=True)
+class WalkGridConfig(Settings):
+    grid_walks: tuple[int, ...] = setting((5, 10, 20, 40), "The n that --search tries.", 1, 1000)
+    grid_walk_length: tuple[int, ...] = setting((20, 40, 60, 80), "The l that it tries.", 2, 1000)
+    grid_p: tuple[float, ...] = setting((0.25, 0.5, 1.0, 2.0), "The p that it tries.", 0.01, 100)
+    grid_q: tuple[float, ...] = setting((0.25, 0.5, 1.0, 2.0), "The q that it tries.", 0.01, 100)
+    grid_alpha: tuple[float, ...] = setting((0.0, 0.06, 0.12, 0.24), "The α that it tries.", 0, 1)
+    grid_beta: tuple[float, ...] = setting(
+        (-0.9, 0.0, 0.5, 1.0), "The β that it tries.", -0.99, 1e6
+    )
+
+
+@dataclass(frozen=True)
+class JobConfig(Settings):
     corpus: DataConfig = field(default_factory=DataConfig)
+    seeds: int = setting(10, "Runs of each model.", 1, MOST_SEEDS)
+    first_seed: int = setting(0, "The number of the first run.", 0, LARGEST_SEED)
+    workdir: str | None = setting(None, "Where results go. By default, a folder under runs/.")
+
+    @property
+    def seed_numbers(self) -> list[int]:
+        return list(range(self.first_seed, self.first_seed + self.seeds))
+
+
+@dataclass(frozen=True)
+class StudyConfig(JobConfig):
     encoder: tuple[str, ...] | None = setting(
         None,
         "The models to train, with commas between. By default gat, or ling if there is no graph.",
         choices=(*ENCODERS, "all"),
     )
-    seeds: int = setting(10, "Runs of each model.", 1, MOST_SEEDS)
-    first_seed: int = setting(0, "The number of the first run.", 0, LARGEST_SEED)
-    workdir: str | None = setting(None, "Where results go. By default, a folder under runs/.")
     training: TrainingConfig = field(default_factory=TrainingConfig)
     model: ModelConfig = field(default_factory=ModelConfig)
     node2vec: Node2VecConfig = field(default_factory=Node2VecConfig)
+    socialized: SocializedConfig = field(default_factory=SocializedConfig)
 
-    @property
-    def seed_numbers(self) -> list[int]:
-        return list(range(self.first_seed, self.first_seed + self.seeds))
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not {"all", "swe", "brw"} & {*(self.encoder or ()), self.model.gat_vectors}:
+            self.socialized.refuse_changes(
+                "only shapes the vectors of swe and brw. The classifier has --max_epochs, and "
+                "node2vec the flags that begin with --n2v_"
+            )
+
+
+@dataclass(frozen=True)
+class RatedDataConfig(DataConfig):
+    task: str = setting("ratings", "The labels and their metric.", choices=tuple(TASKS))
+
+
+@dataclass(frozen=True)
+class EmbedConfig(JobConfig):
+    corpus: RatedDataConfig = field(default_factory=RatedDataConfig)
+    seeds: int = setting(3, "Runs of each method.", 1, MOST_SEEDS)
+    method: tuple[str, ...] = setting(
+        ("all",), "The methods to train, with commas between.", choices=(*METHODS, "all")
+    )
+    socialized: SocializedConfig = field(default_factory=SocializedConfig)
+    share: float = setting(1.0, "The share of each split that the tables use.", 1e-6, 1)
+    search: bool = setting(False, "Choose the walks' settings on validation, and draw Figure 1.")
+    grids: WalkGridConfig = field(default_factory=WalkGridConfig)
+    attention: tuple[str, ...] | None = setting(
+        None, "Also train these classifiers, for Table 6.", choices=("hcnn", "hlstm")
+    )
+    max_tokens: int = setting(300, "Table 6's models read this many tokens of a post.", 1, 100_000)
+    training: TrainingConfig = field(default_factory=TrainingConfig)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.search:
+            self.grids.refuse_changes("needs --search")
+        if not self.attention:
+            self.training.refuse_changes(
+                "only shapes the classifiers of --attention. The vectors have --epochs and "
+                "--cbow_learning_rate"
+            )
+
+
+@dataclass(frozen=True)
+class PrepareConfig(Settings):
+    source: str | None = setting(None, "Whose files these are.", choices=("yelp",))
+    input: str | None = setting(None, "The folder that holds them.")
+    output: str | None = setting(None, "The corpus folder to write.")
+    data_seed: int = setting(0, "Decides the split.", 0, LARGEST_SEED)

@@ -42,6 +42,12 @@ class Settings:
             else:
                 yield flag_name(field), list(value) if isinstance(value, tuple) else value
 
+    def refuse_changes(self, why: str) -> None:
+        """For a group that the job will not read, so that no flag is silently ignored."""
+        for (name, value), (_, default) in zip(self.items(), type(self)().items(), strict=True):
+            if value != default:
+                raise InputError(f"--{name} {why}.")
+
 
 def _check(field: dataclasses.Field, value: Any) -> None:
     name = flag_name(field)

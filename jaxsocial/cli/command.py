@@ -4,6 +4,8 @@ import logging
 import sys
 from collections.abc import Callable, Sequence
 
+from tqdm.contrib.logging import logging_redirect_tqdm
+
 from jaxsocial.cli.flags import Config, flag_help, parse_flags
 from jaxsocial.errors import InputError
 
@@ -19,8 +21,9 @@ def run_command(
         return 0
     try:
         config = parse_flags(config_class, arguments)
-        _log_to_standard_error()
-        print(job(config))
+        with logging_redirect_tqdm([_own_log()]):
+            tables = job(config)
+        print(tables)
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
@@ -30,8 +33,9 @@ def run_command(
     return 0
 
 
-def _log_to_standard_error() -> None:
+def _own_log() -> logging.Logger:
     log = logging.getLogger("jaxsocial")
     log.handlers = [logging.StreamHandler(sys.stderr)]
     log.setLevel(logging.INFO)
     log.propagate = False
+    return log

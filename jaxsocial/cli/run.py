@@ -14,8 +14,8 @@ def _study(config: StudyConfig) -> str:
     # Imported late, so that --help and a wrong flag answer at once.
     from jaxsocial.pipeline.study import run_study
     from jaxsocial.report.study_tables import study_tables
-    from jaxsocial.runtime.devices import use_every_core
+    from jaxsocial.runtime.cpu import prepare_cpu
 
-    use_every_core()
+    prepare_cpu()
     results, workdir = run_study(config)
     return f"{study_tables(results)}\n\nResults, predictions and checkpoints: {workdir}"

@@ -1,6 +1,7 @@
 """The rows of Table 2: how each is trained and applied, and what it needs of a corpus."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from jaxsocial.errors import InputError
 from jaxsocial.graph.user_graph import UNKNOWN_USER
 from jaxsocial.pipeline.baselines import apply_frequency, apply_linear, fit_frequency, fit_linear
 from jaxsocial.pipeline.features import Features
-from jaxsocial.pipeline.inputs import Inputs, Posts
+from jaxsocial.pipeline.inputs import Posts
 from jaxsocial.pipeline.neural import apply_neural, fit_neural
 from jaxsocial.pipeline.trained import Fit, TrainedModel
 
@@ -17,22 +18,25 @@ from jaxsocial.pipeline.trained import Fit, TrainedModel
 class Encoder(NamedTuple):
     fit: Callable[[Features], Fit]
     apply: Callable[[TrainedModel, Posts], np.ndarray] = apply_neural
-    obstacle: Callable[[Inputs], str | None] = lambda _: None
+    obstacle: Callable[[Features], str | None] = lambda _: None
 
 
-def _no_training_authors(inputs: Inputs) -> str | None:
-    authors = inputs.corpus.authors[inputs.corpus.splits["train"]]
+def _no_training_authors(features: Features) -> str | None:
+    corpus = features.inputs.corpus
+    authors = corpus.authors[corpus.splits["train"]]
     return "no training post has an author" if np.all(authors == UNKNOWN_USER) else None
 
 
-def _no_authored_text(inputs: Inputs) -> str | None:
+def _no_authored_text(features: Features) -> str | None:
+    inputs = features.inputs
     authored = inputs.learnable[inputs.authors[inputs.learnable] != UNKNOWN_USER]
     if not inputs.documents.lengths[authored].any():
         return "no training or timeline post has both an author and text"
-    return _no_training_authors(inputs)
+    return _no_training_authors(features)
 
 
-def _no_network(inputs: Inputs) -> str | None:
+def _no_network(features: Features) -> str | None:
+    inputs = features.inputs
     graph, authors = inputs.corpus.graph, inputs.corpus.authors
     authors = authors[authors != UNKNOWN_USER]
     if not graph.edge_count:
@@ -40,10 +44,26 @@ def _no_network(inputs: Inputs) -> str | None:
     if len(authors) and not graph.degrees[authors].any():
         author, linked = graph.users[authors[0]], graph.users[graph.neighbours[0]]
         return f"no author (such as {author!r}) is among the edges' ids (such as {linked!r})"
-    return _no_training_authors(inputs)
+    return _no_training_authors(features)
 
 
-ENCODERS = {
+def _no_socialized_users(method: str, features: Features) -> str | None:
+    return _no_authored_text(features) or features.embedder.obstacle(method)
+
+
+def _nothing_to_attend_to(features: Features) -> str | None:
+    source = features.config.model.gat_vectors
+    return _no_network(features) or ENCODERS[source].obstacle(features)
+
+
+def _socialized(method: str) -> Encoder:
+    return Encoder(
+        lambda f: fit_neural(f, method, f.socialized_users(method)),
+        obstacle=partial(_no_socialized_users, method),
+    )
+
+
+ENCODERS: dict[str, Encoder] = {
     "frequency": Encoder(fit_frequency, apply_frequency),
     "linear": Encoder(fit_linear, apply_linear),
     "ling": Encoder(lambda f: fit_neural(f, "ling", None)),
@@ -52,21 +72,22 @@ ENCODERS = {
     ),
     "pv": Encoder(lambda f: fit_neural(f, "pv", f.paragraph_users()), obstacle=_no_authored_text),
     "n2v": Encoder(lambda f: fit_neural(f, "n2v", f.node2vec_users), obstacle=_no_network),
+    "swe": _socialized("swe"),
+    "brw": _socialized("brw"),
     "gat": Encoder(
-        lambda f: fit_neural(f, "gat", f.node2vec_users, attends=True), obstacle=_no_network
+        lambda f: fit_neural(f, "gat", f.gat_users(), attends=True), obstacle=_nothing_to_attend_to
     ),
 }
 
 
-def choose_encoders(
-    asked: tuple[str, ...] | None, inputs: Inputs
-) -> tuple[list[str], dict[str, str]]:
+def choose_encoders(features: Features) -> tuple[list[str], dict[str, str]]:
     """The encoders to train, in the table's order, and why others are skipped.
 
     One that was asked for by name and cannot run is an error.
     """
+    asked, inputs = features.config.encoder, features.inputs
     wanted = [name for name in ENCODERS if {name, "all"} & set(asked or ["gat"])]
-    skipped = {name: why for name in wanted if (why := ENCODERS[name].obstacle(inputs))}
+    skipped = {name: why for name in wanted if (why := ENCODERS[name].obstacle(features))}
     for name, why in skipped.items():
         if name in (asked or ()):
             raise InputError(

@@ -1,10 +1,8 @@
 """The word and user vectors of a study: each computed once, for all models and seeds."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,49 +16,33 @@ from jaxsocial.embeddings.text_vectors import (
 from jaxsocial.embeddings.vector_files import read_word_vectors
 from jaxsocial.errors import InputError
 from jaxsocial.graph.user_graph import UNKNOWN_USER
+from jaxsocial.pipeline.embedder import Embedder
 from jaxsocial.pipeline.inputs import Inputs
-from jaxsocial.training.batches import RESERVED_ROWS
+from jaxsocial.pipeline.vectors import (
+    WORD_SCALE,
+    Vectors,
+    frozen_users,
+    random_users,
+    socialized_users,
+    spread_out,
+    standardised,
+    with_reserved_rows,
+)
 from jaxsocial.training.sweep import Table
 
 _LEARNED_DIMENSIONS, _WORD_MIN_COUNT = 100, 2
-# The standard deviations that vectors are brought to.
-WORD_SCALE, USER_SCALE, _RANDOM_USER_SCALE = 0.5, 0.5, 0.1
-
-
-class Vectors(NamedTuple):
-    names: Sequence[str]  # the words or users, in the table's order
-    table: Table
-
-
-def standardised(vectors: np.ndarray, reference: np.ndarray, scale: float) -> np.ndarray:
-    """Centres on the mean of `reference`, and brings its standard deviation to `scale`.
-
-    Vectors learned from little text all point nearly one way, and an LSTM cannot tell them apart.
-    """
-    centre = reference.mean(axis=0)
-    return (vectors - centre) * (scale / (np.std(reference - centre) or 1))
-
-
-def with_reserved_rows(vectors: np.ndarray) -> np.ndarray:
-    """After standardising, the zeros given to an unknown word or user are the centroid."""
-    return np.pad(vectors.astype(np.float32), ((RESERVED_ROWS, 0), (0, 0)))
 
 
 @dataclass(frozen=True)
 class Features:
     inputs: Inputs
     config: StudyConfig
+    _socialized: dict[str, Vectors] = field(default_factory=dict)
 
     @cached_property
     def words(self) -> Vectors:
         model, notes = self.config.model, self.inputs.notes
-        lengths = self.inputs.documents.lengths[: len(self.inputs.corpus.posts)]
-        if cut := int(np.sum(lengths > model.max_tokens)):
-            lost = np.sum(np.maximum(lengths - model.max_tokens, 0)) / lengths.sum()
-            notes.add(
-                f"{cut:,} of {len(lengths):,} posts are truncated at --max_tokens="
-                f"{model.max_tokens}: the BiLSTM does not read {lost:.1%} of all tokens."
-            )
+        self.inputs.note_truncation(model.max_tokens)
         if model.word_vectors is None:
             vocabulary, vectors = self._learned_words()
         else:
@@ -81,7 +63,7 @@ class Features:
         )
         texts = texts.in_vocabulary(vocabulary)
         vectors = learn_word_vectors(texts, _LEARNED_DIMENSIONS, self.config.corpus.data_seed)
-        return vocabulary, standardised(vectors, vectors, WORD_SCALE)
+        return vocabulary, spread_out(vectors)
 
     def _given_words(self, path: Path) -> tuple[list[str], np.ndarray]:
         """Words of the file, and random vectors for training words that it lacks."""
@@ -103,12 +85,8 @@ class Features:
         return [*given, *lacking], np.concatenate([found, made])
 
     def random_users(self) -> Vectors:
-        """Only training authors: another author's vector would never leave its random start."""
-        corpus = self.inputs.corpus
-        nodes = np.setdiff1d(corpus.authors[corpus.splits["train"]], [UNKNOWN_USER])
-        zeros = with_reserved_rows(np.zeros((len(nodes), self.config.model.user_dimensions)))
-        users = [corpus.graph.users[node] for node in nodes]
-        return Vectors(users, Table(zeros, trains=True, spread=_RANDOM_USER_SCALE))
+        train, dimensions = self.inputs.corpus.splits["train"], self.config.model.user_dimensions
+        return random_users(self.inputs, train, dimensions)
 
     def paragraph_users(self) -> Vectors:
         """From an author's timeline, or from their training posts if they have none."""
@@ -129,7 +107,7 @@ class Features:
             self.config.corpus.data_seed,
         )
         source = "timelines, or else training posts" if len(inputs.timelines) else "training posts"
-        return self.frozen_users(f"Paragraph Vector (from {source})", nodes, vectors)
+        return frozen_users(self.inputs, f"Paragraph Vector (from {source})", nodes, vectors)
 
     @cached_property
     def node2vec_users(self) -> Vectors:
@@ -139,17 +117,27 @@ class Features:
             f"(the paper: --n2v_epochs={PAPER_EPOCHS})."
         )
         dimensions, seed = self.config.model.user_dimensions, self.config.corpus.data_seed
-        return self.frozen_users("node2vec", *node2vec(graph, dimensions, config, seed))
+        return frozen_users(self.inputs, "node2vec", *node2vec(graph, dimensions, config, seed))
 
-    def frozen_users(self, method: str, nodes: np.ndarray, vectors: np.ndarray) -> Vectors:
-        """A table of all the graph's users. Those not in `nodes` get the authors' centroid."""
-        graph, authors = self.inputs.corpus.graph, self.inputs.corpus.authors
-        if without := int(np.sum(~np.isin(authors, nodes))):
-            self.inputs.notes.add(
-                f"{method} has no vector for the author of {without:,} of {len(authors):,} posts. "
-                "They get the authors' centroid."
-            )
-        of_authors = vectors[np.isin(nodes, authors)]
-        table = np.zeros((len(graph.users), vectors.shape[1]), np.float32)
-        table[nodes] = standardised(vectors, of_authors if len(of_authors) else vectors, USER_SCALE)
-        return Vectors(graph.users, Table(with_reserved_rows(table)))
+    @cached_property
+    def embedder(self) -> Embedder:
+        return Embedder(self.inputs, self.config.socialized)
+
+    def socialized_users(self, method: str) -> Vectors:
+        if method not in self._socialized:
+            embedder, settings = self.embedder, self.config.socialized
+            choice = embedder.choose_lambda(method, settings)
+            seeds = [self.config.corpus.data_seed]
+            users = embedder.train_seeds(method, settings, choice, seeds)[0].users
+            assert users is not None
+            self.inputs.notes.add(f"{method}'s user vectors have λ = {choice.lambda_:g}.")
+            embedder.check_users(method, users)
+            self._socialized[method] = socialized_users(self.inputs, method, users)
+        return self._socialized[method]
+
+    def gat_users(self) -> Vectors:
+        source = self.config.model.gat_vectors
+        if source == "n2v":
+            return self.node2vec_users
+        self.inputs.notes.add(f"The GAT reads {source}'s user vectors, not node2vec's.")
+        return self.socialized_users(source)

@@ -1,6 +1,7 @@
 """A job's corpus, its metric and its tokens, checked before anything trains."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.folder import read_corpus
 from jaxsocial.data.simulate import simulate_community
+from jaxsocial.data.simulate_reviews import simulate_reviewers
 from jaxsocial.data.tasks import TASKS, canonical_label
 from jaxsocial.errors import InputError
 from jaxsocial.evaluation.metrics import Metric
@@ -38,7 +40,11 @@ class Inputs:
     def load(cls, config: DataConfig) -> "Inputs":
         notes = Notes()
         if config.data is None:
-            corpus = simulate_community(config.task, config.homophily, config.data_seed)
+            corpus = (
+                simulate_reviewers(config.homophily, config.data_seed)
+                if config.task == "ratings"
+                else simulate_community(config.task, config.homophily, config.data_seed)
+            )
             notes.add(
                 "No --data was given: this is SIMULATED data, and no evidence about anything."
             )
@@ -89,6 +95,25 @@ class Inputs:
 
     def labels(self, split: str) -> np.ndarray:
         return self.corpus.labels[self.corpus.splits[split]]
+
+    def note_truncation(self, max_tokens: int) -> None:
+        lengths = self.documents.lengths[: len(self.corpus.posts)]
+        if cut := int(np.sum(lengths > max_tokens)):
+            lost = np.sum(np.maximum(lengths - max_tokens, 0)) / lengths.sum()
+            self.notes.add(
+                f"{cut:,} of {len(lengths):,} posts are truncated at --max_tokens={max_tokens}: "
+                f"the neural models do not read {lost:.1%} of all tokens."
+            )
+
+    def note_single_class(self, model: str, seeds: Sequence[int], guesses: np.ndarray) -> list[int]:
+        """The seeds whose row of test `guesses` is all one class."""
+        stuck = np.array(seeds)[np.ptp(guesses, axis=1) == 0].tolist()
+        if stuck:
+            self.notes.add(
+                f"Warning: {model} predicts a single class for every test post "
+                f"(seeds {', '.join(map(str, stuck))})."
+            )
+        return stuck
 
     def describe(self) -> dict[str, Any]:
         """The `data` entry of results.json, with paper A's Table 1."""

@@ -7,16 +7,15 @@ import numpy as np
 
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.models.classifier import SocialClassifier
-from jaxsocial.pipeline.features import Features, Vectors
+from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.inputs import Posts
 from jaxsocial.pipeline.trained import Fit, TrainedModel
+from jaxsocial.pipeline.vectors import Vectors
 from jaxsocial.runtime.devices import mesh_for
-from jaxsocial.training.batches import Batch, plan_chunks
+from jaxsocial.training.batches import PREDICTION_BATCH, Batch, plan_chunks
 from jaxsocial.training.collate import collate_posts
 from jaxsocial.training.step import Trial
 from jaxsocial.training.sweep import Problem, Split, predict, train_sweep
-
-_PREDICTION_BATCH = 64
 
 
 def fit_neural(features: Features, title: str, users: Vectors | None, attends: bool = False) -> Fit:
@@ -56,16 +55,9 @@ def fit_neural(features: Features, title: str, users: Vectors | None, attends: b
         Trial(run, training.learning_rate, training.dropout, settings.word_dropout, training.l2)
         for run in config.seed_numbers
     ]
-    params, histories = train_sweep(problem, trials, training, title)
-    model.arrays.update(params=params, frozen=problem.frozen)
-    record = {
-        "validation": [history.best_score for history in histories],
-        "epochs": [history.epochs for history in histories],
-        "best_epoch": [history.best_epoch for history in histories],
-        "validation_curves": [history.scores for history in histories],
-        "devices": mesh_for(len(trials)).size,
-    }
-    return Fit(model, record)
+    trained = train_sweep(problem, trials, training, title)
+    model.arrays.update(params=trained.params, frozen=problem.frozen)
+    return Fit(model, trained.record | {"devices": mesh_for(len(trials)).size})
 
 
 def apply_neural(model: TrainedModel, posts: Posts) -> np.ndarray:
@@ -78,7 +70,7 @@ def apply_neural(model: TrainedModel, posts: Posts) -> np.ndarray:
 def _chunks(
     model: TrainedModel,
     posts: Posts,
-    batch_size: int = _PREDICTION_BATCH,
+    batch_size: int = PREDICTION_BATCH,
     seed: int = 0,
     most_lengths: int = 2,
 ) -> list[Batch]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import jax
 import numpy as np
 
 from jaxsocial.config import StudyConfig
@@ -27,30 +26,12 @@ def run_study(config: StudyConfig) -> tuple[dict[str, Any], Path]:
         raise InputError(f"--data={config.corpus.data}: no post has a 'label' column with a value.")
     if not inputs.posts("train").documents.lengths.any():
         raise InputError(f"--data={config.corpus.data}: no training post has any text.")
-    encoders, skipped = choose_encoders(config.encoder, inputs)
-    results: dict[str, Any] = {
-        "command": "run",
-        "task": config.corpus.task,
-        "metric": inputs.metric.title,
-        "devices": 1,
-        "platform": jax.default_backend(),
-        "seeds": config.seed_numbers,
-        "data": inputs.describe(),
-        "models": {},
-        "skipped": skipped,
-        "notes": inputs.notes.lines,
-        "config": dict(config.items()),
-        "versions": workdirs.library_versions(),
-    }
-    name = f"{corpus.name}-{config.corpus.task}-{'+'.join(config.encoder or encoders)}"
-    default = workdirs.default_workdir(name, results["config"], corpus.digest)
-    workdir = Path(config.workdir).expanduser() if config.workdir else default
     features = Features(inputs, config)
+    encoders, skipped = choose_encoders(features)
+    results = workdirs.new_results("run", config, inputs, skipped)
     if config.model.word_vectors:
         _ = features.words  # a bad file is refused before anything trains
-    workdirs.claim_workdir(workdir, results, encoders)
-    if not (workdir / "results.json").exists():
-        workdirs.write_results(workdir, results)
+    workdir = workdirs.claim_workdir(results, config.encoder or encoders, encoders)
 
     predictions: dict[str, np.ndarray] = {}
     for encoder in encoders:
@@ -82,17 +63,10 @@ def _train_and_test(
     )
     model.save(workdir / encoder / "checkpoint")
 
-    predictions, labels = (
-        probabilities(model, inputs.posts("test")).argmax(2),
-        inputs.labels("test"),
-    )
+    labels = inputs.labels("test")
+    predictions = probabilities(model, inputs.posts("test")).argmax(axis=2)
     by_seed = [class_scores(confusion_matrix(labels, run, len(classes))) for run in predictions]
-    one_class = np.array(config.seed_numbers)[np.ptp(predictions, axis=1) == 0].tolist()
-    if one_class:
-        inputs.notes.add(
-            f"Warning: {encoder} predicts a single class for every test post "
-            f"(seeds {', '.join(map(str, one_class))})."
-        )
+    one_class = inputs.note_single_class(encoder, config.seed_numbers, predictions)
     record |= {
         "test": [inputs.metric(labels, run) for run in predictions],
         "resumed_from": 0,

@@ -11,8 +11,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import jax
+
 import jaxsocial
+from jaxsocial.config import JobConfig
 from jaxsocial.errors import InputError
+from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.runtime.files import replacing
 
 FORMAT = 1
@@ -23,19 +27,30 @@ _LIBRARIES = (
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 
 
-def library_versions() -> dict[str, str]:
+def new_results(
+    command: str, config: JobConfig, inputs: Inputs, skipped: Mapping[str, str]
+) -> dict[str, Any]:
+    """The content of results.json before any model has trained."""
     own = {"jaxsocial": jaxsocial.__version__, "python": platform.python_version()}
-    return own | {name: version(name) for name in _LIBRARIES}
+    return {
+        "command": command,
+        "task": config.corpus.task,
+        "metric": inputs.metric.title if inputs.corpus.posts else None,
+        "devices": 1,
+        "platform": jax.default_backend(),
+        "seeds": config.seed_numbers,
+        "data": inputs.describe(),
+        "models": {},
+        "skipped": skipped,
+        "notes": inputs.notes.lines,
+        "config": dict(config.items()),
+        "versions": own | {name: version(name) for name in _LIBRARIES},
+    }
 
 
-def default_workdir(name: str, config: Mapping[str, Any], data_digest: str) -> Path:
-    digest = hashlib.sha256(json.dumps([config, data_digest], sort_keys=True).encode())
-    readable = re.sub(r"[^\w+-]+", "_", name)[:80]
-    return Path("runs") / f"{readable}-{digest.hexdigest()[:10]}"
-
-
-def claim_workdir(workdir: Path, planned: Mapping[str, Any], models: Sequence[str]) -> None:
+def claim_workdir(planned: Mapping[str, Any], asked: Sequence[str], models: Sequence[str]) -> Path:
     """Makes the folder. Refuses one whose results the planned job would not produce again."""
+    workdir = Path(planned["config"]["workdir"] or _default_workdir(planned, asked)).expanduser()
     try:
         workdir.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=workdir).close()
@@ -48,6 +63,16 @@ def claim_workdir(workdir: Path, planned: Mapping[str, Any], models: Sequence[st
         difference = f"{taken[0]}, which is not from this job" if taken else None
     if difference:
         raise InputError(f"{workdir} holds {difference}. Choose another --workdir.")
+    if not (workdir / "results.json").exists():
+        write_results(workdir, planned)
+    return workdir
+
+
+def _default_workdir(planned: Mapping[str, Any], asked: Sequence[str]) -> Path:
+    data = planned["data"]
+    identity = json.dumps([planned["config"], data["digest"]], sort_keys=True)
+    readable = re.sub(r"[^\w+-]+", "_", f"{data['name']}-{planned['task']}-{'+'.join(asked)}")
+    return Path("runs") / f"{readable[:80]}-{hashlib.sha256(identity.encode()).hexdigest()[:10]}"
 
 
 def _difference(path: Path, planned: Mapping[str, Any], models: Sequence[str]) -> str | None:

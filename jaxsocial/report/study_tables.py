@@ -5,7 +5,15 @@ from statistics import fmean
 from typing import Any
 
 from jaxsocial.evaluation.significance import LEVEL, MARKS
-from jaxsocial.report.text import corpus_title, mean_and_deviation, notes_section, p_value, table
+from jaxsocial.report.text import (
+    corpus_table,
+    corpus_title,
+    mean_and_deviation,
+    notes_section,
+    p_value,
+    seed_spread,
+    table,
+)
 
 Results = Mapping[str, Any]
 
@@ -14,7 +22,7 @@ _TITLES = {"frequency": "Frequency", "linear": "Linear", "ling": "LING", "random
 
 def study_tables(results: Results) -> str:
     sections = (
-        _statistics(results["data"]),
+        corpus_table(results["data"]),
         _scores(results),
         _per_class(results),
         notes_section(results["notes"]),
@@ -24,28 +32,6 @@ def study_tables(results: Results) -> str:
 
 def _title(model: str) -> str:
     return _TITLES.get(model, f"LING+{model.upper()}")
-
-
-def _statistics(data: Results) -> str:
-    graph = data["graph"]
-    homophily = "n/a (no edge joins two labelled authors)"
-    if graph["homophily"] is not None:
-        homophily = (
-            f"{graph['homophily']:.1%} (chance: {graph['chance_homophily']:.1%}; "
-            f"{graph['labelled_edges']:,} edges between labelled authors)"
-        )
-    splits = ", ".join(f"{split} {size:,}" for split, size in data["splits"].items())
-    rows = [
-        ("posts", f"{data['posts']:,} ({splits})"),
-        ("with author", f"{data['posts_with_author'] / data['posts']:.1%}"),
-        ("authors", f"{data['authors']:,} ({data['authors_without_edges']:,} without edges)"),
-        ("nodes", f"{graph['nodes']:,}"),
-        ("edges", f"{graph['edges']:,}"),
-        ("density", f"{graph['density']:.2g}"),
-        ("components", f"{graph['components']:,}"),
-        ("homophily", homophily),
-    ]
-    return table(f"Table 1. Corpus and graph: {corpus_title(data)}", rows)
 
 
 def _scores(results: Results) -> str:
@@ -64,7 +50,7 @@ def _scores(results: Results) -> str:
             row += [f"{test['difference']:+.3f}", p_value(test["p"])] if test else ["", ""]
         rows.append(row)
     header = ["Model", "Test", "Validation", "Epochs", *(["vs LING", "p"] * compared)]
-    spread = f"mean ± standard deviation of {seeds} seeds" if seeds > 1 else "one seed"
+    spread = seed_spread(results["seeds"])
     title = f"Table 2. {results['metric']}, {spread}: {corpus_title(results['data'])}"
     return "\n".join([table(title, rows, header), *_legend(models, seeds)])
 

@@ -32,5 +32,35 @@ def corpus_title(data: Mapping[str, Any]) -> str:
     return data["name"] + " (SIMULATED DATA)" * data["simulated"]
 
 
+def seed_spread(seeds: Sequence[int]) -> str:
+    return f"mean ± standard deviation of {len(seeds)} seeds" if len(seeds) > 1 else "one seed"
+
+
+def corpus_table(data: Mapping[str, Any]) -> str:
+    graph = data["graph"]
+    homophily = "n/a (no edge joins two labelled authors)"
+    if graph["homophily"] is not None:
+        homophily = (
+            f"{graph['homophily']:.1%} (chance: {graph['chance_homophily']:.1%}; "
+            f"{graph['labelled_edges']:,} edges between labelled authors)"
+        )
+    splits = ", ".join(f"{split} {size:,}" for split, size in data["splits"].items())
+    labelled = [
+        ("posts", f"{data['posts']:,} ({splits})"),
+        ("with author", f"{data['posts_with_author'] / max(data['posts'], 1):.1%}"),
+        ("authors", f"{data['authors']:,} ({data['authors_without_edges']:,} without edges)"),
+    ]
+    rows = [
+        *(labelled if data["posts"] else []),
+        *[("timeline posts", f"{data['timeline_posts']:,}")] * bool(data["timeline_posts"]),
+        ("nodes", f"{graph['nodes']:,}"),
+        ("edges", f"{graph['edges']:,}"),
+        ("density", f"{graph['density']:.2g}"),
+        ("components", f"{graph['components']:,}"),
+        ("homophily", homophily),
+    ]
+    return table(f"Table 1. Corpus and graph: {corpus_title(data)}", rows)
+
+
 def notes_section(notes: Sequence[str]) -> str:
     return "\n".join(["Notes", *(f"- {printable(note)}" for note in notes)]) if notes else ""

@@ -1,0 +1,47 @@
+"""Paper B's Figure 1: the bias coefficient, and a heat map of each searched grid."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from jaxsocial.embeddings.regulariser import bias_coefficient
+from jaxsocial.report.embedding_tables import SYMBOLS, method_title
+from jaxsocial.report.text import corpus_title
+from jaxsocial.runtime.files import replacing
+
+
+def draw_figure_1(results: Mapping[str, Any], path: Path) -> None:
+    grids = results["grids"]
+    figure = Figure(figsize=(4.2 * (len(grids) + 1), 4), layout="constrained")
+    first, *others = figure.subplots(1, len(grids) + 1)
+    _bias_curves(first, results["config"]["grid_beta"])
+    for axes, grid in zip(others, grids, strict=True):
+        _heat_map(axes, grid)
+    title = f"Validation {results['metric']}: {corpus_title(results['data'])}"
+    figure.suptitle(title, parse_math=False)
+    with replacing(path) as partial:
+        figure.savefig(partial, dpi=150)
+
+
+def _bias_curves(axes: Axes, betas: list[float]) -> None:
+    friends = np.linspace(0, 4, 200)
+    for beta in betas:
+        axes.plot(friends, bias_coefficient(friends, 1, beta), label=f"β = {beta:g}")
+    axes.set(title="Bias coefficient", xlabel="friends / mean friends", ylabel="φ", ylim=(0, 4))
+    axes.legend()
+
+
+def _heat_map(axes: Axes, grid: Mapping[str, Any]) -> None:
+    (down, down_values), (across, across_values) = grid["axes"].items()
+    scores = np.array(grid["validation"])
+    axes.imshow(scores, aspect="auto")
+    for (row, column), score in np.ndenumerate(scores):
+        colour = "black" if score > scores.min() + 0.6 * np.ptp(scores) else "white"
+        axes.text(column, row, f"{score:.3f}", ha="center", va="center", color=colour)
+    axes.set_xticks(range(len(across_values)), [f"{value:g}" for value in across_values])
+    axes.set_yticks(range(len(down_values)), [f"{value:g}" for value in down_values])
+    axes.set(title=method_title(grid["method"]), xlabel=SYMBOLS[across], ylabel=SYMBOLS[down])
