@@ -1,0 +1,59 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from jaxsocial.cli.run import main
+from tests.helpers import read_results, two_camps, write_corpus
+
+SCRIPT = Path(__file__).parents[2] / "experiments" / "run.py"
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("JAX_NUM_CPU_DEVICES", "4")
+
+
+def test_default_data_is_called_simulated_in_every_output(tmp_path):
+    command = [sys.executable, SCRIPT, "--task=Stance", "--encoder=frequency"]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
+    titles = [line for line in done.stdout.splitlines() if line.startswith("Table")]
+    assert len(titles) == 3 and all("SIMULATED" in title for title in titles)
+    (workdir,) = (tmp_path / "runs").iterdir()
+    assert workdir.name.startswith("simulated") and read_results(workdir)["data"]["simulated"]
+    rows = (workdir / "predictions.csv").read_text().splitlines()
+    assert rows[0] == "id,model,seed,label,prediction" and rows[1].startswith("simulated")
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--encodr=gat", "Did you mean: encoder"),
+        ("--encoder=gcn", "--encoder=gcn is not one of"),
+        ("--seeds=0", "--seeds=0 must be between"),
+        ("--seeds=ten", "--seeds=ten"),
+        ("--dropout=nan", "--dropout=nan must be"),
+        ("hate", "unexpected argument 'hate'"),
+        ("--task=custom", "--task=custom needs --data"),
+        ("--data=nowhere", "no such folder or file"),
+        ("--data=camps --task=stance", "unknown label 'normal'"),
+        ("--data=camps --encoder=gat", "the corpus has no edges"),
+        ("--data=camps --metric=f1:spam", "--metric=f1:spam"),
+        ("--data=camps --homophily=0", "cannot go with --data"),
+        ("--data=camps --word_vectors=none.txt", "none.txt: no such file"),
+    ],
+)
+def test_a_mistake_gets_one_message_before_training(tmp_path, capsys, flags, message):
+    write_corpus(tmp_path / "camps", two_camps()[0])
+    assert main(flags.split()) == 1
+    printed = capsys.readouterr()
+    assert printed.out == "" and message in printed.err.splitlines()[-1]
+    assert not (tmp_path / "runs").exists()
+
+
+def test_help_lists_the_flags_without_loading_jax():
+    program = "import sys, jaxsocial.cli.run as r; r.main(['--help']); print('jax' in sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", program], encoding="utf-8")
+    assert "--batch_size=32" in printed and printed.endswith("False\n")

@@ -1,0 +1,135 @@
+"""Whole runs of the command on a small generated corpus."""
+
+import contextlib
+import io
+import shutil
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.metrics import f1_score
+
+from jaxsocial.cli.flags import parse_flags
+from jaxsocial.config import ENCODERS, DataConfig, StudyConfig
+from jaxsocial.errors import InputError
+from jaxsocial.pipeline.encoders import probabilities
+from jaxsocial.pipeline.inputs import Inputs
+from jaxsocial.pipeline.study import run_study
+from jaxsocial.pipeline.trained import TrainedModel
+from jaxsocial.report.study_tables import study_tables
+from jaxsocial.training import sweep
+from tests.helpers import read_predictions, read_results, two_camps, write_corpus
+
+POSTS, EDGES = two_camps()
+TEST_LABELS = {post["id"]: post["label"] for post in POSTS if post["split"] == "test"}
+SMALL = [
+    *("--seeds=6", "--max_epochs=12", "--patience=10", "--learning_rate=0.01", "--lstm_units=6"),
+    *("--classifier_units=8", "--user_dimensions=16", "--gat_units=4", "--n2v_length=20"),
+]
+
+
+def study(folder, *flags, posts=POSTS, edges=EDGES):
+    data, workdir = write_corpus(folder / "camps", posts, edges), folder / "work"
+    arguments = [*SMALL, f"--data={data}", f"--workdir={workdir}", *flags]
+    with contextlib.redirect_stderr(io.StringIO()):
+        run_study(parse_flags(StudyConfig, arguments))
+    return workdir
+
+
+def stored_probabilities(workdir, encoder, split="test"):
+    inputs = Inputs.load(DataConfig(data=str(workdir.parent / "camps")))
+    model = TrainedModel.load(workdir / encoder / "checkpoint")
+    return probabilities(model, inputs.posts(split)), inputs.labels(split)
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    return study(tmp_path_factory.mktemp("whole"), "--encoder=all")
+
+
+def test_results_agree_with_the_predictions(whole):
+    results, predictions = read_results(whole), read_predictions(whole)
+    assert (results["format"], results["data"]["simulated"], results["devices"]) == (1, False, 3)
+    assert list(results["models"]) == list(ENCODERS)
+    for (model, seed), guesses in predictions.items():
+        assert list(guesses) == list(TEST_LABELS)
+        score = f1_score([*TEST_LABELS.values()], [*guesses.values()], pos_label="hateful")
+        assert results["models"][model]["test"][seed] == pytest.approx(score)
+
+
+def test_the_network_helps_where_it_holds_the_signal(whole):
+    results = read_results(whole)
+    gat, n2v, ling = (results["models"][name] for name in ("gat", "n2v", "ling"))
+    assert min(np.mean(gat["test"]), np.mean(n2v["test"])) > 0.9 > np.mean(ling["test"])
+    expected = stats.ttest_ind(gat["test"], ling["test"], equal_var=False).pvalue
+    assert gat["welch"]["ling"]["p"] == pytest.approx(expected)
+    assert gat["marks"].startswith("*⋄")
+    row = next(line for line in study_tables(results).splitlines() if "LING+GAT" in line)
+    assert f"{np.mean(gat['test']):.3f} ± {np.std(gat['test'], ddof=1):.3f} *⋄" in row
+
+
+@pytest.mark.parametrize("encoder", ENCODERS)
+def test_checkpoint_alone_gives_the_predictions(whole, encoder):
+    predictions = read_predictions(whole)
+    for seed, run in enumerate(stored_probabilities(whole, encoder)[0]):
+        guesses = np.array(["normal", "hateful"])[run.argmax(axis=1)]
+        assert guesses.tolist() == list(predictions[encoder, seed].values())
+
+
+def test_each_seed_stops_by_itself_and_keeps_its_best(whole):
+    record = read_results(whole)["models"]["ling"]
+    assert len(set(record["epochs"])) > 1
+    stored, labels = stored_probabilities(whole, "ling", "validation")
+    for run, curve in zip(stored, record["validation_curves"], strict=True):
+        assert f1_score(labels, run.argmax(axis=1)) == pytest.approx(max(curve))
+
+
+def test_changing_every_test_label_changes_no_prediction(whole, tmp_path):
+    other = {"normal": "hateful", "hateful": "normal"}
+    flipped = [p | {"label": other[p["label"]]} if p["id"] in TEST_LABELS else p for p in POSTS]
+    again = study(tmp_path, "--encoder=all", posts=flipped)
+    assert read_predictions(again) == read_predictions(whole)
+
+
+def test_a_seed_alone_is_that_seed_in_a_sweep(whole, tmp_path):
+    alone = study(tmp_path, "--encoder=gat", "--seeds=1", "--first_seed=4")
+    in_sweep = stored_probabilities(whole, "gat")[0][4]
+    np.testing.assert_allclose(stored_probabilities(alone, "gat")[0][0], in_sweep, atol=1e-3)
+
+
+def test_dropping_stopped_seeds_changes_nothing(whole, tmp_path, monkeypatch):
+    monkeypatch.setattr(sweep, "_TOKENS_WORTH_A_COMPILATION", 1)
+    dropped = study(tmp_path, "--encoder=ling")
+    expected = stored_probabilities(whole, "ling")[0]
+    np.testing.assert_allclose(stored_probabilities(dropped, "ling")[0], expected, atol=1e-3)
+
+
+def test_all_says_why_it_skips(tmp_path):
+    anonymous = [post | {"author": None} for post in POSTS]
+    results = read_results(study(tmp_path, "--encoder=all", posts=anonymous, edges=None))
+    assert list(results["models"]) == ["frequency", "linear", "ling"]
+    assert "Skipping gat: the corpus has no edges." in results["notes"]
+
+
+def test_given_vectors_are_frozen_and_coverage_and_truncation_reported(tmp_path):
+    vectors = tmp_path / "glove.txt"
+    vectors.write_text("".join(f"w{i} {i} {i % 3}\n" for i in range(16)))
+    flags = "--encoder=ling", f"--word_vectors={vectors}", "--max_tokens=5", "--max_epochs=1"
+    workdir = study(tmp_path, *flags)
+    notes = " ".join(read_results(workdir)["notes"])
+    assert "covers 16 of 32 words" in notes and "240 of 240 posts are truncated" in notes
+    assert "words" in TrainedModel.load(workdir / "ling" / "checkpoint").arrays["frozen"]
+
+
+def test_a_single_class_model_is_reported_and_ids_stay_text(tmp_path):
+    posts = [post | {"id": f"={post['id']}", "text": "same words"} for post in POSTS]
+    workdir = study(tmp_path, "--encoder=linear", posts=posts)
+    assert "linear predicts a single class" in " ".join(read_results(workdir)["notes"])
+    assert all(name.startswith("'=") for name in read_predictions(workdir)["linear", 0])
+
+
+def test_a_workdir_of_another_config_is_refused_and_kept(whole, tmp_path):
+    shutil.copytree(whole, tmp_path / "work")
+    with pytest.raises(InputError, match=r"--dropout=0.5, not 0.1"):
+        study(tmp_path, "--encoder=all", "--dropout=0.1")
+    assert read_results(tmp_path / "work") == read_results(whole)
