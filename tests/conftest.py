@@ -1,11 +1,10 @@
 import os
 from pathlib import Path
 
-import jax
 import pytest
 
 # Several devices, so that every sweep in the tests is a sharded one.
-jax.config.update("jax_num_cpu_devices", 4)
+os.environ["JAX_NUM_CPU_DEVICES"] = "4"
 
 
 @pytest.fixture(scope="session")

@@ -8,9 +8,9 @@ from jaxsocial.data.splits import split_posts
 from jaxsocial.data.tasks import TASKS
 from jaxsocial.graph.user_graph import UserGraph
 
-_USERS, _REVIEWS, _MEAN_DEGREE, _HOMOPHILY = 1200, 3000, 12, 0.8
-_COMMON_WORDS, _WORDS_PER_MOOD, _WORDS_PER_DIALECT = 1000, 30, 30
-_MOOD_RATE, _DIALECT_RATE, _SHARE_IN_OWN_DIALECT = 0.25, 0.1, 0.3
+_USERS, _REVIEWS, _MEAN_DEGREE, _HOMOPHILY = 1200, 3000, 12, 0.9
+_COMMON_WORDS, _WORDS_PER_MOOD, _WORDS_PER_DIALECT = 1000, 100, 50
+_MOOD_RATE, _DIALECT_RATE, _SHARE_IN_OWN_DIALECT = 0.3, 0.12, 0.5
 # The stars that a dialect's speakers add to the mood of their words.
 _GENEROSITY = np.array([-1, 0, 1])
 
@@ -44,7 +44,7 @@ def simulate_reviewers(homophily: float | None, seed: int) -> Corpus:
 
 
 def _review(rng: np.random.Generator, mood: int, dialect: int) -> str:
-    length = int(rng.integers(40, 81))
+    length = int(rng.integers(60, 181))
     words = [f"w{rank}" for rank in zipf_ranks(rng, _COMMON_WORDS, length)]
     # Reviewers often borrow another dialect for a whole review.
     spoken = dialect if rng.random() < _SHARE_IN_OWN_DIALECT else rng.integers(len(_GENEROSITY))

@@ -10,7 +10,8 @@ from jaxsocial.embeddings.negative_sampling import draw_noise
 from jaxsocial.embeddings.regulariser import pull_together, restart_probability, within_bounds
 from jaxsocial.graph.walks import Bias, WalkGraph, random_walks
 
-_SHARED_NEGATIVES = 16
+# Fewer make the updates noisier than word2vec's, which draws negatives for each word.
+_SHARED_NEGATIVES = 32
 
 
 class Trial(NamedTuple):

@@ -20,7 +20,7 @@ from jaxsocial.pipeline.probing import Probing
 
 PAPER_LAMBDA = 8.0
 # What counts is λ times the pair moves that a document brings, so λ is sought on that scale.
-_PULL_BY_RULE, _PULLS_TO_TRY = 6, (6, 60, 600)
+_PULL_BY_RULE, _PULLS_TO_TRY = 3, (0.6, 6, 60)
 _COLLAPSED = 0.8
 
 

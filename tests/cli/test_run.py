@@ -13,7 +13,6 @@ SCRIPT = Path(__file__).parents[2] / "experiments" / "run.py"
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("JAX_NUM_CPU_DEVICES", "4")
 
 
 def test_default_data_is_called_simulated_in_every_output(tmp_path):

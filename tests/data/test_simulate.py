@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from jaxsocial.data.simulate import simulate_community
+from jaxsocial.data.simulate_reviews import simulate_reviewers
 from jaxsocial.graph.statistics import homophily
 
 
@@ -33,3 +34,11 @@ def test_homophily_of_zero_is_chance_and_leaves_the_posts_alone():
     null = simulate_community("hate", 0.0, seed=0)
     assert abs(excess_homophily(null)) < 0.03
     assert null.posts == simulate_community("hate", None, seed=0).posts
+
+
+def test_reviewers_write_little_have_hubs_and_rate_like_their_friends():
+    corpus = simulate_reviewers(None, seed=0)
+    degrees = corpus.graph.degrees
+    assert corpus.simulated and np.median(np.bincount(corpus.authors)) <= 2
+    assert degrees.max() > 15 * np.median(degrees)
+    assert excess_homophily(corpus) > excess_homophily(simulate_reviewers(0.0, seed=0)) + 0.03

@@ -53,9 +53,8 @@ def test_a_run_ends_as_the_sequential_one_and_lambda_draws_friends_together(meth
     friends = [np.flatnonzero(row).tolist() for row in dense_adjacency(GRAPH)]
     reference = sequential.train(TEXTS, AUTHORS, friends, method, CONFIG, lambdas[1])
     ours, theirs = (sequential.final_loss(one, TEXTS, AUTHORS) for one in (runs[1], reference))
-    print(ours, theirs, measured, similarity(reference.users, GRAPH.adjacency))
     assert ours == pytest.approx(theirs, rel=0.02)
-    assert measured[1] == pytest.approx(similarity(reference.users, GRAPH.adjacency), abs=0.06)
+    np.testing.assert_allclose(measured[1], similarity(reference.users, GRAPH.adjacency), atol=0.06)
 
 
 @pytest.mark.parametrize("method", ["swe", "srw"])

@@ -104,6 +104,15 @@ def test_dropping_stopped_seeds_changes_nothing(whole, tmp_path, monkeypatch):
     np.testing.assert_allclose(stored_probabilities(dropped, "ling")[0], expected, atol=1e-3)
 
 
+def test_the_gat_can_read_socialized_vectors(whole, tmp_path):
+    workdir = study(tmp_path, "--encoder=gat", "--gat_vectors=brw", "--max_epochs=1", "--seeds=1")
+    under_gat, brw = (
+        TrainedModel.load(folder / "checkpoint").arrays["frozen"]["users"]
+        for folder in (workdir / "gat", whole / "brw")
+    )
+    np.testing.assert_array_equal(under_gat, brw)
+
+
 def test_all_says_why_it_skips(tmp_path):
     anonymous = [post | {"author": None} for post in POSTS]
     results = read_results(study(tmp_path, "--encoder=all", posts=anonymous, edges=None))

@@ -37,7 +37,8 @@ def test_every_post_is_batched_once_with_its_own_words_and_author(count, batch_s
             seen.append(post)
     assert sorted(seen) == list(range(count))
     assert len({str(jax.tree.map(np.shape, chunk)) for chunk in chunks}) <= 6
-    assert sum(chunk.inputs.graph.senders.shape[1] > 5000 for chunk in chunks) <= 1
+    if len(chunks) > 2:
+        assert sum(chunk.inputs.graph.senders.shape[1] > 5000 for chunk in chunks) == 1
 
 
 def test_patience_is_counted_in_steps():

@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+
+from jaxsocial.config import DataConfig
+from jaxsocial.embeddings.socialized import Embedding
+from jaxsocial.evaluation.probe import head_and_tail
+from jaxsocial.pipeline.inputs import Inputs
+from jaxsocial.pipeline.probing import Probing
+from tests.helpers import two_camps, write_corpus
+
+
+@pytest.mark.parametrize(
+    ("written", "head"), [([1, 4, 2, 1], [1]), ([1, 4, 2, 2], [1, 2]), ([3], [0])]
+)
+def test_head_users_are_the_fewest_who_hold_half_the_posts(written, head):
+    authors = np.append(np.repeat(np.arange(len(written)), written), [-1] * 5)
+    groups = head_and_tail(authors)
+    assert groups["head"].tolist() == head
+    assert sorted([*head, *groups["tail"]]) == list(range(len(written)))
+
+
+def test_a_feature_is_the_mean_content_word_plus_the_author(tmp_path):
+    posts = two_camps()[0]
+    posts[0] |= {"text": "the w1 w1 w2 rare", "author": "a"}
+    posts[1] |= {"text": "the", "author": None}
+    inputs = Inputs.load(DataConfig(data=str(write_corpus(tmp_path, posts))))
+    users = np.full((len(inputs.corpus.graph.users), 1), 7.0)
+    users[inputs.corpus.graph.nodes_of(["a"])] = 100
+    embedding = Embedding(np.array([[1000.0], [3], [9]]), None, users, None, [])
+    features = Probing(inputs, ["the", "w1", "w2"], 1).examples(embedding, "train").features
+    assert features[:2, 0] == pytest.approx([105, 0])
