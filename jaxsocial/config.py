@@ -1,5 +1,7 @@
 """Every setting of every command, with its default. A field's name is its flag."""
 
+import math
+import re
 from dataclasses import dataclass, field
 
 from jaxsocial.data.tasks import TASKS
@@ -8,7 +10,14 @@ from jaxsocial.settings import Settings, setting
 
 ENCODERS = ("frequency", "linear", "ling", "random", "pv", "n2v", "swe", "brw", "gat")
 METHODS = ("w2v", "swe", "frw", "srw", "brw")
-MOST_SEEDS = 1000
+PAPER_GRID: dict[str, tuple] = {
+    "batch_size": (4, 8, 16, 32, 64),
+    "dropout": tuple(tenths / 10 for tenths in range(10)),
+    "l2": (0.0, 1e-5, 1e-4),
+    "gat_units": (10, 15, 20, 25, 30, 50),
+    "gat_heads": (1, 2, 3, 4),
+}
+MOST_SEEDS, MOST_TRIALS = 1000, 100_000
 LARGEST_SEED = 2**31 - 1 - MOST_SEEDS
 
 
@@ -133,11 +142,73 @@ class WalkGridConfig(Settings):
 
 
 @dataclass(frozen=True)
+class SearchConfig(Settings):
+    search: str | None = setting(
+        None,
+        "Choose each model's settings on validation. paper: all of the paper's grid. budget: a "
+        "sample of it, with poor trials dropped early. grid: all of the --grid_ flags' values.",
+        choices=("paper", "budget", "grid"),
+    )
+    search_trials: int = setting(16, "The trials of --search=budget, for each model.", 2, 100_000)
+    search_seeds: int = setting(1, "A trial's score is the mean of this many seeds.", 1, MOST_SEEDS)
+    grid_batch_size: tuple[int, ...] | None = setting(None, "Batch sizes to search.", 1, 4096)
+    grid_dropout: tuple[float, ...] | None = setting(None, "Dropout rates to search.", 0, 0.95)
+    grid_l2: tuple[float, ...] | None = setting(None, "L2 weights to search.", 0, 1)
+    grid_gat_units: tuple[int, ...] | None = setting(None, "Head widths to search.", 1, 4096)
+    grid_gat_heads: tuple[int, ...] | None = setting(None, "Numbers of heads to search.", 1, 64)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.search == "grid" and not self.axes:
+            raise InputError("--search=grid needs values to try, such as --grid_dropout=0.3,0.5.")
+        if self.search != "budget" and self.search_trials != SearchConfig.search_trials:
+            raise InputError("--search_trials needs --search=budget.")
+        if (cells := math.prod(map(len, self.axes.values()))) > MOST_TRIALS:
+            raise InputError(f"the grid has {cells:,} trials. The limit is {MOST_TRIALS:,}.")
+
+    @property
+    def axes(self) -> dict[str, tuple]:
+        """The values to try, by the flag that they stand in for."""
+        own = {name: getattr(self, f"grid_{name}") for name in PAPER_GRID}
+        others = PAPER_GRID if self.search in ("paper", "budget") else {}
+        return others | {name: tuple(dict.fromkeys(own[name])) for name in own if own[name]}
+
+
+@dataclass(frozen=True)
+class RuntimeConfig(Settings):
+    """Where and how a job runs. None of this changes a result beyond rounding."""
+
+    workdir: str | None = setting(None, "Where results go. By default, a folder under runs/.")
+    cache: str | None = setting(
+        None, "Keeps vectors and compiled programs between jobs. By default ~/.cache/jaxsocial."
+    )
+    runs_at_once: int | None = setting(
+        None, "The most seeds and trials that train together. By default, what fits in memory.", 1
+    )
+    distributed: bool = setting(False, "Join the other hosts of a TPU slice or a Slurm job.")
+    coordinator: str | None = setting(None, "Elsewhere, join them at process 0's HOST:PORT.")
+    processes: int | None = setting(None, "With --coordinator: how many processes there are.", 1)
+    process: int | None = setting(None, "With --coordinator: this one's number, from 0.", 0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len({part is None for part in (self.coordinator, self.processes, self.process)}) > 1:
+            raise InputError("--coordinator, --processes and --process go together.")
+        if self.coordinator and not re.fullmatch(r".+:\d{1,5}", self.coordinator):
+            raise InputError(f"--coordinator={self.coordinator} must be HOST:PORT.")
+        if self.processes and (self.process or 0) >= self.processes:
+            raise InputError(
+                f"--process={self.process} must be below --processes={self.processes}."
+            )
+
+
+@dataclass(frozen=True)
 class JobConfig(Settings):
     corpus: DataConfig = field(default_factory=DataConfig)
     seeds: int = setting(10, "Runs of each model.", 1, MOST_SEEDS)
     first_seed: int = setting(0, "The number of the first run.", 0, LARGEST_SEED)
-    workdir: str | None = setting(None, "Where results go. By default, a folder under runs/.")
+    bfloat16: bool = setting(False, "Multiply matrices in bfloat16, for speed on a GPU or TPU.")
+    runtime: RuntimeConfig = field(default_factory=RuntimeConfig)
 
     @property
     def seed_numbers(self) -> list[int]:
@@ -155,9 +226,16 @@ class StudyConfig(JobConfig):
     model: ModelConfig = field(default_factory=ModelConfig)
     node2vec: Node2VecConfig = field(default_factory=Node2VecConfig)
     socialized: SocializedConfig = field(default_factory=SocializedConfig)
+    tuning: SearchConfig = field(default_factory=SearchConfig)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if not self.tuning.search:
+            self.tuning.refuse_changes("needs --search=paper, budget or grid")
+        changed = self.training.changes() | self.model.changes()
+        if both := [name for name in self.tuning.axes if name in changed]:
+            name = both[0]
+            raise InputError(f"the search varies --{name}. --grid_{name}={changed[name]} fixes it.")
         if not {"all", "swe", "brw"} & {*(self.encoder or ()), self.model.gat_vectors}:
             self.socialized.refuse_changes(
                 "only shapes the vectors of swe and brw. The classifier has --max_epochs, and "

@@ -1,5 +1,12 @@
-"""The one exception that stands for a user's mistake."""
+"""The ways in which a job ends early without being at fault."""
 
 
 class InputError(Exception):
     """A file or a setting is wrong. The message names it, and is shown without a traceback."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """A signal has stopped the job."""
+
+    def __init__(self, signal: int) -> None:
+        self.signal = signal

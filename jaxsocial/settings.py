@@ -2,8 +2,8 @@
 
 import dataclasses
 import math
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Self
 
 from jaxsocial.errors import InputError
 
@@ -42,11 +42,20 @@ class Settings:
             else:
                 yield flag_name(field), list(value) if isinstance(value, tuple) else value
 
+    def changes(self) -> dict[str, Any]:
+        """The settings that are not at their defaults."""
+        defaults = dict(type(self)().items())
+        return {name: value for name, value in self.items() if value != defaults[name]}
+
     def refuse_changes(self, why: str) -> None:
         """For a group that the job will not read, so that no flag is silently ignored."""
-        for (name, value), (_, default) in zip(self.items(), type(self)().items(), strict=True):
-            if value != default:
-                raise InputError(f"--{name} {why}.")
+        if changed := self.changes():
+            raise InputError(f"--{next(iter(changed))} {why}.")
+
+    def replacing(self, values: Mapping[str, Any]) -> Self:
+        """A copy in which this group's fields take those of `values` that they are named in."""
+        names = {field.name for field in dataclasses.fields(self)}
+        return dataclasses.replace(self, **{name: values[name] for name in names & set(values)})
 
 
 def _check(field: dataclasses.Field, value: Any) -> None:

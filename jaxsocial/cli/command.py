@@ -1,6 +1,7 @@
 """What every command does around its job: help, logging, and one message for a user's mistake."""
 
 import logging
+import signal
 import sys
 from collections.abc import Callable, Sequence
 
@@ -9,27 +10,27 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 from jaxsocial.cli.flags import Config, flag_help, parse_flags
 from jaxsocial.errors import InputError
 
-_INTERRUPTED = 130
-
 
 def run_command(
-    summary: str, config_class: type[Config], job: Callable[[Config], str], arguments: Sequence[str]
+    summary: str,
+    config_class: type[Config],
+    job: Callable[[Config], None],
+    arguments: Sequence[str],
 ) -> int:
-    """Prints what `job` returns, and gives the exit status."""
+    """Gives the exit status: after a signal, 128 plus its number, as a shell does."""
     if {"--help", "-h", "--helpfull"} & set(arguments):
         print(f"{summary}\n\nFlags, with their defaults:\n{flag_help(config_class)}")
         return 0
     try:
         config = parse_flags(config_class, arguments)
         with logging_redirect_tqdm([_own_log()]):
-            tables = job(config)
-        print(tables)
+            job(config)
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
-        return _INTERRUPTED
+    except KeyboardInterrupt as interrupt:
+        print("Stopped. The same command carries on from what was saved.", file=sys.stderr)
+        return 128 + getattr(interrupt, "signal", signal.SIGINT)
     return 0
 
 

@@ -10,16 +10,18 @@ def main(arguments: Sequence[str]) -> int:
     return run_command(__doc__, EmbedConfig, _study, arguments)
 
 
-def _study(config: EmbedConfig) -> str:
+def _study(config: EmbedConfig) -> None:
     # Imported late, so that --help and a wrong flag answer at once.
+    from jaxsocial.cli.job import joined_job
     from jaxsocial.pipeline.embedding_study import run_embedding_study
     from jaxsocial.report.embedding_tables import embedding_tables
-    from jaxsocial.runtime.cpu import prepare_cpu
 
-    prepare_cpu()
-    results, workdir = run_embedding_study(config)
+    with joined_job(config.runtime) as reports:
+        results, workdir = run_embedding_study(config)
+    if not reports:
+        return
     if config.search:
         from jaxsocial.report.heat_maps import draw_figure_1
 
         draw_figure_1(results, workdir / "figure1.png")
-    return f"{embedding_tables(results)}\n\nResults, vectors and checkpoints: {workdir}"
+    print(f"{embedding_tables(results)}\n\nResults, vectors and checkpoints: {workdir}")

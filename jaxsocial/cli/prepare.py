@@ -12,11 +12,11 @@ def main(arguments: Sequence[str]) -> int:
     return run_command(__doc__, PrepareConfig, _prepare, arguments)
 
 
-def _prepare(config: PrepareConfig) -> str:
+def _prepare(config: PrepareConfig) -> None:
     if not (config.source and config.input and config.output):
         raise InputError("--source, --input and --output are all needed. See --help.")
     from jaxsocial.data.yelp import convert_yelp
 
     output = Path(config.output).expanduser()
     summary = convert_yelp(Path(config.input).expanduser(), output, config.data_seed)
-    return f"{summary}\nUse it with --task=ratings --data={output}"
+    print(f"{summary}\nUse it with --task=ratings --data={output}")

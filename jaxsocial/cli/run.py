@@ -10,12 +10,13 @@ def main(arguments: Sequence[str]) -> int:
     return run_command(__doc__, StudyConfig, _study, arguments)
 
 
-def _study(config: StudyConfig) -> str:
+def _study(config: StudyConfig) -> None:
     # Imported late, so that --help and a wrong flag answer at once.
+    from jaxsocial.cli.job import joined_job
     from jaxsocial.pipeline.study import run_study
     from jaxsocial.report.study_tables import study_tables
-    from jaxsocial.runtime.cpu import prepare_cpu
 
-    prepare_cpu()
-    results, workdir = run_study(config)
-    return f"{study_tables(results)}\n\nResults, predictions and checkpoints: {workdir}"
+    with joined_job(config.runtime) as reports:
+        results, workdir = run_study(config)
+    if reports:
+        print(f"{study_tables(results)}\n\nResults, predictions and checkpoints: {workdir}")

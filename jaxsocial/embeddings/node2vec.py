@@ -12,12 +12,16 @@ from jaxsocial.embeddings.negative_sampling import draw_noise, keep_probability,
 from jaxsocial.embeddings.skipgram import SkipGramTables, skipgram_update
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.graph.walks import WalkGraph, random_walks
+from jaxsocial.runtime.checkpoints import Checkpoint
+from jaxsocial.runtime.interrupts import saving_on_signal
 from jaxsocial.runtime.progress import progress_bar
+from jaxsocial.runtime.store import Store
 
 PAPER_EPOCHS = 20
 _STEP_BUDGET = 10_000_000
 _LEARNING_RATE, _SUBSAMPLING = 0.025, 1e-3
 _WALKS_PER_UPDATE, _UPDATES_PER_CHUNK, _SHARED_NEGATIVES = 16, 64, 32
+_LEAST_CHUNKS_BETWEEN_SAVES = 16
 
 
 def node2vec_epochs(graph: UserGraph, config: Node2VecConfig) -> int:
@@ -26,13 +30,13 @@ def node2vec_epochs(graph: UserGraph, config: Node2VecConfig) -> int:
 
 
 def node2vec(
-    graph: UserGraph, dimensions: int, config: Node2VecConfig, seed: int
+    graph: UserGraph, dimensions: int, config: Node2VecConfig, seed: int, progress: Store
 ) -> tuple[np.ndarray, np.ndarray]:
     """The users who have an edge, and their vectors. Each epoch draws new walks."""
     rng = np.random.default_rng(seed)
     connected = np.flatnonzero(graph.degrees).astype(np.int32)
-    rounds = node2vec_epochs(graph, config) * config.n2v_walks
-    starts = np.concatenate([rng.permutation(connected) for _ in range(rounds)])
+    epochs = node2vec_epochs(graph, config)
+    starts = np.concatenate([rng.permutation(connected) for _ in range(epochs * config.n2v_walks)])
     chunks = math.ceil(len(starts) / (_UPDATES_PER_CHUNK * _WALKS_PER_UPDATE))
     shape = (chunks, _UPDATES_PER_CHUNK, _WALKS_PER_UPDATE)
     is_walk = (np.arange(math.prod(shape)) < len(starts)).reshape(shape)
@@ -45,16 +49,32 @@ def node2vec(
     noise = jnp.asarray(noise_distribution(graph.degrees))
     keep = jnp.asarray(keep_probability(graph.degrees, _SUBSAMPLING))
     walk_graph, key = WalkGraph.of(graph), jax.random.key(seed)
-    with progress_bar("node2vec", len(starts), "walk") as bar:
-        for chunk, chunk_starts in enumerate(np.resize(starts, shape)):
-            work = (jax.random.fold_in(key, chunk), chunk_starts, is_walk[chunk], rates[chunk])
-            tables = jax.block_until_ready(_train(tables, work, walk_graph, noise, keep, config))
-            bar.update(int(is_walk[chunk].sum()))
+    chunk, starts = 0, np.resize(starts, shape)
+    if saved := progress.load():
+        chunk, tables = saved.description["chunk"], SkipGramTables(**saved.arrays)
+
+    def save() -> None:
+        progress.save(Checkpoint({"chunk": chunk}, tables._asdict()))
+
+    with (
+        progress_bar("node2vec", chunks, "chunk") as bar,
+        saving_on_signal(save) as stop_if_signalled,
+    ):
+        while chunk < chunks:
+            stop_if_signalled()
+            work = (jax.random.fold_in(key, chunk), starts[chunk], is_walk[chunk], rates[chunk])
+            tables = jax.block_until_ready(
+                train_chunk(tables, work, walk_graph, noise, keep, config)
+            )
+            chunk += 1
+            bar.update(chunk - bar.n)
+            if chunk % max(chunks // epochs, _LEAST_CHUNKS_BETWEEN_SAVES) == 0:
+                save()
     return connected, np.asarray(tables.inputs)[connected]
 
 
 @partial(jax.jit, static_argnames="config", donate_argnames="tables")
-def _train(
+def train_chunk(
     tables: SkipGramTables,
     work: tuple[jax.Array, ...],
     graph: WalkGraph,

@@ -1,30 +1,36 @@
-"""Trains many runs of one of paper B's methods at once. The host only hands out chunks."""
+"""Trains many runs of one of paper B's methods at once. The host hands out chunks and saves."""
 
-import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 from jax.sharding import Mesh
 
-from jaxsocial.embeddings.cbow import Blocks
+from jaxsocial.embeddings.cbow import Blocks, CBOWTables
 from jaxsocial.embeddings.negative_sampling import noise_distribution
 from jaxsocial.embeddings.social_pairs import SocialPairs
 from jaxsocial.embeddings.socialized_step import (
     Chunk,
     Fixed,
     Program,
+    State,
     Trial,
     initial_state,
     train_chunk,
 )
 from jaxsocial.embeddings.token_stream import TokenStream
 from jaxsocial.graph.walks import Bias, WalkGraph
-from jaxsocial.runtime import devices
-from jaxsocial.runtime.progress import progress_bar
+from jaxsocial.runtime import devices, memory
+from jaxsocial.runtime.checkpoints import Checkpoint
+from jaxsocial.runtime.groups import Runner, Save
+from jaxsocial.runtime.interrupts import saving_on_signal
+from jaxsocial.runtime.progress import log, progress_bar
 
 _LAST_SHARE_OF_RATE = 1e-4
 
@@ -33,46 +39,130 @@ class Embedding(NamedTuple):
     words: np.ndarray
     outputs: np.ndarray
     users: np.ndarray | None  # zeros for a user without a vector
-    visits: np.ndarray
+    visits: np.ndarray | None
     losses: list[float]  # J₁ for each predicted word, by epoch
+    resumed_from: int = 0
 
 
 def train_socialized(
-    stream: TokenStream, pairs: SocialPairs, trials: Sequence[Trial], order_seed: int, title: str
-) -> list[Embedding]:
-    """All runs read the same subsampled text in the same order, so none depends on the others."""
-    config, method, graph = pairs.config, pairs.method, pairs.graph
-    if not method.second_order:
-        trials = [trial._replace(p=1.0, q=1.0) for trial in trials]
-    q_is_one = all(trial.q == 1 for trial in trials)
-    program = Program(config.window, config.negatives, config.walk_length, q_is_one)
-    mesh, lanes = devices.mesh_for(len(trials)), np.arange(len(trials))
-    shape = (len(stream.counts), len(graph.users) * method.has_users, config.dimensions)
-    state = _compiled(initial_state, shape, mesh)(devices.spread_trials(trials, mesh), None)
-    walks = method.walks and pairs.per_document.any()
-    fixed = devices.replicate(
-        Fixed(
-            noise=jax.numpy.asarray(noise_distribution(stream.counts)),
-            graph=WalkGraph.of(graph) if walks else None,
-            bias=Bias.of(graph, pairs.phi) if walks and method.biased else None,
-        ),
-        mesh,
-    )
-    train = _compiled(train_chunk, program, mesh)
-    losses = np.zeros((len(trials), config.epochs, 2))
-    with progress_bar(title, config.epochs * math.ceil(stream.expected_chunks), "chunk") as bar:
-        for epoch in range(config.epochs):
-            for chunk in epoch_chunks(stream, pairs, epoch, order_seed):
-                state, loss = train(state, (fixed, chunk))
-                losses[:, epoch] += devices.collect(loss, lanes)
-                bar.update(bar.n < bar.total)
+    stream: TokenStream,
+    pairs: SocialPairs,
+    trials: Sequence[Trial],
+    order_seed: int,
+    title: str,
+    runner: Runner,
+) -> list[Embedding | None]:
+    """None for a run that diverges.
 
-    (words, outputs, users), visits = devices.collect((state.tables, state.visits), lanes)
-    mean_losses = (losses[..., 0] / np.maximum(losses[..., 1], 1)).tolist()
-    return [
-        Embedding(words[i], outputs[i], users if users is None else users[i], visits[i], loss)
-        for i, loss in enumerate(mean_losses)
-    ]
+    All runs read the same subsampled text in the same order, so none depends on the others.
+    """
+    if not pairs.method.second_order:
+        trials = [trial._replace(p=1.0, q=1.0) for trial in trials]
+    trainer = Trainer(stream, pairs, order_seed, title, all(trial.q == 1 for trial in trials))
+    return runner.in_groups(trials, partial(trainer.bytes_per_run, trials[0]), trainer.train)
+
+
+@dataclass(frozen=True)
+class Trainer:
+    stream: TokenStream
+    pairs: SocialPairs
+    order_seed: int
+    title: str
+    q_is_one: bool
+
+    @property
+    def program(self) -> Program:
+        config = self.pairs.config
+        return Program(config.window, config.negatives, config.walk_length, self.q_is_one)
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        users = len(self.pairs.graph.users) * self.pairs.method.has_users
+        return len(self.stream.counts), users, self.pairs.config.dimensions
+
+    @cached_property
+    def fixed(self) -> Fixed:
+        method, graph = self.pairs.method, self.pairs.graph
+        walks = method.walks and self.pairs.per_document.any()
+        return Fixed(
+            noise=jax.numpy.asarray(noise_distribution(self.stream.counts)),
+            graph=WalkGraph.of(graph) if walks else None,
+            bias=Bias.of(graph, self.pairs.phi) if walks and method.biased else None,
+        )
+
+    def bytes_per_run(self, trial: Trial) -> int:
+        def start_and_train(trial: Trial, shared: tuple[Fixed, Chunk]) -> Any:
+            return train_chunk(self.program, initial_state(self.shape, trial, None), shared)
+
+        chunk = next(epoch_chunks(self.stream, self.pairs, 0, self.order_seed), None)
+        return memory.bytes_for(start_and_train, trial, (self.fixed, chunk)) if chunk else 1
+
+    def train(
+        self, trials: list[Trial], saved: Checkpoint | None, save: Save
+    ) -> list[Embedding | None]:
+        epochs, runs = self.pairs.config.epochs, np.arange(len(trials))
+        if saved is None:
+            mesh = devices.mesh_for(len(trials))
+            state = _compiled(initial_state, self.shape, mesh)(
+                devices.spread_trials(trials, mesh), None
+            )
+            saved = _checkpoint(
+                devices.collect(state, runs), np.zeros((len(runs), epochs, 2)), 0, 0
+            )
+        elif saved.description["epoch"] < epochs:
+            log.info("%s resumes in epoch %d.", self.title, saved.description["epoch"] + 1)
+        began = saved.description["epoch"]
+        arrays = (self._carry_on(trials, saved, save) if began < epochs else saved).arrays
+        return [_embedding(jax.tree.map(itemgetter(run), arrays), began) for run in runs]
+
+    def _carry_on(self, trials: list[Trial], saved: Checkpoint, save: Save) -> Checkpoint:
+        """A chunk's content and keys follow from its epoch and number, which mark the position."""
+        epochs, runs = self.pairs.config.epochs, np.arange(len(trials))
+        epoch, done = saved.description["epoch"], saved.description["chunk"]
+        mesh, losses = devices.mesh_for(len(trials)), np.array(saved.arrays.pop("losses"))
+        visits = devices.spread(saved.arrays.pop("visits"), mesh)
+        tables = CBOWTables(**devices.spread(saved.arrays.pop("tables"), mesh))
+        state = State(devices.spread_trials(trials, mesh), tables, visits)
+        fixed, train = (
+            devices.replicate(self.fixed, mesh),
+            _compiled(train_chunk, self.program, mesh),
+        )
+
+        def save_progress() -> None:
+            nonlocal saved
+            saved = _checkpoint(devices.collect(state, runs), losses, epoch, done)
+            save(saved)
+
+        per_epoch = math.ceil(self.stream.expected_chunks)
+        with (
+            progress_bar(self.title, epochs * per_epoch, "chunk") as bar,
+            saving_on_signal(save_progress) as stop_if_signalled,
+        ):
+            while epoch < epochs:
+                chunks = epoch_chunks(self.stream, self.pairs, epoch, self.order_seed)
+                for chunk in itertools.islice(chunks, done, None):
+                    stop_if_signalled()
+                    state, loss = train(state, (fixed, chunk))
+                    losses[:, epoch] += devices.collect(loss, runs)
+                    done += 1
+                    bar.update(epoch * per_epoch + min(done, per_epoch) - bar.n)
+                epoch, done = epoch + 1, 0
+                save_progress()
+        return saved
+
+
+def _checkpoint(state: State, losses: np.ndarray, epoch: int, chunk: int) -> Checkpoint:
+    arrays = {"tables": state.tables._asdict(), "visits": state.visits, "losses": losses}
+    return Checkpoint({"epoch": epoch, "chunk": chunk}, arrays)
+
+
+def _embedding(run: dict[str, Any], resumed_from: int) -> Embedding | None:
+    if not all(np.isfinite(array).all() for array in jax.tree.leaves(run)):
+        return None
+    losses = (run["losses"][:, 0] / np.maximum(run["losses"][:, 1], 1)).tolist()
+    return Embedding(
+        **run["tables"], visits=run["visits"], losses=losses, resumed_from=resumed_from
+    )
 
 
 def epoch_chunks(stream: TokenStream, pairs: SocialPairs, epoch: int, seed: int) -> Iterator[Chunk]:
@@ -100,6 +190,6 @@ def epoch_chunks(stream: TokenStream, pairs: SocialPairs, epoch: int, seed: int)
         )
 
 
-@functools.cache
+@lru_cache(maxsize=32)
 def _compiled(function: Callable, static: Any, mesh: Mesh) -> Callable[[Any, Any], Any]:
-    return devices.over_runs(functools.partial(function, static), mesh, function is train_chunk)
+    return devices.over_runs(partial(function, static), mesh, function is train_chunk)

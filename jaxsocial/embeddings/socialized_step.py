@@ -38,7 +38,7 @@ class Program(NamedTuple):
 class State(NamedTuple):
     trial: Trial
     tables: CBOWTables
-    visits: jax.Array  # [users]: how often the walks have met each
+    visits: jax.Array | None  # [users]: how often the walks have met each
 
 
 class Fixed(NamedTuple):
@@ -65,7 +65,7 @@ def initial_state(shape: tuple[int, int, int], trial: Trial, _: None) -> State:
     start = jax.random.uniform(_keys(trial)[0], (words, dimensions), minval=-0.5, maxval=0.5)
     user_table = jnp.zeros((users, dimensions)) if users else None
     tables = CBOWTables(start / dimensions, jnp.zeros_like(start), user_table)
-    return State(trial, tables, jnp.zeros(users, jnp.uint32))
+    return State(trial, tables, jnp.zeros(users, jnp.uint32) if users else None)
 
 
 def train_chunk(
@@ -80,7 +80,7 @@ def train_chunk(
     shared_negatives = max(program.negatives, _SHARED_NEGATIVES)
     negatives = draw_noise(noise_key, fixed.noise, (*shape[:2], shared_negatives))
     paths, times = chunk.pairs, 1
-    if fixed.graph is not None:
+    if fixed.graph is not None and visits is not None:
         # Algorithm 2 moves each pair of a walk twice, once from each end.
         paths, times = draw_walks(walk_key, program, trial, fixed, chunk.pairs[..., 0]), 2
         visits = visits.at[paths].add((paths >= 0).astype(jnp.uint32))

@@ -20,8 +20,13 @@ class Comparison(NamedTuple):
         return self.p is not None and self.p < LEVEL and self.difference > 0
 
 
-def welch_test(scores: Sequence[float], baseline: Sequence[float]) -> Comparison:
-    samples = [np.asarray(scores), np.asarray(baseline)]
+def present(scores: Sequence[float | None]) -> list[float]:
+    """Without the gaps that diverged seeds leave."""
+    return [score for score in scores if score is not None]
+
+
+def welch_test(scores: Sequence[float | None], baseline: Sequence[float | None]) -> Comparison:
+    samples = [np.asarray(present(scores)), np.asarray(present(baseline))]
     difference = float(samples[0].mean() - samples[1].mean())
     sizes = np.array([len(sample) for sample in samples])
     if sizes.min() < 2 or all(np.ptp(sample) == 0 for sample in samples):

@@ -1,68 +1,84 @@
 """Paper B's Table 6: hierarchical classifiers, with and without user attention."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from jaxsocial.config import EmbedConfig
-from jaxsocial.embeddings.socialized import Embedding
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 from jaxsocial.models.hierarchical import HierarchicalClassifier
 from jaxsocial.pipeline import vectors
 from jaxsocial.pipeline.embedder import Embedder
-from jaxsocial.pipeline.features import Vectors
+from jaxsocial.pipeline.trained import for_every_seed, outcome_of
+from jaxsocial.pipeline.vectors import Vectors
+from jaxsocial.pipeline.workdir import Workdir
+from jaxsocial.runtime.groups import Runner
 from jaxsocial.runtime.progress import log
 from jaxsocial.training.batches import PREDICTION_BATCH, plan_chunks
+from jaxsocial.training.problem import Problem, Split, Table, predict, take_runs
 from jaxsocial.training.sentences import sentence_collate
 from jaxsocial.training.step import Trial
-from jaxsocial.training.sweep import Problem, Split, Table, predict, train_sweep
+from jaxsocial.training.sweep import train_sweep
 
 
 class Setting(NamedTuple):
     """A row of the table."""
 
-    words: str  # the method whose word vectors it reads
+    words: np.ndarray
     attends: bool = True
     users: Vectors | None = None
 
 
-def attention_scores(
-    embedder: Embedder, embeddings: Mapping[str, Embedding], config: EmbedConfig
-) -> Iterator[tuple[str, str, dict[str, Any]]]:
-    """Each architecture and setting with its record, as it ends. `embeddings` must hold w2v's."""
-    inputs = embedder.inputs
-    inputs.note_truncation(config.max_tokens)
-    settings = {"none": Setting("w2v", attends=False), "shared": Setting("w2v")}
-    if np.any(inputs.corpus.authors[embedder.probing.splits["train"]] != UNKNOWN_USER):
-        posts, dimensions = embedder.probing.splits["train"], config.socialized.dimensions
-        settings["per_user"] = Setting("w2v", users=vectors.random_users(inputs, posts, dimensions))
-    for method, embedding in embeddings.items():
-        if embedding.users is not None:
-            users = vectors.socialized_users(inputs, method, embedding.users)
-            settings[method] = Setting(method, users=users)
+def add_attention_scores(
+    results: dict[str, Any], embedder: Embedder, workdir: Workdir, config: EmbedConfig
+) -> None:
+    """Fills in what results["attention"] lacks, for the architectures asked for now or before."""
+    for architecture in dict.fromkeys([*results.get("attention", {}), *(config.attention or ())]):
+        embedder.inputs.note_truncation(config.max_tokens)
+        records = results.setdefault("attention", {}).setdefault(architecture, {})
+        for name, setting in _settings(embedder, workdir, results["models"]):
+            if len(records.get(name, {}).get("test", [])) < config.seeds:
+                title = f"{architecture}, attention {name}"
+                log.info("Training %s", title)
+                classes = len(embedder.inputs.corpus.classes)
+                model = HierarchicalClassifier(classes, architecture, setting.attends)
+                runner = workdir.runner.at(f"{architecture}-{name}")
+                records[name] = _train_and_test(embedder, config, model, setting, title, runner)
+                workdir.write_results(results)
 
-    for architecture in dict.fromkeys(config.attention or ()):
-        for name, setting in settings.items():
-            title = f"{architecture}, attention {name}"
-            log.info("Training %s", title)
-            model = HierarchicalClassifier(
-                len(inputs.corpus.classes), architecture, setting.attends
+
+def _settings(
+    embedder: Embedder, workdir: Workdir, methods: Iterable[str]
+) -> Iterator[tuple[str, Setting]]:
+    """Each reads the vectors of its method's first seed."""
+    inputs, posts = embedder.inputs, embedder.probing.splits["train"]
+    for method in methods:
+        first = take_runs(workdir.load_model(method).arrays, 0)
+        words = first["words"]
+        if method != "w2v":
+            users = vectors.socialized_users(inputs, method, first["users"])
+            yield method, Setting(words, users=users)
+            continue
+        yield "none", Setting(words, attends=False)
+        yield "shared", Setting(words)
+        if np.any(inputs.corpus.authors[posts] != UNKNOWN_USER):
+            yield (
+                "per_user",
+                Setting(words, users=vectors.random_users(inputs, posts, words.shape[1])),
             )
-            words = embeddings[setting.words].words
-            record = _train_and_test(embedder, config, model, words, setting.users, title)
-            yield architecture, name, record
 
 
 def _train_and_test(
     embedder: Embedder,
     config: EmbedConfig,
     model: HierarchicalClassifier,
-    words: np.ndarray,
-    users: Vectors | None,
+    setting: Setting,
     title: str,
+    runner: Runner,
 ) -> dict[str, Any]:
     inputs, training, seed = embedder.inputs, config.training, config.corpus.data_seed
+    words, _, users = setting
 
     def split(name: str, batch_size: int = PREDICTION_BATCH, most_lengths: int = 1) -> Split:
         posts = embedder.probing.splits[name]
@@ -83,12 +99,15 @@ def _train_and_test(
         order_seed=seed,
     )
     trials = [
-        Trial(run, training.learning_rate, training.dropout, word_dropout=0, l2=training.l2)
+        Trial(run, training.learning_rate, training.dropout, word_dropout=0.0, l2=training.l2)
         for run in config.seed_numbers
     ]
-    trained = train_sweep(problem, trials, training, title)
+    runs = train_sweep(problem, trials, training, title, runner)
+    seeds, params, record = outcome_of(runs, config.seed_numbers, title, inputs)
     test = split("test")
-    guesses = predict(model, trained.params, problem.frozen, test.chunks).argmax(axis=2)
-    one_class = inputs.note_single_class(title, config.seed_numbers, guesses)
+    guesses = predict(model, params, problem.frozen, test.chunks).argmax(axis=2)
     scores = [inputs.metric(test.labels, run) for run in guesses]
-    return trained.record | {"test": scores, "single_class_seeds": one_class}
+    return record | {
+        "test": for_every_seed(scores, seeds, config.seed_numbers),
+        "single_class_seeds": inputs.note_single_class(title, seeds, guesses),
+    }

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,21 +13,18 @@ from jaxsocial.embeddings.socialized import Embedding, train_socialized
 from jaxsocial.embeddings.socialized_step import Trial
 from jaxsocial.embeddings.token_stream import TokenStream
 from jaxsocial.errors import InputError
+from jaxsocial.evaluation.significance import present
 from jaxsocial.evaluation.similarity import Similarity, similarity
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.pipeline.probing import Probing
+from jaxsocial.runtime.checkpoints import Checkpoint
+from jaxsocial.runtime.groups import Runner
 
 PAPER_LAMBDA = 8.0
 # What counts is λ times the pair moves that a document brings, so λ is sought on that scale.
 _PULL_BY_RULE, _PULLS_TO_TRY = 3, (0.6, 6, 60)
 _COLLAPSED = 0.8
-
-
-class Choice(NamedTuple):
-    lambda_: float
-    record: dict[str, Any]  # for results.json
-    embedding: Embedding | None = None  # the winner of a search, trained with the data seed
 
 
 def trial_of(config: SocializedConfig, seed: int, lambda_: float) -> Trial:
@@ -40,6 +37,7 @@ class Embedder:
 
     inputs: Inputs
     config: SocializedConfig
+    runner: Runner
     share: float = 1.0
 
     @cached_property
@@ -86,41 +84,61 @@ class Embedder:
         return None
 
     def train(
-        self, method: str, config: SocializedConfig, trials: Sequence[Trial]
-    ) -> list[Embedding]:
+        self,
+        method: str,
+        config: SocializedConfig,
+        trials: Sequence[Trial],
+        runner: Runner | None = None,
+    ) -> list[Embedding | None]:
+        """None for a run that diverges. A run that an earlier call has trained is read back."""
         pairs, seed = self._pairs(method, config), self.inputs.config.data_seed
-        embeddings = train_socialized(self.stream, pairs, trials, seed, method)
-        if not all(np.isfinite(embedding.losses).all() for embedding in embeddings):
-            raise InputError(f"{method} diverged. Lower --cbow_learning_rate.")
-        return embeddings
+        runner = (runner or self.runner).at(method, config)
+        return train_socialized(self.stream, pairs, trials, seed, method, runner)
 
-    def train_seeds(
-        self, method: str, config: SocializedConfig, choice: Choice, seeds: Sequence[int]
-    ) -> list[Embedding]:
-        trained = {self.inputs.config.data_seed: choice.embedding} if choice.embedding else {}
-        if missing := [seed for seed in seeds if seed not in trained]:
-            trials = [trial_of(config, seed, choice.lambda_) for seed in missing]
-            trained |= zip(missing, self.train(method, config, trials), strict=True)
-        return [trained[seed] for seed in seeds]
+    def validation_scores(
+        self, method: str, config: SocializedConfig, trials: Sequence[Trial], keep_vectors: bool
+    ) -> list[float | None]:
+        """Vectors are kept where the winner will be asked for again."""
+        runner = self.runner if keep_vectors else self.runner.at("scratch", method, config, trials)
 
-    def choose_lambda(self, method: str, config: SocializedConfig) -> Choice:
+        def train_and_score() -> Checkpoint:
+            embeddings = self.train(method, config, trials, runner)
+            scores = [self.probing.fit(one).validation if one else None for one in embeddings]
+            return Checkpoint({"scores": scores}, {})
+
+        scored = self.runner.store.at("scores", method, config, trials).remember(train_and_score)
+        if not keep_vectors:
+            runner.store.clear()
+        return scored.description["scores"]
+
+    def choose_lambda(self, method: str, config: SocializedConfig) -> dict[str, Any]:
+        """For results.json. `lambda` is None where nothing is regularised."""
         moves = self._pairs(method, config).moves_per_document
         if not moves:
-            return Choice(0.0, {"lambda": None})
+            return {"lambda": None}
         if config.lambda_ and len(config.lambda_) == 1:
-            return Choice(config.lambda_[0], {"lambda": config.lambda_[0], "lambda_from": "flag"})
+            return {"lambda": config.lambda_[0], "lambda_from": "flag"}
         if not self.inputs.corpus.posts:
-            lambda_ = _lambda_for(_PULL_BY_RULE, moves)
-            return Choice(lambda_, {"lambda": lambda_, "lambda_from": "rule"})
+            return {"lambda": _lambda_for(_PULL_BY_RULE, moves), "lambda_from": "rule"}
 
         default = [*(_lambda_for(pull, moves) for pull in _PULLS_TO_TRY), PAPER_LAMBDA]
         candidates, seed = sorted(set(config.lambda_ or default)), self.inputs.config.data_seed
-        embeddings = self.train(method, config, [trial_of(config, seed, x) for x in candidates])
-        scores = [self.probing.fit(embedding).validation for embedding in embeddings]
-        best = int(np.argmax(scores))
-        search = {"lambda": candidates, "validation": scores}
-        record = {"lambda": candidates[best], "lambda_from": "validation", "lambda_search": search}
-        return Choice(candidates[best], record, embeddings[best])
+        trials = [trial_of(config, seed, lambda_) for lambda_ in candidates]
+        scores = self.validation_scores(method, config, trials, keep_vectors=True)
+        return {
+            "lambda": candidates[best_of(scores, method)],
+            "lambda_from": "validation",
+            "lambda_search": {"lambda": candidates, "validation": scores},
+        }
+
+    def best_users(self, method: str) -> tuple[np.ndarray, np.ndarray]:
+        """λ, and the user vectors of the data seed."""
+        lambda_ = self.choose_lambda(method, self.config)["lambda"] or 0.0
+        trial = trial_of(self.config, self.inputs.config.data_seed, lambda_)
+        (embedding,) = self.train(method, self.config, [trial])
+        if embedding is None or embedding.users is None:
+            raise InputError(f"{method} diverged. Lower --cbow_learning_rate.")
+        return np.array([lambda_]), embedding.users
 
     def check_users(self, method: str, users: np.ndarray) -> Similarity:
         measured = similarity(users, self.graph.adjacency)
@@ -133,6 +151,12 @@ class Embedder:
 
     def _pairs(self, method: str, config: SocializedConfig) -> SocialPairs:
         return SocialPairs(METHODS[method], config, self.graph, self.has_vector, self.authors)
+
+
+def best_of(scores: list[float | None], method: str) -> int:
+    if not present(scores):
+        raise InputError(f"{method} diverged in every trial. Lower --cbow_learning_rate.")
+    return scores.index(max(present(scores)))
 
 
 def _lambda_for(pull: float, moves: float) -> float:

@@ -1,6 +1,5 @@
 """Paper B's experiments on one corpus: train each method's seeds, score them, store everything."""
 
-import dataclasses
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,61 +8,52 @@ from typing import Any
 import numpy as np
 
 from jaxsocial.config import METHODS, EmbedConfig, SocializedConfig
+from jaxsocial.embeddings.cbow import CBOWTables
 from jaxsocial.embeddings.socialized import Embedding
 from jaxsocial.embeddings.vector_files import write_vectors
 from jaxsocial.errors import InputError
 from jaxsocial.evaluation.significance import welch_test
-from jaxsocial.pipeline import workdir as workdirs
-from jaxsocial.pipeline.attention_study import attention_scores
-from jaxsocial.pipeline.embedder import Embedder
+from jaxsocial.pipeline.attention_study import add_attention_scores
+from jaxsocial.pipeline.embedder import Embedder, trial_of
 from jaxsocial.pipeline.inputs import Inputs
-from jaxsocial.pipeline.trained import TrainedModel
+from jaxsocial.pipeline.results import new_results
+from jaxsocial.pipeline.trained import TrainedModel, for_every_seed
 from jaxsocial.pipeline.walk_search import search_walks
-from jaxsocial.runtime.devices import mesh_for
+from jaxsocial.pipeline.workdir import Workdir
 from jaxsocial.runtime.progress import log
 
 
 def run_embedding_study(config: EmbedConfig) -> tuple[dict[str, Any], Path]:
     """Returns the content of results.json, and the workdir. Both grow as each model ends."""
     inputs = Inputs.load(config.corpus)
-    embedder, labelled = (
-        Embedder(inputs, config.socialized, config.share),
-        bool(inputs.corpus.posts),
-    )
-    if not labelled:
+    workdir = Workdir.of(config, inputs, config.method)
+    embedder = Embedder(inputs, config.socialized, workdir.runner, config.share)
+    if not inputs.corpus.posts:
         if config.attention or config.search or len(config.socialized.lambda_ or ()) > 1:
             raise InputError(
                 "--attention, --search and a choice of --lambda need labels, and no post has one."
             )
         inputs.notes.add("No post has a label: vectors are written, but not scored.")
-    methods, skipped = _choose_methods(config, embedder)
-    results = workdirs.new_results("embed", config, inputs, skipped)
+    asked, skipped = _choose_methods(config, embedder)
+    results = new_results("embed", config, inputs, skipped)
     results["vocabulary"] = len(embedder.vocabulary)
-    results["devices"] = mesh_for(config.seeds).size
-    if labelled:
+    if inputs.corpus.posts:
         results["probed_posts"] = {name: len(x) for name, x in embedder.probing.splits.items()}
         results["groups"] = embedder.probing.describe_groups()
-    workdir = workdirs.claim_workdir(results, config.method, methods)
 
-    settings = config.socialized
-    if config.search:
-        settings, results["grids"] = search_walks(embedder, config.grids, methods)
-    first_seeds = {}
-    for method in methods:
-        began = time.monotonic()
-        log.info("Training %s", method)
-        embeddings, record = _train_and_score(embedder, method, settings, config.seed_numbers)
-        _store(workdir / method, embedder, settings, config.seed_numbers, embeddings)
-        results["models"][method] = record | {"seconds": round(time.monotonic() - began, 1)}
-        _compare_with_swe(results["models"])
-        workdirs.write_results(workdir, results)
-        if config.attention:
-            first_seeds[method] = embeddings[0]
-    if config.attention:
-        for architecture, name, record in attention_scores(embedder, first_seeds, config):
-            results.setdefault("attention", {}).setdefault(architecture, {})[name] = record
-            workdirs.write_results(workdir, results)
-    return results, workdir
+    with workdir.claimed(results):
+        models, settings = results["models"], config.socialized
+        methods = [name for name in METHODS if name in (*asked, *models)]
+        if config.search:
+            settings, results["grids"] = search_walks(embedder, config.grids, methods)
+        for method in methods:
+            if not workdir.has_finished(method, results):
+                models[method] = _train_and_score(embedder, method, settings, workdir)
+            models[method] = models.pop(method)  # keeps the paper's order
+            _compare_with_swe(models)
+            workdir.write_results(results)
+        add_attention_scores(results, embedder, workdir, config)
+    return results, workdir.path
 
 
 def _choose_methods(config: EmbedConfig, embedder: Embedder) -> tuple[list[str], dict[str, str]]:
@@ -82,53 +72,65 @@ def _choose_methods(config: EmbedConfig, embedder: Embedder) -> tuple[list[str],
 
 
 def _train_and_score(
-    embedder: Embedder, method: str, settings: SocializedConfig, seeds: Sequence[int]
-) -> tuple[list[Embedding], dict[str, Any]]:
-    choice = embedder.choose_lambda(method, settings)
-    embeddings = embedder.train_seeds(method, settings, choice, seeds)
-    record = choice.record | {
-        "validation": [],
-        "test": [],
-        "epochs": [settings.epochs] * len(seeds),
-        "resumed_from": 0,
-        "losses": [embedding.losses for embedding in embeddings],
-    }
+    embedder: Embedder, method: str, settings: SocializedConfig, workdir: Workdir
+) -> dict[str, Any]:
+    log.info("Training %s", method)
+    began, seeds = time.monotonic(), workdir.config.seed_numbers
+    record = embedder.choose_lambda(method, settings)
+    trials = [trial_of(settings, seed, record["lambda"] or 0.0) for seed in seeds]
+    runs = dict(zip(seeds, embedder.train(method, settings, trials), strict=True))
+    usable, embeddings = [seed for seed in seeds if runs[seed]], list(filter(None, runs.values()))
+    diverged = [seed for seed in seeds if not runs[seed]]
+    embedder.inputs.note_divergence(method, diverged, usable, "--cbow_learning_rate")
+    workdir.at(method, lambda folder: _write_vectors(folder, embedder, embeddings[0]))
+    workdir.save_model(method, _as_model(method, embedder, settings, usable, embeddings))
+
+    by_seed: dict[str, Any] = {"losses": [embedding.losses for embedding in embeddings]}
+    record |= {"validation": [], "test": [], "epochs": [settings.epochs] * len(seeds)}
     if users := [one.users for one in embeddings if one.users is not None]:
         friends, strangers = zip(*(embedder.check_users(method, one) for one in users), strict=True)
-        record |= {"friend_cosine": friends, "stranger_cosine": strangers}
+        by_seed |= {"friend_cosine": friends, "stranger_cosine": strangers}
         record["users_with_vector"] = int(np.sum(users[0].any(axis=1)))
     if embedder.inputs.corpus.posts:
-        record |= embedder.probing.scores(embeddings)
+        by_seed |= embedder.probing.scores(embeddings)
+        record["samples"] = by_seed.pop("samples")
         record["walk_shares"] = embedder.probing.walk_shares(embeddings) if users else {}
-    return embeddings, record
+    return record | {
+        **{name: for_every_seed(values, usable, seeds) for name, values in by_seed.items()},
+        "resumed_from": min(embedding.resumed_from for embedding in embeddings),
+        "diverged_seeds": diverged,
+        "seconds": round(time.monotonic() - began, 1),
+    }
 
 
-def _store(
-    folder: Path,
+def _write_vectors(folder: Path, embedder: Embedder, embedding: Embedding) -> None:
+    write_vectors(folder / "words.txt", embedder.vocabulary, embedding.words)
+    if embedding.users is not None:
+        reached = np.flatnonzero(embedding.users.any(axis=1))
+        names = [embedder.inputs.corpus.graph.users[user] for user in reached.tolist()]
+        write_vectors(folder / "users.txt", names, embedding.users[reached])
+
+
+def _as_model(
+    method: str,
     embedder: Embedder,
     settings: SocializedConfig,
-    seeds: Sequence[int],
+    seeds: list[int],
     embeddings: Sequence[Embedding],
-) -> None:
-    corpus, first = embedder.inputs.corpus, embeddings[0]
-    write_vectors(folder / "words.txt", embedder.vocabulary, first.words)
-    tables = ["words", "outputs"]
-    if first.users is not None:
-        tables.append("users")
-        reached = np.flatnonzero(first.users.any(axis=1))
-        names = [corpus.graph.users[user] for user in reached.tolist()]
-        write_vectors(folder / "users.txt", names, first.users[reached])
+) -> TrainedModel:
+    corpus = embedder.inputs.corpus
+    tables = [name for name in CBOWTables._fields if getattr(embeddings[0], name) is not None]
     description = {
-        "method": folder.name,
-        "seeds": list(seeds),
-        "settings": dataclasses.asdict(settings),
+        "method": method,
+        "seeds": seeds,
+        "settings": dict(settings.items()),
         "vocabulary": list(embedder.vocabulary),
         "users": list(corpus.graph.users) if "users" in tables else None,
         "keep_hashtags": embedder.inputs.config.keep_hashtags,
         "simulated": corpus.simulated,
     }
     arrays = {name: np.stack([getattr(one, name) for one in embeddings]) for name in tables}
-    TrainedModel(description, arrays).save(folder / "checkpoint")
+    return TrainedModel(description, arrays)
 
 
 def _compare_with_swe(models: Mapping[str, dict[str, Any]]) -> None:

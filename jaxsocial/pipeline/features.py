@@ -1,9 +1,12 @@
-"""The word and user vectors of a study: each computed once, for all models and seeds."""
+"""The word and user vectors of a study: each computed once, for all models, seeds and jobs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
+import jax
 import numpy as np
 
 from jaxsocial.config import StudyConfig
@@ -28,7 +31,10 @@ from jaxsocial.pipeline.vectors import (
     standardised,
     with_reserved_rows,
 )
-from jaxsocial.training.sweep import Table
+from jaxsocial.pipeline.workdir import Workdir
+from jaxsocial.runtime.checkpoints import Checkpoint
+from jaxsocial.runtime.progress import log
+from jaxsocial.training.problem import Table
 
 _LEARNED_DIMENSIONS, _WORD_MIN_COUNT = 100, 2
 
@@ -37,6 +43,7 @@ _LEARNED_DIMENSIONS, _WORD_MIN_COUNT = 100, 2
 class Features:
     inputs: Inputs
     config: StudyConfig
+    workdir: Workdir
     _socialized: dict[str, Vectors] = field(default_factory=dict)
 
     @cached_property
@@ -62,7 +69,8 @@ class Features:
             "training text. Pretrained ones usually do better."
         )
         texts = texts.in_vocabulary(vocabulary)
-        vectors = learn_word_vectors(texts, _LEARNED_DIMENSIONS, self.config.corpus.data_seed)
+        seed = self.config.corpus.data_seed
+        (vectors,) = self._cached("word2vec", learn_word_vectors, texts, _LEARNED_DIMENSIONS, seed)
         return vocabulary, spread_out(vectors)
 
     def _given_words(self, path: Path) -> tuple[list[str], np.ndarray]:
@@ -99,7 +107,9 @@ class Features:
         texts = inputs.documents.select(chosen)
         # So small a corpus would otherwise have no vocabulary at all.
         vocabulary = texts.frequent_words(PARAGRAPH_MIN_COUNT) or texts.frequent_words(1)
-        nodes, vectors = paragraph_vectors(
+        nodes, vectors = self._cached(
+            "Paragraph Vector",
+            paragraph_vectors,
             texts.in_vocabulary(vocabulary),
             authors[chosen],
             model.user_dimensions,
@@ -117,21 +127,28 @@ class Features:
             f"(the paper: --n2v_epochs={PAPER_EPOCHS})."
         )
         dimensions, seed = self.config.model.user_dimensions, self.config.corpus.data_seed
-        return frozen_users(self.inputs, "node2vec", *node2vec(graph, dimensions, config, seed))
+        progress = self.workdir.runner.store.at("node2vec")
+        train = partial(node2vec, progress=progress)
+        nodes, vectors = self._cached("node2vec", train, graph, dimensions, config, seed)
+        progress.clear()
+        return frozen_users(self.inputs, "node2vec", nodes, vectors)
 
     @cached_property
     def embedder(self) -> Embedder:
-        return Embedder(self.inputs, self.config.socialized)
+        return Embedder(self.inputs, self.config.socialized, self.workdir.runner.at("socialized"))
 
     def socialized_users(self, method: str) -> Vectors:
         if method not in self._socialized:
-            embedder, settings = self.embedder, self.config.socialized
-            choice = embedder.choose_lambda(method, settings)
-            seeds = [self.config.corpus.data_seed]
-            users = embedder.train_seeds(method, settings, choice, seeds)[0].users
-            assert users is not None
-            self.inputs.notes.add(f"{method}'s user vectors have λ = {choice.lambda_:g}.")
-            embedder.check_users(method, users)
+            inputs, settings = self.inputs, self.config.socialized
+            content = inputs.corpus.digest, inputs.metric.name, inputs.config.keep_hashtags
+            lambda_, users = self._cached(
+                method,
+                lambda *_: self.embedder.best_users(method),
+                *(settings, inputs.config.data_seed, *content),
+            )
+            self.embedder.runner.store.clear()
+            inputs.notes.add(f"{method}'s user vectors have λ = {lambda_.item():g}.")
+            self.embedder.check_users(method, users)
             self._socialized[method] = socialized_users(self.inputs, method, users)
         return self._socialized[method]
 
@@ -141,3 +158,15 @@ class Features:
             return self.node2vec_users
         self.inputs.notes.add(f"The GAT reads {source}'s user vectors, not node2vec's.")
         return self.socialized_users(source)
+
+    def _cached(self, name: str, compute: Callable, *arguments: Any) -> list[np.ndarray]:
+        """The arrays of `compute(*arguments)`, from the cache if a job has had the same."""
+        store = self.workdir.feature_store.at(name.replace(" ", "-").lower(), *arguments)
+        saved = store.load()
+        if saved:
+            log.info("The vectors of %s come from the cache.", name)
+        else:
+            arrays = jax.tree.leaves(compute(*arguments))
+            saved = Checkpoint({}, {str(number): array for number, array in enumerate(arrays)})
+            store.save(saved)
+        return [array for _, array in sorted(saved.arrays.items())]

@@ -115,6 +115,15 @@ class Inputs:
             )
         return stuck
 
+    def note_divergence(
+        self, model: str, diverged: Sequence[int], usable: Sequence[int], flag: str
+    ) -> None:
+        if not usable:
+            raise InputError(f"{model} diverged with every seed. Lower {flag}.")
+        for seed in diverged:
+            fate = "keeps its best earlier epoch" if seed in usable else "has no score"
+            self.notes.add(f"Warning: {model}'s seed {seed} diverged, and {fate}.")
+
     def describe(self) -> dict[str, Any]:
         """The `data` entry of results.json, with paper A's Table 1."""
         corpus = self.corpus

@@ -1,5 +1,7 @@
 """Trains and applies paper A's classifier, with any user representation."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -9,55 +11,103 @@ from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.models.classifier import SocialClassifier
 from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.inputs import Posts
-from jaxsocial.pipeline.trained import Fit, TrainedModel
+from jaxsocial.pipeline.trained import Fit, TrainedModel, outcome_of
 from jaxsocial.pipeline.vectors import Vectors
-from jaxsocial.runtime.devices import mesh_for
+from jaxsocial.runtime.checkpoints import Checkpoint
 from jaxsocial.training.batches import PREDICTION_BATCH, Batch, plan_chunks
 from jaxsocial.training.collate import collate_posts
+from jaxsocial.training.problem import Problem, Split, predict
+from jaxsocial.training.search import Cell, plan_search, run_search
 from jaxsocial.training.step import Trial
-from jaxsocial.training.sweep import Problem, Split, predict, train_sweep
+from jaxsocial.training.stopping import History
+from jaxsocial.training.sweep import train_sweep
 
 
 def fit_neural(features: Features, title: str, users: Vectors | None, attends: bool = False) -> Fit:
     """With `attends`, the GAT reads `users`, which must then list the graph's users in order."""
-    inputs, config = features.inputs, features.config
-    settings, training, seed = config.model, config.training, config.corpus.data_seed
-    architecture: dict[str, Any] = {
-        "classes": len(inputs.corpus.classes),
-        "lstm_units": settings.lstm_units,
-        "hidden_units": settings.classifier_units,
-        "gat_units": settings.gat_units,
-        "gat_heads": settings.gat_heads,
-    }
-    model = TrainedModel(
-        {
+    config, classifier = features.config, Classifier(features, title, users, attends)
+    found = classifier.search() if config.tuning.search else {}
+    cell, seeds = found.get("chosen", {}), config.seed_numbers
+    model, problem = classifier.prepare(cell)
+    runner = features.workdir.runner.at(title).at("seeds")
+    runs = train_sweep(problem, classifier.trials([cell], seeds), config.training, title, runner)
+    model.description["seeds"], params, record = outcome_of(runs, seeds, title, features.inputs)
+    model.arrays.update(params=params, frozen=problem.frozen)
+    return Fit(model, record | found)
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """One row of Table 2. A `cell` holds the settings that a search puts in place of the flags."""
+
+    features: Features
+    title: str
+    users: Vectors | None
+    attends: bool = False
+
+    def prepare(self, cell: Cell) -> tuple[TrainedModel, Problem]:
+        """The model, still without parameters, and what training it takes."""
+        inputs, config, users = self.features.inputs, self.features.config, self.users
+        settings, words, seed = (
+            config.model.replacing(cell),
+            self.features.words,
+            config.corpus.data_seed,
+        )
+        architecture: dict[str, Any] = {
+            "classes": len(inputs.corpus.classes),
+            "lstm_units": settings.lstm_units,
+            "hidden_units": settings.classifier_units,
+            "gat_units": settings.gat_units,
+            "gat_heads": settings.gat_heads,
+        }
+        description = {
             "architecture": architecture,
             "max_tokens": settings.max_tokens,
-            "vocabulary": list(features.words.names),
+            "vocabulary": list(words.names),
             "users": list(users.names) if users else None,
-        },
-        {},
-    )
-    if attends:
-        graph = inputs.corpus.graph
-        model.arrays["graph"] = {"offsets": graph.offsets, "neighbours": graph.neighbours}
+        }
+        model = TrainedModel(description, {})
+        if self.attends:
+            graph = inputs.corpus.graph
+            model.arrays["graph"] = {"offsets": graph.offsets, "neighbours": graph.neighbours}
 
-    train = _chunks(model, inputs.posts("train"), training.batch_size, seed, most_lengths=3)
-    problem = Problem(
-        model=SocialClassifier(**architecture),
-        tables={"words": features.words.table} | ({"users": users.table} if users else {}),
-        train=Split(train, inputs.labels("train")),
-        validation=Split(_chunks(model, inputs.posts("validation")), inputs.labels("validation")),
-        metric=inputs.metric,
-        order_seed=seed,
-    )
-    trials = [
-        Trial(run, training.learning_rate, training.dropout, settings.word_dropout, training.l2)
-        for run in config.seed_numbers
-    ]
-    trained = train_sweep(problem, trials, training, title)
-    model.arrays.update(params=trained.params, frozen=problem.frozen)
-    return Fit(model, trained.record | {"devices": mesh_for(len(trials)).size})
+        batch_size = config.training.replacing(cell).batch_size
+        train = _chunks(model, inputs.posts("train"), batch_size, seed, most_lengths=3)
+        return model, Problem(
+            model=SocialClassifier(**architecture),
+            tables={"words": words.table} | ({"users": users.table} if users else {}),
+            train=Split(train, inputs.labels("train")),
+            validation=Split(
+                _chunks(model, inputs.posts("validation")), inputs.labels("validation")
+            ),
+            metric=inputs.metric,
+            order_seed=seed,
+        )
+
+    def trials(self, cells: Sequence[Cell], seeds: Sequence[int]) -> list[Trial]:
+        config = self.features.config
+        return [
+            Trial(seed, one.learning_rate, one.dropout, config.model.word_dropout, one.l2)
+            for one in map(config.training.replacing, cells)
+            for seed in seeds
+        ]
+
+    def search(self) -> dict[str, Any]:
+        """The chosen cell and every trial, for results.json."""
+        config = self.features.config
+        runner = self.features.workdir.runner.at(self.title).at("search")
+        seeds = range(config.first_seed, config.first_seed + config.tuning.search_seeds)
+        plan = plan_search(config, self.attends, len(self.features.inputs.labels("train")))
+
+        def train(cells: Sequence[Cell], epochs: int, title: str) -> list[list[History]]:
+            training = replace(config.training, max_epochs=epochs)
+            problem, place = self.prepare(cells[0])[1], runner.at("trials", cells, epochs)
+            trials = self.trials(cells, seeds)
+            runs = iter(train_sweep(problem, trials, training, title, place, keep_params=False))
+            return [[next(runs).history for _ in seeds] for _ in cells]
+
+        found = runner.store.remember(lambda: Checkpoint(run_search(plan, train, self.title), {}))
+        return found.description
 
 
 def apply_neural(model: TrainedModel, posts: Posts) -> np.ndarray:

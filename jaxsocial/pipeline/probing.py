@@ -88,7 +88,7 @@ class Probing:
 
     def walk_shares(self, embeddings: Sequence[Embedding]) -> dict[str, float]:
         """Of the walks' visits to head and tail users, in all of training."""
-        visits = np.stack([embedding.visits for embedding in embeddings])
+        visits = np.stack([one.visits for one in embeddings if one.visits is not None])
         counts = {
             name: int(visits[:, users].sum(dtype=np.int64)) for name, users in self.groups.items()
         }

@@ -1,86 +1,135 @@
 """Paper A's experiment on one corpus: train each model's seeds, score them, store everything."""
 
+import csv
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from jaxsocial.config import StudyConfig
+from jaxsocial.config import PAPER_GRID, StudyConfig
 from jaxsocial.errors import InputError
 from jaxsocial.evaluation.metrics import ClassScores, class_scores, confusion_matrix
-from jaxsocial.evaluation.significance import earned_marks, welch_test
-from jaxsocial.pipeline import workdir as workdirs
+from jaxsocial.evaluation.significance import earned_marks, present, welch_test
 from jaxsocial.pipeline.encoders import ENCODERS, choose_encoders, probabilities
 from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.inputs import Inputs
+from jaxsocial.pipeline.neural import apply_neural
+from jaxsocial.pipeline.results import new_results
+from jaxsocial.pipeline.search_estimate import announce_search
+from jaxsocial.pipeline.trained import for_every_seed
+from jaxsocial.pipeline.workdir import Workdir
+from jaxsocial.runtime.files import write_csv
 from jaxsocial.runtime.progress import log
+from jaxsocial.runtime.store import digest_of
+
+_PREDICTIONS = ("id", "model", "seed", "label", "prediction")
+_TRIALS = (*PAPER_GRID, "validation", "epochs", "outcome")
 
 
 def run_study(config: StudyConfig) -> tuple[dict[str, Any], Path]:
     """Returns the content of results.json, and the workdir. Both grow as each model ends."""
     inputs = Inputs.load(config.corpus)
-    corpus = inputs.corpus
-    if not corpus.posts:
+    if not inputs.corpus.posts:
         raise InputError(f"--data={config.corpus.data}: no post has a 'label' column with a value.")
     if not inputs.posts("train").documents.lengths.any():
         raise InputError(f"--data={config.corpus.data}: no training post has any text.")
-    features = Features(inputs, config)
-    encoders, skipped = choose_encoders(features)
-    results = workdirs.new_results("run", config, inputs, skipped)
+    workdir = Workdir.of(config, inputs, config.encoder or ())
+    features = Features(inputs, config, workdir)
+    asked, skipped = choose_encoders(features)
+    results = new_results("run", config, inputs, skipped)
     if config.model.word_vectors:
-        _ = features.words  # a bad file is refused before anything trains
-    workdir = workdirs.claim_workdir(results, config.encoder or encoders, encoders)
+        results["data"]["word_vectors_digest"] = digest_of(features.words.table.values)
 
-    predictions: dict[str, np.ndarray] = {}
-    for encoder in encoders:
-        record, predictions[encoder] = _train_and_test(encoder, features, workdir)
-        results["models"][encoder] = record
-        results["devices"] = max(results["devices"], record.pop("devices", 1))
-        _compare(results["models"])
-        header = ("id", "model", "seed", "label", "prediction")
-        workdirs.write_csv(workdir / "predictions.csv", header, _rows(features, predictions))
-        workdirs.write_results(workdir, results)
-    return results, workdir
+    with workdir.claimed(results):
+        models, rows = results["models"], workdir.at("predictions.csv", _stored_predictions)
+        unfinished = [
+            name
+            for name in ENCODERS
+            if name in (*asked, *models)
+            and not (name in rows and workdir.has_finished(name, results))
+        ]
+        searched = [name for name in unfinished if ENCODERS[name].apply is apply_neural]
+        if config.tuning.search and searched:
+            announce_search(features, searched)
+        for encoder in unfinished:
+            models[encoder], rows[encoder] = _train_and_test(encoder, features)
+            _write(workdir, results, rows)
+        if not unfinished:
+            _write(workdir, results, rows)
+    return results, workdir.path
 
 
-def _train_and_test(
-    encoder: str, features: Features, workdir: Path
-) -> tuple[dict[str, Any], np.ndarray]:
+def _train_and_test(encoder: str, features: Features) -> tuple[dict[str, Any], list[list]]:
+    """The model's record, and its rows of predictions.csv."""
     inputs, config, began = features.inputs, features.config, time.monotonic()
-    classes = inputs.corpus.classes
+    corpus, classes = inputs.corpus, inputs.corpus.classes
     log.info("Training %s", encoder)
     model, record = ENCODERS[encoder].fit(features)
+    seeds = model.description.setdefault("seeds", config.seed_numbers)
     model.description.update(
         encoder=encoder,
         task=config.corpus.task,
         metric=inputs.metric.name,
         classes=list(classes),
-        seeds=config.seed_numbers,
         keep_hashtags=config.corpus.keep_hashtags,
-        simulated=inputs.corpus.simulated,
+        simulated=corpus.simulated,
     )
-    model.save(workdir / encoder / "checkpoint")
+    features.workdir.save_model(encoder, model)
+
+    def listed(values: Sequence[float]) -> list[float | None]:
+        return for_every_seed(values, seeds, config.seed_numbers)
 
     labels = inputs.labels("test")
     predictions = probabilities(model, inputs.posts("test")).argmax(axis=2)
     by_seed = [class_scores(confusion_matrix(labels, run, len(classes))) for run in predictions]
-    one_class = inputs.note_single_class(encoder, config.seed_numbers, predictions)
-    record |= {
-        "test": [inputs.metric(labels, run) for run in predictions],
-        "resumed_from": 0,
-        "single_class_seeds": one_class,
+    record = {"resumed_from": 0, **record} | {
+        "test": listed([inputs.metric(labels, run) for run in predictions]),
+        "single_class_seeds": inputs.note_single_class(encoder, seeds, predictions),
         "per_class": {
-            label: dict(zip(ClassScores._fields, scores.tolist(), strict=True))
+            label: dict(zip(ClassScores._fields, map(listed, scores.tolist()), strict=True))
             for label, scores in zip(classes, np.transpose(by_seed), strict=True)
         },
         "seconds": round(time.monotonic() - began, 1),
     }
-    log.info(
-        "%s: validation %.3f, %.0f s", encoder, np.mean(record["validation"]), record["seconds"]
-    )
-    return record, predictions
+    validation = np.mean(present(record["validation"]))
+    log.info("%s: validation %.3f, %.0f s", encoder, validation, record["seconds"])
+    posts = [corpus.posts[position] for position in corpus.splits["test"]]
+    return record, [
+        [post.id, encoder, seed, post.label, classes[prediction]]
+        for seed, run in zip(seeds, predictions, strict=True)
+        for post, prediction in zip(posts, run, strict=True)
+    ]
+
+
+def _write(workdir: Workdir, results: dict[str, Any], rows: Mapping[str, list[list]]) -> None:
+    """results.json goes last, because it is what says that a model has finished."""
+    models = results["models"]
+    for name in sorted(models, key=list(ENCODERS).index):
+        models[name] = models.pop(name)
+    _compare(models)
+    predictions = (row for name in models for row in rows.get(name, []))
+    workdir.at("predictions.csv", lambda path: write_csv(path, _PREDICTIONS, predictions))
+    if trials := [
+        [name, *("" if trial.get(column) is None else trial[column] for column in _TRIALS)]
+        for name, record in models.items()
+        for trial in record.get("trials", [])
+    ]:
+        workdir.at("trials.csv", lambda path: write_csv(path, ("model", *_TRIALS), trials))
+    workdir.write_results(results)
+
+
+def _stored_predictions(path: Path) -> dict[str, list[list]]:
+    rows: dict[str, list[list]] = {}
+    if path.exists():
+        with path.open(encoding="utf-8", errors="replace", newline="") as file:
+            reader = csv.reader(file)
+            # A file that a spreadsheet has saved in another shape is made anew.
+            if tuple(next(reader, ())) == _PREDICTIONS:
+                for row in reader:
+                    rows.setdefault("".join(row[1:2]), []).append(row)
+    return rows
 
 
 def _compare(models: Mapping[str, dict[str, Any]]) -> None:
@@ -92,12 +141,3 @@ def _compare(models: Mapping[str, dict[str, Any]]) -> None:
         }
         record["welch"] = {other: test._asdict() for other, test in tests.items()}
         record["marks"] = earned_marks(name, tests)
-
-
-def _rows(features: Features, predictions: Mapping[str, np.ndarray]) -> Iterator[tuple]:
-    corpus = features.inputs.corpus
-    posts = [corpus.posts[position] for position in corpus.splits["test"]]
-    for encoder, runs in predictions.items():
-        for seed, run in zip(features.config.seed_numbers, runs, strict=True):
-            for post, prediction in zip(posts, run, strict=True):
-                yield post.id, encoder, seed, post.label, corpus.classes[prediction]

@@ -9,7 +9,7 @@ from jaxsocial.errors import InputError
 from jaxsocial.graph.user_graph import UNKNOWN_USER
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.training.batches import RESERVED_ROWS
-from jaxsocial.training.sweep import Table
+from jaxsocial.training.problem import Table
 
 # The standard deviations that vectors are brought to.
 WORD_SCALE, USER_SCALE, _RANDOM_USER_SCALE = 0.5, 0.15, 0.1

@@ -9,11 +9,11 @@ import numpy as np
 
 from jaxsocial.config import SocializedConfig, WalkGridConfig
 from jaxsocial.embeddings.socialized_step import Trial
-from jaxsocial.pipeline.embedder import Embedder, trial_of
+from jaxsocial.pipeline.embedder import Embedder, best_of, trial_of
 from jaxsocial.runtime.progress import log
 
 _STAGES = {"frw": ("walks", "walk_length"), "srw": ("p", "q"), "brw": ("alpha", "beta")}
-_MOST_RUNS_AT_ONCE = 8
+_MOST_VECTORS_HELD = 16
 
 
 def search_walks(
@@ -26,16 +26,16 @@ def search_walks(
         axes = [list(getattr(grids, f"grid_{name}")) for name in names]
         cells = [dict(zip(names, cell, strict=True)) for cell in itertools.product(*axes)]
         log.info("Searching %s over %s: %d runs", method, " and ".join(names), len(cells))
-        lambda_ = embedder.choose_lambda(method, config).lambda_
+        lambda_ = embedder.choose_lambda(method, config)["lambda"]
         scores = _scores(embedder, method, config, cells, lambda_)
-        best = cells[int(np.argmax(scores))]
+        best = cells[best_of(scores, method)]
         config = dataclasses.replace(config, **best)
         records.append(
             {
                 "method": method,
                 "lambda": lambda_,
                 "axes": dict(zip(names, axes, strict=True)),
-                "validation": scores.reshape(len(axes[0]), -1).tolist(),
+                "validation": np.array(scores).reshape(len(axes[0]), -1).tolist(),
                 "best": best,
             }
         )
@@ -48,18 +48,17 @@ def _scores(
     config: SocializedConfig,
     cells: Sequence[dict[str, Any]],
     lambda_: float,
-) -> np.ndarray:
+) -> list[float | None]:
     """Cells that differ only in a Trial's settings train together, under one vmap."""
     groups: dict[SocializedConfig, list[tuple[int, Trial]]] = {}
     for number, cell in enumerate(cells):
         shaping = {name: value for name, value in cell.items() if name not in Trial._fields}
-        whole = dataclasses.replace(config, **cell)
-        trial = trial_of(whole, embedder.inputs.config.data_seed, lambda_)
-        groups.setdefault(dataclasses.replace(config, **shaping), []).append((number, trial))
-    scores = np.zeros(len(cells))
+        trial = trial_of(config.replacing(cell), embedder.inputs.config.data_seed, lambda_)
+        groups.setdefault(config.replacing(shaping), []).append((number, trial))
+    scores: dict[int, float | None] = {}
     for shaped, members in groups.items():
-        for start in range(0, len(members), _MOST_RUNS_AT_ONCE):
-            numbers, trials = zip(*members[start : start + _MOST_RUNS_AT_ONCE], strict=True)
-            embeddings = embedder.train(method, shaped, trials)
-            scores[list(numbers)] = [embedder.probing.fit(one).validation for one in embeddings]
-    return scores
+        for start in range(0, len(members), _MOST_VECTORS_HELD):
+            numbers, trials = zip(*members[start : start + _MOST_VECTORS_HELD], strict=True)
+            scored = embedder.validation_scores(method, shaped, trials, keep_vectors=False)
+            scores |= zip(numbers, scored, strict=True)
+    return [scores[number] for number in range(len(cells))]

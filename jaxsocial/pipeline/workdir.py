@@ -1,118 +1,138 @@
-"""The folder that a job writes: its name, what it may replace, and its files' formats."""
+"""The folder that a job writes and resumes from. Only process 0 touches it."""
 
-import csv
-import hashlib
-import json
-import platform
 import re
-import tempfile
-from collections.abc import Iterable, Mapping, Sequence
-from importlib.metadata import version
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import jax
+from filelock import FileLock, Timeout
 
-import jaxsocial
-from jaxsocial.config import JobConfig
+from jaxsocial.config import ENCODERS, METHODS, JobConfig
 from jaxsocial.errors import InputError
 from jaxsocial.pipeline.inputs import Inputs
-from jaxsocial.runtime.files import replacing
+from jaxsocial.pipeline.results import RUNTIME_FLAGS, difference, read_results, write_results
+from jaxsocial.pipeline.trained import TrainedModel
+from jaxsocial.runtime import cache, hosts
+from jaxsocial.runtime.checkpoints import load_checkpoint, save_checkpoint
+from jaxsocial.runtime.groups import Runner
+from jaxsocial.runtime.progress import log
+from jaxsocial.runtime.store import Store, digest_of
 
-FORMAT = 1
-_LIBRARIES = (
-    *("jax", "jaxlib", "flax", "optax", "jraph", "orbax-checkpoint"),
-    *("numpy", "scipy", "scikit-learn", "gensim"),
-)
-_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
-
-
-def new_results(
-    command: str, config: JobConfig, inputs: Inputs, skipped: Mapping[str, str]
-) -> dict[str, Any]:
-    """The content of results.json before any model has trained."""
-    own = {"jaxsocial": jaxsocial.__version__, "python": platform.python_version()}
-    return {
-        "command": command,
-        "task": config.corpus.task,
-        "metric": inputs.metric.title if inputs.corpus.posts else None,
-        "devices": 1,
-        "platform": jax.default_backend(),
-        "seeds": config.seed_numbers,
-        "data": inputs.describe(),
-        "models": {},
-        "skipped": skipped,
-        "notes": inputs.notes.lines,
-        "config": dict(config.items()),
-        "versions": own | {name: version(name) for name in _LIBRARIES},
-    }
+_OWN_NAMES = ("predictions.csv", "trials.csv", "figure1.png", "progress", *ENCODERS, *METHODS)
 
 
-def claim_workdir(planned: Mapping[str, Any], asked: Sequence[str], models: Sequence[str]) -> Path:
-    """Makes the folder. Refuses one whose results the planned job would not produce again."""
-    workdir = Path(planned["config"]["workdir"] or _default_workdir(planned, asked)).expanduser()
-    try:
-        workdir.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=workdir).close()
-    except OSError as error:
-        raise InputError(f"--workdir={workdir} cannot be written: {error.strerror}.") from error
-    if (workdir / "results.json").exists():
-        difference = _difference(workdir / "results.json", planned, models)
-    else:
-        taken = [name for name in ("predictions.csv", *models) if (workdir / name).exists()]
-        difference = f"{taken[0]}, which is not from this job" if taken else None
-    if difference:
-        raise InputError(f"{workdir} holds {difference}. Choose another --workdir.")
-    if not (workdir / "results.json").exists():
-        write_results(workdir, planned)
-    return workdir
+@dataclass(frozen=True)
+class Workdir:
+    path: Path
+    config: JobConfig
+
+    @classmethod
+    def of(cls, config: JobConfig, inputs: Inputs, models: Iterable[str]) -> "Workdir":
+        """Touches nothing yet. The default name follows from the config and the data."""
+        settings = {
+            flag: value for flag, value in config.changes().items() if flag not in RUNTIME_FLAGS
+        }
+        parts = (inputs.corpus.name, config.corpus.task, "+".join(models))
+        readable = re.sub(r"[^\w+-]+", "_", "-".join(filter(None, parts)))[:80]
+        digest = digest_of(type(config).__name__, settings, inputs.corpus.digest)[:10]
+        return cls(Path(config.runtime.workdir or f"runs/{readable}-{digest}").expanduser(), config)
+
+    @property
+    def runner(self) -> Runner:
+        """A workdir holds one config on one corpus, so a model's name finds its runs."""
+        return Runner(Store(self.path / "progress"), self.config.runtime.runs_at_once)
+
+    @property
+    def feature_store(self) -> Store:
+        return cache.feature_store(self._cache, self.config.bfloat16)
+
+    @contextmanager
+    def claimed(self, planned: dict[str, Any]) -> Iterator[None]:
+        """Locks the folder, and adds to `planned` what the same job has stored there before."""
+        with ExitStack() as stack:
+            self._check_hosts_agree(planned)
+            _ = self._cache
+            stored = hosts.on_leader(lambda: self._lock_and_read(planned, stack))
+            planned |= {key: stored[key] for key in ("models", "attention") if key in stored}
+            planned["notes"] += [n for n in stored.get("notes", []) if n not in planned["notes"]]
+            self.write_results(planned)
+            log.info(_devices_in_words(**planned["hardware"]))
+            stack.enter_context(cache.keeping_compilations(self._cache))
+            # JAX's own default rounds to TF32 on a GPU, and to bfloat16 on a TPU.
+            precision = "BF16_BF16_F32" if self.config.bfloat16 else "float32"
+            stack.enter_context(jax.default_matmul_precision(precision))
+            yield
+
+    def at(self, name: str, action: Callable[[Path], Any]) -> Any:
+        """Reads or writes the file of this name in process 0, and gives all the result."""
+        return hosts.on_leader(lambda: action(self.path / name))
+
+    def write_results(self, results: Mapping[str, Any]) -> None:
+        self.at("results.json", lambda path: write_results(path, results))
+
+    def save_model(self, name: str, model: TrainedModel) -> None:
+        self.at(f"{name}/checkpoint", lambda folder: save_checkpoint(folder, model))
+
+    def load_model(self, name: str) -> TrainedModel:
+        return TrainedModel(*self.at(f"{name}/checkpoint", lambda f: list(load_checkpoint(f))))
+
+    def has_finished(self, name: str, results: Mapping[str, Any]) -> bool:
+        """With every seed that is asked for now. Notes that it needed no epoch of this command."""
+        record = results["models"].get(name, {"epochs": []})
+        if len(record["epochs"]) < self.config.seeds or not self.at(
+            f"{name}/checkpoint", Path.exists
+        ):
+            return False
+        log.info("%s has finished already.", name)
+        record["resumed_from"] = max(record["epochs"])
+        return True
+
+    @cached_property
+    def _cache(self) -> Path:
+        named = self.config.runtime.cache
+        folder = Path(named).expanduser() if named else cache.default_cache()
+        failure = hosts.on_leader(lambda: cache.make_writable_folder(folder))
+        if failure and named:
+            raise InputError(f"--cache={named} cannot be written: {failure}.")
+        return self.path / "cache" if failure else folder
+
+    def _check_hosts_agree(self, planned: Mapping[str, Any]) -> None:
+        job = {key: planned[key] for key in ("command", "config", "data")}
+        leader = hosts.on_leader(lambda: job)
+        why = difference(leader, job, self.config) or difference(job, leader, self.config)
+        models = [
+            (one["config"].get("encoder"), one["config"].get("method")) for one in (leader, job)
+        ]
+        if hosts.on_any_host(bool(why) or models[0] != models[1]):
+            raise InputError(f"the processes disagree: process 0 has {why or 'another job'}.")
+
+    def _lock_and_read(self, planned: Mapping[str, Any], stack: ExitStack) -> dict[str, Any]:
+        if failure := cache.make_writable_folder(self.path):
+            raise InputError(f"--workdir={self.path} cannot be written: {failure}.")
+        try:
+            stack.enter_context(FileLock(self.path / ".lock", timeout=0))
+        except Timeout as error:
+            raise InputError(
+                f"another job is writing {self.path}. Wait for it, or choose another --workdir."
+            ) from error
+        taken = [name for name in _OWN_NAMES if (self.path / name).exists()]
+        stored, conflict = {}, None
+        if (self.path / "results.json").exists():
+            stored = read_results(self.path / "results.json")
+            if not taken and not stored["models"]:
+                return {}
+            conflict = difference(stored, planned, type(self.config)())
+        elif taken:
+            conflict = f"{taken[0]}, which is not from this job"
+        if conflict:
+            raise InputError(f"{self.path} holds {conflict}. Choose another --workdir.")
+        return stored
 
 
-def _default_workdir(planned: Mapping[str, Any], asked: Sequence[str]) -> Path:
-    data = planned["data"]
-    identity = json.dumps([planned["config"], data["digest"]], sort_keys=True)
-    readable = re.sub(r"[^\w+-]+", "_", f"{data['name']}-{planned['task']}-{'+'.join(asked)}")
-    return Path("runs") / f"{readable[:80]}-{hashlib.sha256(identity.encode()).hexdigest()[:10]}"
-
-
-def _difference(path: Path, planned: Mapping[str, Any], models: Sequence[str]) -> str | None:
-    try:
-        stored = json.loads(path.read_bytes())
-        if stored["format"] > FORMAT:
-            return "the results of a later jaxsocial"
-        command, config, digest = stored["command"], stored["config"], stored["data"]["digest"]
-    except (ValueError, KeyError, TypeError):
-        return "a results.json that is not jaxsocial's"
-    if not stored["models"]:
-        return None
-    if command != planned["command"]:
-        return f"the results of `{command}`"
-    for flag, value in config.items():
-        more_seeds = flag == "seeds" and value <= planned["config"][flag]
-        free = flag in ("workdir", "data", "encoder", "method") or more_seeds
-        if not free and value != planned["config"][flag]:
-            return f"results with --{flag}={value}, not {planned['config'][flag]}"
-    if digest != planned["data"]["digest"]:
-        return "results on other data"
-    if lost := [name for name in stored["models"] if name not in models]:
-        return f"results for {', '.join(lost)}, which this command does not train"
-    return None
-
-
-def write_results(workdir: Path, results: Mapping[str, Any]) -> None:
-    text = json.dumps({"format": FORMAT, **results}, indent=1, ensure_ascii=False, allow_nan=False)
-    with replacing(workdir / "results.json") as path:
-        path.write_text(text + "\n", encoding="utf-8")
-
-
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(header)
-        writer.writerows([_as_text(str(cell)) for cell in row] for row in rows)
-
-
-def _as_text(cell: str) -> str:
-    """An apostrophe keeps a spreadsheet from running the cell as a formula."""
-    is_formula = cell.startswith(("=", "+", "-", "@", "\t", "\r")) and not _NUMBER.fullmatch(cell)
-    return f"'{cell}" if is_formula else cell
+def _devices_in_words(platform: str, kinds: list[str], count: int, processes: int) -> str:
+    hosts = f", in {processes} processes" if processes > 1 else ""
+    return f"Devices: {count} × {', '.join(kinds)} ({platform}){hosts}."

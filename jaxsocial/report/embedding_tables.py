@@ -1,12 +1,12 @@
 """Paper B's tables, from the content of an embedding study's results.json."""
 
 from collections.abc import Mapping
-from statistics import fmean
 from typing import Any
 
 from jaxsocial.report.text import (
     corpus_table,
     corpus_title,
+    mean,
     mean_and_deviation,
     notes_section,
     p_value,
@@ -49,10 +49,7 @@ def _user_vectors(results: Results) -> str:
             f"{record['users_with_vector']:,} of {results['data']['graph']['nodes']:,}",
             "" if record["lambda"] is None else f"{record['lambda']:g}",
             _LAMBDA_FROM.get(record.get("lambda_from"), ""),
-            *(
-                "n/a" if None in record[cosine] else f"{fmean(record[cosine]):.3f}"
-                for cosine in ("friend_cosine", "stranger_cosine")
-            ),
+            *(mean(record[cosine]) for cosine in ("friend_cosine", "stranger_cosine")),
         ]
         for method, record in results["models"].items()
         if "users_with_vector" in record
@@ -64,7 +61,7 @@ def _user_vectors(results: Results) -> str:
 def _grid(results: Results, grid: Results) -> str:
     (down, down_values), (across, across_values) = grid["axes"].items()
     rows = [
-        [f"{SYMBOLS[down]}={value:g}", *(f"{score:.3f}" for score in scores)]
+        [f"{SYMBOLS[down]}={value:g}", *(mean([score]) for score in scores)]
         for value, scores in zip(down_values, grid["validation"], strict=True)
     ]
     header = ["", *(f"{SYMBOLS[across]}={value:g}" for value in across_values)]

@@ -37,10 +37,11 @@ def _bias_curves(axes: Axes, betas: list[float]) -> None:
 
 def _heat_map(axes: Axes, grid: Mapping[str, Any]) -> None:
     (down, down_values), (across, across_values) = grid["axes"].items()
-    scores = np.array(grid["validation"])
+    scores = np.array(grid["validation"], float)
+    lowest, highest = np.nanmin(scores), np.nanmax(scores)
     axes.imshow(scores, aspect="auto")
     for (row, column), score in np.ndenumerate(scores):
-        colour = "black" if score > scores.min() + 0.6 * np.ptp(scores) else "white"
+        colour = "white" if score <= lowest + 0.6 * (highest - lowest) else "black"
         axes.text(column, row, f"{score:.3f}", ha="center", va="center", color=colour)
     axes.set_xticks(range(len(across_values)), [f"{value:g}" for value in across_values])
     axes.set_yticks(range(len(down_values)), [f"{value:g}" for value in down_values])

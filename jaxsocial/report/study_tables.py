@@ -8,6 +8,7 @@ from jaxsocial.evaluation.significance import LEVEL, MARKS
 from jaxsocial.report.text import (
     corpus_table,
     corpus_title,
+    mean,
     mean_and_deviation,
     notes_section,
     p_value,
@@ -23,6 +24,7 @@ _TITLES = {"frequency": "Frequency", "linear": "Linear", "ling": "LING", "random
 def study_tables(results: Results) -> str:
     sections = (
         corpus_table(results["data"]),
+        _chosen_settings(results),
         _scores(results),
         _per_class(results),
         notes_section(results["notes"]),
@@ -32,6 +34,20 @@ def study_tables(results: Results) -> str:
 
 def _title(model: str) -> str:
     return _TITLES.get(model, f"LING+{model.upper()}")
+
+
+def _chosen_settings(results: Results) -> str:
+    rows = [
+        [
+            _title(name),
+            f"{len(record['trials']):,}",
+            " ".join(f"--{flag}={value:g}" for flag, value in record["chosen"].items()),
+        ]
+        for name, record in results["models"].items()
+        if "trials" in record
+    ]
+    title = f"Search on validation (every trial is in trials.csv): {corpus_title(results['data'])}"
+    return table(title, rows, ("Model", "Trials", "Chosen")) if rows else ""
 
 
 def _scores(results: Results) -> str:
@@ -74,7 +90,7 @@ def _per_class(results: Results) -> str:
         [
             _title(name),
             label,
-            *(f"{fmean(scores[part]):.3f}" for part in ("precision", "recall", "f1")),
+            *(mean(scores[part]) for part in ("precision", "recall", "f1")),
         ]
         for name, record in results["models"].items()
         for label, scores in record["per_class"].items()

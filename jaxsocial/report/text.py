@@ -4,6 +4,8 @@ import statistics
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from jaxsocial.evaluation.significance import present
+
 
 def table(title: str, rows: Sequence[Sequence[str]], header: Sequence[str] = ()) -> str:
     lines = [[printable(cell) for cell in row] for row in ([header] if header else []) + [*rows]]
@@ -19,9 +21,14 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
-def mean_and_deviation(scores: Sequence[float]) -> str:
-    mean = f"{statistics.fmean(scores):.3f}"
-    return f"{mean} ± {statistics.stdev(scores):.3f}" if len(scores) > 1 else mean
+def mean(scores: Sequence[float | None]) -> str:
+    return f"{statistics.fmean(present(scores)):.3f}" if present(scores) else "n/a"
+
+
+def mean_and_deviation(scores: Sequence[float | None]) -> str:
+    kept = present(scores)
+    deviation = f" ± {statistics.stdev(kept):.3f}" if len(kept) > 1 else ""
+    return mean(scores) + deviation + f" ({len(kept)} of {len(scores)})" * (kept != list(scores))
 
 
 def p_value(p: float | None) -> str:

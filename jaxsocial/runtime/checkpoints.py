@@ -1,7 +1,8 @@
 """Versioned orbax checkpoints: nested dicts of arrays, and a JSON description."""
 
+import shutil
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -12,31 +13,70 @@ from jaxsocial.errors import InputError
 FORMAT = 1
 
 
-def save_checkpoint(folder: Path, description: dict[str, Any], arrays: dict[str, Any]) -> None:
-    with ocp.Checkpointer(ocp.CompositeCheckpointHandler()) as checkpointer:
-        checkpointer.save(
-            folder.resolve(),
-            args=ocp.args.Composite(
-                description=ocp.args.JsonSave({"format": FORMAT, **description}),
-                arrays=ocp.args.StandardSave(jax.tree.map(np.asarray, arrays)),
-            ),
-            force=True,
-        )
+class Checkpoint(NamedTuple):
+    description: dict[str, Any]  # JSON
+    arrays: dict[str, Any]  # nested dicts of arrays
 
 
-def load_checkpoint(folder: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
+    """`folder` is never half written, and keeps what it held until the new content is whole."""
+    staging = folder.resolve().with_name(f".partial-{folder.name}")
+    shutil.rmtree(staging, ignore_errors=True)
+    items: dict[str, Any] = {
+        "description": ocp.args.JsonSave({"format": FORMAT, **checkpoint.description})
+    }
+    if checkpoint.arrays:
+        items["arrays"] = ocp.args.PyTreeSave(jax.tree.map(np.asarray, checkpoint.arrays))
+    try:
+        staging.mkdir(parents=True)
+        with _checkpointer() as checkpointer:
+            checkpointer.save(staging / "new", args=ocp.args.Composite(**items))
+        if folder.exists():
+            folder.rename(staging / "old")
+        (staging / "new").rename(folder)
+    except (OSError, ValueError) as error:
+        # TensorStore reports a full disk as a ValueError, followed by its source locations.
+        cause = str(error).split(" [")[0]
+        raise InputError(
+            f"{folder} could not be written. Is the disk full? Earlier checkpoints are whole, "
+            f"and the same command carries on from them. ({cause})"
+        ) from error
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def load_checkpoint(folder: Path) -> Checkpoint:
     """Arrays come back on the host, so a checkpoint opens whatever devices wrote it."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no checkpoint there.")
-    with ocp.Checkpointer(ocp.CompositeCheckpointHandler()) as checkpointer:
-        restored = checkpointer.restore(
-            folder.resolve(),
-            args=ocp.args.Composite(
-                description=ocp.args.JsonRestore(), arrays=ocp.args.StandardRestore()
-            ),
-        )
+    items: dict[str, Any] = {"description": ocp.args.JsonRestore()}
+    if (folder / "arrays").exists():
+        items["arrays"] = ocp.args.PyTreeRestore()
+    try:
+        with _checkpointer() as checkpointer:
+            restored = checkpointer.restore(folder.resolve(), args=ocp.args.Composite(**items))
+    except (OSError, ValueError, KeyError) as error:
+        raise InputError(f"{folder} is damaged. Delete it, and it is computed again.") from error
     description = dict(restored["description"])
     version = description.pop("format")
     if version > FORMAT:
         raise InputError(f"{folder} has format {version}, from a later jaxsocial. Please upgrade.")
-    return description, restored["arrays"]
+    return Checkpoint(description, restored["arrays"] if "arrays" in items else {})
+
+
+def _checkpointer() -> ocp.Checkpointer:
+    """Waits for no other process. Weights hardly compress, so no time is spent on trying."""
+    this = jax.process_index()
+    alone = ocp.options.MultiprocessingOptions(primary_host=this, active_processes={this})
+    registry = ocp.handlers.DefaultCheckpointHandlerRegistry()
+    arrays = ocp.PyTreeCheckpointHandler(use_compression=False, multiprocessing_options=alone)
+    description = ocp.JsonCheckpointHandler(multiprocessing_options=alone)
+    for args in (ocp.args.PyTreeSave, ocp.args.PyTreeRestore):
+        registry.add("arrays", args, arrays)
+    for json_args in (ocp.args.JsonSave, ocp.args.JsonRestore):
+        registry.add("description", json_args, description)
+    handler = ocp.CompositeCheckpointHandler(
+        handler_registry=registry,
+        composite_options=ocp.CompositeOptions(multiprocessing_options=alone),
+    )
+    return ocp.Checkpointer(handler, multiprocessing_options=alone)

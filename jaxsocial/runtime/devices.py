@@ -1,4 +1,4 @@
-"""Spreads runs (seeds, or settings) over the devices, with a vmap on each device."""
+"""Spreads runs (seeds, or settings) over the devices of all hosts, with a vmap on each device."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -6,27 +6,38 @@ from typing import Any
 
 import jax
 import numpy as np
+from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 _RUNS = "runs"
 
 
+def describe_devices() -> dict[str, Any]:
+    """For results.json."""
+    return {
+        "platform": jax.default_backend(),
+        "kinds": sorted({device.device_kind for device in jax.devices()}),
+        "count": jax.device_count(),
+        "processes": jax.process_count(),
+    }
+
+
 def runs_per_device(runs: int) -> int:
-    return math.ceil(runs / jax.local_device_count())
+    return math.ceil(runs / jax.device_count())
 
 
 def mesh_for(runs: int) -> Mesh:
-    """The fewest devices that hold `runs` as thinly as all devices would."""
-    count = math.ceil(runs / runs_per_device(runs))
-    return Mesh(np.array(jax.local_devices()[:count]), (_RUNS,))
+    """A device for each run, as far as they go. Every process must take part in a computation."""
+    return Mesh(np.array(jax.devices()[: runs if jax.process_count() == 1 else None]), (_RUNS,))
 
 
 def spread(tree: Any, mesh: Mesh) -> Any:
-    """Shards the leading axis of host arrays, repeating runs until every device has as many."""
+    """Deals the leading axis of host arrays out like cards, with repeats in the last round."""
 
     def place(runs: np.ndarray) -> jax.Array:
-        lanes = np.arange(math.ceil(len(runs) / mesh.size) * mesh.size) % len(runs)
-        return jax.device_put(np.asarray(runs)[lanes], NamedSharding(mesh, PartitionSpec(_RUNS)))
+        rounds = math.ceil(len(runs) / mesh.size)
+        dealt = np.arange(rounds * mesh.size).reshape(rounds, mesh.size).T.ravel() % len(runs)
+        return _place(np.asarray(runs)[dealt], mesh, PartitionSpec(_RUNS))
 
     return jax.tree.map(place, tree)
 
@@ -38,12 +49,20 @@ def spread_trials(trials: Sequence[Any], mesh: Mesh) -> Any:
 
 
 def replicate(tree: Any, mesh: Mesh) -> Any:
-    return jax.device_put(tree, NamedSharding(mesh, PartitionSpec()))
+    return jax.tree.map(lambda array: _place(np.asarray(array), mesh, PartitionSpec()), tree)
 
 
-def collect(tree: Any, lanes: np.ndarray) -> Any:
-    """Copies the given lanes of spread arrays to the host."""
-    return jax.tree.map(lambda runs: np.asarray(runs)[lanes], tree)
+def collect(tree: Any, runs: np.ndarray) -> Any:
+    """Copies some runs of spread arrays to every host, by their places before `spread`."""
+
+    def fetch(array: jax.Array) -> np.ndarray:
+        devices = array.sharding.num_devices
+        whole = array
+        if jax.process_count() > 1:
+            whole = multihost_utils.process_allgather(array, tiled=True)
+        return np.asarray(whole)[runs % devices * (len(array) // devices) + runs // devices]
+
+    return jax.tree.map(fetch, tree)
 
 
 def over_runs(
@@ -58,3 +77,8 @@ def over_runs(
         check_vma=False,
     )
     return jax.jit(sharded, donate_argnums=(0,) if donate else ())
+
+
+def _place(array: np.ndarray, mesh: Mesh, spec: PartitionSpec) -> jax.Array:
+    """Each process copies only the parts that its own devices hold."""
+    return jax.make_array_from_callback(array.shape, NamedSharding(mesh, spec), array.__getitem__)

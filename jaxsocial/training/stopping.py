@@ -13,10 +13,18 @@ def patience_in_epochs(patience_steps: int, steps_per_epoch: int) -> int:
 
 @dataclass
 class History:
-    """The validation score and loss after each epoch."""
+    """The validation score and loss after each epoch, until the loss is no longer a number."""
 
     scores: list[float] = field(default_factory=list)
     losses: list[float] = field(default_factory=list)
+    diverged: bool = False
+
+    def add(self, score: float, loss: float) -> None:
+        if math.isfinite(loss):
+            self.scores.append(score)
+            self.losses.append(loss)
+        else:
+            self.diverged = True
 
     @property
     def epochs(self) -> int:
@@ -25,11 +33,13 @@ class History:
     @property
     def best_epoch(self) -> int:
         """Counted from 1. The loss breaks ties, so progress shows while the score is still flat."""
-        return 1 + max(range(self.epochs), key=lambda i: (self.scores[i], -self.losses[i]))
+        epochs = range(self.epochs)
+        return 1 + max(epochs, key=lambda i: (self.scores[i], -self.losses[i]), default=-1)
 
     @property
-    def best_score(self) -> float:
-        return self.scores[self.best_epoch - 1]
+    def best_score(self) -> float | None:
+        return self.scores[self.best_epoch - 1] if self.scores else None
 
     def has_stopped(self, patience: int, max_epochs: int) -> bool:
-        return self.epochs >= max_epochs or self.epochs - self.best_epoch >= patience
+        is_stale = self.epochs - self.best_epoch >= patience
+        return self.diverged or is_stale or self.epochs >= max_epochs

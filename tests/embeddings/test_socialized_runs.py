@@ -10,6 +10,8 @@ from jaxsocial.embeddings.socialized import epoch_chunks, train_socialized
 from jaxsocial.embeddings.token_stream import TokenStream
 from jaxsocial.evaluation.similarity import similarity
 from jaxsocial.pipeline.embedder import trial_of
+from jaxsocial.runtime.groups import Runner
+from jaxsocial.runtime.store import Store
 from tests.embeddings import sequential
 from tests.helpers import dense_adjacency, graph_of
 
@@ -33,7 +35,7 @@ def pairs_of(method, graph=GRAPH, authors=AUTHORS, config=CONFIG):
 
 def train(pairs, lambdas, seeds=(0,)):
     trials = [trial_of(pairs.config, seed, x) for x in lambdas for seed in seeds]
-    return train_socialized(STREAM, pairs, trials, 0, "test")
+    return train_socialized(STREAM, pairs, trials, 0, "test", Runner(Store()))
 
 
 def assert_within_bounds(users):

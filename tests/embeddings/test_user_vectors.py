@@ -8,6 +8,7 @@ from jaxsocial.data.documents import Documents
 from jaxsocial.embeddings.node2vec import node2vec
 from jaxsocial.embeddings.skipgram import SkipGramTables, skipgram_update
 from jaxsocial.embeddings.text_vectors import paragraph_vectors
+from jaxsocial.runtime.store import Store
 from tests.helpers import graph_of
 
 
@@ -37,7 +38,7 @@ def test_node2vec_finds_communities_despite_a_hub_and_skips_the_isolated():
     rng = np.random.default_rng(0)
     inside = np.concatenate([rng.integers(50, size=(300, 2)) + 50 * camp for camp in range(2)])
     graph = graph_of([*inside, *((100, user) for user in range(100))], users=102)
-    nodes, vectors = node2vec(graph, 16, Node2VecConfig(n2v_length=20, n2v_epochs=5), seed=0)
+    nodes, vectors = node2vec(graph, 16, Node2VecConfig(n2v_length=20, n2v_epochs=5), 0, Store())
     assert nodes.tolist() == list(range(101)) and np.isfinite(vectors).all()
     nearest = np.argsort(-cosine_similarity(vectors[:100]), axis=1)[:, 1]
     assert np.mean(nearest // 50 == np.arange(100) // 50) > 0.95

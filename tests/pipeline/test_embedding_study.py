@@ -1,29 +1,18 @@
 """Whole runs of embed.py on a small generated corpus."""
 
-import contextlib
-import io
+from functools import partial
 
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
 from scipy import stats
 
-from jaxsocial.cli.embed import main
 from jaxsocial.config import METHODS
-from jaxsocial.pipeline.trained import TrainedModel
-from tests.helpers import read_results, two_camps, write_corpus
+from jaxsocial.runtime.checkpoints import load_checkpoint
+from tests.helpers import read_results
+from tests.jobs import EDGES, POSTS, job
 
-POSTS, EDGES = two_camps()
-SMALL = ["--task=hate", "--seeds=2", "--epochs=2", "--dimensions=8", "--subsampling=0"]
-SMALL += ["--walks=2", "--walk_length=6"]
-
-
-def embed(folder, *flags, posts=POSTS, edges=EDGES, status=0):
-    data, workdir = write_corpus(folder / "camps", posts, edges), folder / "work"
-    printed = io.StringIO()
-    with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
-        assert main([*SMALL, f"--data={data}", f"--workdir={workdir}", *flags]) == status
-    return workdir, printed.getvalue()
+embed = partial(job, "embed")
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +23,7 @@ def whole(tmp_path_factory):
 @pytest.mark.parametrize("method", METHODS)
 def test_gensim_opens_the_first_seeds_vectors(whole, method):
     folder = whole[0] / method
-    description, arrays = TrainedModel.load(folder / "checkpoint")
+    description, arrays = load_checkpoint(folder / "checkpoint")
     assert (folder / "users.txt").exists() == (method != "w2v")
     for table, names in (("words", "vocabulary"), ("users", "users"))[: len(arrays) - 1]:
         opened = KeyedVectors.load_word2vec_format(folder / f"{table}.txt")
@@ -77,7 +66,7 @@ def test_the_search_carries_each_winner_on_and_draws_figure_1(tmp_path):
     flags = [f"--grid_{grid}" for grid in grids.split()]
     workdir, printed = embed(tmp_path, "--method=brw", "--lambda=0.1", "--search", *flags)
     results = read_results(workdir)
-    settings = TrainedModel.load(workdir / "brw" / "checkpoint").description["settings"]
+    settings = load_checkpoint(workdir / "brw" / "checkpoint").description["settings"]
     assert [grid["method"] for grid in results["grids"]] == ["frw", "srw", "brw"]
     assert all(grid["best"].items() <= settings.items() for grid in results["grids"])
     assert results["models"]["brw"]["validation"][0] == np.max(results["grids"][2]["validation"])

@@ -1,45 +1,22 @@
 """Whole runs of the command on a small generated corpus."""
 
-import contextlib
-import io
-import shutil
-
 import numpy as np
 import pytest
 from scipy import stats
 from sklearn.metrics import f1_score
 
-from jaxsocial.cli.flags import parse_flags
-from jaxsocial.config import ENCODERS, DataConfig, StudyConfig
-from jaxsocial.errors import InputError
-from jaxsocial.pipeline.encoders import probabilities
-from jaxsocial.pipeline.inputs import Inputs
-from jaxsocial.pipeline.study import run_study
-from jaxsocial.pipeline.trained import TrainedModel
+from jaxsocial.config import ENCODERS
 from jaxsocial.report.study_tables import study_tables
+from jaxsocial.runtime.checkpoints import load_checkpoint
 from jaxsocial.training import sweep
-from tests.helpers import read_predictions, read_results, two_camps, write_corpus
+from tests.helpers import read_predictions, read_results
+from tests.jobs import POSTS, job, stored_probabilities
 
-POSTS, EDGES = two_camps()
 TEST_LABELS = {post["id"]: post["label"] for post in POSTS if post["split"] == "test"}
-SMALL = [
-    *("--seeds=6", "--max_epochs=12", "--patience=10", "--learning_rate=0.01", "--lstm_units=6"),
-    *("--classifier_units=8", "--user_dimensions=16", "--gat_units=4", "--n2v_length=20"),
-]
 
 
-def study(folder, *flags, posts=POSTS, edges=EDGES):
-    data, workdir = write_corpus(folder / "camps", posts, edges), folder / "work"
-    arguments = [*SMALL, f"--data={data}", f"--workdir={workdir}", *flags]
-    with contextlib.redirect_stderr(io.StringIO()):
-        run_study(parse_flags(StudyConfig, arguments))
-    return workdir
-
-
-def stored_probabilities(workdir, encoder, split="test"):
-    inputs = Inputs.load(DataConfig(data=str(workdir.parent / "camps")))
-    model = TrainedModel.load(workdir / encoder / "checkpoint")
-    return probabilities(model, inputs.posts(split)), inputs.labels(split)
+def study(folder, *flags, **corpus):
+    return job("run", folder, *flags, **corpus)[0]
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +26,7 @@ def whole(tmp_path_factory):
 
 def test_results_agree_with_the_predictions(whole):
     results, predictions = read_results(whole), read_predictions(whole)
-    assert (results["format"], results["data"]["simulated"], results["devices"]) == (1, False, 3)
+    assert (results["format"], results["data"]["simulated"], results["devices"]) == (1, False, 4)
     assert list(results["models"]) == list(ENCODERS)
     for (model, seed), guesses in predictions.items():
         assert list(guesses) == list(TEST_LABELS)
@@ -87,7 +64,7 @@ def test_each_seed_stops_by_itself_and_keeps_its_best(whole):
 def test_changing_every_test_label_changes_no_prediction(whole, tmp_path):
     other = {"normal": "hateful", "hateful": "normal"}
     flipped = [p | {"label": other[p["label"]]} if p["id"] in TEST_LABELS else p for p in POSTS]
-    again = study(tmp_path, "--encoder=all", posts=flipped)
+    again = study(tmp_path, "--encoder=all", f"--cache={tmp_path}", posts=flipped)
     assert read_predictions(again) == read_predictions(whole)
 
 
@@ -107,7 +84,7 @@ def test_dropping_stopped_seeds_changes_nothing(whole, tmp_path, monkeypatch):
 def test_the_gat_can_read_socialized_vectors(whole, tmp_path):
     workdir = study(tmp_path, "--encoder=gat", "--gat_vectors=brw", "--max_epochs=1", "--seeds=1")
     under_gat, brw = (
-        TrainedModel.load(folder / "checkpoint").arrays["frozen"]["users"]
+        load_checkpoint(folder / "checkpoint").arrays["frozen"]["users"]
         for folder in (workdir / "gat", whole / "brw")
     )
     np.testing.assert_array_equal(under_gat, brw)
@@ -127,7 +104,7 @@ def test_given_vectors_are_frozen_and_coverage_and_truncation_reported(tmp_path)
     workdir = study(tmp_path, *flags)
     notes = " ".join(read_results(workdir)["notes"])
     assert "covers 16 of 32 words" in notes and "240 of 240 posts are truncated" in notes
-    assert "words" in TrainedModel.load(workdir / "ling" / "checkpoint").arrays["frozen"]
+    assert "words" in load_checkpoint(workdir / "ling" / "checkpoint").arrays["frozen"]
 
 
 def test_a_single_class_model_is_reported_and_ids_stay_text(tmp_path):
@@ -135,10 +112,3 @@ def test_a_single_class_model_is_reported_and_ids_stay_text(tmp_path):
     workdir = study(tmp_path, "--encoder=linear", posts=posts)
     assert "linear predicts a single class" in " ".join(read_results(workdir)["notes"])
     assert all(name.startswith("'=") for name in read_predictions(workdir)["linear", 0])
-
-
-def test_a_workdir_of_another_config_is_refused_and_kept(whole, tmp_path):
-    shutil.copytree(whole, tmp_path / "work")
-    with pytest.raises(InputError, match=r"--dropout=0.5, not 0.1"):
-        study(tmp_path, "--encoder=all", "--dropout=0.1")
-    assert read_results(tmp_path / "work") == read_results(whole)

@@ -1,0 +1,93 @@
+"""results.json: what a job records, and whether a stored one belongs to the same job."""
+
+import json
+import platform
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import jax
+
+import jaxsocial
+from jaxsocial.config import JobConfig, RuntimeConfig
+from jaxsocial.errors import InputError
+from jaxsocial.pipeline.inputs import Inputs
+from jaxsocial.runtime.devices import describe_devices
+from jaxsocial.runtime.files import replacing
+
+FORMAT = 1
+RUNTIME_FLAGS = frozenset(dict(RuntimeConfig().items()))
+_LIBRARIES = (
+    *("jax", "jaxlib", "flax", "optax", "jraph", "orbax-checkpoint"),
+    *("numpy", "scipy", "scikit-learn", "gensim"),
+)
+# Files are compared by their content, and further models are added.
+_MAY_DIFFER = RUNTIME_FLAGS | {"data", "word_vectors", "encoder", "method", "attention"}
+_DIGESTS = {"digest": "other data", "word_vectors_digest": "other --word_vectors"}
+
+
+def new_results(
+    command: str, config: JobConfig, inputs: Inputs, skipped: Mapping[str, str]
+) -> dict[str, Any]:
+    """Before any model has trained."""
+    own = {"jaxsocial": jaxsocial.__version__, "python": platform.python_version()}
+    return {
+        "format": FORMAT,
+        "command": command,
+        "task": config.corpus.task,
+        "metric": inputs.metric.title if inputs.corpus.posts else None,
+        "devices": min(
+            config.seeds, config.runtime.runs_at_once or config.seeds, jax.device_count()
+        ),
+        "hardware": describe_devices(),
+        "seeds": config.seed_numbers,
+        "data": inputs.describe(),
+        "models": {},
+        "skipped": skipped,
+        "notes": inputs.notes.lines,
+        "config": dict(config.items()),
+        "versions": own | {name: version(name) for name in _LIBRARIES},
+    }
+
+
+def write_results(path: Path, results: Mapping[str, Any]) -> None:
+    text = json.dumps(results, indent=1, ensure_ascii=False, allow_nan=False)
+    with replacing(path) as partial:
+        partial.write_text(text + "\n", encoding="utf-8")
+
+
+def read_results(path: Path) -> dict[str, Any]:
+    try:
+        results = json.loads(path.read_bytes())
+        is_later = results["format"] > FORMAT
+        _ = is_later or [results[key] for key in ("command", "config", "data", "models")]
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is not jaxsocial's. Choose another --workdir.") from error
+    if is_later:
+        raise InputError(f"{path} is from a later jaxsocial. Please upgrade.")
+    return results
+
+
+def difference(
+    stored: Mapping[str, Any], planned: Mapping[str, Any], defaults: JobConfig
+) -> str | None:
+    """Why the planned job does not continue the stored one."""
+    if stored["command"] != planned["command"]:
+        return f"a job of `{stored['command']}`"
+    # A flag that is newer than the stored job had its default then.
+    before = dict(defaults.items()) | stored["config"]
+    for flag, value in planned["config"].items():
+        more_seeds = flag == "seeds" and value > before[flag]
+        if value != before[flag] and flag not in _MAY_DIFFER and not more_seeds:
+            return f"a job with --{flag}={_spelled(before[flag])}, not {_spelled(value)}"
+    for digest, what in _DIGESTS.items():
+        if stored["data"].get(digest) != planned["data"].get(digest):
+            return f"a job on {what}"
+    return None
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, list):
+        return ",".join(map(str, value))
+    return "(unset)" if value is None else str(value)

@@ -1,0 +1,88 @@
+"""Says how large a search is before it starts, and how long it may take on these devices."""
+
+import math
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import jax
+import numpy as np
+
+from jaxsocial.config import StudyConfig
+from jaxsocial.pipeline.features import Features
+from jaxsocial.pipeline.neural import Classifier
+from jaxsocial.runtime.memory import runs_that_fit
+from jaxsocial.runtime.progress import log
+from jaxsocial.training.problem import Placed
+from jaxsocial.training.search import THINNING, Cell, Plan, by_shape, plan_search
+from jaxsocial.training.stopping import patience_in_epochs
+
+# A step has a fixed cost of about so many posts, and a run lasts about so many patiences.
+_POSTS_PER_STEP, _PATIENCES_PER_RUN = 12, 2.5
+
+
+class Speed(NamedTuple):
+    compilation: float  # seconds, for a group
+    epoch: float  # seconds for each run, while every device is busy
+
+
+def announce_search(features: Features, encoders: Sequence[str]) -> None:
+    config, posts = features.config, len(features.inputs.labels("train"))
+    plans = {name: plan_search(config, name == "gat", posts) for name in encoders}
+    log.info(
+        "Search: %s trials (%s), then %d seeds of each winner.",
+        f"{sum(len(plan.cells) for plan in plans.values()):,}",
+        ", ".join(f"{name} {len(plan.cells):,}" for name, plan in plans.items()),
+        config.seeds,
+    )
+    speed = _measure(features)
+    seconds = sum(_seconds(plan, config, posts, speed) for plan in plans.values())
+    log.info(
+        "Estimated time: roughly %s. Ctrl-C saves, and the command resumes.", _spelled(seconds)
+    )
+
+
+def _measure(features: Features) -> Speed:
+    """Times one chunk of the text-only model, which is most of every model's work."""
+    config, classifier = features.config, Classifier(features, "ling", None)
+    problem = classifier.prepare({})[1]
+    runs = min(
+        config.seeds,
+        config.runtime.runs_at_once or runs_that_fit(config.seeds, problem.bytes_per_run),
+    )
+    chunks = problem.train.chunks
+    chunk = max(chunks, key=lambda chunk: chunk.inputs.tokens.size)
+    times, placed = [time.monotonic()], Placed(problem, runs)
+    state = placed.start(classifier.trials([{}], range(runs)))
+    for _ in range(2):
+        state = placed.train(state, chunk)
+        times.append(time.monotonic())
+    first, steady = np.diff(times)
+    shapes = len({chunk.inputs.tokens.shape for chunk in chunks})
+    epoch = steady * problem.tokens_per_epoch / chunk.inputs.tokens.size
+    return Speed(max(first - steady, 2) * (shapes + 1), epoch / max(runs, jax.device_count()))
+
+
+def _seconds(plan: Plan, config: StudyConfig, posts: int, speed: Speed) -> float:
+    training = config.training
+
+    def group(cell: Cell, runs: int, most_epochs: int) -> float:
+        batch = cell.get("batch_size", training.batch_size)
+        patience = patience_in_epochs(training.patience, math.ceil(posts / batch))
+        epochs = min(_PATIENCES_PER_RUN * patience, most_epochs)
+        slowdown = (1 + _POSTS_PER_STEP / batch) / (1 + _POSTS_PER_STEP / training.batch_size)
+        return speed.compilation + max(runs, jax.device_count()) * epochs * speed.epoch * slowdown
+
+    seconds, cells = group({}, config.seeds, training.max_epochs), plan.cells
+    for epochs in plan.rounds:
+        for same in by_shape(cells):
+            seconds += group(same[0], len(same) * config.tuning.search_seeds, epochs)
+        cells = cells[: math.ceil(len(cells) / THINNING)]
+    return seconds
+
+
+def _spelled(seconds: float) -> str:
+    for unit, size in (("days", 86_400), ("hours", 3600)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.0f} {unit}"
+    return f"{max(seconds / 60, 2):.0f} minutes"

@@ -1,0 +1,62 @@
+"""Several processes as one job. All run the same code, and only process 0 touches the workdir."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+from flax import serialization
+from jax.experimental import multihost_utils
+
+from jaxsocial.config import RuntimeConfig
+from jaxsocial.errors import InputError
+
+
+def join_hosts(config: RuntimeConfig) -> None:
+    """Must come before JAX computes anything."""
+    if config.distributed or config.coordinator:
+        try:
+            jax.distributed.initialize(config.coordinator, config.processes, config.process)
+        except ValueError as error:
+            raise InputError(
+                "--distributed found no TPU slice, Slurm job or Open MPI job. Give --coordinator, "
+                f"--processes and --process. (JAX: {error})"
+            ) from error
+
+
+def is_leader() -> bool:
+    return jax.process_index() == 0
+
+
+def on_any_host(condition: bool) -> bool:
+    if jax.process_count() == 1:
+        return condition
+    return bool(multihost_utils.process_allgather(np.int32(condition)).any())
+
+
+def on_leader(action: Callable[[], Any]) -> Any:
+    """Runs `action` in process 0. Every process gets what it returns, or its failure.
+
+    The result may hold dicts, lists, arrays and JSON's scalars. So hosts need no shared disk.
+    """
+    if jax.process_count() == 1:
+        return action()
+    outcome = {}
+    if is_leader():
+        try:
+            outcome["value"] = action()
+        except (InputError, OSError) as error:
+            outcome["error"] = str(error)
+    outcome = _broadcast(outcome)
+    if "error" in outcome:
+        raise InputError(outcome["error"])
+    return outcome["value"]
+
+
+def _broadcast(tree: dict[str, Any]) -> Any:
+    packed = np.frombuffer(serialization.msgpack_serialize(tree, in_place=True), np.uint8)
+    # As two halves, because JAX has no 64-bit integers by default.
+    size = multihost_utils.broadcast_one_to_all(np.array([len(packed)], np.int64).view(np.int32))
+    if not is_leader():
+        packed = np.zeros(size.view(np.int64).item(), np.uint8)
+    return serialization.msgpack_restore(multihost_utils.broadcast_one_to_all(packed).tobytes())

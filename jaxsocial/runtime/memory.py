@@ -1,0 +1,47 @@
+"""How many runs the devices can hold at once."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import jax
+from jax.extend.core import Jaxpr, jaxprs_in_params
+
+from jaxsocial.runtime import hosts
+
+_SHARE_OF_ACCELERATOR, _SHARE_OF_HOST = 0.9, 0.6
+# More runs on a device gain no speed, and all wait for the last to stop.
+_MOST_ON_ACCELERATOR, _MOST_ON_CORE = 256, 16
+
+
+def bytes_for(function: Callable, *arguments: Any) -> int:
+    """The size of every array in the computation. XLA needs less, because it reuses memory."""
+    jaxpr = jax.make_jaxpr(function)(*arguments).jaxpr
+    return _bytes(jaxpr.invars) + _bytes_inside(jaxpr)
+
+
+def runs_that_fit(wanted: int, bytes_per_run: Callable[[], int]) -> int:
+    """Follows the memory's size and not what is free, so that a command repeats exactly."""
+    if wanted == 1:
+        return 1
+    return min(wanted, max(hosts.on_leader(lambda: _capacity(bytes_per_run())), 1))
+
+
+def _capacity(size: int) -> int:
+    if limit := (jax.local_devices()[0].memory_stats() or {}).get("bytes_limit"):
+        on_each = int(_SHARE_OF_ACCELERATOR * limit) // size
+        return min(max(on_each, 1), _MOST_ON_ACCELERATOR) * jax.device_count()
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    runs, cores = int(_SHARE_OF_HOST * memory) // size, jax.local_device_count()
+    return (min(runs // cores, _MOST_ON_CORE) * cores or runs) * jax.process_count()
+
+
+def _bytes_inside(jaxpr: Jaxpr) -> int:
+    return sum(
+        _bytes(step.outvars) + sum(map(_bytes_inside, jaxprs_in_params(step.params)))
+        for step in jaxpr.eqns
+    )
+
+
+def _bytes(variables: Any) -> int:
+    return sum(variable.aval.size * variable.aval.dtype.itemsize for variable in variables)

@@ -1,0 +1,144 @@
+"""A model with its data, and the compiled calls that start, train and apply many runs of it."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.sharding import Mesh
+
+from jaxsocial.evaluation.metrics import Metric
+from jaxsocial.runtime import devices, memory
+from jaxsocial.training.batches import Batch
+from jaxsocial.training.step import (
+    Params,
+    TrainState,
+    Trial,
+    initial_state,
+    predict_chunk,
+    train_chunk,
+)
+
+
+class Table(NamedTuple):
+    """Word or user vectors, after the reserved rows."""
+
+    values: np.ndarray
+    trains: bool = False
+    spread: float = 0.0  # of the noise that each seed adds to a table that trains
+
+
+class Split(NamedTuple):
+    chunks: Sequence[Batch]
+    labels: np.ndarray
+
+
+class Problem(NamedTuple):
+    model: nn.Module
+    tables: dict[str, Table]
+    train: Split
+    validation: Split
+    metric: Metric
+    order_seed: int
+
+    @property
+    def frozen(self) -> dict[str, np.ndarray]:
+        return {name: table.values for name, table in self.tables.items() if not table.trains}
+
+    @property
+    def steps_per_epoch(self) -> int:
+        return len(self.train.chunks) * len(self.train.chunks[0].posts)
+
+    @property
+    def tokens_per_epoch(self) -> int:
+        return sum(chunk.inputs.tokens.size for chunk in self.train.chunks)
+
+    @property
+    def start(self) -> tuple:
+        """What `initial_state` shares between runs."""
+        trained = {name: table.values for name, table in self.tables.items() if table.trains}
+        spreads = {name: table.spread for name, table in self.tables.items() if table.spread}
+        example = jax.tree.map(lambda steps: steps[0], self.train.chunks[0])
+        return self.frozen, trained, spreads, example
+
+    def bytes_per_run(self) -> int:
+        def start_and_train(trial: Trial, start: tuple, chunk: Batch) -> TrainState:
+            state = initial_state(self.model, trial, start)
+            return train_chunk(self.model, state, (start[0], jnp.asarray(self.train.labels), chunk))
+
+        trial = Trial(0, 0.0, 0.0, 0.0, 0.0)
+        return memory.bytes_for(start_and_train, trial, self.start, _largest(self.train.chunks))
+
+
+class Placed:
+    """A problem whose shared arrays lie on the devices that hold a number of runs."""
+
+    def __init__(self, problem: Problem, runs: int) -> None:
+        self.mesh = devices.mesh_for(runs)
+        self._problem, self._runs = problem, runs
+        self._shared = devices.replicate((problem.frozen, problem.train.labels), self.mesh)
+
+    def start(self, trials: Sequence[Trial]) -> TrainState:
+        initialise = _compiled(initial_state, self._problem.model, self.mesh)
+        return initialise(devices.spread_trials(trials, self.mesh), self._problem.start)
+
+    def train(self, state: TrainState, chunk: Batch) -> TrainState:
+        train = _compiled(train_chunk, self._problem.model, self.mesh)
+        return jax.block_until_ready(train(state, (*self._shared, chunk)))
+
+    def validate(self, params: Params) -> list[tuple[float, float]]:
+        """Each run's score and loss."""
+        model, (chunks, labels) = self._problem.model, self._problem.validation
+        logs = _log_probabilities(model, params, self._shared[0], chunks, self._runs)
+        scores = [self._problem.metric(labels, guesses) for guesses in logs.argmax(axis=2)]
+        losses = -logs[:, np.arange(len(labels)), labels].mean(axis=1)
+        return list(zip(scores, losses.tolist(), strict=True))
+
+
+def predict(
+    model: nn.Module, params: Params, frozen: dict[str, np.ndarray], chunks: Sequence[Batch]
+) -> np.ndarray:
+    """Probabilities as [runs, posts, classes], from the stacked `params` of several runs."""
+
+    def bytes_per_run() -> int:
+        one_run = functools.partial(predict_chunk, model)
+        return memory.bytes_for(one_run, take_runs(params, 0), (frozen, _largest(chunks)))
+
+    runs, parts = len(jax.tree.leaves(params)[0]), []
+    size = memory.runs_that_fit(runs, bytes_per_run)
+    for first in range(0, runs, size):
+        count = min(size, runs - first)
+        mesh = devices.mesh_for(count)
+        part = devices.spread(take_runs(params, slice(first, first + count)), mesh)
+        parts.append(
+            _log_probabilities(model, part, devices.replicate(frozen, mesh), chunks, count)
+        )
+    return np.exp(np.concatenate(parts))
+
+
+def take_runs(stacked: Any, runs: int | slice) -> Any:
+    return jax.tree.map(lambda array: array[runs], stacked)
+
+
+def _log_probabilities(
+    model: nn.Module, params: Params, frozen: Any, chunks: Sequence[Batch], runs: int
+) -> np.ndarray:
+    predict_runs = _compiled(predict_chunk, model, devices.mesh_for(runs))
+    outputs, posts = [], []
+    for chunk in chunks:
+        output = devices.collect(predict_runs(params, (frozen, chunk)), np.arange(runs))
+        outputs.append(output[:, chunk.present == 1])
+        posts.append(chunk.posts[chunk.present == 1])
+    return np.concatenate(outputs, axis=1)[:, np.argsort(np.concatenate(posts))]
+
+
+def _largest(chunks: Sequence[Batch]) -> Batch:
+    return max(chunks, key=lambda chunk: sum(array.size for array in jax.tree.leaves(chunk)))
+
+
+@functools.lru_cache(maxsize=32)  # a search compiles more than memory should keep
+def _compiled(function: Callable, model: nn.Module, mesh: Mesh) -> Callable[[Any, Any], Any]:
+    return devices.over_runs(functools.partial(function, model), mesh, function is train_chunk)

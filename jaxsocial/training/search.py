@@ -1,0 +1,98 @@
+"""Paper A's search on validation (§4.2): a whole grid, or a sample thinned out in rounds."""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jaxsocial.config import StudyConfig
+from jaxsocial.errors import InputError
+from jaxsocial.runtime.progress import log
+from jaxsocial.training.step import Trial
+from jaxsocial.training.stopping import History, patience_in_epochs
+
+Cell = dict[str, Any]  # a value for each searched flag
+# Trains cells of one shape for at most so many epochs, and gives each cell's seeds' histories.
+Train = Callable[[Sequence[Cell], int, str], list[list[History]]]
+
+THINNING = 3
+
+
+class Plan(NamedTuple):
+    cells: list[Cell]
+    rounds: list[int]  # the most epochs of each; the best third of the cells enters the next
+
+
+def plan_search(config: StudyConfig, attends: bool, training_posts: int) -> Plan:
+    axes = {k: v for k, v in config.tuning.axes.items() if attends or not k.startswith("gat_")}
+    cells = [dict(zip(axes, cell, strict=True)) for cell in itertools.product(*axes.values())]
+    training = config.training
+    if config.tuning.search != "budget":
+        return Plan(cells, [training.max_epochs])
+    # Half the patience, because a small corpus needs some epochs before scores mean anything.
+    steps = math.ceil(training_posts / training.batch_size)
+    rounds = [patience_in_epochs(training.patience, steps) // 2]
+    trials = min(config.tuning.search_trials, len(cells))
+    while trials > THINNING ** (len(rounds) + 1) / 2:
+        rounds.append(rounds[-1] * THINNING)
+    rounds = [epochs for epochs in rounds if epochs < training.max_epochs]
+    return Plan(_sample(cells, trials, config), [*rounds, training.max_epochs])
+
+
+def by_shape(cells: Sequence[Cell]) -> list[list[Cell]]:
+    """Cells that differ only in a Trial's settings compile once, and train under one vmap."""
+    groups: dict[tuple, list[Cell]] = {}
+    for cell in cells:
+        shape = tuple(value for name, value in cell.items() if name not in Trial._fields)
+        groups.setdefault(shape, []).append(cell)
+    return list(groups.values())
+
+
+def run_search(plan: Plan, train: Train, title: str) -> dict[str, Any]:
+    """A round starts its cells afresh, which repeats their first epochs exactly."""
+    trials = {tuple(cell.values()): dict(cell) for cell in plan.cells}
+    cells = plan.cells
+    for number, epochs in enumerate(plan.rounds, 1):
+        is_last, groups = number == len(plan.rounds), by_shape(cells)
+        for position, group in enumerate(groups, 1):
+            label = f"{title}, round {number}/{len(plan.rounds)}, group {position}/{len(groups)}"
+            log.info("%s: %d trials", label, len(group))
+            outcome = "finished" if is_last else f"dropped after round {number}"
+            for cell, histories in zip(group, train(group, epochs, label), strict=True):
+                trials[tuple(cell.values())] |= _summary(histories, outcome)
+        scores = [trials[tuple(cell.values())]["validation"] for cell in cells]
+        scored = [i for i, score in enumerate(scores) if score is not None]
+        if not scored:
+            raise InputError(f"{title} diverged in every trial. Lower --learning_rate.")
+        kept = 1 if is_last else math.ceil(len(cells) / THINNING)
+        cells = [cells[i] for i in sorted(scored, key=lambda i: -scores[i])[:kept]]
+    trials[tuple(cells[0].values())]["outcome"] = "chosen"
+    return {"chosen": cells[0], "trials": list(trials.values())}
+
+
+def _summary(histories: Sequence[History], outcome: str) -> dict[str, Any]:
+    epochs = max(history.epochs for history in histories)
+    if any(history.diverged for history in histories):
+        return {"validation": None, "epochs": epochs, "outcome": "diverged"}
+    score = fmean(max(history.scores) for history in histories)
+    return {"validation": score, "epochs": epochs, "outcome": outcome}
+
+
+def _sample(cells: list[Cell], count: int, config: StudyConfig) -> list[Cell]:
+    """About √count shapes with as many cells each, since every shape costs a compilation.
+
+    The default settings come first where the grid has them.
+    """
+    rng, defaults = np.random.default_rng(config.corpus.data_seed), dict(config.items())
+
+    def is_default(cell: Cell) -> bool:
+        return cell.items() <= defaults.items()
+
+    shuffled = sorted((cells[i] for i in rng.permutation(len(cells))), key=is_default, reverse=True)
+    groups = by_shape(shuffled)
+    shapes = max(round(count**0.5), math.ceil(count / len(groups[0])))
+    dealt = itertools.chain.from_iterable(zip(*groups[:shapes], strict=True))
+    return list(itertools.islice(dealt, count))

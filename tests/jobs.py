@@ -1,0 +1,60 @@
+"""The two commands on a small generated corpus, in this process or in one of their own."""
+
+import contextlib
+import io
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from jaxsocial.cli import embed, run
+from jaxsocial.config import DataConfig
+from jaxsocial.pipeline.encoders import probabilities
+from jaxsocial.pipeline.inputs import Inputs
+from jaxsocial.runtime.checkpoints import load_checkpoint
+from tests.helpers import two_camps, write_corpus
+
+POSTS, EDGES = two_camps()
+SMALL = {
+    "run": [
+        *("--seeds=6", "--max_epochs=8", "--patience=10", "--learning_rate=0.01"),
+        *("--lstm_units=6", "--classifier_units=8", "--user_dimensions=16", "--gat_units=4"),
+        "--n2v_length=20",
+    ],
+    "embed": [
+        *("--task=hate", "--seeds=2", "--epochs=2", "--dimensions=8", "--subsampling=0"),
+        *("--walks=2", "--walk_length=6"),
+    ],
+}
+
+
+def arguments(command, folder, flags, posts=POSTS, edges=EDGES):
+    data = write_corpus(folder / "camps", posts, edges)
+    return [*SMALL[command], f"--data={data}", f"--workdir={folder / 'work'}", *flags]
+
+
+def job(command, folder, *flags, status=0, **corpus):
+    """The workdir, and all that the command printed."""
+    main, printed = {"run": run, "embed": embed}[command].main, io.StringIO()
+    with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
+        ended = main(arguments(command, folder, flags, **corpus))
+    assert ended == status, printed.getvalue()
+    return folder / "work", printed.getvalue()
+
+
+def start(command, folder, *flags, **environment):
+    script = Path(__file__).parents[1] / "experiments" / f"{command}.py"
+    return subprocess.Popen(
+        [sys.executable, script, *arguments(command, folder, flags)],
+        env=os.environ | environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+    )
+
+
+def stored_probabilities(workdir, encoder, split="test"):
+    """From the checkpoint alone, with the split's labels."""
+    inputs = Inputs.load(DataConfig(data=str(workdir.parent / "camps")))
+    model = load_checkpoint(workdir / encoder / "checkpoint")
+    return probabilities(model, inputs.posts(split)), inputs.labels(split)
