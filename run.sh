@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # ./run.sh [flags]   set up, then experiments/run.py (default: --task=hate --encoder=gat)
 # ./run.sh test      set up, then the tests; further arguments go to pytest
+# ./run.sh install cuda|tpu   set up, with JAX for that accelerator
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 venv=$root/.venv
@@ -17,6 +18,16 @@ if ! cmp -s "$root/setup.cfg" "$venv/installed-setup.cfg"; then
   cp "$root/setup.cfg" "$venv/installed-setup.cfg"
 fi
 
+if [ "${1:-}" = install ]; then
+  case "${2:-}" in
+    "") exit ;;
+    cuda | tpu) exec "$venv/bin/python" -m pip install --quiet --editable "${root}[$2]" ;;
+    *)
+      echo "error: ./run.sh install takes cuda, tpu or nothing, not '$2'." >&2
+      exit 1
+      ;;
+  esac
+fi
 if [ "${1:-}" = test ]; then
   cd "$root"
   exec "$venv/bin/python" -m pytest "${@:2}"

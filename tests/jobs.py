@@ -14,7 +14,7 @@ from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.runtime.checkpoints import load_checkpoint
 from tests.helpers import two_camps, write_corpus
 
-POSTS, EDGES = two_camps()
+POSTS, EDGES = two_camps(posts=300)
 SMALL = {
     "run": [
         *("--seeds=6", "--max_epochs=8", "--patience=10", "--learning_rate=0.01"),

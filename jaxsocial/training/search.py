@@ -35,8 +35,8 @@ def plan_search(config: StudyConfig, attends: bool, training_posts: int) -> Plan
     # Half the patience, because a small corpus needs some epochs before scores mean anything.
     steps = math.ceil(training_posts / training.batch_size)
     rounds = [patience_in_epochs(training.patience, steps) // 2]
-    trials = min(config.tuning.search_trials, len(cells))
-    while trials > THINNING ** (len(rounds) + 1) / 2:
+    trials = left = min(config.tuning.search_trials, len(cells))
+    while (left := math.ceil(left / THINNING)) > THINNING:
         rounds.append(rounds[-1] * THINNING)
     rounds = [epochs for epochs in rounds if epochs < training.max_epochs]
     return Plan(_sample(cells, trials, config), [*rounds, training.max_epochs])

@@ -103,7 +103,7 @@ def test_given_vectors_are_frozen_and_coverage_and_truncation_reported(tmp_path)
     flags = "--encoder=ling", f"--word_vectors={vectors}", "--max_tokens=5", "--max_epochs=1"
     workdir = study(tmp_path, *flags)
     notes = " ".join(read_results(workdir)["notes"])
-    assert "covers 16 of 32 words" in notes and "240 of 240 posts are truncated" in notes
+    assert "covers 16 of 32 words" in notes and "300 of 300 posts are truncated" in notes
     assert "words" in load_checkpoint(workdir / "ling" / "checkpoint").arrays["frozen"]
 
 
