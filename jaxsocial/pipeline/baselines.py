@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.inputs import Posts
@@ -43,7 +44,8 @@ def fit_linear(features: Features) -> Fit:
     train = vectorizer.fit_transform(inputs.posts("train").documents.spelled())
     validation = vectorizer.transform(inputs.posts("validation").documents.spelled())
     trials = []
-    with progress_bar("linear", len(_LINEAR_GRID), "fit") as bar:
+    # The solver's products are too small for threads, which only spin against each other.
+    with progress_bar("linear", len(_LINEAR_GRID), "fit") as bar, threadpool_limits(1):
         for class_weight, c in _LINEAR_GRID:
             regression = LogisticRegression(C=c, class_weight=class_weight, max_iter=1000)
             regression.fit(train, inputs.labels("train"))

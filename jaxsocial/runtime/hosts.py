@@ -14,9 +14,18 @@ from jaxsocial.errors import InputError
 
 def join_hosts(config: RuntimeConfig) -> None:
     """Must come before JAX computes anything."""
-    if config.distributed or config.coordinator:
+    if config.coordinator:
+        is_local = config.coordinator.startswith(("127.", "localhost:"))
+        jax.distributed.initialize(
+            config.coordinator,
+            config.processes,
+            config.process,
+            cluster_detection_method="deactivate",
+            coordinator_bind_address=config.coordinator if is_local else None,
+        )
+    elif config.distributed:
         try:
-            jax.distributed.initialize(config.coordinator, config.processes, config.process)
+            jax.distributed.initialize()
         except ValueError as error:
             raise InputError(
                 "--distributed found no TPU slice, Slurm job or Open MPI job. Give --coordinator, "
