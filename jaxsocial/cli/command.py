@@ -1,5 +1,6 @@
 """What every command does around its job: help, logging, and one message for a user's mistake."""
 
+import io
 import logging
 import signal
 import sys
@@ -18,6 +19,8 @@ def run_command(
     arguments: Sequence[str],
 ) -> int:
     """Gives the exit status: after a signal, 128 plus its number, as a shell does."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every locale has ± and λ
     if {"--help", "-h", "--helpfull"} & set(arguments):
         print(f"{summary}\n\nFlags, with their defaults:\n{flag_help(config_class)}")
         return 0
