@@ -4,7 +4,10 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import jax
+
 from jaxsocial.config import RuntimeConfig
+from jaxsocial.errors import InputError
 from jaxsocial.runtime import hosts
 from jaxsocial.runtime.cpu import prepare_cpu
 from jaxsocial.runtime.interrupts import handling_signals
@@ -18,5 +21,13 @@ def joined_job(config: RuntimeConfig) -> Iterator[bool]:
     hosts.join_hosts(config)
     if not hosts.is_leader():
         log.setLevel(logging.WARNING)
-    with handling_signals():
-        yield hosts.is_leader()
+    try:
+        with handling_signals():
+            yield hosts.is_leader()
+    except jax.errors.JaxRuntimeError as error:
+        if "RESOURCE_EXHAUSTED" not in str(error):
+            raise
+        raise InputError(
+            "a device ran out of memory. Lower --runs_at_once. Runs that have begun stay together, "
+            "unless you delete the workdir's progress folder."
+        ) from error

@@ -43,7 +43,7 @@ def add_attention_scores(
                 log.info("Training %s", title)
                 classes = len(embedder.inputs.corpus.classes)
                 model = HierarchicalClassifier(classes, architecture, setting.attends)
-                runner = workdir.runner.at(f"{architecture}-{name}")
+                runner = workdir.runner.at(architecture).at(name)
                 records[name] = _train_and_test(embedder, config, model, setting, title, runner)
                 workdir.write_results(results)
 

@@ -1,7 +1,7 @@
 """Trains paper B's methods on a corpus, and chooses their λ."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -39,6 +39,8 @@ class Embedder:
     config: SocializedConfig
     runner: Runner
     share: float = 1.0
+    # By method: where the first run that had epochs left began.
+    resumed_from: dict[str, int] = field(default_factory=dict)
 
     @cached_property
     def stream(self) -> TokenStream:
@@ -93,7 +95,11 @@ class Embedder:
         """None for a run that diverges. A run that an earlier call has trained is read back."""
         pairs, seed = self._pairs(method, config), self.inputs.config.data_seed
         runner = (runner or self.runner).at(method, config)
-        return train_socialized(self.stream, pairs, trials, seed, method, runner)
+        embeddings = train_socialized(self.stream, pairs, trials, seed, method, runner)
+        for embedding in filter(None, embeddings):
+            if embedding.resumed_from < config.epochs:
+                self.resumed_from.setdefault(method, embedding.resumed_from)
+        return embeddings
 
     def validation_scores(
         self, method: str, config: SocializedConfig, trials: Sequence[Trial], keep_vectors: bool

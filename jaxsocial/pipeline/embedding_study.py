@@ -16,15 +16,36 @@ from jaxsocial.evaluation.significance import welch_test
 from jaxsocial.pipeline.attention_study import add_attention_scores
 from jaxsocial.pipeline.embedder import Embedder, trial_of
 from jaxsocial.pipeline.inputs import Inputs
-from jaxsocial.pipeline.results import new_results
+from jaxsocial.pipeline.results import environment, new_results
 from jaxsocial.pipeline.trained import TrainedModel, for_every_seed
 from jaxsocial.pipeline.walk_search import search_walks
 from jaxsocial.pipeline.workdir import Workdir
+from jaxsocial.runtime.hosts import failing_together
 from jaxsocial.runtime.progress import log
 
 
 def run_embedding_study(config: EmbedConfig) -> tuple[dict[str, Any], Path]:
     """Returns the content of results.json, and the workdir. Both grow as each model ends."""
+    with failing_together():
+        embedder, workdir, asked, results = _plan(config)
+    with workdir.claimed(results):
+        models, settings = results["models"], config.socialized
+        methods = [name for name in METHODS if name in (*asked, *models)]
+        if config.search:
+            settings, results["grids"] = search_walks(embedder, config.grids, methods)
+        for method in methods:
+            if not workdir.has_finished(method, results):
+                models[method] = _train_and_score(embedder, method, settings, workdir)
+                models[method] |= environment(results)
+            models[method] = models.pop(method)  # keeps the paper's order
+            _compare_with_swe(models)
+            workdir.write_results(results)
+        add_attention_scores(results, embedder, workdir, config)
+    return results, workdir.path
+
+
+def _plan(config: EmbedConfig) -> tuple[Embedder, Workdir, list[str], dict[str, Any]]:
+    """Finds every mistake in the input before anything is written."""
     inputs = Inputs.load(config.corpus)
     workdir = Workdir.of(config, inputs, config.method)
     embedder = Embedder(inputs, config.socialized, workdir.runner, config.share)
@@ -40,20 +61,7 @@ def run_embedding_study(config: EmbedConfig) -> tuple[dict[str, Any], Path]:
     if inputs.corpus.posts:
         results["probed_posts"] = {name: len(x) for name, x in embedder.probing.splits.items()}
         results["groups"] = embedder.probing.describe_groups()
-
-    with workdir.claimed(results):
-        models, settings = results["models"], config.socialized
-        methods = [name for name in METHODS if name in (*asked, *models)]
-        if config.search:
-            settings, results["grids"] = search_walks(embedder, config.grids, methods)
-        for method in methods:
-            if not workdir.has_finished(method, results):
-                models[method] = _train_and_score(embedder, method, settings, workdir)
-            models[method] = models.pop(method)  # keeps the paper's order
-            _compare_with_swe(models)
-            workdir.write_results(results)
-        add_attention_scores(results, embedder, workdir, config)
-    return results, workdir.path
+    return embedder, workdir, asked, results
 
 
 def _choose_methods(config: EmbedConfig, embedder: Embedder) -> tuple[list[str], dict[str, str]]:
@@ -97,7 +105,7 @@ def _train_and_score(
         record["walk_shares"] = embedder.probing.walk_shares(embeddings) if users else {}
     return record | {
         **{name: for_every_seed(values, usable, seeds) for name, values in by_seed.items()},
-        "resumed_from": min(embedding.resumed_from for embedding in embeddings),
+        "resumed_from": embedder.resumed_from.get(method, settings.epochs),
         "diverged_seeds": diverged,
         "seconds": round(time.monotonic() - began, 1),
     }

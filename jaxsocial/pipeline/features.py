@@ -34,6 +34,7 @@ from jaxsocial.pipeline.vectors import (
 from jaxsocial.pipeline.workdir import Workdir
 from jaxsocial.runtime.checkpoints import Checkpoint
 from jaxsocial.runtime.progress import log
+from jaxsocial.runtime.store import digest_of
 from jaxsocial.training.problem import Table
 
 _LEARNED_DIMENSIONS, _WORD_MIN_COUNT = 100, 2
@@ -160,13 +161,19 @@ class Features:
         return self.socialized_users(source)
 
     def _cached(self, name: str, compute: Callable, *arguments: Any) -> list[np.ndarray]:
-        """The arrays of `compute(*arguments)`, from the cache if a job has had the same."""
-        store = self.workdir.feature_store.at(name.replace(" ", "-").lower(), *arguments)
-        saved = store.load()
-        if saved:
-            log.info("The vectors of %s come from the cache.", name)
-        else:
-            arrays = jax.tree.leaves(compute(*arguments))
-            saved = Checkpoint({}, {str(number): array for number, array in enumerate(arrays)})
-            store.save(saved)
+        """The arrays of `compute(*arguments)`, from the cache if a job has had the same.
+
+        The workdir keeps its own copy, because its parameters fit these vectors and no others.
+        """
+        key = f"{name.replace(' ', '-').lower()}-{digest_of(*arguments)[:32]}"
+        origin = "come from the cache"
+
+        def computed() -> Checkpoint:
+            nonlocal origin
+            origin, arrays = "are computed", jax.tree.leaves(compute(*arguments))
+            return Checkpoint({}, {str(number): array for number, array in enumerate(arrays)})
+
+        shared, own = self.workdir.feature_store, self.workdir.runner.store.at("vectors")
+        saved = own.at(key).remember(lambda: shared.at(key).remember(computed))
+        log.info("The vectors of %s %s.", name, origin)
         return [array for _, array in sorted(saved.arrays.items())]

@@ -2,7 +2,7 @@
 
 import json
 import platform
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,18 @@ from typing import Any
 import jax
 
 import jaxsocial
-from jaxsocial.config import JobConfig, RuntimeConfig
+from jaxsocial.config import (
+    JobConfig,
+    Node2VecConfig,
+    RuntimeConfig,
+    SocializedConfig,
+    TrainingConfig,
+)
 from jaxsocial.errors import InputError
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.runtime.devices import describe_devices
 from jaxsocial.runtime.files import replacing
+from jaxsocial.settings import Settings
 
 FORMAT = 1
 RUNTIME_FLAGS = frozenset(dict(RuntimeConfig().items()))
@@ -51,6 +58,11 @@ def new_results(
     }
 
 
+def environment(results: Mapping[str, Any]) -> dict[str, Any]:
+    """For a model's record, since a later command may run on other hardware."""
+    return {key: results[key] for key in ("hardware", "versions")}
+
+
 def write_results(path: Path, results: Mapping[str, Any]) -> None:
     text = json.dumps(results, indent=1, ensure_ascii=False, allow_nan=False)
     with replacing(path) as partial:
@@ -70,21 +82,46 @@ def read_results(path: Path) -> dict[str, Any]:
 
 
 def difference(
-    stored: Mapping[str, Any], planned: Mapping[str, Any], defaults: JobConfig
+    stored: Mapping[str, Any], planned: Mapping[str, Any], defaults: JobConfig, begun: Set[str]
 ) -> str | None:
-    """Why the planned job does not continue the stored one."""
+    """Why the planned job does not continue the stored one, which has `begun` some work."""
     if stored["command"] != planned["command"]:
         return f"a job of `{stored['command']}`"
     # A flag that is newer than the stored job had its default then.
     before = dict(defaults.items()) | stored["config"]
+    finished_seeds = (len(record["epochs"]) for record in stored["models"].values())
+    before["seeds"] = max(finished_seeds, default=before["seeds"])
+    begun = {*begun, *stored["models"], *stored.get("attention", {})}
+    free = _MAY_DIFFER | _unread_flags(stored["command"], begun, before)
     for flag, value in planned["config"].items():
         more_seeds = flag == "seeds" and value > before[flag]
-        if value != before[flag] and flag not in _MAY_DIFFER and not more_seeds:
+        if value != before[flag] and flag not in free and not more_seeds:
             return f"a job with --{flag}={_spelled(before[flag])}, not {_spelled(value)}"
     for digest, what in _DIGESTS.items():
         if stored["data"].get(digest) != planned["data"].get(digest):
             return f"a job on {what}"
     return None
+
+
+def _unread_flags(command: str, begun: Set[str], config: Mapping[str, Any]) -> set[str]:
+    """Those that nothing stored depends on, so that a model can be added with its own flags."""
+
+    def flags(group: Settings) -> list[str]:
+        return list(dict(group.items()))
+
+    readers: list[tuple[list[str], set[str]]]
+    if command == "embed":
+        readers = [([*flags(TrainingConfig()), "max_tokens"], {"hcnn", "hlstm"})]
+    else:
+        under_gat = {config["gat_vectors"]} if "gat" in begun else set()
+        begun = begun | under_gat
+        readers = [
+            (flags(SocializedConfig()), {"socialized", "swe", "brw"}),
+            (flags(Node2VecConfig()), {"node2vec", "n2v"}),
+            ([flag for flag in config if "gat_" in flag], {"gat"}),
+            (["pv_epochs"], {"pv"}),
+        ]
+    return {flag for group, names in readers if not names & begun for flag in group}
 
 
 def _spelled(value: Any) -> str:

@@ -16,11 +16,12 @@ from jaxsocial.pipeline.encoders import ENCODERS, choose_encoders, probabilities
 from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.pipeline.neural import apply_neural
-from jaxsocial.pipeline.results import new_results
+from jaxsocial.pipeline.results import environment, new_results
 from jaxsocial.pipeline.search_estimate import announce_search
 from jaxsocial.pipeline.trained import for_every_seed
 from jaxsocial.pipeline.workdir import Workdir
 from jaxsocial.runtime.files import write_csv
+from jaxsocial.runtime.hosts import failing_together
 from jaxsocial.runtime.progress import log
 from jaxsocial.runtime.store import digest_of
 
@@ -30,18 +31,9 @@ _TRIALS = (*PAPER_GRID, "validation", "epochs", "outcome")
 
 def run_study(config: StudyConfig) -> tuple[dict[str, Any], Path]:
     """Returns the content of results.json, and the workdir. Both grow as each model ends."""
-    inputs = Inputs.load(config.corpus)
-    if not inputs.corpus.posts:
-        raise InputError(f"--data={config.corpus.data}: no post has a 'label' column with a value.")
-    if not inputs.posts("train").documents.lengths.any():
-        raise InputError(f"--data={config.corpus.data}: no training post has any text.")
-    workdir = Workdir.of(config, inputs, config.encoder or ())
-    features = Features(inputs, config, workdir)
-    asked, skipped = choose_encoders(features)
-    results = new_results("run", config, inputs, skipped)
-    if config.model.word_vectors:
-        results["data"]["word_vectors_digest"] = digest_of(features.words.table.values)
-
+    with failing_together():
+        features, asked, results = _plan(config)
+    workdir = features.workdir
     with workdir.claimed(results):
         models, rows = results["models"], workdir.at("predictions.csv", _stored_predictions)
         unfinished = [
@@ -55,10 +47,27 @@ def run_study(config: StudyConfig) -> tuple[dict[str, Any], Path]:
             announce_search(features, searched)
         for encoder in unfinished:
             models[encoder], rows[encoder] = _train_and_test(encoder, features)
+            models[encoder] |= environment(results)
             _write(workdir, results, rows)
         if not unfinished:
             _write(workdir, results, rows)
     return results, workdir.path
+
+
+def _plan(config: StudyConfig) -> tuple[Features, list[str], dict[str, Any]]:
+    """Finds every mistake in the input before anything is written."""
+    inputs = Inputs.load(config.corpus)
+    if not inputs.corpus.posts:
+        raise InputError(f"--data={config.corpus.data}: no post has a 'label' column with a value.")
+    if not inputs.posts("train").documents.lengths.any():
+        raise InputError(f"--data={config.corpus.data}: no training post has any text.")
+    workdir = Workdir.of(config, inputs, config.encoder or ())
+    features = Features(inputs, config, workdir)
+    asked, skipped = choose_encoders(features)
+    results = new_results("run", config, inputs, skipped)
+    if config.model.word_vectors:
+        results["data"]["word_vectors_digest"] = digest_of(features.words.table.values)
+    return features, asked, results
 
 
 def _train_and_test(encoder: str, features: Features) -> tuple[dict[str, Any], list[list]]:

@@ -22,6 +22,7 @@ from jaxsocial.runtime.groups import Runner
 from jaxsocial.runtime.progress import log
 from jaxsocial.runtime.store import Store, digest_of
 
+_PER_HOST = ("workdir", "cache", "coordinator", "process", "word_vectors")
 _OWN_NAMES = ("predictions.csv", "trials.csv", "figure1.png", "progress", *ENCODERS, *METHODS)
 
 
@@ -59,7 +60,8 @@ class Workdir:
             stored = hosts.on_leader(lambda: self._lock_and_read(planned, stack))
             planned |= {key: stored[key] for key in ("models", "attention") if key in stored}
             planned["notes"] += [n for n in stored.get("notes", []) if n not in planned["notes"]]
-            self.write_results(planned)
+            # Further seeds are listed once a model has them.
+            self.write_results(planned | {"seeds": stored.get("seeds", planned["seeds"])})
             log.info(_devices_in_words(**planned["hardware"]))
             stack.enter_context(cache.keeping_compilations(self._cache))
             # JAX's own default rounds to TF32 on a GPU, and to bfloat16 on a TPU.
@@ -101,14 +103,12 @@ class Workdir:
         return self.path / "cache" if failure else folder
 
     def _check_hosts_agree(self, planned: Mapping[str, Any]) -> None:
-        job = {key: planned[key] for key in ("command", "config", "data")}
-        leader = hosts.on_leader(lambda: job)
-        why = difference(leader, job, self.config) or difference(job, leader, self.config)
-        models = [
-            (one["config"].get("encoder"), one["config"].get("method")) for one in (leader, job)
-        ]
-        if hosts.on_any_host(bool(why) or models[0] != models[1]):
-            raise InputError(f"the processes disagree: process 0 has {why or 'another job'}.")
+        own = {flag: value for flag, value in planned["config"].items() if flag not in _PER_HOST}
+        own["data"] = [planned["data"].get(key) for key in ("digest", "word_vectors_digest")]
+        leader = hosts.on_leader(lambda: own)
+        with hosts.failing_together():
+            if differing := [flag for flag in own if own[flag] != leader.get(flag)]:
+                raise InputError(f"this process has another --{differing[0]} than process 0.")
 
     def _lock_and_read(self, planned: Mapping[str, Any], stack: ExitStack) -> dict[str, Any]:
         if failure := cache.make_writable_folder(self.path):
@@ -125,7 +125,8 @@ class Workdir:
             stored = read_results(self.path / "results.json")
             if not taken and not stored["models"]:
                 return {}
-            conflict = difference(stored, planned, type(self.config)())
+            begun = {path.name for path in self.path.glob("progress/*")}
+            conflict = difference(stored, planned, type(self.config)(), begun)
         elif taken:
             conflict = f"{taken[0]}, which is not from this job"
         if conflict:

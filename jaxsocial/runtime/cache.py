@@ -5,6 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 
 import jax
@@ -29,8 +30,9 @@ def make_writable_folder(folder: Path) -> str | None:
 
 
 def feature_store(cache: Path, bfloat16: bool) -> Store:
-    """Other code may compute other vectors, so the source is part of their name."""
-    return Store(cache).at("vectors", _source_digest(), bfloat16)
+    """Other code may compute other vectors, so the source and libraries are in their name."""
+    libraries = [version(name) for name in ("gensim", "jax", "numpy")]
+    return Store(cache).at("vectors", _source_digest(), libraries, jax.default_backend(), bfloat16)
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """Versioned orbax checkpoints: nested dicts of arrays, and a JSON description."""
 
+import os
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,9 +33,11 @@ def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
         staging.mkdir(parents=True)
         with _checkpointer() as checkpointer:
             checkpointer.save(staging / "new", args=ocp.args.Composite(**items))
+        _flush(staging.rglob("*"))
         if folder.exists():
             folder.rename(staging / "old")
         (staging / "new").rename(folder)
+        _flush([folder.parent])
     except (OSError, ValueError) as error:
         # TensorStore reports a full disk as a ValueError, followed by its source locations.
         cause = str(error).split(" [")[0]
@@ -62,6 +66,16 @@ def load_checkpoint(folder: Path) -> Checkpoint:
     if version > FORMAT:
         raise InputError(f"{folder} has format {version}, from a later jaxsocial. Please upgrade.")
     return Checkpoint(description, restored["arrays"] if "arrays" in items else {})
+
+
+def _flush(paths: Iterable[Path]) -> None:
+    """To the disk, because a pre-empted machine may simply lose power."""
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _checkpointer() -> ocp.Checkpointer:

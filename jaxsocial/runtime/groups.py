@@ -46,7 +46,7 @@ class Runner:
                 if not set(group) & set(missing):
                     continue
             else:
-                size = size or self._group_size(len(missing), bytes_per_run)
+                size = size or self._group_size(len(set(trials)), bytes_per_run)
                 group = missing[:size]
             results |= zip(group, train(group, saved, _saver(store, group)), strict=True)
         return [results[trial] for trial in trials]

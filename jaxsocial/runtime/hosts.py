@@ -1,6 +1,8 @@
 """Several processes as one job. All run the same code, and only process 0 touches the workdir."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import jax
@@ -31,6 +33,12 @@ def join_hosts(config: RuntimeConfig) -> None:
                 "--distributed found no TPU slice, Slurm job or Open MPI job. Give --coordinator, "
                 f"--processes and --process. (JAX: {error})"
             ) from error
+    if len(set(Counter(device.process_index for device in jax.devices()).values())) > 1:
+        raise InputError(
+            "every process needs as many devices as the others. On CPUs, set JAX_NUM_CPU_DEVICES."
+        )
+    # The first exchange has a short deadline, so it comes before any host reads its corpus.
+    on_any_host(False)
 
 
 def is_leader() -> bool:
@@ -41,6 +49,18 @@ def on_any_host(condition: bool) -> bool:
     if jax.process_count() == 1:
         return condition
     return bool(multihost_utils.process_allgather(np.int32(condition)).any())
+
+
+@contextmanager
+def failing_together() -> Iterator[None]:
+    """A user's mistake on one host ends all of them. The block must not talk to other hosts."""
+    try:
+        yield
+    except (InputError, OSError):
+        on_any_host(True)
+        raise
+    if on_any_host(False):
+        raise InputError("another process has failed. Its own output says why.")
 
 
 def on_leader(action: Callable[[], Any]) -> Any:

@@ -1,9 +1,13 @@
 """Ctrl-C and SIGTERM: they stop a job at once or, in a training loop, once it has saved."""
 
+import os
 import signal
+import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import jax
 
@@ -26,15 +30,24 @@ def handling_signals() -> Iterator[None]:
 
     def handle(number: int, _: object) -> None:
         is_repeat = number == _signals.waiting == signal.SIGINT
+        _signals.waiting = number
         if is_repeat or not (_signals.deferred or jax.process_count() > 1):
             raise Interrupted(number)
-        _signals.waiting = number
 
+    def send_again(lost: Any) -> None:
+        """Python discards an exception raised in a garbage-collection callback, as JAX has one."""
+        if isinstance(lost.exc_value, Interrupted):
+            _signals.waiting = None
+            threading.Timer(0.01, os.kill, (os.getpid(), lost.exc_value.signal)).start()
+        else:
+            report_lost(lost)
+
+    report_lost, sys.unraisablehook = sys.unraisablehook, send_again
     before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield
     finally:
-        _signals.waiting = None
+        _signals.waiting, sys.unraisablehook = None, report_lost
         for number, handler in before.items():
             signal.signal(number, handler)
 

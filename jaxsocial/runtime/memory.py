@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -12,6 +13,7 @@ from jaxsocial.runtime import hosts
 _SHARE_OF_ACCELERATOR, _SHARE_OF_HOST = 0.9, 0.6
 # More runs on a device gain no speed, and all wait for the last to stop.
 _MOST_ON_ACCELERATOR, _MOST_ON_CORE = 256, 16
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def bytes_for(function: Callable, *arguments: Any) -> int:
@@ -31,9 +33,14 @@ def _capacity(size: int) -> int:
     if limit := (jax.local_devices()[0].memory_stats() or {}).get("bytes_limit"):
         on_each = int(_SHARE_OF_ACCELERATOR * limit) // size
         return min(max(on_each, 1), _MOST_ON_ACCELERATOR) * jax.device_count()
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    runs, cores = int(_SHARE_OF_HOST * memory) // size, jax.local_device_count()
+    runs, cores = int(_SHARE_OF_HOST * _host_memory()) // size, jax.local_device_count()
     return (min(runs // cores, _MOST_ON_CORE) * cores or runs) * jax.process_count()
+
+
+def _host_memory() -> int:
+    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else "max"
+    return physical if limit == "max" else min(physical, int(limit))
 
 
 def _bytes_inside(jaxpr: Jaxpr) -> int:

@@ -17,6 +17,7 @@ def progress_bar(description: str, total: int, unit: str) -> tqdm:
         unit=unit,
         unit_scale=total > 10_000,
         leave=False,
+        disable=not log.isEnabledFor(logging.INFO),
         bar_format=None if terminal else "{l_bar}{bar}{r_bar}\n",
         delay=1 if terminal else 5,
         mininterval=0.2 if terminal else 15,

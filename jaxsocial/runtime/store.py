@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import jax
 import numpy as np
 from filelock import FileLock
 
@@ -49,6 +50,9 @@ class Store:
         if checkpoint is None:
             checkpoint = compute()
             self.save(checkpoint)
+            if jax.process_count() > 1:
+                # Hosts may round differently, so all take process 0's.
+                checkpoint = self.load() or checkpoint
         return checkpoint
 
     def clear(self) -> None:

@@ -37,6 +37,7 @@ def test_the_tables_hold_the_results(whole):
     brw, swe = models["brw"], models["swe"]
     assert all(f"Table {number}." in printed for number in (3, 4, 5))
     assert f"{np.mean(brw['test']):.3f} ± {np.std(brw['test'], ddof=1):.3f}" in printed
+    assert brw["resumed_from"] == 0
     search = brw["lambda_search"]
     assert brw["lambda"] == search["lambda"][np.argmax(search["validation"])]
     assert brw["validation"][0] == max(search["validation"])

@@ -13,9 +13,12 @@ from filelock import FileLock
 from jaxsocial.config import Node2VecConfig
 from jaxsocial.embeddings import node2vec
 from jaxsocial.errors import InputError
+from jaxsocial.pipeline import features
 from jaxsocial.runtime import interrupts
 from jaxsocial.runtime.checkpoints import Checkpoint, load_checkpoint
+from jaxsocial.runtime.groups import Runner
 from jaxsocial.runtime.store import Store
+from jaxsocial.training.step import Trial
 from tests.helpers import graph_of, read_predictions, read_results
 from tests.jobs import POSTS, job, start, stored_probabilities
 
@@ -122,6 +125,47 @@ def test_more_seeds_and_another_encoder_are_added(unbroken, tmp_path):
     assert "gat has finished already" in printed and "Training gat" not in printed
     assert list(read_results(workdir)["models"]) == ["frequency", "linear", "gat"]
     assert before.items() <= read_predictions(workdir).items() and len(before) == 12
+
+
+def test_a_workdir_keeps_its_vectors_when_the_cache_is_lost(unbroken, tmp_path, monkeypatch):
+    shutil.copytree(unbroken["run"], tmp_path / "work")
+    shutil.rmtree(tmp_path / "work" / "gat")
+    monkeypatch.setattr(features, "node2vec", lambda *_, **__: pytest.fail("computed again"))
+    workdir, _ = job("run", tmp_path, "--encoder=gat", f"--cache={tmp_path / 'empty'}")
+    assert_same_model(workdir, unbroken["run"], "gat")
+
+
+def test_groups_are_the_same_after_a_stop_between_them(tmp_path):
+    trials, groups = [Trial(seed, 0, 0, 0, 0) for seed in range(7)], []
+
+    def train(group, saved, save):
+        groups.append([trial.seed for trial in group])
+        if len(groups) == 2:
+            raise KeyboardInterrupt
+        save(Checkpoint({}, {}))
+        return group
+
+    runner = Runner(Store(tmp_path), runs_at_once=3)
+    with pytest.raises(KeyboardInterrupt):
+        runner.in_groups(trials, None, train)
+    assert runner.in_groups(trials, None, train) == trials
+    assert groups[2:] == [[0, 1, 2], [3, 4, 5], [6]]
+
+
+def test_a_signal_during_garbage_collection_is_not_lost():
+    class Garbage:
+        def __del__(self):
+            signal.raise_signal(signal.SIGTERM)
+
+    with interrupts.handling_signals(), pytest.raises(KeyboardInterrupt):
+        Garbage()
+        time.sleep(30)
+
+
+def test_a_model_may_bring_flags_that_nothing_stored_has_read(unbroken, tmp_path):
+    shutil.copytree(unbroken["run"], tmp_path / "work")
+    job("run", tmp_path, "--pv_epochs=3")
+    assert "--n2v_q=1.0, not 2.0" in job("run", tmp_path, "--n2v_q=2", status=1)[1]
 
 
 def test_embed_adds_a_method(unbroken, tmp_path):
