@@ -102,6 +102,9 @@ def _train_and_score(
     if embedder.inputs.corpus.posts:
         by_seed |= embedder.probing.scores(embeddings)
         record["samples"] = by_seed.pop("samples")
+        record["single_class_seeds"] = embedder.inputs.note_single_class(
+            f"{method}'s probe", usable, by_seed.pop("guesses")
+        )
         record["walk_shares"] = embedder.probing.walk_shares(embeddings) if users else {}
     return record | {
         **{name: for_every_seed(values, usable, seeds) for name, values in by_seed.items()},

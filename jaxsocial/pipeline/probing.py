@@ -56,9 +56,13 @@ class Probing:
         return probe.fit_probe(train, validation, self.inputs.metric)
 
     def scores(self, embeddings: Sequence[Embedding]) -> dict[str, Any]:
-        """Table 3 for every seed, and Table 5 for the first."""
+        """Table 3 and the test `guesses` for every seed, and Table 5 for the first."""
         metric, probes = self.inputs.metric, [self.fit(embedding) for embedding in embeddings]
         tests = [self.examples(embedding, "test") for embedding in embeddings]
+        guesses = [
+            fitted.classifier.predict(test.features)
+            for fitted, test in zip(probes, tests, strict=True)
+        ]
         rows = {"overall": np.arange(len(self._training_authors))} | {
             name: np.flatnonzero(np.isin(self._training_authors, users))
             for name, users in self.groups.items()
@@ -66,10 +70,8 @@ class Probing:
         train, seed = self.examples(embeddings[0], "train"), self.inputs.config.data_seed
         return {
             "validation": [fitted.validation for fitted in probes],
-            "test": [
-                probe.score(fitted.classifier, test, metric)
-                for fitted, test in zip(probes, tests, strict=True)
-            ],
+            "test": [metric(tests[0].labels, run) for run in guesses],
+            "guesses": np.stack(guesses),
             "C": [fitted.c for fitted in probes],
             "samples": probe.sampled_scores(train, rows, tests[0], probes[0].c, metric, seed),
         }

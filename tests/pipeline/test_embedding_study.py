@@ -53,6 +53,14 @@ def test_changing_every_test_post_changes_no_vector(whole, tmp_path):
         assert (workdir / name).read_text() == (whole[0] / name).read_text()
 
 
+def test_a_probe_that_predicts_one_class_gets_a_warning(whole, tmp_path):
+    assert read_results(whole[0])["models"]["brw"]["single_class_seeds"] == []
+    posts = [post | {"text": "w1 w2"} if post["split"] == "test" else post for post in POSTS]
+    workdir, printed = embed(tmp_path, "--method=w2v", posts=posts)
+    assert read_results(workdir)["models"]["w2v"]["single_class_seeds"] == [0, 1]
+    assert "w2v's probe predicts a single class" in printed
+
+
 def test_posts_without_labels_still_give_vectors(tmp_path):
     posts = [{"text": post["text"], "author": f"user {post['author']}"} for post in POSTS]
     edges = [(f"user {source}", f"user {target}") for source, target in EDGES]
