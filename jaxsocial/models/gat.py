@@ -8,6 +8,8 @@ import jax.numpy as jnp
 import jraph
 
 LEAKY_SLOPE = 0.2
+# For so few targets, a product with a matrix of mostly zeros beats a message along each edge.
+_MOST_DENSE_TARGETS = 129
 
 
 class GATParams(NamedTuple):
@@ -34,10 +36,18 @@ def gat(
     """
     targets = len(graph.nodes) if targets is None else targets
     alpha = attention_weights(params.attention, graph, targets)
-    messages = alpha[:, :, None] * graph.nodes[graph.senders][:, None, :]
-    summed = jraph.segment_sum(messages, graph.receivers, targets)
+    summed = _weighted_sums(alpha, graph, targets)
     updated = jax.nn.relu(jnp.einsum("vkd,kdu->vku", summed, params.kernel) + params.bias)
     return updated.reshape(targets, -1), alpha
+
+
+def _weighted_sums(alpha: jax.Array, graph: jraph.GraphsTuple, targets: int) -> jax.Array:
+    """Σ_u α_vu·h_u, as [targets, heads, dimensions]."""
+    if targets > _MOST_DENSE_TARGETS:
+        messages = alpha[:, :, None] * graph.nodes[graph.senders][:, None, :]
+        return jraph.segment_sum(messages, graph.receivers, targets)
+    dense = jnp.zeros((targets, alpha.shape[1], len(graph.nodes)))
+    return dense.at[graph.receivers, :, graph.senders].add(alpha) @ graph.nodes
 
 
 class GraphAttention(nn.Module):

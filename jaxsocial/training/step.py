@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import optax
 
 from jaxsocial.models.dropout import Noise
+from jaxsocial.runtime.rows import set_rows, take_rows
 from jaxsocial.training.batches import RESERVED_ROWS, Batch
 
 # {"layers": the model's flax parameters, "tables": {name: [rows, dimensions]} of tables that train}
@@ -17,7 +18,7 @@ Tables = Mapping[str, Any]
 
 _ADAM = optax.scale_by_adam(b1=0.9, b2=0.999)
 # Most rows of a table are in a few batches an epoch. At the layers' rate they would hardly move.
-_TABLE_SPEED = 10
+TABLE_SPEED = 10
 
 
 class Trial(NamedTuple):
@@ -66,17 +67,18 @@ def train_step(
         return jnp.sum(losses * batch.present) / jnp.maximum(batch.present.sum(), 1)
 
     def take(whole: Any) -> Params:
-        return {"layers": whole["layers"], "tables": _look_up(whole["tables"], batch)}
+        rows = {name: take_rows(t, batch.rows[name]) for name, t in whole["tables"].items()}
+        return {"layers": whole["layers"], "tables": rows}
 
     def put(whole: Any, part: Any) -> Params:
         tables = whole["tables"].items()
-        merged = {name: t.at[batch.rows[name]].set(part["tables"][name]) for name, t in tables}
+        merged = {name: set_rows(t, batch.rows[name], part["tables"][name]) for name, t in tables}
         return {"layers": part["layers"], "tables": merged}
 
     touched = take(params)
     gradients = optax.tree.add_scale(jax.grad(loss)(touched), trial.l2, touched)
     moves, moments = _ADAM.update(gradients, adam._replace(mu=take(adam.mu), nu=take(adam.nu)))
-    moves["tables"] = optax.tree.scale(_TABLE_SPEED, moves["tables"])
+    moves["tables"] = optax.tree.scale(TABLE_SPEED, moves["tables"])
     touched = optax.tree.add_scale(touched, -trial.learning_rate, moves)
     adam = moments._replace(mu=put(adam.mu, moments.mu), nu=put(adam.nu, moments.nu))
     return TrainState(trial, put(params, touched), adam)

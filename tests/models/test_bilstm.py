@@ -57,6 +57,38 @@ def test_padding_changes_neither_output_nor_gradient(case):
         np.testing.assert_allclose(a, b, atol=1e-6)
 
 
+def test_gradient_equals_finite_differences_of_the_unrolled_lstm(case):
+    variables, vectors, tokens = case
+    rng, real = np.random.default_rng(1), np.arange(6) < LENGTHS[:, None]
+    of_final, of_states = rng.normal(size=(4, 2 * UNITS)), rng.normal(size=(4, 6, 2 * UNITS))
+
+    def loss(variables, vectors):
+        final, states = BiLSTM(UNITS).apply(variables, vectors, tokens, LENGTHS)
+        return (final * of_final).sum() + (states * of_states * real[..., None]).sum()
+
+    def reference(variables, vectors):
+        total = 0
+        for post, length in enumerate(LENGTHS):
+            words = vectors[tokens[post, :length]]
+            last, forward = unrolled(variables["params"], 0, words)
+            first, backward = unrolled(variables["params"], 1, words[::-1])
+            total += np.append(last, first) @ of_final[post]
+            total += np.sum(np.hstack([forward, backward[::-1]]) * of_states[post, :length])
+        return total
+
+    gradients = jax.tree.leaves(jax.jit(jax.grad(loss, (0, 1)))(variables, vectors))
+    leaves, tree = jax.tree.flatten((variables, vectors))
+    for number, gradient in enumerate(gradients):
+        move = 1e-6 * rng.normal(size=gradient.shape)
+        up, down = (
+            reference(
+                *tree.unflatten(x + s * move if n == number else x for n, x in enumerate(leaves))
+            )
+            for s in (1, -1)
+        )
+        assert np.sum(np.asarray(gradient) * move) == pytest.approx((up - down) / 2, rel=1e-3)
+
+
 @pytest.mark.parametrize("rate", [0.0, 0.3, 0.9])
 def test_dropout_drops_its_share_and_keeps_the_mean(rate):
     kept = np.asarray(dropout(jax.random.key(0), np.ones((301, 333)), rate))

@@ -28,12 +28,13 @@ def random_params(rng, size=5, heads=3, units=4):
     return GATParams(*(rng.normal(size=shape) for shape in shapes))
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_equals_dense_equations_on_a_batchs_neighbourhoods(seed):
+@pytest.mark.parametrize(("seed", "users"), [(0, 12), (1, 12), (2, 500)])  # either way of summing
+def test_equals_dense_equations_on_a_batchs_neighbourhoods(seed, users):
     rng = np.random.default_rng(seed)
-    graph = graph_of(rng.integers(11, size=(25, 2)), users=12)  # repeats, loops, an isolated user
-    h, params = rng.normal(size=(12, 5)), random_params(rng)
-    authors = np.array([0, 3, 7, 11])
+    # Repeats, loops, and an isolated user.
+    graph = graph_of(rng.integers(users - 1, size=(2 * users, 2)), users=users)
+    h, params = rng.normal(size=(users, 5)), random_params(rng)
+    authors = np.append(np.arange(0, users - 1, 3), users - 1)
     around = neighbourhoods(graph, authors)
 
     updated, alpha = jax.jit(gat, static_argnums=2)(
