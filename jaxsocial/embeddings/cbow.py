@@ -1,17 +1,21 @@
-"""Paper B's Eq. 1: CBOW with negative sampling and the author's vector, as matrix products."""
+"""Paper B's Eq. 1: CBOW with negative sampling and the author's vector, on blocks of tokens."""
 
+import math
 from functools import partial
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
-from jaxsocial.embeddings.negative_sampling import add_damped
+from jaxsocial.embeddings.negative_sampling import damping, sigmoid
+from jaxsocial.embeddings.windows import Windows
+from jaxsocial.runtime.rows import add_to_rows, dots, take_rows
 
 # A row's moves point many ways, so their summed stiffness overstates the risk. Damping from 1
 # on holds the negatives back, and user vectors then spend their small norm on a common bias.
-_add = partial(add_damped, limit=4)
+_damping = partial(damping, limit=4)
+_ROWS_FOR_EACH_SAMPLED = 16
+_NEGATIVES_IN_LOSS, _LEAST_PROBABILITY = 5, 1e-7
 
 
 class CBOWTables(NamedTuple):
@@ -28,65 +32,78 @@ class Blocks(NamedTuple):
     authors: Any  # -1 where the author has no vector
 
 
-def context_mask(documents: jax.Array, reach: jax.Array) -> jax.Array:
-    """[blocks, target, context]: the tokens of the same document within each target's reach."""
-    positions = np.arange(documents.shape[1])
-    distance = np.abs(np.subtract.outer(positions, positions))
-    same = (documents[:, :, None] == documents[:, None, :]) & (documents[:, :, None] >= 0)
-    return same & (distance > 0) & (distance <= reach[:, :, None])
-
-
 def cbow_update(
     tables: CBOWTables,
     blocks: Blocks,
-    reach: jax.Array,
+    windows: Windows,
     negatives: jax.Array,
     negatives_per_word: int,
     rate: jax.Array,
 ) -> tuple[CBOWTables, jax.Array]:
     """One step down J₁, with h = mean(context vectors) + u. Also gives [summed loss, targets].
 
-    All targets of a block share its row of `negatives`, weighted to count as `negatives_per_word`.
-    As in word2vec, each context word takes the whole of h's move, and a target is never its own
-    negative.
+    The tokens are dealt like cards to the rows of `negatives`, so that neighbours meet different
+    ones. A row is weighted to count as `negatives_per_word`. As in word2vec, each context word
+    takes the whole of h's move, and a target is never its own negative.
     """
-    mask = context_mask(blocks.documents, reach).astype(jnp.float32)
-    sizes = mask.sum(axis=2)
-    is_target, mean = sizes > 0, mask / jnp.maximum(sizes, 1)[..., None]
-    h = mean @ tables.words[blocks.words]
-    has_user = blocks.authors >= 0
+
+    def grouped(per_token: jax.Array) -> jax.Array:
+        return per_token.reshape(-1, len(negatives), *per_token.shape[2:]).swapaxes(0, 1)
+
+    def ungrouped(by_group: jax.Array) -> jax.Array:
+        return by_group.swapaxes(0, 1).reshape(*blocks.words.shape, *by_group.shape[2:])
+
+    tokens, authors = jnp.maximum(blocks.words, 0), jnp.maximum(blocks.authors, 0)
+    around, has_user = windows.widened(tokens), blocks.authors >= 0
+    sizes = windows.over_contexts(jnp.ones(around.shape))
+    is_target, sizes = sizes > 0, jnp.maximum(sizes, 1)
+    h = windows.over_contexts(take_rows(tables.words, around)) / sizes[..., None]
     if tables.users is not None:
-        h += tables.users[blocks.authors] * has_user[..., None]
+        h += take_rows(tables.users, authors) * has_user[..., None]
 
-    target, noise = tables.outputs[blocks.words], tables.outputs[negatives]
-    fit, misfit = (h * target).sum(axis=2), jnp.einsum("bld,bkd->blk", h, noise)
-    counted = is_target[..., None] & (negatives[:, None, :] != blocks.words[..., None])
-    weight = counted * (negatives_per_word / negatives.shape[1])
-    pull = rate * is_target * jax.nn.sigmoid(-fit)
-    push = rate * weight * jax.nn.sigmoid(misfit)
-    h_move = pull[..., None] * target - push @ noise
-    loss = jnp.sum(is_target * jax.nn.softplus(-fit)) + jnp.sum(weight * jax.nn.softplus(misfit))
+    target, noise = take_rows(tables.outputs, tokens), take_rows(tables.outputs, negatives)
+    missed = is_target * sigmoid(-dots(h, target))
+    predicted = grouped(jnp.where(is_target, tokens, -1))[..., None]
+    misfit = jnp.einsum("gld,gkd->glk", grouped(h), noise)
+    ignored = (predicted < 0) | (predicted == negatives[:, None])
+    mistaken = sigmoid(jnp.where(ignored, -jnp.inf, misfit))
+    pull, push = rate * missed, rate * negatives_per_word / negatives.shape[1]
+    h_move = pull[..., None] * target - push * ungrouped(mistaken @ noise)
 
-    # The error bounds the logistic loss's curvature along a vector.
-    h_stiffness = pull * _squared(target) + (push * _squared(noise)[:, None, :]).sum(axis=2)
-    words = _add(
-        tables.words,
-        blocks.words,
-        jnp.einsum("btc,btd->bcd", mask, h_move),
-        (mean * h_stiffness[..., None]).sum(axis=1),
-    )
-    outputs = _add(
+    # The error bounds the logistic loss's curvature along a vector. A word is in about one whole
+    # context for each time that it occurs.
+    h_squared, pushes = _mean_square(h), push * ungrouped(mistaken.sum(axis=2))
+    h_stiffness = pull * _mean_square(target) + pushes * _mean_square(noise)
+    (of_context,) = _damping(tables.words, (tokens, h_stiffness))
+    words = add_to_rows(tables.words, tokens, of_context * windows.over_targets(h_move))
+    of_target, of_noise = _damping(
         tables.outputs,
-        jnp.concatenate([blocks.words, negatives], axis=1),
-        jnp.concatenate([pull[..., None] * h, -jnp.einsum("blk,bld->bkd", push, h)], axis=1),
-        jnp.concatenate([pull * _squared(h), (push * _squared(h)[..., None]).sum(axis=1)], axis=1),
+        (tokens, h_squared * pull),
+        (negatives, h_squared * push * mistaken.sum(axis=1)),
     )
-    users = tables.users
+    outputs = add_to_rows(tables.outputs, tokens, of_target * pull[..., None] * h)
+    # Damped before the product, or XLA would fold the transposition into a far slower one.
+    noise_move = (-push * of_noise * mistaken.swapaxes(1, 2)) @ grouped(h)
+    outputs, users = add_to_rows(outputs, negatives, noise_move), tables.users
     if users is not None:
-        moves = h_move * has_user[..., None]
-        users = _add(users, blocks.authors, moves, h_stiffness * has_user)
+        (of_author,) = _damping(users, (authors, h_stiffness * has_user))
+        users = add_to_rows(users, authors, of_author * has_user[..., None] * h_move)
+    loss = _loss(missed, mistaken, negatives_per_word)
     return CBOWTables(words, outputs, users), jnp.stack([loss, is_target.sum()])
 
 
-def _squared(vectors: jax.Array) -> jax.Array:
-    return (vectors * vectors).sum(axis=-1)
+def _mean_square(vectors: jax.Array) -> jax.Array:
+    """Of a sample. Only rows with many moves are damped, and those meet a mix of all vectors."""
+    sample = vectors[:, ::_ROWS_FOR_EACH_SAMPLED]
+    return jnp.vdot(sample, sample) / math.prod(sample.shape[:2])
+
+
+def _loss(missed: jax.Array, mistaken: jax.Array, negatives_per_word: int) -> jax.Array:
+    """J₁ from the errors, on a few of [groups, tokens, negatives], since logarithms are slow."""
+
+    def right(error: jax.Array) -> jax.Array:
+        return jnp.maximum(1 - error, _LEAST_PROBABILITY)
+
+    rejected = math.prod(right(mistaken[..., negative]) for negative in range(_NEGATIVES_IN_LOSS))
+    of_noise = jnp.log(rejected).sum() * (negatives_per_word / _NEGATIVES_IN_LOSS)
+    return -jnp.log(right(missed)).sum() - of_noise

@@ -4,6 +4,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxsocial.runtime.draws import uniform
+from jaxsocial.runtime.rows import add_to_rows, take_rows
+
 
 def noise_distribution(counts: np.ndarray) -> np.ndarray:
     """The cumulative distribution of unigram^0.75."""
@@ -12,7 +15,7 @@ def noise_distribution(counts: np.ndarray) -> np.ndarray:
 
 
 def draw_noise(key: jax.Array, cumulative: jax.Array, shape: tuple[int, ...]) -> jax.Array:
-    return jnp.searchsorted(cumulative, jax.random.uniform(key, shape), side="right")
+    return jnp.searchsorted(cumulative, uniform(key, shape), side="right")
 
 
 def keep_probability(counts: np.ndarray, threshold: float) -> np.ndarray:
@@ -23,15 +26,22 @@ def keep_probability(counts: np.ndarray, threshold: float) -> np.ndarray:
     return np.minimum(np.sqrt(ratio) + ratio, 1).astype(np.float32)
 
 
-def add_damped(
-    table: jax.Array, rows: jax.Array, moves: jax.Array, stiffness: jax.Array, limit: float = 1
-) -> jax.Array:
-    """Adds `moves` [..., dimensions] to `rows` [...], damping rows that a batch moves too often.
+def sigmoid(x: jax.Array) -> jax.Array:
+    """XLA's tanh is quicker on a CPU than its logistic function."""
+    return 0.5 * jnp.tanh(0.5 * x) + 0.5
+
+
+def damping(
+    table: jax.Array, *updates: tuple[jax.Array, jax.Array], limit: float = 1
+) -> list[jax.Array]:
+    """For each update's (rows, stiffness), factors [..., 1] that damp rows moved too often in all.
 
     One after another, a row's moves would each see the error that the last one left, and so never
     overshoot; summed, they can. `stiffness` is the share of its error that a move corrects. Moves
     of total stiffness s are scaled by 1 / max(1, s / limit). With a limit of 1 a row goes no
     further than its target. Rows that are seldom moved get exactly the plain update.
     """
-    total = jnp.zeros(len(table)).at[rows].add(stiffness)
-    return table.at[rows].add(moves / jnp.maximum(total[rows] / limit, 1.0)[..., None])
+    total = jnp.zeros((len(table), 1))
+    for rows, stiffness in updates:
+        total = add_to_rows(total, rows, stiffness)
+    return [limit / jnp.maximum(take_rows(total, rows), limit) for rows, _ in updates]

@@ -13,6 +13,7 @@ from jaxsocial.embeddings.skipgram import SkipGramTables, skipgram_update
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.graph.walks import WalkGraph, random_walks
 from jaxsocial.runtime.checkpoints import Checkpoint
+from jaxsocial.runtime.draws import uniform
 from jaxsocial.runtime.interrupts import saving_on_signal
 from jaxsocial.runtime.progress import progress_bar
 from jaxsocial.runtime.store import Store
@@ -87,7 +88,7 @@ def train_chunk(
     walks = random_walks(
         walk_key, graph, starts.ravel(), config.n2v_length, config.n2v_p, config.n2v_q
     ).reshape(*starts.shape, -1)
-    kept = is_walk[..., None] & (jax.random.uniform(keep_key, walks.shape) < keep[walks])
+    kept = is_walk[..., None] & (uniform(keep_key, walks.shape) < keep[walks])
     # As in word2vec, the window closes over the users whom subsampling removes.
     dropped, walks = jax.lax.sort((~kept, walks), num_keys=1)
     negatives = draw_noise(noise_key, noise, (*starts.shape, _SHARED_NEGATIVES))

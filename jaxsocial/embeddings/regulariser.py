@@ -5,6 +5,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax.typing import ArrayLike
 
+from jaxsocial.runtime.rows import add_to_rows, dots, set_rows, take_rows
+
 # At ηλ = ½ a pair meets in the middle. Beyond that it would overshoot, and past 1 diverge.
 _STRONGEST_PULL = 0.499999
 
@@ -33,22 +35,23 @@ def pull_together(users: jax.Array, paths: jax.Array, pull: jax.Array, times: in
     that occurs a thousand times cannot overshoot. A pair of one user with itself is skipped.
     """
     time = -0.5 * times * jnp.log1p(-2 * jnp.minimum(pull, _STRONGEST_PULL))
-    before = jnp.concatenate([paths[:, :1], paths[:, :-1]], axis=1)
-    after = jnp.concatenate([paths[:, 1:], paths[:, -1:]], axis=1)
-    partners = (before != paths).astype(jnp.float32) + (after != paths)
-    count = jnp.maximum(jnp.zeros(len(users)).at[paths].add(partners)[paths], 1)
-    share = -0.5 * jnp.expm1(-2 * time * count) / count
-    towards = users[before] + users[after] - 2 * users[paths]
-    return users.at[paths].add(share[..., None] * towards)
+    paths = jnp.maximum(paths, 0)
+    widened = jnp.concatenate([paths[:, :1], paths, paths[:, -1:]], axis=1)
+    partners = (widened[:, :-2] != paths).astype(jnp.float32) + (widened[:, 2:] != paths)
+    met = add_to_rows(jnp.zeros((len(users), 1)), paths, partners)
+    count, vectors = jnp.maximum(take_rows(met, paths), 1), take_rows(users, widened)
+    towards = vectors[:, :-2] + vectors[:, 2:] - 2 * vectors[:, 1:-1]
+    return add_to_rows(users, paths, -0.5 * jnp.expm1(-2 * time * count) / count * towards)
 
 
 def within_bounds(users: jax.Array, moved: jax.Array, r1: jax.Array, r2: jax.Array) -> jax.Array:
     """Brings the `moved` users' norms into [r1, r2]. A vector that nothing has reached stays 0."""
 
     def bounded(vectors: jax.Array) -> jax.Array:
-        norm = jnp.linalg.norm(vectors, axis=-1, keepdims=True)
+        norm = jnp.sqrt(dots(vectors, vectors))[..., None]
         return vectors * jnp.where(norm > 0, jnp.clip(norm, r1, r2) / norm, 0)
 
     if len(users) <= moved.size:
         return bounded(users)
-    return users.at[moved].set(bounded(users[moved]))
+    moved = jnp.maximum(moved, 0)
+    return set_rows(users, moved, bounded(take_rows(users, moved)))

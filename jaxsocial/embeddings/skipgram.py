@@ -6,7 +6,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxsocial.embeddings.negative_sampling import add_damped
+from jaxsocial.embeddings.negative_sampling import damping, sigmoid
+from jaxsocial.runtime.rows import add_to_rows, dots, take_rows
 
 NEGATIVES_PER_PAIR = 5
 
@@ -35,20 +36,28 @@ def skipgram_update(
     `walks` and `present` are [walks, length]. All pairs of a walk share its row of `negatives`,
     weighted to count as NEGATIVES_PER_PAIR each.
     """
-    length, shared = walks.shape[1], negatives.shape[1]
-    targets = jnp.concatenate([walks, negatives], axis=1)
-    x, y = tables.inputs[walks], tables.outputs[targets]
-    pairs = window_weights(length, window) * present[:, :, None] * present[:, None, :]
-    noise = pairs.sum(axis=2, keepdims=True) * (NEGATIVES_PER_PAIR / shared)
-    weights = jnp.concatenate([pairs, jnp.repeat(noise, shared, axis=2)], axis=2)
-    is_pair = jnp.arange(length + shared) < length
-    error = rate * weights * (is_pair - jax.nn.sigmoid(jnp.einsum("wid,wjd->wij", x, y)))
+    x = take_rows(tables.inputs, walks)
+    y, noise = take_rows(tables.outputs, walks), take_rows(tables.outputs, negatives)
+    band, present = window_weights(walks.shape[1], window), present.astype(jnp.float32)
+    pairs = rate * band * present[:, :, None] * present[:, None, :]
+    # Each user's pairs, in all, decide how hard it is pushed from each negative.
+    against = rate * present * (present @ band) * (NEGATIVES_PER_PAIR / negatives.shape[1])
+    missed = sigmoid(-jnp.einsum("wid,wjd->wij", x, y))
+    pull, push = pairs * missed, against[..., None] * sigmoid(jnp.einsum("wid,wkd->wik", x, noise))
+    # `pairs` is symmetric. XLA would fold a plain transposition into a far slower product.
+    pulled = pairs * missed.swapaxes(1, 2)
 
-    # |error| bounds the logistic loss's curvature along a vector.
-    size = jnp.abs(error)
-    x_stiffness = (size * (y * y).sum(axis=2)[:, None, :]).sum(axis=2)
-    y_stiffness = (size * (x * x).sum(axis=2)[:, :, None]).sum(axis=1)
+    # The error bounds the logistic loss's curvature along a vector.
+    x_squared = dots(x, x)
+    x_stiffness = jnp.matvec(pull, dots(y, y)) + jnp.matvec(push, dots(noise, noise))
+    (of_x,) = damping(tables.inputs, (walks, x_stiffness))
+    of_y, of_noise = damping(
+        tables.outputs,
+        (walks, jnp.matvec(pulled, x_squared)),
+        (negatives, jnp.vecmat(x_squared, push)),
+    )
+    outputs = add_to_rows(tables.outputs, walks, of_y * (pulled @ x))
     return SkipGramTables(
-        add_damped(tables.inputs, walks, jnp.einsum("wij,wjd->wid", error, y), x_stiffness),
-        add_damped(tables.outputs, targets, jnp.einsum("wij,wid->wjd", error, x), y_stiffness),
+        add_to_rows(tables.inputs, walks, of_x * (pull @ y - push @ noise)),
+        add_to_rows(outputs, negatives, -of_noise * (push.swapaxes(1, 2) @ x)),
     )

@@ -8,10 +8,12 @@ import jax.numpy as jnp
 from jaxsocial.embeddings.cbow import Blocks, CBOWTables, cbow_update
 from jaxsocial.embeddings.negative_sampling import draw_noise
 from jaxsocial.embeddings.regulariser import pull_together, restart_probability, within_bounds
+from jaxsocial.embeddings.windows import Windows
 from jaxsocial.graph.walks import Bias, WalkGraph, random_walks
+from jaxsocial.runtime.draws import uniform
 
 # Fewer make the updates noisier than word2vec's, which draws negatives for each word.
-_SHARED_NEGATIVES = 32
+_SHARED_NEGATIVES, _TOKENS_IN_GROUP = 8, 16
 
 
 class Trial(NamedTuple):
@@ -76,9 +78,10 @@ def train_chunk(
     key = jax.random.fold_in(jax.random.fold_in(_keys(trial)[1], chunk.epoch), chunk.number)
     reach_key, noise_key, walk_key = jax.random.split(key, 3)
     shape = chunk.blocks.words.shape
-    reach = jax.random.randint(reach_key, shape, 1, program.window + 1)
+    reach = 1 + (uniform(reach_key, shape) * program.window).astype(jnp.int32)
     shared_negatives = max(program.negatives, _SHARED_NEGATIVES)
-    negatives = draw_noise(noise_key, fixed.noise, (*shape[:2], shared_negatives))
+    groups = shape[1] * shape[2] // _TOKENS_IN_GROUP
+    negatives = draw_noise(noise_key, fixed.noise, (shape[0], groups, shared_negatives))
     paths, times = chunk.pairs, 1
     if fixed.graph is not None and visits is not None:
         # Algorithm 2 moves each pair of a walk twice, once from each end.
@@ -87,7 +90,8 @@ def train_chunk(
 
     def step(tables: CBOWTables, work: tuple) -> tuple[CBOWTables, jax.Array]:
         rate, blocks, reach, negatives, paths = work
-        tables, loss = cbow_update(tables, blocks, reach, negatives, program.negatives, rate)
+        windows = Windows(blocks.documents, reach, program.window)
+        tables, loss = cbow_update(tables, blocks, windows, negatives, program.negatives, rate)
         users = tables.users
         if users is not None:
             users = within_bounds(users, blocks.authors, trial.r1, trial.r2)

@@ -17,9 +17,14 @@ _WORD_TOKEN_BUDGET = 5_000_000
 _MOST_WORD_EPOCHS = 30
 
 
+def word_epochs(documents: Documents) -> int:
+    """Less text gets more."""
+    return int(np.clip(_WORD_TOKEN_BUDGET // len(documents.tokens), 1, _MOST_WORD_EPOCHS))
+
+
 def learn_word_vectors(documents: Documents, dimensions: int, seed: int) -> np.ndarray:
-    """CBOW vectors for `documents.words`, which must all occur. Less text gets more epochs."""
-    epochs = int(np.clip(_WORD_TOKEN_BUDGET // len(documents.tokens), 1, _MOST_WORD_EPOCHS))
+    """CBOW vectors for `documents.words`, which must all occur."""
+    epochs = word_epochs(documents)
     with progress_bar("word2vec", epochs, "epoch") as bar:
         model = Word2Vec(
             [piece for words in documents.spelled() for piece in _pieces(words)],

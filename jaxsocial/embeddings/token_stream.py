@@ -13,7 +13,7 @@ from jaxsocial.embeddings.negative_sampling import keep_probability
 _BLOCK_LENGTH, _MOST_BLOCKS, _STEPS_IN_CHUNK = 64, 16, 16
 # A small corpus gets smaller steps, to stay near the word-by-word algorithm.
 _LEAST_STEPS_IN_EPOCH = 128
-_DOCUMENTS_AT_ONCE = 4096
+_DOCUMENTS_AT_ONCE = 512
 
 
 @dataclass(frozen=True)

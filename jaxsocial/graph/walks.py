@@ -5,7 +5,9 @@ neighbour x with probability proportional to φ(x)·π(x), where π(x) is 1/p if
 neighbour of t, and 1/q otherwise. Memory is linear in the edges: there are no second-order tables.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -13,7 +15,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax.typing import ArrayLike
 
+from jaxsocial.graph.alias import alias_tables
 from jaxsocial.graph.user_graph import UserGraph
+from jaxsocial.runtime.draws import uniform
 
 _NO_PREVIOUS = -1
 
@@ -40,16 +44,18 @@ class Bias(NamedTuple):
 
     weight: jax.Array  # [users]
     total: jax.Array  # [users]: the summed weight of the user's neighbours
-    cumulative: jax.Array  # beside `neighbours`: the running share of that sum
+    # Beside `neighbours`: the chance that one drawn uniformly stands, and who replaces them if not.
+    standing: jax.Array
+    substitutes: jax.Array
 
     @classmethod
     def of(cls, graph: UserGraph, weight: np.ndarray) -> "Bias":
-        running = np.append(0.0, np.cumsum(weight[graph.neighbours], dtype=np.float64))
-        total = np.diff(running[graph.offsets])
-        owners, _ = graph.directed_edges()
-        cumulative = (running[1:] - running[graph.offsets[owners]]) / total[owners]
+        total = graph.adjacency @ weight
+        means = np.repeat(total / graph.degrees.clip(min=1), graph.degrees)
+        standing, aliases = alias_tables(graph.offsets, weight[graph.neighbours] / means)
         return cls(
-            *(jnp.asarray(x, jnp.float32) for x in (weight, total, np.append(cumulative, 1)))
+            *(jnp.asarray(x, jnp.float32) for x in (weight, total, np.append(standing, 1))),
+            jnp.asarray(np.append(graph.neighbours[aliases], np.int32(0))),
         )
 
 
@@ -69,20 +75,20 @@ def random_walks(
     for each walk). The move after a jump, like the first, has no previous user.
     """
 
-    def move(state: tuple[jax.Array, jax.Array], key: jax.Array) -> tuple[tuple, jax.Array]:
+    def move(state: tuple[jax.Array, jax.Array], number: jax.Array) -> tuple[tuple, jax.Array]:
         previous, current = state
-        step_key, restart_key = jax.random.split(key)
-        jumps = jax.random.uniform(restart_key, starts.shape) < restart
-        following = jnp.where(jumps, starts, _step(step_key, graph, previous, current, p, q, bias))
+        draw = partial(uniform, key, starts.shape, number)
+        jumps = draw() < restart
+        following = jnp.where(jumps, starts, _step(draw, graph, previous, current, p, q, bias))
         return (jnp.where(jumps, _NO_PREVIOUS, current), following), following
 
     first = (jnp.full_like(starts, _NO_PREVIOUS), starts)
-    _, rest = jax.lax.scan(move, first, jax.random.split(key, length - 1))
+    _, rest = jax.lax.scan(move, first, jnp.arange(length - 1))
     return jnp.concatenate([starts[None], rest]).T
 
 
 def _step(
-    key: jax.Array,
+    draw: Callable[..., jax.Array],
     graph: WalkGraph,
     previous: jax.Array,
     current: jax.Array,
@@ -104,14 +110,13 @@ def _step(
     mass = envelope * (degree if bias is None else bias.total[current]) + surplus
 
     def attempt(state: tuple[jax.Array, ...]) -> tuple[jax.Array, ...]:
-        key, chosen, settled = state
-        key, draw_key = jax.random.split(key)
-        pick, dart = jax.random.uniform(draw_key, (2, *current.shape))
-        if bias is None:
-            position = begin + (pick * degree).astype(jnp.int32)
-        else:
-            position = _search(bias.cumulative, begin, end, pick, graph.halvings)
-        proposal = graph.neighbours[jnp.minimum(position, end - 1)]
+        number, chosen, settled = state
+        pick, coin, dart = (draw(number, purpose) for purpose in range(3))
+        position = jnp.minimum(begin + (pick * degree).astype(jnp.int32), end - 1)
+        proposal = graph.neighbours[position]
+        if bias is not None:
+            stands = coin < bias.standing[position]
+            proposal = jnp.where(stands, proposal, bias.substitutes[position])
         onward = jax.lax.cond(
             away == 1,
             lambda: jnp.ones(current.shape),
@@ -122,27 +127,21 @@ def _step(
         returns = dart * mass < surplus
         accepted = (dart * mass - surplus) * envelope <= pi * (mass - surplus)
         chosen = jnp.where(settled, chosen, jnp.where(returns, previous, proposal))
-        return key, chosen, settled | returns | accepted | ~has_previous | (degree == 1)
+        return number + 1, chosen, settled | returns | accepted | ~has_previous | (degree == 1)
 
-    start: tuple[jax.Array, ...] = (key, current, degree == 0)
+    start: tuple[jax.Array, ...] = (jnp.int32(0), current, degree == 0)
     return jax.lax.while_loop(lambda state: ~state[2].all(), attempt, start)[1]
 
 
 def _adjacent(graph: WalkGraph, users: jax.Array, others: jax.Array) -> jax.Array:
-    begin, end = graph.offsets[users], graph.offsets[users + 1]
-    position = _search(graph.neighbours, begin, end, others, graph.halvings)
-    return (position < end) & (graph.neighbours[position] == others)
-
-
-def _search(
-    values: jax.Array, begin: jax.Array, end: jax.Array, wanted: jax.Array, halvings: int
-) -> jax.Array:
-    """For each row begin:end of ascending `values`, the first position not below `wanted`."""
+    """By a binary search of each user's ascending neighbours."""
 
     def halve(_: int, bounds: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
         low, high = bounds
         middle = low + (high - low) // 2
-        right = (low < high) & (values[middle] < wanted)
+        right = (low < high) & (graph.neighbours[middle] < others)
         return jnp.where(right, middle + 1, low), jnp.where(right, high, middle)
 
-    return jax.lax.fori_loop(0, halvings, halve, (begin, end))[0]
+    begin, end = graph.offsets[users], graph.offsets[users + 1]
+    position = jax.lax.fori_loop(0, graph.halvings, halve, (begin, end))[0]
+    return (position < end) & (graph.neighbours[position] == others)

@@ -9,6 +9,8 @@ import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from jaxsocial.runtime.cpu import compiler_options
+
 _RUNS = "runs"
 
 
@@ -66,9 +68,12 @@ def collect(tree: Any, runs: np.ndarray) -> Any:
 
 
 def over_runs(
-    function: Callable[[Any, Any], Any], mesh: Mesh, donate: bool = False
+    function: Callable[[Any, Any], Any], mesh: Mesh, donate: bool = False, light: bool = False
 ) -> Callable[[Any, Any], Any]:
-    """Compiles `function(one_run, shared)` into a function of all runs: jit(shard(vmap))."""
+    """Compiles `function(one_run, shared)` into a function of all runs: jit(shard(vmap)).
+
+    `light` says that its operations are too small to gain from any idle cores.
+    """
     sharded = jax.shard_map(
         jax.vmap(function, in_axes=(0, None)),
         mesh=mesh,
@@ -76,7 +81,8 @@ def over_runs(
         out_specs=PartitionSpec(_RUNS),
         check_vma=False,
     )
-    return jax.jit(sharded, donate_argnums=(0,) if donate else ())
+    options = compiler_options(one_core=light or mesh.size == jax.device_count() > 1)
+    return jax.jit(sharded, donate_argnums=(0,) if donate else (), compiler_options=options)
 
 
 def _place(array: np.ndarray, mesh: Mesh, spec: PartitionSpec) -> jax.Array:

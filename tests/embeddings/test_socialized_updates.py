@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from jaxsocial.config import SocializedConfig
-from jaxsocial.embeddings.cbow import Blocks, CBOWTables, cbow_update, context_mask
+from jaxsocial.embeddings.cbow import Blocks, CBOWTables, cbow_update
 from jaxsocial.embeddings.regulariser import bias_coefficient, pull_together, within_bounds
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
 from jaxsocial.embeddings.socialized_step import Fixed, Program, Trial, draw_walks
+from jaxsocial.embeddings.windows import Windows
 from jaxsocial.graph.walks import Bias, WalkGraph
 from tests.embeddings.sequential import Sequential
 from tests.helpers import dense_adjacency, graph_of
@@ -36,9 +37,9 @@ def test_one_word_update_is_the_sequential_one(seed):
 
     # Only the word 3 has a window. It reaches the word 5 too, which is another document's.
     blocks = Blocks(*jnp.array([[[0, 1, 2, 3, 2, 5]], [[0, 0, 0, 0, 0, 1]], [[2, 2, 2, 2, 2, 1]]]))
-    reach = jnp.array([[0, 0, 0, 2, 0, 0]])
+    windows = Windows(blocks.documents, jnp.array([[0, 0, 0, 2, 0, 0]]), widest=3)
     (words, outputs, users), (loss, targets) = cbow_update(
-        CBOWTables(*map(jnp.asarray, tables)), blocks, reach, jnp.array([negatives]), 5, 0.05
+        CBOWTables(*map(jnp.asarray, tables)), blocks, windows, jnp.array([negatives]), 5, 0.05
     )
     users = within_bounds(users, jnp.array([2]), 0.1, 0.25)
     np.testing.assert_allclose(words, reference.words, atol=1e-7)
@@ -76,9 +77,25 @@ def test_norms_are_brought_within_bounds(moved):
     np.testing.assert_allclose(bounded, [[0.15, 0.2], [0.06, 0.08], [0, 0], [0, 0.2]], rtol=1e-6)
 
 
-def test_padding_is_nobody_s_context():
-    mask = context_mask(jnp.array([[4, 4, -1, -1]]), jnp.full((1, 4), 3))
-    assert np.argwhere(mask[0]).tolist() == [[0, 1], [1, 0]]
+@pytest.mark.parametrize("widest", [1, 5, 32])
+def test_windows_stay_in_their_document_and_padding_is_in_none(widest):
+    rng = np.random.default_rng(widest)
+    documents = np.array([[4] * 9 + [2] * 3 + [7], [7] * 10 + [-1] * 3])
+    reach, values = rng.integers(1, widest + 1, (2, 13)), rng.normal(size=(2, 13, 3))
+    in_context = np.zeros((2, 13, 13))
+    for block, target, other in np.ndindex(2, 13, 13):
+        together = documents[block, target] == documents[block, other] >= 0
+        in_context[block, target, other] = (
+            together and 0 < abs(target - other) <= reach[block, target]
+        )
+
+    @jax.jit
+    def sums(documents, reach, values):
+        windows = Windows(documents, reach, widest)
+        return windows.over_contexts(windows.widened(values)), windows.over_targets(values)
+
+    expected = in_context @ values, in_context.swapaxes(1, 2) @ values
+    np.testing.assert_allclose(sums(documents, reach, values), expected, atol=1e-5)
 
 
 def test_bias_coefficient():
