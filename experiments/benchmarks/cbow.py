@@ -2,12 +2,13 @@
 
 import argparse
 import os
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from gensim.models import Word2Vec
-from timing import seconds_of, titled
+from timing import in_turns, timed, titled
 
 from jaxsocial.config import DataConfig, SocializedConfig
 from jaxsocial.data.documents import Documents
@@ -21,7 +22,8 @@ from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.report.text import table
 from jaxsocial.runtime.cpu import prepare_cpu
 
-_CONFIG, _LAMBDA = SocializedConfig(epochs=2), 0.01
+_CONFIG, _LAMBDA = SocializedConfig(), 0.01
+_METHODS, _ROUNDS = ("w2v", "brw"), 3
 # Yelp's proportions, at a two-hundredth of its size.
 _USERS, _MEAN_DEGREE, _REVIEWS, _REVIEW_LENGTH, _WORDS = 5000, 30, 20_000, 118, 50_000
 _HEADER = ("Corpus", "Method", "Compiling, s", "Epoch, s", "gensim's CBOW, s", "Ratio of speeds")
@@ -48,19 +50,17 @@ def yelp_like_texts() -> Texts:
     return documents, authors, UserGraph.from_pairs([f"{n:05}" for n in range(_USERS)], pairs)
 
 
-def our_seconds(method: str, texts: Texts) -> tuple[float, float]:
-    """Of compiling, and of one seed's epoch with the preparation of its batches."""
+def our_training(method: str, texts: Texts) -> Callable[[], object]:
+    """One seed from start to end, with the preparation of its batches."""
     documents, authors, graph = texts
     everyone = np.ones(len(graph.users), bool)
     pairs = SocialPairs(METHODS[method], _CONFIG, graph, everyone, authors)
     stream = TokenStream(documents, _CONFIG.subsampling)
     trainer = Trainer(stream, pairs, order_seed=0, title=method, q_is_one=_CONFIG.q == 1)
-    train = partial(trainer.train, [trial_of(_CONFIG, 0, _LAMBDA)], None, lambda _: None)
-    first, second = seconds_of(train), seconds_of(train)
-    return first - second, second / _CONFIG.epochs
+    return partial(trainer.train, [trial_of(_CONFIG, 0, _LAMBDA)], None, lambda _: None)
 
 
-def peer_seconds(documents: Documents) -> float:
+def peer_training(documents: Documents) -> Callable[[], object]:
     sentences = list(documents.spelled())
     model = Word2Vec(
         vector_size=_CONFIG.dimensions,
@@ -71,8 +71,7 @@ def peer_seconds(documents: Documents) -> float:
         workers=os.cpu_count(),
     )
     model.build_vocab(sentences)
-    train = partial(model.train, sentences, total_examples=len(sentences), epochs=_CONFIG.epochs)
-    return seconds_of(train) / _CONFIG.epochs
+    return partial(model.train, sentences, total_examples=len(sentences), epochs=_CONFIG.epochs)
 
 
 def main() -> None:
@@ -85,11 +84,12 @@ def main() -> None:
     rows = []
     for name, (documents, authors, graph) in corpora.items():
         documents = documents.in_vocabulary(documents.frequent_words(_CONFIG.min_count))
-        peer = peer_seconds(documents)
-        for method in ("w2v", "brw"):
-            compiling, epoch = our_seconds(method, (documents, authors, graph))
-            figures = f"{compiling:.0f}", f"{epoch:.2f}", f"{peer:.2f}", f"{peer / epoch:.2f}"
-            rows.append((name, method, *figures))
+        ours = {method: our_training(method, (documents, authors, graph)) for method in _METHODS}
+        firsts = [timed(train)[0] for train in ours.values()]
+        peer, *steady = in_turns([peer_training(documents), *ours.values()], _ROUNDS)
+        for method, first, seconds in zip(ours, firsts, steady, strict=True):
+            figures = seconds / _CONFIG.epochs, peer / _CONFIG.epochs, peer / seconds
+            rows.append((name, method, f"{first - seconds:.0f}", *(f"{x:.2f}" for x in figures)))
     print(table(titled("An epoch of word embeddings", "gensim"), rows, _HEADER))
 
 

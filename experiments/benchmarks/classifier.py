@@ -6,71 +6,56 @@ from functools import partial
 import jax
 import numpy as np
 from pyg_classifier import BILSTMS, TorchRun, torch_batches
-from timing import seconds_of, titled
+from sweeps import Sweep, random_problem
+from timing import in_turns, timed, titled
 
-from jaxsocial.config import DataConfig, ModelConfig, TrainingConfig
-from jaxsocial.models.classifier import SocialClassifier
+from jaxsocial.config import DataConfig, ModelConfig
 from jaxsocial.pipeline.inputs import Inputs
-from jaxsocial.pipeline.vectors import USER_SCALE, WORD_SCALE, with_reserved_rows
 from jaxsocial.report.text import table
 from jaxsocial.runtime.cpu import prepare_cpu
-from jaxsocial.training.batches import Batch, plan_chunks
-from jaxsocial.training.collate import collate_posts
-from jaxsocial.training.problem import Placed, Problem, Split, Table
-from jaxsocial.training.step import Trial
+from jaxsocial.training.problem import Problem
 
-_MODEL, _TRAINING = ModelConfig(), TrainingConfig()
-_WORD_DIMENSIONS, _SAMPLING = 100, 16
-_HEADER = ("Corpus", "Words", "Seeds", "Compiling, s", "Posts/s", "PyG posts/s", "Ratio")
+_SEEDS, _ROUNDS = (10, 1), 3
+_HEADER = ("Corpus", "Words", "Seeds", "Compiling, s", "Posts/s", "PyG's", "Ratio", "Of peak")
 
 
-def training_problem(inputs: Inputs, trains_words: bool) -> Problem:
-    """With random vectors, since their values do not change a step's work."""
-    corpus, rng = inputs.corpus, np.random.default_rng(0)
-    train = corpus.splits["train"]
-    vocabulary = inputs.documents.select(train).frequent_words(2)
-    documents = inputs.documents.select(train, _MODEL.max_tokens).in_vocabulary(vocabulary)
-    collate = partial(collate_posts, documents, corpus.authors[train], corpus.graph)
-    chunks = plan_chunks(documents.lengths, collate, _TRAINING.batch_size, seed=0)
-    words = rng.normal(0, WORD_SCALE, (len(vocabulary), _WORD_DIMENSIONS))
-    users = rng.normal(0, USER_SCALE, (len(corpus.graph.users), _MODEL.user_dimensions))
-    tables = {
-        "words": Table(with_reserved_rows(words), trains_words),
-        "users": Table(with_reserved_rows(users)),
-    }
-    sizes = _MODEL.lstm_units, _MODEL.classifier_units, _MODEL.gat_units, _MODEL.gat_heads
-    model, split = (
-        SocialClassifier(len(corpus.classes), *sizes),
-        Split(chunks, corpus.labels[train]),
-    )
-    return Problem(model, tables, split, split, inputs.metric, order_seed=0)
+def peak_flops(size: int = 2048) -> float:
+    """The best rate of a large float32 product."""
+    square = jax.numpy.ones((size, size))
+    seconds = min(timed(lambda: (square @ square).block_until_ready())[0] for _ in range(20))
+    return 2 * size**3 / seconds
 
 
-def our_seconds(problem: Problem, seeds: int) -> tuple[float, float]:
-    """Of compiling, and of an epoch of all seeds."""
-    placed, chunks = Placed(problem, seeds), problem.train.chunks
-    settings = _TRAINING.learning_rate, _TRAINING.dropout, _MODEL.word_dropout, _TRAINING.l2
-    state = placed.start([Trial(seed, *settings) for seed in range(seeds)])
-
-    def train(chunks: list[Batch]) -> None:
-        nonlocal state
-        for chunk in chunks:
-            state = placed.train(state, chunk)
-
-    shapes = {tuple(array.shape for array in jax.tree.leaves(chunk)): chunk for chunk in chunks}
-    first, second = (seconds_of(partial(train, list(shapes.values()))) for _ in range(2))
-    return first - second, seconds_of(partial(train, list(chunks)))
+def useful_flops(problem: Problem) -> float:
+    """Of the BiLSTM's products in one seed's epoch, forward and backward, without padding."""
+    units, words, chunks = ModelConfig().lstm_units, problem.tables["words"], problem.train.chunks
+    tokens = sum(int(chunk.inputs.lengths.sum()) for chunk in chunks)
+    distinct = sum(np.count_nonzero(chunk.rows["words"]) for chunk in chunks)
+    inputs = 3 * tokens * units + (2 + words.trains) * distinct * words.values.shape[1]
+    return 2 * inputs * 8 * units
 
 
-def peer_seconds(problem: Problem) -> float:
-    """Of one seed's epoch with the quicker BiLSTM. Ten seeds in turn would have the same rate."""
-    device = "cuda" if jax.default_backend() == "gpu" else "cpu"
-    batches = list(torch_batches(*problem.train, device))
-    runs, sample = [TorchRun(problem, bilstm, device) for bilstm in BILSTMS], batches[::_SAMPLING]
-    for run in runs:
-        run.train(sample)
-    quickest = min(runs, key=lambda run: seconds_of(partial(run.train, sample)))
-    return seconds_of(partial(quickest.train, batches))
+def compare(problem: Problem, peak: float) -> list[tuple[str, ...]]:
+    """The peer trains one seed. Ten in turn would have the same rate."""
+    batches = list(torch_batches(*problem.train))
+    peers = [partial(TorchRun(problem, bilstm, seed=0).train, batches) for bilstm in BILSTMS]
+    sweeps = [Sweep(problem, seeds) for seeds in _SEEDS]
+    compiling = [sweep.compile() for sweep in sweeps]
+    epochs = [partial(sweep.train, problem.train.chunks) for sweep in sweeps]
+    medians = in_turns([*peers, *epochs], _ROUNDS)
+    peer_seconds, our_seconds = min(medians[: len(peers)]), medians[len(peers) :]
+    posts = len(problem.train.labels)
+    return [
+        (
+            str(seeds),
+            f"{first:.0f}",
+            f"{seeds * posts / seconds:,.0f}",
+            f"{posts / peer_seconds:,.0f}",
+            f"{seeds * peer_seconds / seconds:.2f}",
+            f"{seeds * useful_flops(problem) / seconds / peak:.0%}",
+        )
+        for seeds, first, seconds in zip(_SEEDS, compiling, our_seconds, strict=True)
+    ]
 
 
 def main() -> None:
@@ -78,19 +63,14 @@ def main() -> None:
     parser.add_argument("corpora", nargs="+", help="corpus folders with edges")
     corpora = parser.parse_args().corpora
     prepare_cpu()
-    rows = []
+    peak, rows = peak_flops(), []
     for folder in corpora:
         inputs = Inputs.load(DataConfig(task="custom", data=folder))
         for words in ("frozen", "trained"):
-            problem = training_problem(inputs, trains_words=words == "trained")
-            posts = len(problem.train.labels)
-            peer = posts / peer_seconds(problem)
-            for seeds in (10, 1):
-                compiling, epoch = our_seconds(problem, seeds)
-                rate = seeds * posts / epoch
-                figures = f"{compiling:.0f}", f"{rate:,.0f}", f"{peer:,.0f}", f"{rate / peer:.2f}"
-                rows.append((inputs.corpus.name, words, str(seeds), *figures))
+            problem = random_problem(inputs, trains_words=words == "trained")
+            rows += [(inputs.corpus.name, words, *figures) for figures in compare(problem, peak)]
     print(table(titled("BiLSTM + GAT", "torch", "torch_geometric"), rows, _HEADER))
+    print(f"The peak is {peak / 1e9:,.0f} GFLOP/s.")
 
 
 if __name__ == "__main__":

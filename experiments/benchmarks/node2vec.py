@@ -4,12 +4,11 @@ import argparse
 import os
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
-from timing import titled
+from timing import timed, titled
 
 from jaxsocial.config import ModelConfig, Node2VecConfig
 from jaxsocial.data.simulate import community_edges
@@ -34,9 +33,8 @@ def graph_and_held_out_edges(users: int, rng: np.random.Generator) -> tuple[User
 
 def our_vectors(graph: UserGraph) -> tuple[float, np.ndarray, np.ndarray]:
     """Seconds with compilation, the users who have a vector, and their vectors."""
-    began = time.perf_counter()
-    users, vectors = node2vec(graph, _DIMENSIONS, _CONFIG, seed=0, progress=Store())
-    return time.perf_counter() - began, users, vectors
+    seconds, found = timed(lambda: node2vec(graph, _DIMENSIONS, _CONFIG, seed=0, progress=Store()))
+    return seconds, *found
 
 
 def peer_vectors(graph: UserGraph, pecanpy: str) -> tuple[float, np.ndarray, np.ndarray]:
@@ -57,9 +55,7 @@ def peer_vectors(graph: UserGraph, pecanpy: str) -> tuple[float, np.ndarray, np.
             "workers": os.cpu_count(),
         }
         command = [pecanpy, *(f"--{name}={value}" for name, value in flags.items())]
-        began = time.perf_counter()
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        seconds = time.perf_counter() - began
+        seconds, _ = timed(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL))
         with np.load(output) as saved:
             return seconds, saved["IDs"].astype(int), saved["data"]
 

@@ -1,20 +1,25 @@
 """Paper A's BiLSTM and GAT in PyTorch Geometric, the peer of the classifier benchmark."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import jax
 import numpy as np
 import torch
+from timing import timed
 from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence
 from torch_geometric.nn import GATConv
 
 from jaxsocial.config import ModelConfig, TrainingConfig
+from jaxsocial.models.bilstm import initial_gate_bias
 from jaxsocial.training.batches import Batch
 from jaxsocial.training.problem import Problem
+from jaxsocial.training.step import TABLE_SPEED
 
 _MODEL, _TRAINING = ModelConfig(), TrainingConfig()
+_DEVICE, _SAMPLING = "cuda" if torch.cuda.is_available() else "cpu", 16
 
 
 class TorchBatch(NamedTuple):
@@ -26,11 +31,11 @@ class TorchBatch(NamedTuple):
     labels: torch.Tensor
 
 
-def torch_batches(chunks: Sequence[Batch], labels: np.ndarray, device: str) -> Iterator[TorchBatch]:
+def torch_batches(chunks: Sequence[Batch], labels: np.ndarray) -> Iterator[TorchBatch]:
     """The same batches without their padding, which PyTorch does not need."""
 
     def tensor(array: np.ndarray) -> torch.Tensor:
-        return torch.tensor(array, dtype=torch.long, device=device)
+        return torch.tensor(array, dtype=torch.long, device=_DEVICE)
 
     for chunk in chunks:
         for step in range(len(chunk.posts)):
@@ -87,6 +92,9 @@ class TorchClassifier(nn.Module):
         )
         self.users = nn.Embedding.from_pretrained(torch.tensor(users.values))
         self.lstm = bilstm(self.words.embedding_dim)
+        for name, bias in self.lstm.named_parameters():
+            if "bias_hh" in name:
+                bias.data = torch.tensor(initial_gate_bias(_MODEL.lstm_units))
         self.gat = GATConv(
             self.users.embedding_dim, _MODEL.gat_units, _MODEL.gat_heads, add_self_loops=False
         )
@@ -108,17 +116,20 @@ class TorchClassifier(nn.Module):
 class TorchRun:
     """One seed. Like ours, it updates only the word vectors that a batch reads."""
 
-    def __init__(self, problem: Problem, bilstm: type[nn.Module], device: str) -> None:
-        torch.manual_seed(0)
-        self.model, rate = TorchClassifier(problem, bilstm).to(device), _TRAINING.learning_rate
+    def __init__(self, problem: Problem, bilstm: type[nn.Module], seed: int) -> None:
+        torch.manual_seed(seed)
+        self.model, rate = TorchClassifier(problem, bilstm).to(_DEVICE), _TRAINING.learning_rate
         parts = (self.model.lstm, self.model.gat, self.model.classify)
         layers = [weight for part in parts for weight in part.parameters()]
         self.optimisers = [torch.optim.Adam(layers, rate, weight_decay=_TRAINING.l2, fused=True)]
         if self.model.words.weight.requires_grad:
-            self.optimisers.append(torch.optim.SparseAdam([self.model.words.weight], rate))
+            self.optimisers.append(
+                torch.optim.SparseAdam([self.model.words.weight], TABLE_SPEED * rate)
+            )
 
     def train(self, batches: Sequence[TorchBatch]) -> float:
         """The last batch's loss. Reading it waits for the device."""
+        self.model.train()
         for batch in batches:
             self.model.zero_grad()
             loss = nn.functional.cross_entropy(self.model(batch), batch.labels)
@@ -126,3 +137,16 @@ class TorchRun:
             for optimiser in self.optimisers:
                 optimiser.step()
         return loss.item()
+
+    @torch.inference_mode()
+    def log_probabilities(self, batches: Sequence[TorchBatch]) -> np.ndarray:
+        self.model.eval()
+        return torch.cat([self.model(batch) for batch in batches]).log_softmax(1).cpu().numpy()
+
+
+def quickest_bilstm(problem: Problem, batches: Sequence[TorchBatch]) -> type[nn.Module]:
+    def seconds(bilstm: type[nn.Module]) -> float:
+        train = partial(TorchRun(problem, bilstm, seed=0).train, batches[::_SAMPLING])
+        return min(timed(train)[0] for _ in range(2))
+
+    return min(BILSTMS, key=seconds)

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from jaxsocial.config import StudyConfig
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.models.classifier import SocialClassifier
 from jaxsocial.pipeline.features import Features
-from jaxsocial.pipeline.inputs import Posts
+from jaxsocial.pipeline.inputs import Inputs, Posts
 from jaxsocial.pipeline.trained import Fit, TrainedModel, outcome_of
 from jaxsocial.pipeline.vectors import Vectors
 from jaxsocial.runtime.checkpoints import Checkpoint
@@ -46,42 +47,9 @@ class Classifier:
     attends: bool = False
 
     def prepare(self, cell: Cell) -> tuple[TrainedModel, Problem]:
-        """The model, still without parameters, and what training it takes."""
-        inputs, config, users = self.features.inputs, self.features.config, self.users
-        settings, words, seed = (
-            config.model.replacing(cell),
-            self.features.words,
-            config.corpus.data_seed,
-        )
-        architecture: dict[str, Any] = {
-            "classes": len(inputs.corpus.classes),
-            "lstm_units": settings.lstm_units,
-            "hidden_units": settings.classifier_units,
-            "gat_units": settings.gat_units,
-            "gat_heads": settings.gat_heads,
-        }
-        description = {
-            "architecture": architecture,
-            "max_tokens": settings.max_tokens,
-            "vocabulary": list(words.names),
-            "users": list(users.names) if users else None,
-        }
-        model = TrainedModel(description, {})
-        if self.attends:
-            graph = inputs.corpus.graph
-            model.arrays["graph"] = {"offsets": graph.offsets, "neighbours": graph.neighbours}
-
-        batch_size = config.training.replacing(cell).batch_size
-        train = _chunks(model, inputs.posts("train"), batch_size, seed, most_lengths=3)
-        return model, Problem(
-            model=SocialClassifier(**architecture),
-            tables={"words": words.table} | ({"users": users.table} if users else {}),
-            train=Split(train, inputs.labels("train")),
-            validation=Split(
-                _chunks(model, inputs.posts("validation")), inputs.labels("validation")
-            ),
-            metric=inputs.metric,
-            order_seed=seed,
+        features = self.features
+        return pose(
+            features.inputs, features.config, cell, features.words, self.users, self.attends
         )
 
     def trials(self, cells: Sequence[Cell], seeds: Sequence[int]) -> list[Trial]:
@@ -110,14 +78,55 @@ class Classifier:
         return found.description
 
 
-def apply_neural(model: TrainedModel, posts: Posts) -> np.ndarray:
-    classifier = SocialClassifier(**model.description["architecture"])
-    return predict(
-        classifier, model.arrays["params"], model.arrays["frozen"], _chunks(model, posts)
+def pose(
+    inputs: Inputs,
+    config: StudyConfig,
+    cell: Cell,
+    words: Vectors,
+    users: Vectors | None,
+    attends: bool,
+) -> tuple[TrainedModel, Problem]:
+    """The model, still without parameters, and what training it takes."""
+    settings, seed = config.model.replacing(cell), config.corpus.data_seed
+    architecture: dict[str, Any] = {
+        "classes": len(inputs.corpus.classes),
+        "lstm_units": settings.lstm_units,
+        "hidden_units": settings.classifier_units,
+        "gat_units": settings.gat_units,
+        "gat_heads": settings.gat_heads,
+    }
+    description = {
+        "architecture": architecture,
+        "max_tokens": settings.max_tokens,
+        "vocabulary": list(words.names),
+        "users": list(users.names) if users else None,
+    }
+    model = TrainedModel(description, {})
+    if attends:
+        graph = inputs.corpus.graph
+        model.arrays["graph"] = {"offsets": graph.offsets, "neighbours": graph.neighbours}
+
+    batch_size = config.training.replacing(cell).batch_size
+    train = chunks_of(model, inputs.posts("train"), batch_size, seed, most_lengths=3)
+    validation = chunks_of(model, inputs.posts("validation"))
+    return model, Problem(
+        model=SocialClassifier(**architecture),
+        tables={"words": words.table} | ({"users": users.table} if users else {}),
+        train=Split(train, inputs.labels("train")),
+        validation=Split(validation, inputs.labels("validation")),
+        metric=inputs.metric,
+        order_seed=seed,
     )
 
 
-def _chunks(
+def apply_neural(model: TrainedModel, posts: Posts) -> np.ndarray:
+    classifier = SocialClassifier(**model.description["architecture"])
+    return predict(
+        classifier, model.arrays["params"], model.arrays["frozen"], chunks_of(model, posts)
+    )
+
+
+def chunks_of(
     model: TrainedModel,
     posts: Posts,
     batch_size: int = PREDICTION_BATCH,

@@ -1,0 +1,101 @@
+"""The protocol of `run.py --encoder=gat` in PyTorch Geometric and gensim: the command's peer.
+
+It borrows jaxsocial's reader, batches and rule for stopping, so that both do the same work.
+"""
+
+import argparse
+import copy
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from gensim.models import Word2Vec
+from pyg_classifier import TorchBatch, TorchRun, quickest_bilstm, torch_batches
+
+from jaxsocial.config import DataConfig, StudyConfig
+from jaxsocial.embeddings.node2vec import node2vec_epochs
+from jaxsocial.embeddings.text_vectors import word_epochs
+from jaxsocial.evaluation.metrics import Metric
+from jaxsocial.pipeline.inputs import Inputs
+from jaxsocial.pipeline.neural import chunks_of, pose
+from jaxsocial.pipeline.vectors import Vectors, frozen_users, spread_out, with_reserved_rows
+from jaxsocial.training.problem import Table
+from jaxsocial.training.stopping import History, patience_in_epochs
+
+_CONFIG = StudyConfig()
+
+
+def word_vectors(inputs: Inputs) -> Vectors:
+    texts = inputs.documents.select(inputs.learnable)
+    texts = texts.in_vocabulary(texts.frequent_words(2))
+    sentences, epochs = list(texts.spelled()), word_epochs(texts)
+    model = Word2Vec(sentences, min_count=1, epochs=epochs, workers=os.cpu_count())
+    table = Table(with_reserved_rows(spread_out(model.wv[texts.words])), trains=True)
+    return Vectors(texts.words, table)
+
+
+def user_vectors(inputs: Inputs) -> Vectors:
+    """node2vec with p = q = 1, whose walks NumPy draws all at once."""
+    graph, config, rng = inputs.corpus.graph, _CONFIG.node2vec, np.random.default_rng(0)
+    connected = np.flatnonzero(graph.degrees)
+    steps = [rng.permutation(np.tile(connected, config.n2v_walks))]
+    while len(steps) < config.n2v_length:
+        chosen = graph.offsets[steps[-1]] + rng.integers(graph.degrees[steps[-1]])
+        steps.append(graph.neighbours[chosen])
+    model = Word2Vec(
+        np.transpose(steps).tolist(),
+        vector_size=_CONFIG.model.user_dimensions,
+        window=config.n2v_window,
+        sg=1,
+        min_count=1,
+        epochs=node2vec_epochs(graph, config),
+        workers=os.cpu_count(),
+    )
+    return frozen_users(inputs, "node2vec", np.array(model.wv.index_to_key), model.wv.vectors)
+
+
+def score_and_loss(
+    run: TorchRun, batches: Sequence[TorchBatch], metric: Metric
+) -> tuple[float, float]:
+    logs = run.log_probabilities(batches)
+    labels = torch.cat([batch.labels for batch in batches]).cpu().numpy()
+    return metric(labels, logs.argmax(axis=1)), -float(logs[np.arange(len(logs)), labels].mean())
+
+
+def study(inputs: Inputs, workdir: Path) -> dict[str, list[float]]:
+    model, problem = pose(inputs, _CONFIG, {}, word_vectors(inputs), user_vectors(inputs), True)
+    tested = chunks_of(model, inputs.posts("test")), inputs.labels("test")
+    splits = problem.train, problem.validation, tested
+    train, validation, test = (list(torch_batches(*split)) for split in splits)
+    bilstm = quickest_bilstm(problem, train)
+    patience = patience_in_epochs(_CONFIG.training.patience, len(train))
+    record: dict[str, list[float]] = {"epochs": [], "test": []}
+    for seed in _CONFIG.seed_numbers:
+        run, history, rng = TorchRun(problem, bilstm, seed), History(), np.random.default_rng(seed)
+        while not history.has_stopped(patience, _CONFIG.training.max_epochs):
+            run.train([train[batch] for batch in rng.permutation(len(train))])
+            history.add(*score_and_loss(run, validation, problem.metric))
+            if history.best_epoch == history.epochs:
+                best = copy.deepcopy(run.model.state_dict())
+        run.model.load_state_dict(best)
+        torch.save(best, workdir / f"seed-{seed}.pt")
+        record["epochs"].append(history.epochs)
+        record["test"].append(score_and_loss(run, test, problem.metric)[0])
+    return record
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for flag in ("--task", "--data", "--workdir"):
+        parser.add_argument(flag, required=True)
+    flags = parser.parse_args()
+    workdir = Path(flags.workdir)
+    record = study(Inputs.load(DataConfig(task=flags.task, data=flags.data)), workdir)
+    (workdir / "results.json").write_text(json.dumps({"models": {"gat": record}}))
+
+
+if __name__ == "__main__":
+    main()
