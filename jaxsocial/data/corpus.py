@@ -1,8 +1,9 @@
 """Posts, their authors' graph and timelines: what every job starts from."""
 
 import hashlib
+import itertools
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -26,8 +27,8 @@ class Post(NamedTuple):
 class Corpus:
     name: str
     classes: tuple[str, ...]
-    posts: Sequence[Post]  # each with a label and a split
-    timelines: Sequence[Post]  # unlabelled, and free of validation and test posts
+    posts: list[Post]  # each with a label and a split
+    timelines: list[Post]  # unlabelled, and free of validation and test posts
     graph: UserGraph  # has every author, with or without edges
     simulated: bool = False
 
@@ -49,12 +50,20 @@ class Corpus:
             split: np.flatnonzero([post.split == split for post in self.posts]) for split in SPLITS
         }
 
+    def give_up_texts(self) -> Iterator[str]:
+        """The posts' texts, then the timelines'. Each is blanked, as they are most of its size."""
+        _ = self.digest
+        for posts in (self.posts, self.timelines):
+            for position, post in enumerate(posts):
+                posts[position] = post._replace(text="")
+                yield post.text
+
     @cached_property
     def digest(self) -> str:
         """Names the content, whatever files it came from."""
         digest = hashlib.sha256()
         for part in (self.posts, self.timelines, self.graph.users):
-            for item in (len(part), *part):
+            for item in itertools.chain([len(part)], part):
                 digest.update(json.dumps(item).encode())
         for array in (self.graph.offsets, self.graph.neighbours):
             digest.update(array.astype("<i4").tobytes())

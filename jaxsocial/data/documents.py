@@ -7,11 +7,27 @@ from functools import cached_property
 
 import numpy as np
 
-from jaxsocial.data.tokens import tokenize
+from jaxsocial.data.tokens import pieces, tokens_of
 from jaxsocial.graph.user_graph import concatenated_ranges
-from jaxsocial.runtime.progress import progress_bar
 
 UNKNOWN_WORD = -1
+_MOST_PIECES_KEPT, _LONGEST_PIECE_KEPT = 1_000_000, 30
+_DOCUMENTS_AT_ONCE = 20_000
+
+
+class _Numbering(dict[str, bytes]):
+    """From a piece of text to the numbers of its words, which are given out as words appear."""
+
+    def __init__(self, keep_hashtags: bool) -> None:
+        self.keep_hashtags = keep_hashtags
+        self.positions: dict[str, int] = {}
+
+    def __missing__(self, piece: str) -> bytes:
+        positions, words = self.positions, tokens_of(piece, self.keep_hashtags)
+        numbers = array("i", [positions.setdefault(w, len(positions)) for w in words]).tobytes()
+        if len(self) < _MOST_PIECES_KEPT and len(piece) <= _LONGEST_PIECE_KEPT:
+            self[piece] = numbers
+        return numbers
 
 
 @dataclass(frozen=True)
@@ -21,16 +37,12 @@ class Documents:
     offsets: np.ndarray  # [documents + 1]
 
     @classmethod
-    def from_texts(cls, texts: Sequence[str], keep_hashtags: bool) -> "Documents":
-        positions: dict[str, int] = {}
-        tokens, offsets = array("i"), [0]
-        with progress_bar("tokenising", len(texts), "post") as bar:
-            for text in texts:
-                words = tokenize(text, keep_hashtags)
-                tokens.extend([positions.setdefault(word, len(positions)) for word in words])
-                offsets.append(len(tokens))
-                bar.update()
-        return cls(list(positions), np.array(tokens, dtype=np.int32), np.array(offsets))
+    def from_texts(cls, texts: Iterable[str], keep_hashtags: bool) -> "Documents":
+        numbering, tokens, offsets = _Numbering(keep_hashtags), array("i"), array("q", [0])
+        for text in texts:
+            tokens.frombytes(b"".join(map(numbering.__getitem__, pieces(text))))
+            offsets.append(len(tokens))
+        return cls(list(numbering.positions), np.asarray(tokens), np.asarray(offsets))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -47,23 +59,63 @@ class Documents:
         for document in range(len(self)):
             yield [self.words[token] for token in self[document].tolist() if token != UNKNOWN_WORD]
 
-    def counts(self) -> np.ndarray:
-        """How often each of `words` occurs."""
-        return np.bincount(self.tokens[self.tokens != UNKNOWN_WORD], minlength=len(self.words))
+    def counts(self, among: np.ndarray | None = None) -> np.ndarray:
+        """How often each of `words` occurs, in all documents or in some."""
+        counts = np.zeros(len(self.words), np.int64)
+        for part in in_parts(np.arange(len(self)) if among is None else among):
+            tokens = self.select(part).tokens
+            counts += np.bincount(tokens[tokens != UNKNOWN_WORD], minlength=len(counts))
+        return counts
 
-    def frequent_words(self, min_count: int) -> list[str]:
+    def frequent_words(self, min_count: int, among: np.ndarray | None = None) -> list[str]:
         """The words that occur so often, the most frequent first."""
-        counts = self.counts()
+        counts = self.counts(among)
         kept = [(-counts[i], self.words[i]) for i in np.flatnonzero(counts >= min_count).tolist()]
         return [word for _, word in sorted(kept)]
 
     def select(self, documents: np.ndarray, max_tokens: int | None = None) -> "Documents":
-        lengths = self.lengths[documents].clip(max=max_tokens)
-        tokens = self.tokens[concatenated_ranges(self.offsets[documents], lengths)]
+        starts, lengths = self.offsets[documents], self.lengths[documents].clip(max=max_tokens)
+        parts = map(concatenated_ranges, in_parts(starts), in_parts(lengths))
+        tokens = np.concatenate([self.tokens[places] for places in parts])
         return Documents(self.words, tokens, np.append(0, np.cumsum(lengths)))
 
     def in_vocabulary(self, vocabulary: Iterable[str]) -> "Documents":
         """The same documents, with their tokens numbered by `vocabulary`."""
-        positions = {word: position for position, word in enumerate(vocabulary)}
-        renumbered = [positions.get(word, UNKNOWN_WORD) for word in self.words] + [UNKNOWN_WORD]
-        return Documents(list(positions), np.array(renumbered, np.int32)[self.tokens], self.offsets)
+        words = list(dict.fromkeys(vocabulary))
+        return Documents(words, _renumbering(self.words, words)[self.tokens], self.offsets)
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Some documents in a vocabulary of their own, without a copy of all their tokens."""
+
+    source: Documents
+    chosen: np.ndarray
+    words: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.chosen)
+
+    def counts(self) -> np.ndarray:
+        counts, known = np.zeros(len(self.words), np.int64), self._numbers[:-1] != UNKNOWN_WORD
+        counts[self._numbers[:-1][known]] = self.source.counts(self.chosen)[known]
+        return counts
+
+    def select(self, documents: np.ndarray) -> Documents:
+        texts = self.source.select(self.chosen[documents])
+        return Documents(self.words, self._numbers[texts.tokens], texts.offsets)
+
+    @cached_property
+    def _numbers(self) -> np.ndarray:
+        return _renumbering(self.source.words, self.words)
+
+
+def in_parts(documents: np.ndarray) -> list[np.ndarray]:
+    """So few at a time that what is computed for each of their tokens stays small."""
+    return np.split(documents, range(_DOCUMENTS_AT_ONCE, len(documents), _DOCUMENTS_AT_ONCE))
+
+
+def _renumbering(old: Sequence[str], new: Sequence[str]) -> np.ndarray:
+    """Its last entry keeps an unknown word unknown."""
+    positions = {word: position for position, word in enumerate(new)}
+    return np.array([*(positions.get(word, UNKNOWN_WORD) for word in old), UNKNOWN_WORD], np.int32)

@@ -17,12 +17,15 @@ def read_graph(path: Path, authors: Iterable[str], notes: Notes) -> UserGraph:
     """The graph of the users in the file, and of all `authors`."""
     positions = {author: position for position, author in enumerate(set(authors))}
     ends = array("i")
+    as_written: dict[str | None, int] = {}  # users recur, and checking an id is slow
     for record in read_delimited(path, _ENDS):
         for column in _ENDS:
-            user = record.identifier(column)
-            if user is None:
-                raise record.error(f"no {column}.")
-            ends.append(positions.setdefault(user, len(positions)))
+            written = record.fields.get(column)
+            if (position := as_written.get(written)) is None:
+                if (user := record.identifier(column)) is None:
+                    raise record.error(f"no {column}.")
+                position = as_written[written] = positions.setdefault(user, len(positions))
+            ends.append(position)
     pairs = np.array(ends, dtype=np.int32).reshape(-1, 2)
     graph = UserGraph.from_pairs(list(positions), pairs)
     if len(pairs) > graph.edge_count:

@@ -33,7 +33,8 @@ def read_corpus(path: Path, task: str, seed: int, notes: Notes) -> Corpus:
     _note_odd_texts(posts, notes)
     if "timelines" in files:
         timelines += read_timelines(files["timelines"])
-    timelines = _without_held_out(timelines, posts, notes)
+    if timelines:
+        timelines = _without_held_out(timelines, posts, notes)
 
     authors = sorted({post.author for post in (*posts, *timelines) if post.author is not None})
     if "edges" in files:

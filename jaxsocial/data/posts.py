@@ -1,5 +1,6 @@
 """Reads posts and timelines, and checks their labels, splits and ids."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -32,9 +33,9 @@ def read_posts(path: Path, task: str, notes: Notes) -> list[Post]:
         post = Post(
             id=record.identifier("id") or f"line-{record.line}",
             text=record.text("text") or "",
-            author=record.identifier("author"),
-            label=_label(record, task),
-            split=_split(record),
+            author=_shared(record.identifier("author")),
+            label=_shared(_label(record, task)),
+            split=_shared(_split(record)),
         )
         first = posts.setdefault(post.id, post)
         first_line = lines.setdefault(post.id, record.line)
@@ -65,8 +66,13 @@ def read_timelines(path: Path) -> list[Post]:
         record.require("author")
         record.require("text")
         identifier, text = record.identifier("id") or "", record.text("text") or ""
-        posts.append(Post(identifier, text, record.identifier("author")))
+        posts.append(Post(identifier, text, _shared(record.identifier("author"))))
     return posts
+
+
+def _shared(name: str | None) -> str | None:
+    """One copy for all the posts that have it."""
+    return name and sys.intern(name)
 
 
 def _label(record: Record, task: str) -> str | None:

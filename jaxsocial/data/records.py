@@ -19,6 +19,11 @@ _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+[eE]\+?\d\d|\d[eE]\+\d\d|\d{16,}\.0")
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0")
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
+# Numbers stay as they were written, so that long ids keep every digit.
+_JSON = json.JSONDecoder(
+    parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
+)
+
 
 class Record(NamedTuple):
     path: Path
@@ -39,8 +44,9 @@ class Record(NamedTuple):
             raise self.error(f"'{column}' must be text or a number, not a list or an object.")
         if value is None:
             return None
+        text = str(value)
         # Posts cut in the middle of an emoji hold half of one, which cannot be written out again.
-        return _HALF_A_CHARACTER.sub("\ufffd", str(value)).strip() or None
+        return (text if text.isascii() else _HALF_A_CHARACTER.sub("\ufffd", text)).strip() or None
 
     def identifier(self, column: str) -> str | None:
         value = self.text(column)
@@ -59,10 +65,7 @@ class Record(NamedTuple):
 def read_json_lines(path: Path) -> Iterator[Record]:
     for number, line in _filled_lines(path):
         try:
-            # Numbers stay as they were written, so that long ids keep every digit.
-            fields = json.loads(
-                line, parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
-            )
+            fields = _JSON.decode(line)
         except (json.JSONDecodeError, RecursionError):
             fields = None
         if not isinstance(fields, dict):
@@ -99,7 +102,8 @@ def read_delimited(path: Path, columns: Sequence[str]) -> Iterator[Record]:
                 f"{path}, line {number}: {len(cells)} values under {len(header)} column names."
             )
         # Files joined end to end repeat their header.
-        if any(cells) and [cell.lower() for cell in cells] != header:
+        is_header = cells[0].lower() == header[0] and [cell.lower() for cell in cells] == header
+        if any(cells) and not is_header:
             yield Record(path, number, dict(zip(header, cells, strict=False)))
 
 

@@ -22,12 +22,18 @@ _TOKEN = regex.compile(
     """,
     regex.VERBOSE | regex.VERSION1,
 )
+_JOINS_A_SPACE = regex.compile(r"\p{Grapheme_Cluster_Break=Prepend} ")
 
 
-def tokenize(text: str, keep_hashtags: bool = False) -> list[str]:
+def pieces(text: str) -> list[str]:
+    """The normalised text, cut where no token crosses. Pieces repeat, so their tokens are kept."""
     text = unicodedata.normalize("NFC", html.unescape(text)).lower().replace("’", "'")
+    return text.split(" ") if text.isascii() or not _JOINS_A_SPACE.search(text) else [text]
+
+
+def tokens_of(piece: str, keep_hashtags: bool) -> list[str]:
     tokens = []
-    for match in _TOKEN.finditer(text):
+    for match in _TOKEN.finditer(piece):
         kind = match.lastgroup
         tokens.append(f"<{kind}>" if kind else match[0])
         if keep_hashtags and kind == "hashtag":

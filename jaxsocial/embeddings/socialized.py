@@ -87,7 +87,7 @@ class Trainer:
         method, graph = self.pairs.method, self.pairs.graph
         walks = method.walks and self.pairs.per_document.any()
         return Fixed(
-            noise=jax.numpy.asarray(noise_distribution(self.stream.counts)),
+            noise=noise_distribution(self.stream.counts),
             graph=WalkGraph.of(graph) if walks else None,
             bias=Bias.of(graph, self.pairs.phi) if walks and method.biased else None,
         )
@@ -104,18 +104,18 @@ class Trainer:
     ) -> list[Embedding | None]:
         epochs, runs = self.pairs.config.epochs, np.arange(len(trials))
         if saved is None:
-            mesh = devices.mesh_for(len(trials))
-            state = _compiled(initial_state, self.shape, mesh)(
-                devices.spread_trials(trials, mesh), None
-            )
-            saved = _checkpoint(
-                devices.collect(state, runs), np.zeros((len(runs), epochs, 2)), 0, 0
-            )
+            saved = self._first_checkpoint(trials)
         elif saved.description["epoch"] < epochs:
             log.info("%s resumes in epoch %d.", self.title, saved.description["epoch"] + 1)
         began = saved.description["epoch"]
         arrays = (self._carry_on(trials, saved, save) if began < epochs else saved).arrays
         return [_embedding(jax.tree.map(itemgetter(run), arrays), began) for run in runs]
+
+    def _first_checkpoint(self, trials: list[Trial]) -> Checkpoint:
+        mesh, losses = devices.mesh_for(len(trials)), (len(trials), self.pairs.config.epochs, 2)
+        start = _compiled(initial_state, self.shape, mesh)
+        state = start(devices.spread_trials(trials, mesh), None)
+        return _checkpoint(devices.collect(state, np.arange(len(trials))), np.zeros(losses), 0, 0)
 
     def _carry_on(self, trials: list[Trial], saved: Checkpoint, save: Save) -> Checkpoint:
         """A chunk's content and keys follow from its epoch and number, which mark the position."""
@@ -142,6 +142,7 @@ class Trainer:
         def save_progress() -> None:
             nonlocal saved
             settle(keep=0)
+            saved.arrays.clear()  # makes room for the next copy
             held = devices.collect(state, runs)
             narrowed = jax.tree.map(lambda table: table[..., :dimensions], held.tables)
             saved = _checkpoint(held._replace(tables=narrowed), losses, epoch, done)

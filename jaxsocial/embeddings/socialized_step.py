@@ -46,7 +46,7 @@ class State(NamedTuple):
 class Fixed(NamedTuple):
     """The same for every chunk."""
 
-    noise: jax.Array
+    noise: Any
     graph: WalkGraph | None
     bias: Bias | None
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from jaxsocial.data.documents import UNKNOWN_WORD, Documents
+from jaxsocial.data.documents import UNKNOWN_WORD, Documents, Excerpt
 from jaxsocial.embeddings.negative_sampling import keep_probability
 
 _BLOCK_LENGTH, _MOST_BLOCKS, _STEPS_IN_CHUNK = 64, 16, 16
@@ -18,7 +18,7 @@ _DOCUMENTS_AT_ONCE = 512
 
 @dataclass(frozen=True)
 class TokenStream:
-    documents: Documents
+    documents: Documents | Excerpt
     subsampling: float
 
     @cached_property

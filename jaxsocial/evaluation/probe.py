@@ -13,7 +13,8 @@ from jaxsocial.evaluation.metrics import Metric
 
 PENALTIES = (0.1, 1.0, 10.0, 100.0)
 SAMPLES, SAMPLED_SHARE = 10, 0.6
-_MOST_THREADS = 4  # each holds its own copy of the features
+# Each thread holds its own copy of the features, six times as large.
+_MOST_THREADS, _FEATURES_FOR_ALL_THREADS = 4, 100_000_000
 
 Item = TypeVar("Item")
 
@@ -39,7 +40,7 @@ def fit_probe(train: Examples, validation: Examples, metric: Metric) -> Probe:
         classifier = _classifier(c).fit(*train)
         return Probe(c, score(classifier, validation, metric), classifier)
 
-    return max(_side_by_side(fit, PENALTIES), key=lambda probe: probe.validation)
+    return max(_side_by_side(fit, PENALTIES, train), key=lambda probe: probe.validation)
 
 
 def score(classifier: OneVsRestClassifier, examples: Examples, metric: Metric) -> float:
@@ -71,7 +72,9 @@ def sampled_scores(
         size = round(SAMPLED_SHARE * len(rows))
         samples = [rng.permutation(rows)[:size] for _ in range(SAMPLES)]
         if all(len(np.unique(train.labels[sample])) > 1 for sample in samples):
-            fitted = _side_by_side(lambda part: _classifier(c).fit(*train.subset(part)), samples)
+            fitted = _side_by_side(
+                lambda part: _classifier(c).fit(*train.subset(part)), samples, train
+            )
             scores[name] = [score(classifier, test, metric) for classifier in fitted]
     return scores
 
@@ -80,7 +83,10 @@ def _classifier(c: float) -> OneVsRestClassifier:
     return OneVsRestClassifier(LogisticRegression(C=c, solver="liblinear", random_state=0))
 
 
-def _side_by_side(function: Callable[..., Item], arguments: Iterable) -> list[Item]:
+def _side_by_side(
+    function: Callable[..., Item], arguments: Iterable, train: Examples
+) -> list[Item]:
     """liblinear releases the interpreter's lock, and its primal solver draws no random numbers."""
-    with ThreadPoolExecutor(min(cpu_count() or 1, _MOST_THREADS)) as pool:
+    fitting = max(_FEATURES_FOR_ALL_THREADS // train.features.size, 1)
+    with ThreadPoolExecutor(min(cpu_count() or 1, _MOST_THREADS, fitting)) as pool:
         return list(pool.map(function, arguments))

@@ -56,6 +56,8 @@ class UserGraph:
 
     def among(self, kept: np.ndarray) -> "UserGraph":
         """The same users, with only the edges whose ends are both `kept`."""
+        if kept.all():
+            return self
         sources, targets = self.directed_edges()
         inside = kept[sources] & kept[targets]
         offsets = np.append(0, np.cumsum(inside))[self.offsets].astype(np.int32)

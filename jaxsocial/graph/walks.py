@@ -54,8 +54,10 @@ class Bias(NamedTuple):
         means = np.repeat(total / graph.degrees.clip(min=1), graph.degrees)
         standing, aliases = alias_tables(graph.offsets, weight[graph.neighbours] / means)
         return cls(
-            *(jnp.asarray(x, jnp.float32) for x in (weight, total, np.append(standing, 1))),
-            jnp.asarray(np.append(graph.neighbours[aliases], np.int32(0))),
+            weight=jnp.asarray(weight, jnp.float32),
+            total=jnp.asarray(total, jnp.float32),
+            standing=jnp.asarray(np.append(standing, np.float32(1))),
+            substitutes=jnp.asarray(np.append(graph.neighbours[aliases], np.int32(0))),
         )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from jaxsocial.config import SocializedConfig
+from jaxsocial.data.documents import Excerpt
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
 from jaxsocial.embeddings.socialized import Embedding, train_socialized
 from jaxsocial.embeddings.socialized_step import Trial
@@ -44,9 +45,9 @@ class Embedder:
 
     @cached_property
     def stream(self) -> TokenStream:
-        texts = self.inputs.documents.select(self.inputs.learnable)
-        vocabulary = texts.frequent_words(self.config.min_count)
-        return TokenStream(texts.in_vocabulary(vocabulary), self.config.subsampling)
+        documents, chosen = self.inputs.documents, self.inputs.learnable
+        vocabulary = documents.frequent_words(self.config.min_count, chosen)
+        return TokenStream(Excerpt(documents, chosen, vocabulary), self.config.subsampling)
 
     @property
     def vocabulary(self) -> Sequence[str]:

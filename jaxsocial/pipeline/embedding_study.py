@@ -100,12 +100,10 @@ def _train_and_score(
         by_seed |= {"friend_cosine": friends, "stranger_cosine": strangers}
         record["users_with_vector"] = int(np.sum(users[0].any(axis=1)))
     if embedder.inputs.corpus.posts:
-        by_seed |= embedder.probing.scores(embeddings)
-        record["samples"] = by_seed.pop("samples")
-        record["single_class_seeds"] = embedder.inputs.note_single_class(
-            f"{method}'s probe", usable, by_seed.pop("guesses")
+        scores, overall = embedder.probing.scores(
+            method, dict(zip(usable, embeddings, strict=True))
         )
-        record["walk_shares"] = embedder.probing.walk_shares(embeddings) if users else {}
+        by_seed, record = by_seed | scores, record | overall
     return record | {
         **{name: for_every_seed(values, usable, seeds) for name, values in by_seed.items()},
         "resumed_from": embedder.resumed_from.get(method, settings.epochs),

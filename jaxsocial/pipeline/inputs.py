@@ -20,7 +20,7 @@ from jaxsocial.errors import InputError
 from jaxsocial.evaluation.metrics import Metric
 from jaxsocial.graph.statistics import graph_statistics, homophily
 from jaxsocial.graph.user_graph import UNKNOWN_USER
-from jaxsocial.runtime.progress import Notes
+from jaxsocial.runtime.progress import Notes, progress_bar
 
 
 class Posts(NamedTuple):
@@ -70,9 +70,13 @@ class Inputs:
 
     @cached_property
     def documents(self) -> Documents:
-        """The corpus's posts, then its timelines."""
-        texts = [post.text for post in (*self.corpus.posts, *self.corpus.timelines)]
-        return Documents.from_texts(texts, self.config.keep_hashtags)
+        """The corpus's posts, then its timelines. They take the place of its texts."""
+        count, texts = (
+            len(self.corpus.posts) + len(self.corpus.timelines),
+            self.corpus.give_up_texts(),
+        )
+        with progress_bar("tokenising", count, "post", texts) as counted:
+            return Documents.from_texts(counted, self.config.keep_hashtags)
 
     @cached_property
     def authors(self) -> np.ndarray:

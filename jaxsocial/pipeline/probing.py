@@ -1,16 +1,15 @@
 """Scores an embedding on a corpus's labels: paper B's Tables 3 to 5."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from jaxsocial.data.documents import UNKNOWN_WORD
+from jaxsocial.data.documents import UNKNOWN_WORD, Documents, Excerpt, in_parts
 from jaxsocial.embeddings.socialized import Embedding
 from jaxsocial.errors import InputError
 from jaxsocial.evaluation import probe
@@ -55,8 +54,9 @@ class Probing:
         train, validation = (self.examples(embedding, split) for split in ("train", "validation"))
         return probe.fit_probe(train, validation, self.inputs.metric)
 
-    def scores(self, embeddings: Sequence[Embedding]) -> dict[str, Any]:
-        """Table 3 and the test `guesses` for every seed, and Table 5 for the first."""
+    def scores(self, method: str, runs: Mapping[int, Embedding]) -> tuple[dict, dict]:
+        """Lists with an entry for each seed (Table 3), and what holds for all (Tables 4 and 5)."""
+        embeddings = list(runs.values())
         metric, probes = self.inputs.metric, [self.fit(embedding) for embedding in embeddings]
         tests = [self.examples(embedding, "test") for embedding in embeddings]
         guesses = [
@@ -68,12 +68,17 @@ class Probing:
             for name, users in self.groups.items()
         }
         train, seed = self.examples(embeddings[0], "train"), self.inputs.config.data_seed
-        return {
+        by_seed = {
             "validation": [fitted.validation for fitted in probes],
             "test": [metric(tests[0].labels, run) for run in guesses],
-            "guesses": np.stack(guesses),
             "C": [fitted.c for fitted in probes],
+        }
+        return by_seed, {
             "samples": probe.sampled_scores(train, rows, tests[0], probes[0].c, metric, seed),
+            "single_class_seeds": self.inputs.note_single_class(
+                f"{method}'s probe", list(runs), np.stack(guesses)
+            ),
+            "walk_shares": {} if embeddings[0].users is None else self.walk_shares(embeddings),
         }
 
     def describe_groups(self) -> dict[str, dict[str, float]]:
@@ -105,12 +110,17 @@ class Probing:
     def _word_shares(self) -> dict[str, sparse.csr_array]:
         """[posts, words] for each split. A row sums to 1, unless its post has no usable word."""
         usable = np.array([word not in ENGLISH_STOP_WORDS for word in self.vocabulary])
-        shares = {}
-        for split, posts in self.splits.items():
-            texts = self.inputs.documents.select(posts).in_vocabulary(self.vocabulary)
+
+        def shares_of(texts: Documents) -> sparse.csr_array:
             kept = (texts.tokens != UNKNOWN_WORD) & usable[texts.tokens]
-            rows = np.repeat(np.arange(len(posts)), texts.lengths)[kept]
+            rows = np.repeat(np.arange(len(texts), dtype=np.int32), texts.lengths)[kept]
             weights = (1 / np.bincount(rows)[rows]).astype(np.float32)
-            shape = len(posts), len(usable)
-            shares[split] = sparse.csr_array((weights, (rows, texts.tokens[kept])), shape)
-        return shares
+            shape = len(texts), len(usable)
+            return sparse.csr_array((weights, (rows, texts.tokens[kept])), shape)
+
+        every = np.arange(len(self.inputs.corpus.posts))
+        texts = Excerpt(self.inputs.documents, every, self.vocabulary)
+        return {
+            split: sparse.vstack([shares_of(texts.select(part)) for part in in_parts(posts)])
+            for split, posts in self.splits.items()
+        }

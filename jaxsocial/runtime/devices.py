@@ -59,10 +59,13 @@ def collect(tree: Any, runs: np.ndarray) -> Any:
 
     def fetch(array: jax.Array) -> np.ndarray:
         devices = array.sharding.num_devices
-        whole = array
         if jax.process_count() > 1:
-            whole = multihost_utils.process_allgather(array, tiled=True)
-        return np.asarray(whole)[runs % devices * (len(array) // devices) + runs // devices]
+            shards = np.split(multihost_utils.process_allgather(array, tiled=True), devices)
+        else:
+            # The whole array would first be joined into a copy, which JAX then keeps.
+            ordered = sorted(array.addressable_shards, key=lambda shard: shard.index[0].start)
+            shards = [np.asarray(shard.data) for shard in ordered]
+        return np.stack([shards[run % devices][run // devices] for run in runs])
 
     return jax.tree.map(fetch, tree)
 

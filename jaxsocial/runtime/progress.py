@@ -2,16 +2,18 @@
 
 import logging
 import sys
+from collections.abc import Iterable
 
 from tqdm import tqdm
 
 log = logging.getLogger("jaxsocial")
 
 
-def progress_bar(description: str, total: int, unit: str) -> tqdm:
+def progress_bar(description: str, total: int, unit: str, items: Iterable | None = None) -> tqdm:
     """A bar that appears only on long work, and writes seldom into a log file."""
     terminal = sys.stderr.isatty()
     return tqdm(
+        items,
         desc=description,
         total=total,
         unit=unit,
