@@ -1,6 +1,7 @@
 """Runs a Python script in a process of its own, from cold, and measures it."""
 
 import os
+import resource
 import subprocess
 import sys
 import time
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 EXPERIMENTS = Path(__file__).resolve().parent.parent
-_BYTES_IN_UNIT = 1 if sys.platform == "darwin" else 1024
+_GIGABYTES_IN_UNIT = 1e-9 * (1 if sys.platform == "darwin" else 1024)
 
 
 class Cost(NamedTuple):
@@ -23,4 +24,8 @@ def cost_of(*arguments: str | Path) -> Cost:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), process.args)
-    return Cost(time.perf_counter() - began, usage.ru_maxrss * _BYTES_IN_UNIT / 1e9)
+    return Cost(time.perf_counter() - began, usage.ru_maxrss * _GIGABYTES_IN_UNIT)
+
+
+def own_peak_gigabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _GIGABYTES_IN_UNIT
