@@ -13,7 +13,7 @@ from jaxsocial.runtime.rows import add_to_rows, dots, take_rows
 
 # A row's moves point many ways, so their summed stiffness overstates the risk. Damping from 1
 # on holds the negatives back, and user vectors then spend their small norm on a common bias.
-_damping = partial(damping, limit=4)
+_damping = partial(damping, limit=8)
 _ROWS_FOR_EACH_SAMPLED = 16
 _NEGATIVES_IN_LOSS, _LEAST_PROBABILITY = 5, 1e-7
 
