@@ -13,6 +13,8 @@ from jaxsocial.runtime import hosts
 _SHARE_OF_ACCELERATOR, _SHARE_OF_HOST = 0.9, 0.6
 # More runs on a device gain no speed, and all wait for the last to stop.
 _MOST_ON_ACCELERATOR, _MOST_ON_CORE = 256, 16
+# Large runs gain nothing from more company on a core, and each is copied twice when it is saved.
+_LARGE_RUN, _MOST_LARGE_ON_CORE = 2**28, 2
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
@@ -34,7 +36,8 @@ def _capacity(size: int) -> int:
         on_each = int(_SHARE_OF_ACCELERATOR * limit) // size
         return min(max(on_each, 1), _MOST_ON_ACCELERATOR) * jax.device_count()
     runs, cores = int(_SHARE_OF_HOST * _host_memory()) // size, jax.local_device_count()
-    return (min(runs // cores, _MOST_ON_CORE) * cores or runs) * jax.process_count()
+    most = _MOST_ON_CORE if size < _LARGE_RUN else _MOST_LARGE_ON_CORE
+    return (min(runs // cores, most) * cores or runs) * jax.process_count()
 
 
 def _host_memory() -> int:

@@ -50,6 +50,12 @@ def test_a_sweep_too_large_for_memory_runs_in_groups(one_device, tmp_path, monke
     assert_same_predictions(workdir, one_device)
 
 
+def test_a_core_holds_fewer_large_runs_than_small_ones(monkeypatch):
+    monkeypatch.setattr(memory, "_host_memory", lambda: 10**12)
+    fitting = [memory.runs_that_fit(1000, lambda size=size: size) for size in (10**8, 10**9)]
+    assert fitting == [4 * 16, 4 * 2]
+
+
 def test_two_processes_agree_with_one_and_only_the_first_writes(one_device, tmp_path):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
