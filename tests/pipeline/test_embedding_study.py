@@ -53,10 +53,12 @@ def test_changing_every_test_post_changes_no_vector(whole, tmp_path):
         assert (workdir / name).read_text() == (whole[0] / name).read_text()
 
 
-def test_a_probe_that_predicts_one_class_gets_a_warning(whole, tmp_path):
-    assert read_results(whole[0])["models"]["brw"]["single_class_seeds"] == []
+def test_a_probe_that_predicts_one_class_gets_a_warning(tmp_path):
+    flags = "--method=w2v", "--epochs=20"  # enough to tell the classes apart
+    learned, _ = embed(tmp_path / "learned", *flags)
+    assert read_results(learned)["models"]["w2v"]["single_class_seeds"] == []
     posts = [post | {"text": "w1 w2"} if post["split"] == "test" else post for post in POSTS]
-    workdir, printed = embed(tmp_path, "--method=w2v", posts=posts)
+    workdir, printed = embed(tmp_path, *flags, posts=posts)
     assert read_results(workdir)["models"]["w2v"]["single_class_seeds"] == [0, 1]
     assert "w2v's probe predicts a single class" in printed
 
