@@ -55,7 +55,7 @@ def our_training(method: str, texts: Texts) -> Callable[[], object]:
     documents, authors, graph = texts
     everyone = np.ones(len(graph.users), bool)
     pairs = SocialPairs(METHODS[method], _CONFIG, graph, everyone, authors)
-    stream = TokenStream(documents, _CONFIG.subsampling)
+    stream = TokenStream(documents, documents.counts(), _CONFIG.subsampling)
     trainer = Trainer(stream, pairs, order_seed=0, title=method, q_is_one=_CONFIG.q == 1)
     return partial(trainer.train, [trial_of(_CONFIG, 0, _LAMBDA)], None, lambda _: None)
 

@@ -75,7 +75,7 @@ def study(inputs: Inputs, workdir: Path) -> dict[str, list[float]]:
     record: dict[str, list[float]] = {"epochs": [], "test": []}
     for seed in _CONFIG.seed_numbers:
         run, history, rng = TorchRun(problem, bilstm, seed), History(), np.random.default_rng(seed)
-        while not history.has_stopped(patience, _CONFIG.training.max_epochs):
+        while history.epochs_left(patience, _CONFIG.training.max_epochs):
             run.train([train[batch] for batch in rng.permutation(len(train))])
             history.add(*score_and_loss(run, validation, problem.metric))
             if history.best_epoch == history.epochs:

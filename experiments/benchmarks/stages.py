@@ -76,9 +76,8 @@ def paper_b(inputs: Inputs, record: Record) -> None:
     config = SocializedConfig()
     with tempfile.TemporaryDirectory() as workdir:
         embedder = Embedder(inputs, config, Runner(Store(Path(workdir))))
-        stream = ShortStream(
-            record.stage("Vocabulary", lambda: embedder.stream).documents, config.subsampling
-        )
+        whole = record.stage("Vocabulary", lambda: embedder.stream)
+        stream = ShortStream(whole.documents, whole.counts, whole.subsampling)
         graph, authors = embedder.graph, embedder.authors
         pairs = SocialPairs(METHODS["brw"], config, graph, embedder.has_vector, authors)
         with contextlib.suppress(KeyboardInterrupt), handling_signals():

@@ -11,8 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxsocial.graph.user_graph import UserGraph
+from jaxsocial.runtime.heap import release_freed_memory
 
 SPLITS = ("train", "validation", "test")
+_TEXTS_BETWEEN_RELEASES = 500_000
 
 
 class Post(NamedTuple):
@@ -57,6 +59,8 @@ class Corpus:
             for position, post in enumerate(posts):
                 posts[position] = post._replace(text="")
                 yield post.text
+                if position % _TEXTS_BETWEEN_RELEASES == _TEXTS_BETWEEN_RELEASES - 1:
+                    release_freed_memory()
 
     @cached_property
     def digest(self) -> str:

@@ -61,17 +61,26 @@ class Documents:
 
     def counts(self, among: np.ndarray | None = None) -> np.ndarray:
         """How often each of `words` occurs, in all documents or in some."""
-        counts = np.zeros(len(self.words), np.int64)
-        for part in in_parts(np.arange(len(self)) if among is None else among):
-            tokens = self.select(part).tokens
-            counts += np.bincount(tokens[tokens != UNKNOWN_WORD], minlength=len(counts))
-        return counts
+        counts, chosen = np.zeros(len(self.words) + 1, np.int64), np.zeros(len(self), bool)
+        chosen[slice(None) if among is None else among] = True
+        for first in range(0, len(self), _DOCUMENTS_AT_ONCE):
+            last = min(first + _DOCUMENTS_AT_ONCE, len(self))
+            tokens = self.tokens[self.offsets[first] : self.offsets[last]]
+            np.add.at(counts, tokens[np.repeat(chosen[first:last], self.lengths[first:last])], 1)
+        return counts[:UNKNOWN_WORD]
 
-    def frequent_words(self, min_count: int, among: np.ndarray | None = None) -> list[str]:
-        """The words that occur so often, the most frequent first."""
+    def frequent_words(self, min_count: int) -> list[str]:
+        return self.vocabulary(min_count)[0]
+
+    def vocabulary(
+        self, min_count: int, among: np.ndarray | None = None
+    ) -> tuple[list[str], np.ndarray]:
+        """The words that occur so often, the most frequent first, and their counts."""
         counts = self.counts(among)
-        kept = [(-counts[i], self.words[i]) for i in np.flatnonzero(counts >= min_count).tolist()]
-        return [word for _, word in sorted(kept)]
+        frequent = np.flatnonzero(counts >= min_count).tolist()
+        kept = np.array(sorted(frequent, key=self.words.__getitem__), int)
+        kept = kept[np.argsort(-counts[kept], kind="stable")]
+        return [self.words[i] for i in kept.tolist()], counts[kept]
 
     def select(self, documents: np.ndarray, max_tokens: int | None = None) -> "Documents":
         starts, lengths = self.offsets[documents], self.lengths[documents].clip(max=max_tokens)
@@ -95,11 +104,6 @@ class Excerpt:
 
     def __len__(self) -> int:
         return len(self.chosen)
-
-    def counts(self) -> np.ndarray:
-        counts, known = np.zeros(len(self.words), np.int64), self._numbers[:-1] != UNKNOWN_WORD
-        counts[self._numbers[:-1][known]] = self.source.counts(self.chosen)[known]
-        return counts
 
     def select(self, documents: np.ndarray) -> Documents:
         texts = self.source.select(self.chosen[documents])

@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -13,6 +14,7 @@ from jaxsocial.embeddings.skipgram import SkipGramTables, skipgram_update
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.graph.walks import WalkGraph, random_walks
 from jaxsocial.runtime.checkpoints import Checkpoint
+from jaxsocial.runtime.cpu import compiler_options
 from jaxsocial.runtime.draws import uniform
 from jaxsocial.runtime.interrupts import saving_on_signal
 from jaxsocial.runtime.progress import progress_bar
@@ -23,6 +25,15 @@ _STEP_BUDGET = 10_000_000
 _LEARNING_RATE, _SUBSAMPLING = 0.025, 1e-3
 _WALKS_PER_UPDATE, _UPDATES_PER_CHUNK, _SHARED_NEGATIVES = 16, 64, 32
 _LEAST_CHUNKS_BETWEEN_SAVES = 16
+_SHARE_OF_WHOLE_WALKS = 0.99
+
+
+class Walks(NamedTuple):
+    """Each field is [updates, walks, ...]."""
+
+    users: jax.Array
+    present: jax.Array
+    negatives: jax.Array
 
 
 def node2vec_epochs(graph: UserGraph, config: Node2VecConfig) -> int:
@@ -54,6 +65,16 @@ def node2vec(
     if saved := progress.load():
         chunk, tables = saved.description["chunk"], SkipGramTables(**saved.arrays)
 
+    options = compiler_options(one_core=True)
+    draw = jax.jit(partial(draw_chunk, config=config), compiler_options=options)
+    train = jax.jit(train_chunk, static_argnums=(3, 4), donate_argnums=0, compiler_options=options)
+
+    def drawn(chunk: int) -> Walks:
+        work = jax.random.fold_in(key, chunk), starts[chunk], is_walk[chunk]
+        return draw(*work, walk_graph, noise, keep)
+
+    length = _usual_length(np.asarray(drawn(0).present)[is_walk[0]])
+
     def save() -> None:
         progress.save(Checkpoint({"chunk": chunk}, tables._asdict()))
 
@@ -63,10 +84,8 @@ def node2vec(
     ):
         while chunk < chunks:
             stop_if_signalled()
-            work = (jax.random.fold_in(key, chunk), starts[chunk], is_walk[chunk], rates[chunk])
-            tables = jax.block_until_ready(
-                train_chunk(tables, work, walk_graph, noise, keep, config)
-            )
+            tables = train(tables, drawn(chunk), rates[chunk], length, config.n2v_window)
+            jax.block_until_ready(tables)
             chunk += 1
             bar.update(chunk - bar.n)
             if chunk % max(chunks // epochs, _LEAST_CHUNKS_BETWEEN_SAVES) == 0:
@@ -74,16 +93,15 @@ def node2vec(
     return connected, np.asarray(tables.inputs)[connected]
 
 
-@partial(jax.jit, static_argnames="config", donate_argnames="tables")
-def train_chunk(
-    tables: SkipGramTables,
-    work: tuple[jax.Array, ...],
+def draw_chunk(
+    key: jax.Array,
+    starts: jax.Array,
+    is_walk: jax.Array,
     graph: WalkGraph,
     noise: jax.Array,
     keep: jax.Array,
     config: Node2VecConfig,
-) -> SkipGramTables:
-    key, starts, is_walk, rates = work
+) -> Walks:
     walk_key, keep_key, noise_key = jax.random.split(key, 3)
     walks = random_walks(
         walk_key, graph, starts.ravel(), config.n2v_length, config.n2v_p, config.n2v_q
@@ -91,10 +109,20 @@ def train_chunk(
     kept = is_walk[..., None] & (uniform(keep_key, walks.shape) < keep[walks])
     # As in word2vec, the window closes over the users whom subsampling removes.
     dropped, walks = jax.lax.sort((~kept, walks), num_keys=1)
-    negatives = draw_noise(noise_key, noise, (*starts.shape, _SHARED_NEGATIVES))
+    return Walks(walks, ~dropped, draw_noise(noise_key, noise, (*starts.shape, _SHARED_NEGATIVES)))
 
+
+def train_chunk(
+    tables: SkipGramTables, walks: Walks, rates: jax.Array, length: int, window: int
+) -> SkipGramTables:
     def update(tables: SkipGramTables, step: tuple[jax.Array, ...]) -> tuple[SkipGramTables, None]:
-        walks, present, negatives, rate = step
-        return skipgram_update(tables, walks, present, negatives, config.n2v_window, rate), None
+        users, present, negatives, rate = step
+        return skipgram_update(tables, users, present, negatives, window, rate), None
 
-    return jax.lax.scan(update, tables, (walks, ~dropped, negatives, rates))[0]
+    steps = walks.users[..., :length], walks.present[..., :length], walks.negatives, rates
+    return jax.lax.scan(update, tables, steps)[0]
+
+
+def _usual_length(present: np.ndarray) -> int:
+    """Subsampling empties up to half of a walk among hubs, and the empty part need not be read."""
+    return max(math.ceil(np.quantile(present.sum(axis=1), _SHARE_OF_WHOLE_WALKS)), 2)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from jaxsocial.data.documents import UNKNOWN_WORD, Documents, Excerpt
+from jaxsocial.data.documents import Documents, Excerpt
 from jaxsocial.embeddings.negative_sampling import keep_probability
 
 _BLOCK_LENGTH, _MOST_BLOCKS, _STEPS_IN_CHUNK = 64, 16, 16
@@ -19,11 +19,8 @@ _DOCUMENTS_AT_ONCE = 512
 @dataclass(frozen=True)
 class TokenStream:
     documents: Documents | Excerpt
+    counts: np.ndarray  # of each of their words
     subsampling: float
-
-    @cached_property
-    def counts(self) -> np.ndarray:
-        return self.documents.counts()
 
     @cached_property
     def keep(self) -> np.ndarray:
@@ -42,12 +39,15 @@ class TokenStream:
     def chunks(self, order: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
         """Each is [2, *shape]: the kept words, and their documents. -1 pads the last chunk."""
         size, waiting = math.prod(self.shape), np.zeros((2, 0), np.int32)
+        keep = np.append(self.keep, np.float32(0))  # the last is for unknown words
         for start in range(0, len(order), _DOCUMENTS_AT_ONCE):
             chosen = order[start : start + _DOCUMENTS_AT_ONCE]
             texts = self.documents.select(chosen)
-            tokens = np.stack([texts.tokens, np.repeat(chosen, texts.lengths)], dtype=np.int32)
-            kept = rng.random(len(texts.tokens), np.float32) < self.keep[texts.tokens]
-            waiting = np.hstack([waiting, tokens[:, kept & (texts.tokens != UNKNOWN_WORD)]])
+            kept = np.flatnonzero(
+                rng.random(len(texts.tokens), np.float32) < keep.take(texts.tokens)
+            )
+            owners = np.repeat(chosen.astype(np.int32), texts.lengths)
+            waiting = np.hstack([waiting, [texts.tokens.take(kept), owners.take(kept)]])
             while waiting.shape[1] >= size:
                 yield waiting[:, :size].reshape(2, *self.shape)
                 waiting = waiting[:, size:]

@@ -17,12 +17,12 @@ def homophily(graph: UserGraph, authors: np.ndarray, labels: np.ndarray) -> dict
     known = authors != UNKNOWN_USER
     votes = np.zeros((len(graph.users), labels.max(initial=0) + 1), np.int32)
     np.add.at(votes, (authors[known], labels[known]), 1)
-    labelled, majority = votes.sum(axis=1) > 0, votes.argmax(axis=1)
-    sources, targets = graph.directed_edges()
-    counted = labelled[sources] & labelled[targets]
+    majority = np.where(votes.any(axis=1), votes.argmax(axis=1), -1).astype(np.int16)
+    here, there = np.repeat(majority, graph.degrees), majority[graph.neighbours]
+    counted = (here >= 0) & (there >= 0)
     if not counted.any():
         return {"labelled_edges": 0, "homophily": None, "chance_homophily": None}
-    here, there = majority[sources[counted]], majority[targets[counted]]
+    here, there = here[counted], there[counted]
     return {
         "labelled_edges": len(here) // 2,
         "homophily": float(np.mean(here == there)),
@@ -32,11 +32,13 @@ def homophily(graph: UserGraph, authors: np.ndarray, labels: np.ndarray) -> dict
 
 def graph_statistics(graph: UserGraph) -> dict[str, Any]:
     nodes = len(graph.users)
+    # Every edge is there both ways, and this kind of search needs no transposed copy.
+    components = connected_components(graph.adjacency, connection="strong")[0]
     return {
         "nodes": nodes,
         "edges": graph.edge_count,
         "density": 2 * graph.edge_count / max(nodes * (nodes - 1), 1),
-        "components": int(connected_components(graph.adjacency, directed=False)[0]),
+        "components": int(components),
         "isolated": int(np.sum(graph.degrees == 0)),
         "mean_degree": 2 * graph.edge_count / max(nodes, 1),
         "max_degree": int(graph.degrees.max(initial=0)),

@@ -46,8 +46,8 @@ class Embedder:
     @cached_property
     def stream(self) -> TokenStream:
         documents, chosen = self.inputs.documents, self.inputs.learnable
-        vocabulary = documents.frequent_words(self.config.min_count, chosen)
-        return TokenStream(Excerpt(documents, chosen, vocabulary), self.config.subsampling)
+        vocabulary, counts = documents.vocabulary(self.config.min_count, chosen)
+        return TokenStream(Excerpt(documents, chosen, vocabulary), counts, self.config.subsampling)
 
     @property
     def vocabulary(self) -> Sequence[str]:

@@ -71,7 +71,11 @@ def collect(tree: Any, runs: np.ndarray) -> Any:
 
 
 def over_runs(
-    function: Callable[[Any, Any], Any], mesh: Mesh, donate: bool = False, light: bool = False
+    function: Callable[[Any, Any], Any],
+    mesh: Mesh,
+    donate: bool = False,
+    light: bool = False,
+    once: bool = False,
 ) -> Callable[[Any, Any], Any]:
     """Compiles `function(one_run, shared)` into a function of all runs: jit(shard(vmap)).
 
@@ -84,7 +88,7 @@ def over_runs(
         out_specs=PartitionSpec(_RUNS),
         check_vma=False,
     )
-    options = compiler_options(one_core=light or mesh.size == jax.device_count() > 1)
+    options = compiler_options(light or mesh.size == jax.device_count() > 1, once)
     return jax.jit(sharded, donate_argnums=(0,) if donate else (), compiler_options=options)
 
 

@@ -141,4 +141,5 @@ def _largest(chunks: Sequence[Batch]) -> Batch:
 
 @functools.lru_cache(maxsize=32)  # a search compiles more than memory should keep
 def _compiled(function: Callable, model: nn.Module, mesh: Mesh) -> Callable[[Any, Any], Any]:
-    return devices.over_runs(functools.partial(function, model), mesh, function is train_chunk)
+    donate, once = function is train_chunk, function is initial_state
+    return devices.over_runs(functools.partial(function, model), mesh, donate, once=once)

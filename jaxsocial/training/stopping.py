@@ -40,6 +40,7 @@ class History:
     def best_score(self) -> float | None:
         return self.scores[self.best_epoch - 1] if self.scores else None
 
-    def has_stopped(self, patience: int, max_epochs: int) -> bool:
-        is_stale = self.epochs - self.best_epoch >= patience
-        return self.diverged or is_stale or self.epochs >= max_epochs
+    def epochs_left(self, patience: int, max_epochs: int) -> int:
+        """If none of them brings a better validation."""
+        last = min(self.best_epoch + patience, max_epochs)
+        return 0 if self.diverged else max(last - self.epochs, 0)

@@ -18,8 +18,8 @@ from jaxsocial.training.problem import Placed, Problem, take_runs
 from jaxsocial.training.step import Params, TrainState, Trial
 from jaxsocial.training.stopping import History, patience_in_epochs
 
-# Dropping stopped runs means compiling again, which about this many tokens of an epoch pay for.
-_TOKENS_WORTH_A_COMPILATION = 600_000
+# Dropping stopped runs means compiling again, which about this many tokens pay for.
+_TOKENS_WORTH_A_COMPILATION = 2_400_000
 
 
 class Run(NamedTuple):
@@ -80,11 +80,13 @@ class _Sweep:
             self._hold(np.array(saved.description["held"]), _from_dicts(saved.arrays.pop("state")))
 
     @property
-    def running(self) -> np.ndarray:
+    def epochs_left(self) -> np.ndarray:
         patience = patience_in_epochs(self.config.patience, self.problem.steps_per_epoch)
-        return np.array(
-            [not h.has_stopped(patience, self.config.max_epochs) for h in self.histories]
-        )
+        return np.array([h.epochs_left(patience, self.config.max_epochs) for h in self.histories])
+
+    @property
+    def running(self) -> np.ndarray:
+        return self.epochs_left > 0
 
     def train(self, title: str, save: Save) -> None:
         chunks = self.problem.train.chunks
@@ -126,7 +128,8 @@ class _Sweep:
         """Decided by counts and never by a clock, so that a command repeats exactly."""
         lanes = np.flatnonzero(self.running[self.held])
         saved = devices.runs_per_device(len(self.held)) - devices.runs_per_device(len(lanes))
-        if len(lanes) and saved * self.problem.tokens_per_epoch >= _TOKENS_WORTH_A_COMPILATION:
+        tokens = saved * self.problem.tokens_per_epoch * self.epochs_left.max()
+        if tokens >= _TOKENS_WORTH_A_COMPILATION:
             self._hold(self.held[lanes], devices.collect(self.state, lanes))
 
     def _checkpoint(self) -> Checkpoint:

@@ -56,4 +56,5 @@ def test_an_excerpt_reads_as_a_copy_would_when_taken_in_parts(monkeypatch):
     expected = [[word for word in texts[number] if word in words] for number in chosen]
     assert list(excerpt.select(np.arange(11)).spelled()) == expected
     counts = Counter(word for text in expected for word in text)
-    assert excerpt.counts().tolist() == [counts[word] for word in words]
+    vocabulary, counted = excerpt.source.vocabulary(1, chosen)
+    assert {w: n for w, n in zip(vocabulary, counted, strict=True) if w in words} == counts

@@ -26,7 +26,8 @@ TEXTS = np.where(
     AUTHORS[:, None] % 3 * 20 + RNG.integers(20, size=(400, LENGTH)),
     60 + RNG.integers(6, size=(400, 1)) * 10 + RNG.integers(10, size=(400, LENGTH)),
 ).astype(np.int32)
-STREAM = TokenStream(Documents(range(WORDS), TEXTS.ravel(), np.arange(401) * LENGTH), 0)
+DOCUMENTS = Documents(range(WORDS), TEXTS.ravel(), np.arange(401) * LENGTH)
+STREAM = TokenStream(DOCUMENTS, DOCUMENTS.counts(), 0)
 
 
 def pairs_of(method, graph=GRAPH, authors=AUTHORS, config=CONFIG):

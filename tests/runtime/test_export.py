@@ -79,7 +79,7 @@ def test_classifiers(name, precision):
 @pytest.mark.parametrize("method", METHODS)
 def test_socialized_embeddings_and_their_walks(method):
     config = SocializedConfig(dimensions=4, subsampling=0, walk_length=4, q=2)
-    stream = TokenStream(DOCUMENTS, 0)
+    stream = TokenStream(DOCUMENTS, DOCUMENTS.counts(), 0)
     pairs = SocialPairs(METHODS[method], config, GRAPH, np.ones(4, bool), AUTHORS)
     trainer = Trainer(stream, pairs, 0, method, q_is_one=method != "brw")
     start = partial(socialized_step.initial_state, trainer.shape)
@@ -90,9 +90,12 @@ def test_socialized_embeddings_and_their_walks(method):
 
 def test_node2vec_and_its_walks():
     table, shares = np.ones((4, 3), np.float32), np.ones(4, np.float32)
-    work = jax.random.key(0), np.zeros((2, 2), np.int32), np.ones((2, 2), bool), shares[:2]
-    train = jax.jit(partial(node2vec.train_chunk, config=Node2VecConfig(n2v_p=2, n2v_q=0.5)))
-    lowered(train, SkipGramTables(table, table), work, WalkGraph.of(GRAPH), shares, shares)
+    work = jax.random.key(0), np.zeros((2, 2), np.int32), np.ones((2, 2), bool)
+    draw = jax.jit(partial(node2vec.draw_chunk, config=Node2VecConfig(n2v_p=2, n2v_q=0.5)))
+    lowered(draw, *work, WalkGraph.of(GRAPH), shares, shares)
+    walks = jax.eval_shape(draw, *work, WalkGraph.of(GRAPH), shares, shares)
+    train = jax.jit(partial(node2vec.train_chunk, length=9, window=3))
+    lowered(train, SkipGramTables(table, table), walks, shares[:2])
 
 
 def test_the_memory_estimate_covers_what_xla_allocates():

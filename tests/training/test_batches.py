@@ -49,6 +49,6 @@ def test_patience_is_counted_in_steps():
 def test_falling_loss_is_progress_while_the_score_is_flat():
     history = History(scores=[0.0] * 4, losses=[0.9, 0.8, 0.7, 0.75])
     assert history.best_epoch == 3
-    assert not history.has_stopped(patience=2, max_epochs=50)
-    assert history.has_stopped(patience=1, max_epochs=50)
-    assert history.has_stopped(patience=2, max_epochs=4)
+    assert history.epochs_left(patience=2, max_epochs=50) == 1
+    assert history.epochs_left(patience=1, max_epochs=50) == 0
+    assert history.epochs_left(patience=2, max_epochs=4) == 0

@@ -1,0 +1,51 @@
+"""Tunes glibc's allocator. With another C library, nothing here has any effect."""
+
+import ctypes
+import mmap
+import os
+import platform
+import resource
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+_LEAST_HEAP = 2**30
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+def prepare_heap() -> None:
+    if _GLIBC:
+        _keep_freed_memory(_GLIBC)
+        _ask_for_huge_pages(_GLIBC)
+
+
+def release_freed_memory() -> None:
+    """Hands the gaps in the heap back, after much has been freed that nothing will reuse."""
+    if _GLIBC:
+        _GLIBC.malloc_trim(_heap_size())
+
+
+def _keep_freed_memory(libc: ctypes.CDLL) -> None:
+    """XLA asks for its scratch space anew on every call, and glibc would unmap it in between.
+
+    The page faults that follow cost about a third of a training step.
+    """
+    for option, value in ((_M_ARENA_MAX, 1), (_M_MMAP_MAX, 0), (_M_TRIM_THRESHOLD, -1)):
+        libc.mallopt(option, value)
+
+
+def _ask_for_huge_pages(libc: ctypes.CDLL) -> None:
+    """As NumPy does for its arrays, which speeds up reads of scattered rows.
+
+    The advice outlasts the block that it was given for, and pages cost nothing until they are used.
+    """
+    libc.malloc.restype = ctypes.c_void_p
+    if block := libc.malloc(_heap_size()):
+        first_page = ctypes.c_void_p(block - block % mmap.PAGESIZE)
+        libc.madvise(first_page, _heap_size(), mmap.MADV_HUGEPAGE)
+        libc.free(ctypes.c_void_p(block))
+
+
+def _heap_size() -> ctypes.c_size_t:
+    """Addresses cost nothing either, unless a scheduler limits them."""
+    is_limited = resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
+    half_of_memory = os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE // 2
+    return ctypes.c_size_t(_LEAST_HEAP if is_limited else half_of_memory)
