@@ -1,7 +1,19 @@
 """Classify short posts with their authors' social network.
 
-The commands and their stored formats are the public interface. Every submodule is internal.
+The names here, the commands and their stored formats are public. Every submodule is internal.
 """
 
-__version__ = "0.1.0"
-__all__ = ["__version__"]
+from jaxsocial.api import Corpus, Embeddings, Study, embed, load_corpus, train
+from jaxsocial.errors import InputError
+
+__version__ = "0.2.0"
+__all__ = [
+    "Corpus",
+    "Embeddings",
+    "InputError",
+    "Study",
+    "__version__",
+    "embed",
+    "load_corpus",
+    "train",
+]

@@ -10,6 +10,9 @@ from jaxsocial.settings import Settings, setting
 
 ENCODERS = ("frequency", "linear", "ling", "random", "pv", "n2v", "swe", "brw", "gat")
 METHODS = ("w2v", "swe", "frw", "srw", "brw")
+PUBLIC_CORPORA = ("convote", "convote_unseen", "stormfront", "fox_comments", "semeval2016")
+SOURCES = ("twitter", "yelp", "semeval2016", "semeval2017", "founta")
+EDGE_KINDS = ("retweet", "mention", "reply", "quote")
 PAPER_GRID: dict[str, tuple] = {
     "batch_size": (4, 8, 16, 32, 64),
     "dropout": tuple(tenths / 10 for tenths in range(10)),
@@ -22,10 +25,57 @@ LARGEST_SEED = 2**31 - 1 - MOST_SEEDS
 
 
 @dataclass(frozen=True)
+class PostColumnsConfig(Settings):
+    id_column: str | None = setting(None, "The column of the posts' ids, if it is not id.")
+    label_column: str | None = setting(None, "That of their labels, if it is not label.")
+    split_column: str | None = setting(None, "That of their splits, if it is not split.")
+    label_map: tuple[str, ...] | None = setting(
+        None, "Renames labels: 1=hateful,0=normal. With nothing after =, a label counts as blank."
+    )
+    skip_labels: tuple[str, ...] | None = setting(None, "Leaves out posts with these labels.")
+    encoding: str = setting("utf-8", "The tables' encoding, such as cp1252 or utf-16.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        renamed: dict[str, str] = {}
+        for pair in self.label_map or ():
+            old, _, new = pair.rpartition("=")
+            if not old.strip():
+                raise InputError(f"--label_map has {pair!r}. Write OLD=NEW, as in 1=hateful.")
+            if renamed.setdefault(old.strip(), new) != new:
+                raise InputError(f"--label_map gives {old!r} two meanings.")
+        try:
+            "text".encode(self.encoding)
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"--encoding={self.encoding} is not a text encoding.") from error
+
+    def columns(self, *names: str) -> dict[str, str | None]:
+        return {name: getattr(self, f"{name}_column") for name in names}
+
+
+@dataclass(frozen=True)
+class ReadingConfig(PostColumnsConfig):
+    """How tables become a corpus. Jobs compare the corpus itself, and so none of this."""
+
+    text_column: str | None = setting(None, "The column of the posts' texts, if it is not text.")
+    author_column: str | None = setting(None, "That of their authors, if it is not author.")
+    edges: str | None = setting(None, "An edge list, in place of the corpus folder's.")
+    timelines: str | None = setting(None, "Unlabelled past posts, in place of the folder's.")
+    source_column: str | None = setting(None, "The edges' column of followers, if not source.")
+    target_column: str | None = setting(None, "That of the followed, if it is not target.")
+    min_links: int = setting(0, "Leaves out users who wrote no post and have fewer edges.", 0)
+    min_overlap: float = setting(
+        0.05, "Refuses edges that share less than this of their ids, and of the authors'.", 0, 1
+    )
+
+
+@dataclass(frozen=True)
 class DataConfig(Settings):
     task: str = setting("hate", "The labels and their metric.", choices=tuple(TASKS))
     data: str | None = setting(
-        None, "A corpus folder or a posts file. Without it, a simulated community."
+        None,
+        f"A corpus folder, a posts file, or one of {', '.join(PUBLIC_CORPORA)}. Without it, a "
+        "simulated community.",
     )
     metric: str | None = setting(
         None, "In place of the task's metric: accuracy, macro_f1, mean_recall or f1:LABEL[,LABEL]."
@@ -41,9 +91,12 @@ class DataConfig(Settings):
         0,
         1,
     )
+    reading: ReadingConfig = field(default_factory=ReadingConfig)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.data is None:
+            self.reading.refuse_changes("needs --data")
         if self.data is not None and self.homophily is not None:
             raise InputError("--homophily shapes the simulated data, so it cannot go with --data.")
 
@@ -63,7 +116,9 @@ class TrainingConfig(Settings):
 @dataclass(frozen=True)
 class ModelConfig(Settings):
     word_vectors: str | None = setting(
-        None, "A GloVe or word2vec text file. Without it, vectors are learned from the corpus."
+        None,
+        "A GloVe or word2vec file, or a gensim-data name such as glove-twitter-200. Without it, "
+        "vectors are learned from the corpus.",
     )
     train_word_vectors: bool | None = setting(
         None, "Train the word vectors with the classifier. By default, only learned ones are."
@@ -180,7 +235,7 @@ class RuntimeConfig(Settings):
 
     workdir: str | None = setting(None, "Where results go. By default, a folder under runs/.")
     cache: str | None = setting(
-        None, "Keeps vectors and compiled programs between jobs. By default ~/.cache/jaxsocial."
+        None, "Keeps downloads, vectors and compiled programs. By default ~/.cache/jaxsocial."
     )
     runs_at_once: int | None = setting(
         None, "The most seeds and trials that train together. By default, what fits in memory.", 1
@@ -277,8 +332,25 @@ class EmbedConfig(JobConfig):
 
 
 @dataclass(frozen=True)
+class TweetsConfig(PostColumnsConfig):
+    labels: str | None = setting(None, "A table of tweets' ids and labels, and perhaps splits.")
+    edge_kinds: tuple[str, ...] = setting(("retweet",), "What makes an edge.", choices=EDGE_KINDS)
+    min_retweets: int = setting(
+        100, "A user who is no author joins the graph if authors link to them this often.", 1
+    )
+
+
+@dataclass(frozen=True)
 class PrepareConfig(Settings):
-    source: str | None = setting(None, "Whose files these are.", choices=("yelp",))
-    input: str | None = setting(None, "The folder that holds them.")
+    source: str | None = setting(None, "Whose files these are.", choices=SOURCES)
+    input: str | None = setting(None, "The folder that holds them, or one file of tweets.")
     output: str | None = setting(None, "The corpus folder to write.")
-    data_seed: int = setting(0, "Decides the split.", 0, LARGEST_SEED)
+    data_seed: int = setting(0, "Decides the split of Yelp and SemEval.", 0, LARGEST_SEED)
+    tweets: TweetsConfig = field(default_factory=TweetsConfig)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.source not in ("twitter", "founta"):
+            self.tweets.refuse_changes("needs --source=twitter or founta")
+        elif self.data_seed:
+            raise InputError("tweets are split when they are read. Give --data_seed to run.py.")

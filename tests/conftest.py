@@ -1,4 +1,6 @@
+import http.server
 import os
+import threading
 from pathlib import Path
 
 import pytest
@@ -8,11 +10,39 @@ os.environ["JAX_NUM_CPU_DEVICES"] = "4"
 # The tests' models are tiny, so compiling them takes longer than running them.
 os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
 os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.1"
+os.environ["no_proxy"] = "127.0.0.1"
 
 
 @pytest.fixture(scope="session", autouse=True)
 def cache_of_its_own(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture
+def server():
+    """On loopback. Serves `files`; one whose name is in `cut` breaks off half way."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            name = self.path.lstrip("/")
+            own.requests.append(name)
+            if name not in own.files:
+                return self.send_error(404)
+            content = own.files[name]
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            self.wfile.write(content[: len(content) // 2] if name in own.cut else content)
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as own:
+        own.files, own.cut, own.requests = {}, set(), []
+        own.url = f"http://127.0.0.1:{own.server_port}"
+        threading.Thread(target=own.serve_forever, args=(0.01,), daemon=True).start()
+        yield own
+        own.shutdown()
 
 
 @pytest.fixture(scope="session")

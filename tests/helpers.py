@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 
+import jaxsocial
 from jaxsocial.graph.user_graph import UserGraph
 
 
@@ -31,6 +32,12 @@ def write_corpus(folder, posts, edges=None, timelines=None):
         lines = "".join(f"{source}\t{target}\n" for source, target in edges)
         (folder / "edges.tsv").write_text("source\ttarget\n" + lines, encoding="utf-8")
     return folder
+
+
+def read(data, task="hate", **settings):
+    """The corpus, and its notes."""
+    loaded = jaxsocial.load_corpus(data, task=task, **settings)
+    return loaded._inputs.corpus, " ".join(loaded.notes)
 
 
 def two_camps(users=120, posts=240, seed=0):

@@ -4,7 +4,8 @@ import io
 import logging
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from tqdm.contrib.logging import logging_redirect_tqdm
 
@@ -26,7 +27,7 @@ def run_command(
         return 0
     try:
         config = parse_flags(config_class, arguments)
-        with logging_redirect_tqdm([_own_log()]):
+        with logging_to_stderr():
             job(config)
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
@@ -37,9 +38,15 @@ def run_command(
     return 0
 
 
-def _own_log() -> logging.Logger:
+@contextmanager
+def logging_to_stderr(level: int = logging.INFO) -> Iterator[None]:
     log = logging.getLogger("jaxsocial")
-    log.handlers = [logging.StreamHandler(sys.stderr)]
-    log.setLevel(logging.INFO)
-    log.propagate = False
-    return log
+    before = log.handlers, log.level, log.propagate
+    log.handlers, log.propagate = [logging.StreamHandler(sys.stderr)], False
+    log.setLevel(level)
+    try:
+        with logging_redirect_tqdm([log]):
+            yield
+    finally:
+        log.handlers, level, log.propagate = before
+        log.setLevel(level)

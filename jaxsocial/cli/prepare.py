@@ -15,8 +15,18 @@ def main(arguments: Sequence[str]) -> int:
 def _prepare(config: PrepareConfig) -> None:
     if not (config.source and config.input and config.output):
         raise InputError("--source, --input and --output are all needed. See --help.")
-    from jaxsocial.data.yelp import convert_yelp
+    from jaxsocial.data.importers import semeval, twitter, yelp
+    from jaxsocial.report.text import printable
 
-    output = Path(config.output).expanduser()
-    summary = convert_yelp(Path(config.input).expanduser(), output, config.data_seed)
-    print(f"{summary}\nUse it with --task=ratings --data={output}")
+    convert, task = {
+        "twitter": (twitter.convert_twitter, "TASK"),
+        "founta": (twitter.convert_founta, "hate"),
+        "yelp": (yelp.convert_yelp, "ratings"),
+        "semeval2016": (semeval.convert_semeval2016, "stance"),
+        "semeval2017": (semeval.convert_semeval2017, "sentiment"),
+    }[config.source]
+    source, output = Path(config.input).expanduser(), Path(config.output).expanduser()
+    if not source.exists():
+        raise InputError(f"--input={source}: no such file or folder.")
+    print(*map(printable, convert(source, output, config)), sep="\n")
+    print(f"Use it with --task={task} --data={output}")

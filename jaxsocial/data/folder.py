@@ -1,27 +1,32 @@
-"""From a corpus folder, or a single posts file, to a Corpus."""
+"""From a corpus's tables to a Corpus."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from jaxsocial.config import DataConfig
 from jaxsocial.data.corpus import SPLITS, Corpus, Post
 from jaxsocial.data.edges import read_graph
+from jaxsocial.data.opening import format_of
 from jaxsocial.data.posts import read_posts, read_timelines
 from jaxsocial.data.splits import split_posts
+from jaxsocial.data.tables.table import DELIMITED, FORMATS, JSON_LINES, Source
 from jaxsocial.data.tasks import TASKS
 from jaxsocial.errors import InputError
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.runtime.progress import Notes
 
 MOST_CLASSES = 1000
-_JSON_LINES = ("jsonl", "ndjson", "json")
-_FORMATS = {"posts": _JSON_LINES, "timelines": _JSON_LINES, "edges": ("tsv", "csv", "txt")}
+# A folder may hold a spreadsheet beside the file that was made from it.
+_PREFERRED = {"posts": JSON_LINES, "timelines": JSON_LINES, "edges": DELIMITED}
 
 
-def read_corpus(path: Path, task: str, seed: int, notes: Notes) -> Corpus:
+def read_corpus(
+    name: str, tables: Mapping[str, Source], config: DataConfig, notes: Notes, by_line: bool = False
+) -> Corpus:
     """A corpus with no label at all is returned with no posts, and all its texts as timelines."""
-    files = _corpus_files(path)
-    everything = read_posts(files["posts"], task, notes)
+    task, seed, reading = config.task, config.data_seed, config.reading
+    everything = read_posts(tables["posts"], task, reading, notes, by_line)
     posts = [post for post in everything if post.label is not None]
     timelines = [post for post in everything if post.label is None]
     if posts and timelines:
@@ -29,53 +34,51 @@ def read_corpus(path: Path, task: str, seed: int, notes: Notes) -> Corpus:
     if posts and posts[0].split is None:
         posts = split_posts(posts, seed)
         notes.add(f"The corpus has no split: it is split 80/10/10 with --data_seed={seed}.")
-    classes = _classes(files["posts"], posts, task) if posts else ()
+    classes = _classes(tables["posts"], posts, task) if posts else ()
     _note_odd_texts(posts, notes)
-    if "timelines" in files:
-        timelines += read_timelines(files["timelines"])
-    if timelines:
-        timelines = _without_held_out(timelines, posts, notes)
+    if "timelines" in tables:
+        timelines += read_timelines(tables["timelines"], reading, notes)
+    timelines = _without_held_out(timelines, posts, notes)
 
     authors = sorted({post.author for post in (*posts, *timelines) if post.author is not None})
-    if "edges" in files:
-        graph = read_graph(files["edges"], authors, notes)
+    if "edges" in tables:
+        graph = read_graph(tables["edges"], authors, reading, notes)
     else:
         graph = UserGraph.without_edges(authors)
-    name = path.resolve().name if path.is_dir() else path.name.partition(".")[0]
     return Corpus(name, classes, posts, timelines, graph)
 
 
-def _corpus_files(path: Path) -> dict[str, Path]:
+def find_tables(path: Path, given: Mapping[str, Source], notes: Notes) -> dict[str, Source]:
+    """Those of a corpus folder or a posts file, for the roles that are not `given`."""
     if path.is_file():
-        return {"posts": _choose("posts", [path])}
-    if not path.is_dir():
-        raise InputError(f"--data={path}: no such folder or file.")
-    files = {}
-    for role in _FORMATS:
-        found = sorted(file for file in path.iterdir() if file.name.lower().startswith(f"{role}."))
-        if found:
-            files[role] = _choose(role, found)
-    if "posts" not in files:
-        raise InputError(f"--data={path}: the folder has no posts.jsonl.")
-    return files
+        return {"posts": path, **given}
+    tables, files = dict(given), sorted(path.iterdir())
+    for role in _PREFERRED:
+        found = [file for file in files if file.name.lower().startswith(f"{role}.")]
+        if found and role not in given:
+            tables[role] = _choose(role, found)
+    if "posts" not in tables:
+        raise InputError(
+            f"--data={path}: the folder has no file such as posts.csv or posts.jsonl. Files with "
+            "other names are given as --data=FILE and --edges=FILE."
+        )
+    read = {table.name for table in tables.values()}
+    if unread := [one.name for one in files if format_of(one) in FORMATS and one.name not in read]:
+        notes.add(f"Files of the folder that are not read: {', '.join(unread[:20])}.")
+    return tables
 
 
 def _choose(role: str, found: Sequence[Path]) -> Path:
-    readable = [
-        file
-        for file in found
-        if file.name.lower().removesuffix(".gz").rpartition(".")[2] in _FORMATS[role]
-    ]
-    if not readable:
-        raise InputError(
-            f"{found[0]}: this format is not read. Save it as {role}.{_FORMATS[role][0]}."
-        )
-    if len(readable) > 1:
-        raise InputError(f"{readable[0]} and {readable[1]} could both be the {role}. Keep one.")
-    return readable[0]
+    for formats in (_PREFERRED[role], FORMATS):
+        readable = [file for file in found if format_of(file) in formats]
+        if len(readable) > 1:
+            raise InputError(f"{readable[0]} and {readable[1]} could both be the {role}. Keep one.")
+        if readable:
+            return readable[0]
+    return found[0]
 
 
-def _classes(path: Path, posts: Sequence[Post], task: str) -> tuple[str, ...]:
+def _classes(path: Source, posts: Sequence[Post], task: str) -> tuple[str, ...]:
     sizes = Counter(post.split for post in posts)
     for split in SPLITS:
         if not sizes[split]:
@@ -117,7 +120,7 @@ def _without_held_out(timelines: Sequence[Post], posts: Sequence[Post], notes: N
     def content(post: Post) -> tuple[str | None, str]:
         return post.author, " ".join(post.text.lower().split())
 
-    held_out = [post for post in posts if post.split != "train"]
+    held_out = [post for post in posts if post.split != "train"] if timelines else []
     ids, contents = {post.id for post in held_out}, {content(post) for post in held_out}
     kept = [post for post in timelines if post.id not in ids and content(post) not in contents]
     if left_out := len(timelines) - len(kept):

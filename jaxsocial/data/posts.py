@@ -1,107 +1,113 @@
-"""Reads posts and timelines, and checks their labels, splits and ids."""
+"""Reads posts and timelines, and checks their ids."""
 
 import sys
+from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
-from jaxsocial.data.corpus import SPLITS, Post
-from jaxsocial.data.records import Record, read_json_lines
-from jaxsocial.data.tasks import TASKS, canonical_label
+from jaxsocial.config import ReadingConfig
+from jaxsocial.data.corpus import Post
+from jaxsocial.data.labels import Labels, split_of
+from jaxsocial.data.tables.headers import Columns, plain
+from jaxsocial.data.tables.records import Record, refuse_zeroed_ids
+from jaxsocial.data.tables.table import Source, Table
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
 
-_SPLIT_SYNONYMS = {
-    "training": "train",
-    "dev": "validation",
-    "development": "validation",
-    "val": "validation",
-    "valid": "validation",
-    "testing": "test",
-}
-_COLUMNS = {"id", "text", "author", "label", "split", "topic", "time"}
+LONGEST_POST = 1_000_000
+_OPTIONAL = ("id", "author", "label", "split")
+_STAND_INS = {"NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "[deleted]"}
 
 
-def read_posts(path: Path, task: str, notes: Notes) -> list[Post]:
-    """Each distinct post, labelled or not. A post with no id is named after its line."""
+def read_posts(
+    source: Source, task: str, reading: ReadingConfig, notes: Notes, by_line: bool = False
+) -> list[Post]:
+    """Each distinct post, labelled or not.
+
+    A post with no id is named after its place among the rows or, `by_line`, among all lines.
+    """
+    columns = Columns.of(["text"], _OPTIONAL).renamed(reading.columns("text", *_OPTIONAL))
+    table, labels = Table(source, columns, reading.encoding), Labels(task, reading)
     posts: dict[str, Post] = {}
-    lines: dict[str, int] = {}
-    other_columns: set[str] = set()
+    unsplit: Record | None = None
     repeats = conflicts = 0
-    for record in read_json_lines(path):
-        record.require("text")
-        other_columns |= record.fields.keys() - _COLUMNS
+    for record in table:
+        if labels.skips(record):
+            continue
+        identifier = record.identifier("id") or f"line-{record.line if by_line else table.rows}"
         post = Post(
-            id=record.identifier("id") or f"line-{record.line}",
-            text=record.text("text") or "",
-            author=_shared(record.identifier("author")),
-            label=_shared(_label(record, task)),
-            split=_shared(_split(record)),
+            identifier, text_of(record), _author(record), labels.of(record), split_of(record)
         )
         first = posts.setdefault(post.id, post)
-        first_line = lines.setdefault(post.id, record.line)
-        if first is post:
-            continue
-        if (first.text, first.author) != (post.text, post.author):
-            raise record.error(f"the id {post.id} belongs to another post, on line {first_line}.")
-        repeats += 1
-        conflicts += first != post
-        if first.label is None:
+        if first is not post:
+            if (first.text, first.author) != (post.text, post.author):
+                raise record.error(
+                    f"the id {post.id} belongs to another post, which begins {first.text[:40]!r}."
+                )
+            repeats += 1
+            conflicts += first != post
+            if first.label is not None:
+                continue
             posts[post.id] = post
+        if post.label and not post.split:
+            unsplit = unsplit or record
     if not posts:
-        raise InputError(f"{path} holds no posts.")
-    if other_columns:
-        notes.add(f"{path.name}: unused columns: {', '.join(sorted(other_columns)[:20])}.")
+        raise InputError(f"{source} holds no posts.")
+    if unsplit and any(post.label and post.split for post in posts.values()):
+        raise unsplit.error(
+            "no split, although other posts have one. Give every labelled post a split, or none."
+        )
+    refuse_zeroed_ids(str(source), "id", posts)
+    _note_posts(table, list(posts.values()), notes)
+    if labels.skipped:
+        notes.add(labels.summary())
     if repeats:
         notes.add(
-            f"{path.name}: {repeats:,} rows repeat an earlier post, {conflicts:,} of them with "
+            f"{source.name}: {repeats:,} rows repeat an earlier post, {conflicts:,} of them with "
             "another label or split. The first labelled row of each post is used."
         )
-    _check_splits(path, [post for post in posts.values() if post.label], lines)
     return list(posts.values())
 
 
-def read_timelines(path: Path) -> list[Post]:
-    posts = []
-    for record in read_json_lines(path):
-        record.require("author")
-        record.require("text")
-        identifier, text = record.identifier("id") or "", record.text("text") or ""
-        posts.append(Post(identifier, text, _shared(record.identifier("author"))))
+def read_timelines(source: Source, reading: ReadingConfig, notes: Notes) -> list[Post]:
+    """A column may have its usual name, or the one that it has among the posts."""
+    flags = reading.columns("author", "text", "id")
+    spellings = {column: (plain(name or column), column) for column, name in flags.items()}
+    table = Table(source, Columns(spellings, ("author", "text")), reading.encoding)
+    posts = [
+        Post(row.identifier("id") or "", row.text("text") or "", _author(row)) for row in table
+    ]
+    if posts:
+        refuse_zeroed_ids(str(source), "author", (post.author for post in posts))
+        unsigned = sum(post.author is None for post in posts)
+        notes.add(f"{source.name}: {len(posts):,} timeline posts, {unsigned:,} without an author.")
     return posts
 
 
-def _shared(name: str | None) -> str | None:
-    """One copy for all the posts that have it."""
-    return name and sys.intern(name)
+def text_of(record: Record) -> str:
+    text = record.text("text") or ""
+    if len(text) > LONGEST_POST:
+        raise record.error(f"a post of {len(text):,} characters. The limit is {LONGEST_POST:,}.")
+    return text
 
 
-def _label(record: Record, task: str) -> str | None:
-    written = record.text("label")
-    if written is None:
-        return None
-    label, allowed = canonical_label(written, TASKS[task]), TASKS[task].labels
-    if allowed and label not in allowed:
-        raise record.error(
-            f"unknown label {written[:60]!r}. --task={task} takes {', '.join(allowed)}; "
-            "--task=custom takes any labels."
-        )
-    return label
+def _author(record: Record) -> str | None:
+    """One copy for all of an author's posts."""
+    author = record.identifier("author")
+    return author and sys.intern(author)
 
 
-def _split(record: Record) -> str | None:
-    written = record.text("split")
-    if written is None:
-        return None
-    split = _SPLIT_SYNONYMS.get(written.lower(), written.lower())
-    if split not in SPLITS:
-        raise record.error(f"unknown split {written[:60]!r}. Use {', '.join(SPLITS)}.")
-    return split
-
-
-def _check_splits(path: Path, labelled: Sequence[Post], lines: dict[str, int]) -> None:
-    unsplit = [post for post in labelled if post.split is None]
-    if 0 < len(unsplit) < len(labelled):
-        raise InputError(
-            f"{path}, line {lines[unsplit[0].id]}: no split, although other posts have one. "
-            "Give every labelled post a split, or none."
+def _note_posts(table: Table, posts: Sequence[Post], notes: Notes) -> None:
+    name, authors = table.source.name, Counter(post.author for post in posts)
+    refuse_zeroed_ids(str(table.source), "author", authors)
+    notes.add(
+        f"{name}: {table.rows:,} rows give {len(posts):,} posts, {authors[None]:,} without an "
+        "author."
+    )
+    if unused := table.unused_columns:
+        advice = " --author_column names the authors'." if authors[None] == len(posts) else ""
+        notes.add(f"{name}: unused columns: {', '.join(unused)}.{advice}")
+    for author in sorted(one for one in _STAND_INS if authors[one] > 1):
+        notes.add(
+            f"Warning: {authors[author]:,} posts have the author {author!r}, which counts as one "
+            "user. Leave unknown authors blank."
         )

@@ -17,6 +17,16 @@ def split_posts(posts: Sequence[Post], seed: int) -> list[Post]:
     return [post._replace(split=held_out.get(post.id, "train")) for post in posts]
 
 
+def hashed_share(key: str, parts: int, seed: int = 0) -> int:
+    """One of `parts`, whatever else the corpus holds. The public corpora are split by it."""
+    salted = f"{seed} {key}" if seed else key
+    return int(hashlib.sha256(salted.encode()).hexdigest(), 16) % parts
+
+
+def split_by_tenths(key: str, seed: int = 0) -> str:
+    return {0: "test", 1: "validation"}.get(hashed_share(key, 10, seed), "train")
+
+
 def split_within_authors(authors: np.ndarray, seed: int) -> np.ndarray:
     """Each post's position in SPLITS: 80/10/10 within each author, as paper B does.
 

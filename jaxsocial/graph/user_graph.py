@@ -1,5 +1,6 @@
 """The undirected, unweighted graph of users, in compressed sparse rows."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -62,6 +63,12 @@ class UserGraph:
         inside = kept[sources] & kept[targets]
         offsets = np.append(0, np.cumsum(inside))[self.offsets].astype(np.int32)
         return UserGraph(self.users, offsets, targets[inside])
+
+    def of_only(self, kept: np.ndarray) -> "UserGraph":
+        """Without the users who are not `kept`."""
+        linked, numbers = self.among(kept), (np.cumsum(kept) - 1).astype(np.int32)
+        users = list(itertools.compress(self.users, kept))
+        return UserGraph(users, linked.offsets[np.append(kept, True)], numbers[linked.neighbours])
 
     def directed_edges(self) -> tuple[np.ndarray, np.ndarray]:
         """Every edge once from each end."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gensim.models import KeyedVectors
 
 from jaxsocial.config import METHODS, EmbedConfig, SocializedConfig
 from jaxsocial.embeddings.cbow import CBOWTables
@@ -19,15 +20,18 @@ from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.pipeline.results import environment, new_results
 from jaxsocial.pipeline.trained import TrainedModel, for_every_seed
 from jaxsocial.pipeline.walk_search import search_walks
-from jaxsocial.pipeline.workdir import Workdir
+from jaxsocial.pipeline.workdir import Workdir, job_inputs
+from jaxsocial.runtime.checkpoints import load_checkpoint
 from jaxsocial.runtime.hosts import failing_together
 from jaxsocial.runtime.progress import log
 
 
-def run_embedding_study(config: EmbedConfig) -> tuple[dict[str, Any], Path]:
+def run_embedding_study(
+    config: EmbedConfig, inputs: Inputs | None = None
+) -> tuple[dict[str, Any], Path]:
     """Returns the content of results.json, and the workdir. Both grow as each model ends."""
     with failing_together():
-        embedder, workdir, asked, results = _plan(config)
+        embedder, workdir, asked, results = _plan(config, inputs or job_inputs(config))
     with workdir.claimed(results):
         models, settings = results["models"], config.socialized
         methods = [name for name in METHODS if name in (*asked, *models)]
@@ -44,9 +48,22 @@ def run_embedding_study(config: EmbedConfig) -> tuple[dict[str, Any], Path]:
     return results, workdir.path
 
 
-def _plan(config: EmbedConfig) -> tuple[Embedder, Workdir, list[str], dict[str, Any]]:
+def stored_vectors(workdir: Path, method: str, table: str) -> KeyedVectors:
+    """The first seed's `words` or `users`, under names that no file format has changed."""
+    description, arrays = load_checkpoint(workdir / method / "checkpoint")
+    if table not in arrays:
+        raise InputError(f"{method} has no vectors of {table}.")
+    names, vectors = description["vocabulary" if table == "words" else table], arrays[table][0]
+    reached = np.flatnonzero(vectors.any(axis=1))
+    keyed = KeyedVectors(vectors.shape[1])
+    keyed.add_vectors([names[row] for row in reached.tolist()], vectors[reached])
+    return keyed
+
+
+def _plan(
+    config: EmbedConfig, inputs: Inputs
+) -> tuple[Embedder, Workdir, list[str], dict[str, Any]]:
     """Finds every mistake in the input before anything is written."""
-    inputs = Inputs.load(config.corpus)
     workdir = Workdir.of(config, inputs, config.method)
     embedder = Embedder(inputs, config.socialized, workdir.runner, config.share)
     if not inputs.corpus.posts:

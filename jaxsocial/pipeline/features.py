@@ -10,28 +10,30 @@ import jax
 import numpy as np
 
 from jaxsocial.config import StudyConfig
+from jaxsocial.embeddings.lexicon import Lexicon
+from jaxsocial.embeddings.named_vectors import find_word_vectors
 from jaxsocial.embeddings.node2vec import PAPER_EPOCHS, node2vec, node2vec_epochs
 from jaxsocial.embeddings.text_vectors import (
     PARAGRAPH_MIN_COUNT,
     learn_word_vectors,
     paragraph_vectors,
 )
-from jaxsocial.embeddings.vector_files import read_word_vectors
 from jaxsocial.errors import InputError
 from jaxsocial.graph.user_graph import UNKNOWN_USER
 from jaxsocial.pipeline.embedder import Embedder
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.pipeline.vectors import (
     WORD_SCALE,
+    Scaling,
     Vectors,
     frozen_users,
     random_users,
     socialized_users,
     spread_out,
-    standardised,
     with_reserved_rows,
 )
 from jaxsocial.pipeline.workdir import Workdir
+from jaxsocial.runtime.cache import cache_of_this_host
 from jaxsocial.runtime.checkpoints import Checkpoint
 from jaxsocial.runtime.progress import log
 from jaxsocial.runtime.store import digest_of
@@ -52,13 +54,19 @@ class Features:
         model, notes = self.config.model, self.inputs.notes
         self.inputs.note_truncation(model.max_tokens)
         if model.word_vectors is None:
-            vocabulary, vectors = self._learned_words()
+            vocabulary, vectors, scaling = *self._learned_words(), None
         else:
-            vocabulary, vectors = self._given_words(Path(model.word_vectors).expanduser())
+            vocabulary, vectors, scaling = self._given_words(Path(model.word_vectors).name)
         trains = model.train_word_vectors
         trains = model.word_vectors is None if trains is None else trains
         notes.add(f"Word vectors {'keep training' if trains else 'are frozen'} in the classifier.")
-        return Vectors(vocabulary, Table(with_reserved_rows(vectors), trains))
+        return Vectors(vocabulary, Table(with_reserved_rows(vectors), trains), scaling)
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        assert self.config.model.word_vectors
+        cache = cache_of_this_host(self.config.runtime.cache)
+        return Lexicon.of(find_word_vectors(self.config.model.word_vectors), cache)
 
     def _learned_words(self) -> tuple[list[str], np.ndarray]:
         texts = self.inputs.documents.select(self.inputs.learnable)
@@ -74,24 +82,24 @@ class Features:
         (vectors,) = self._cached("word2vec", learn_word_vectors, texts, _LEARNED_DIMENSIONS, seed)
         return vocabulary, spread_out(vectors)
 
-    def _given_words(self, path: Path) -> tuple[list[str], np.ndarray]:
+    def _given_words(self, name: str) -> tuple[list[str], np.ndarray, Scaling]:
         """Words of the file, and random vectors for training words that it lacks."""
         texts = self.inputs.documents.select(np.arange(len(self.inputs.corpus.posts)))
         words = texts.frequent_words(1)
-        given = read_word_vectors(path, set(words))
+        given = self.lexicon.vectors_of(set(words), strict=True)
         covered = texts.in_vocabulary(given).counts().sum() / len(texts.tokens)
         self.inputs.notes.add(
-            f"{path.name} covers {len(given):,} of {len(words):,} words "
+            f"{name} covers {len(given):,} of {len(words):,} words "
             f"({len(given) / len(words):.1%}), and {covered:.1%} of tokens."
         )
         training = self.inputs.posts("train").documents
         found = np.stack(list(given.values()))
         seen = training.in_vocabulary(given).counts() > 0
-        found = standardised(found, found[seen] if seen.any() else found, WORD_SCALE)
+        scaling = Scaling.of(found[seen] if seen.any() else found, WORD_SCALE)
         lacking = [word for word in training.frequent_words(_WORD_MIN_COUNT) if word not in given]
         rng = np.random.default_rng(self.config.corpus.data_seed)
         made = rng.normal(0, WORD_SCALE, (len(lacking), found.shape[1]))
-        return [*given, *lacking], np.concatenate([found, made])
+        return [*given, *lacking], np.concatenate([scaling.apply(found), made]), scaling
 
     def random_users(self) -> Vectors:
         train, dimensions = self.inputs.corpus.splits["train"], self.config.model.user_dimensions

@@ -1,10 +1,10 @@
 """A job's corpus, its metric and its tokens, checked before anything trains."""
 
+import copy
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +12,8 @@ import numpy as np
 from jaxsocial.config import DataConfig
 from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.documents import Documents
-from jaxsocial.data.folder import read_corpus
-from jaxsocial.data.simulate import simulate_community
-from jaxsocial.data.simulate_reviews import simulate_reviewers
+from jaxsocial.data.sources import load_corpus
+from jaxsocial.data.tables.frames import Frame
 from jaxsocial.data.tasks import TASKS, canonical_label
 from jaxsocial.errors import InputError
 from jaxsocial.evaluation.metrics import Metric
@@ -37,21 +36,21 @@ class Inputs:
     notes: Notes
 
     @classmethod
-    def load(cls, config: DataConfig) -> "Inputs":
+    def load(
+        cls,
+        config: DataConfig,
+        cache: str | None = None,
+        frames: Mapping[str, Frame] | None = None,
+        by_line: bool = False,
+    ) -> "Inputs":
         notes = Notes()
-        if config.data is None:
-            corpus = (
-                simulate_reviewers(config.homophily, config.data_seed)
-                if config.task == "ratings"
-                else simulate_community(config.task, config.homophily, config.data_seed)
-            )
-            notes.add(
-                "No --data was given: this is SIMULATED data, and no evidence about anything."
-            )
-        else:
-            path = Path(config.data).expanduser()
-            corpus = read_corpus(path, config.task, config.data_seed, notes)
-        return cls(config, corpus, notes)
+        return cls(config, load_corpus(config, cache, frames or {}, notes, by_line), notes)
+
+    def for_another_job(self) -> "Inputs":
+        """Shares the corpus and its tokens, but not the notes that a job will add."""
+        fresh = replace(self, notes=copy.deepcopy(self.notes))
+        vars(fresh)["documents"] = self.documents
+        return fresh
 
     @cached_property
     def metric(self) -> Metric:

@@ -102,6 +102,8 @@ def pose(
         "users": list(users.names) if users else None,
     }
     model = TrainedModel(description, {})
+    if words.scaling:
+        model.arrays["word_scaling"] = words.scaling._asdict()
     if attends:
         graph = inputs.corpus.graph
         model.arrays["graph"] = {"offsets": graph.offsets, "neighbours": graph.neighbours}

@@ -13,6 +13,7 @@ import jaxsocial
 from jaxsocial.config import (
     JobConfig,
     Node2VecConfig,
+    ReadingConfig,
     RuntimeConfig,
     SocializedConfig,
     TrainingConfig,
@@ -30,7 +31,10 @@ _LIBRARIES = (
     *("numpy", "scipy", "scikit-learn", "gensim"),
 )
 # Files are compared by their content, and further models are added.
-_MAY_DIFFER = RUNTIME_FLAGS | {"data", "word_vectors", "encoder", "method", "attention"}
+_MAY_DIFFER = RUNTIME_FLAGS | {
+    *("data", "word_vectors", "encoder", "method", "attention"),
+    *dict(ReadingConfig().items()),
+}
 _DIGESTS = {"digest": "other data", "word_vectors_digest": "other --word_vectors"}
 
 

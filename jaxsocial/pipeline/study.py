@@ -19,7 +19,7 @@ from jaxsocial.pipeline.neural import apply_neural
 from jaxsocial.pipeline.results import environment, new_results
 from jaxsocial.pipeline.search_estimate import announce_search
 from jaxsocial.pipeline.trained import for_every_seed
-from jaxsocial.pipeline.workdir import Workdir
+from jaxsocial.pipeline.workdir import LEXICON, Workdir, job_inputs
 from jaxsocial.runtime.files import write_csv
 from jaxsocial.runtime.hosts import failing_together
 from jaxsocial.runtime.progress import log
@@ -29,12 +29,14 @@ _PREDICTIONS = ("id", "model", "seed", "label", "prediction")
 _TRIALS = (*PAPER_GRID, "validation", "epochs", "outcome")
 
 
-def run_study(config: StudyConfig) -> tuple[dict[str, Any], Path]:
+def run_study(config: StudyConfig, inputs: Inputs | None = None) -> tuple[dict[str, Any], Path]:
     """Returns the content of results.json, and the workdir. Both grow as each model ends."""
     with failing_together():
-        features, asked, results = _plan(config)
+        features, asked, results = _plan(config, inputs or job_inputs(config))
     workdir = features.workdir
     with workdir.claimed(results):
+        if config.model.word_vectors:
+            workdir.at(LEXICON, features.lexicon.keep_in)
         models, rows = results["models"], workdir.at("predictions.csv", _stored_predictions)
         unfinished = [
             name
@@ -54,11 +56,13 @@ def run_study(config: StudyConfig) -> tuple[dict[str, Any], Path]:
     return results, workdir.path
 
 
-def _plan(config: StudyConfig) -> tuple[Features, list[str], dict[str, Any]]:
+def _plan(config: StudyConfig, inputs: Inputs) -> tuple[Features, list[str], dict[str, Any]]:
     """Finds every mistake in the input before anything is written."""
-    inputs = Inputs.load(config.corpus)
     if not inputs.corpus.posts:
-        raise InputError(f"--data={config.corpus.data}: no post has a 'label' column with a value.")
+        raise InputError(
+            f"--data={config.corpus.data}: no post has a 'label' column with a value. "
+            "--label_column names another column."
+        )
     if not inputs.posts("train").documents.lengths.any():
         raise InputError(f"--data={config.corpus.data}: no training post has any text.")
     workdir = Workdir.of(config, inputs, config.encoder or ())

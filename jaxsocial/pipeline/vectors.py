@@ -15,15 +15,28 @@ from jaxsocial.training.problem import Table
 WORD_SCALE, USER_SCALE, _RANDOM_USER_SCALE = 0.5, 0.15, 0.1
 
 
+class Scaling(NamedTuple):
+    centre: np.ndarray
+    factor: np.ndarray
+
+    @classmethod
+    def of(cls, reference: np.ndarray, scale: float) -> "Scaling":
+        """Centres on the mean of `reference`, and brings its standard deviation to `scale`."""
+        centre = reference.mean(axis=0)
+        return cls(centre, np.asarray(scale / (np.std(reference - centre) or 1)))
+
+    def apply(self, vectors: np.ndarray) -> np.ndarray:
+        return (vectors - self.centre) * self.factor
+
+
 class Vectors(NamedTuple):
     names: Sequence[str]  # the words or users, in the table's order
     table: Table
+    scaling: Scaling | None = None  # from the vectors of a file to the table's
 
 
 def standardised(vectors: np.ndarray, reference: np.ndarray, scale: float) -> np.ndarray:
-    """Centres on the mean of `reference`, and brings its standard deviation to `scale`."""
-    centre = reference.mean(axis=0)
-    return (vectors - centre) * (scale / (np.std(reference - centre) or 1))
+    return Scaling.of(reference, scale).apply(vectors)
 
 
 def spread_out(words: np.ndarray) -> np.ndarray:

@@ -22,8 +22,12 @@ from jaxsocial.runtime.groups import Runner
 from jaxsocial.runtime.progress import log
 from jaxsocial.runtime.store import Store, digest_of
 
-_PER_HOST = ("workdir", "cache", "coordinator", "process", "word_vectors")
-_OWN_NAMES = ("predictions.csv", "trials.csv", "figure1.png", "progress", *ENCODERS, *METHODS)
+LEXICON = "lexicon"
+_PER_HOST = ("workdir", "cache", "coordinator", "process", "word_vectors", "edges", "timelines")
+_OWN_NAMES = (
+    *("predictions.csv", "trials.csv", "figure1.png", "progress", LEXICON),
+    *(*ENCODERS, *METHODS),
+)
 
 
 @dataclass(frozen=True)
@@ -96,7 +100,7 @@ class Workdir:
     @cached_property
     def _cache(self) -> Path:
         named = self.config.runtime.cache
-        folder = Path(named).expanduser() if named else cache.default_cache()
+        folder = cache.cache_folder(named)
         failure = hosts.on_leader(lambda: cache.make_writable_folder(folder))
         if failure and named:
             raise InputError(f"--cache={named} cannot be written: {failure}.")
@@ -132,6 +136,18 @@ class Workdir:
         if conflict:
             raise InputError(f"{self.path} holds {conflict}. Choose another --workdir.")
         return stored
+
+
+def job_inputs(config: JobConfig) -> Inputs:
+    """Release 0.1 counted blank lines in naming posts without an id, and its jobs keep those."""
+    inputs = Inputs.load(config.corpus, config.runtime.cache)
+    results = Path(config.runtime.workdir or "", "results.json").expanduser()
+    if config.runtime.workdir and results.exists() and jax.process_count() == 1:
+        stored = read_results(results)["data"].get("digest")
+        if stored != inputs.corpus.digest:
+            as_released = Inputs.load(config.corpus, config.runtime.cache, by_line=True)
+            return as_released if as_released.corpus.digest == stored else inputs
+    return inputs
 
 
 def _devices_in_words(platform: str, kinds: list[str], count: int, processes: int) -> str:

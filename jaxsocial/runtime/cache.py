@@ -12,11 +12,21 @@ import jax
 from jax.experimental.compilation_cache import compilation_cache
 
 import jaxsocial
+from jaxsocial.errors import InputError
 from jaxsocial.runtime.store import Store, digest_of
 
 
-def default_cache() -> Path:
-    return Path(os.getenv("XDG_CACHE_HOME") or "~/.cache").expanduser() / "jaxsocial"
+def cache_folder(named: str | None) -> Path:
+    default = Path(os.getenv("XDG_CACHE_HOME") or "~/.cache") / "jaxsocial"
+    return Path(named or default).expanduser()
+
+
+def cache_of_this_host(named: str | None) -> Path:
+    """For downloads and parsed files. With a read-only home, they last as long as the process."""
+    failure = make_writable_folder(cache_folder(named))
+    if failure and named:
+        raise InputError(f"--cache={named} cannot be written: {failure}.")
+    return Path(_scratch().name) if failure else cache_folder(named)
 
 
 def make_writable_folder(folder: Path) -> str | None:
@@ -54,6 +64,11 @@ def keeping_compilations(cache: Path) -> Iterator[None]:
 def _keep_compilations_in(folder: str | None) -> None:
     jax.config.update("jax_compilation_cache_dir", folder)
     compilation_cache.reset_cache()
+
+
+@functools.cache
+def _scratch() -> tempfile.TemporaryDirectory:
+    return tempfile.TemporaryDirectory()
 
 
 @functools.cache

@@ -9,7 +9,9 @@ from tqdm import tqdm
 log = logging.getLogger("jaxsocial")
 
 
-def progress_bar(description: str, total: int, unit: str, items: Iterable | None = None) -> tqdm:
+def progress_bar(
+    description: str, total: int | None, unit: str, items: Iterable | None = None
+) -> tqdm:
     """A bar that appears only on long work, and writes seldom into a log file."""
     terminal = sys.stderr.isatty()
     return tqdm(
@@ -17,7 +19,7 @@ def progress_bar(description: str, total: int, unit: str, items: Iterable | None
         desc=description,
         total=total,
         unit=unit,
-        unit_scale=total > 10_000,
+        unit_scale=total is None or total > 10_000,
         leave=False,
         disable=not log.isEnabledFor(logging.INFO),
         bar_format=None if terminal else "{l_bar}{bar}{r_bar}\n",

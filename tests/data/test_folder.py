@@ -4,18 +4,13 @@ from collections import Counter
 
 import pytest
 
-from jaxsocial.data.folder import read_corpus
+from jaxsocial.config import DataConfig, RuntimeConfig, StudyConfig
 from jaxsocial.errors import InputError
 from jaxsocial.graph.statistics import homophily
-from jaxsocial.runtime.progress import Notes
-from tests.helpers import two_camps, write_corpus
+from jaxsocial.pipeline.workdir import job_inputs
+from tests.helpers import read, two_camps, write_corpus
 
 POSTS, EDGES = two_camps(users=20, posts=40)
-
-
-def read(folder, task="hate", seed=0):
-    notes = Notes()
-    return read_corpus(folder, task, seed, notes), " ".join(notes.lines)
 
 
 def changed(**fields):
@@ -92,7 +87,7 @@ def test_held_out_posts_are_left_out_of_timelines(tmp_path):
 
 def test_split_depends_on_the_seed_but_not_on_order_or_labels(tmp_path):
     def splits(posts, seed):
-        corpus, _ = read(write_corpus(tmp_path, without("split", posts)), seed=seed)
+        corpus, _ = read(write_corpus(tmp_path, without("split", posts)), data_seed=seed)
         return {post.id: post.split for post in corpus.posts}
 
     assert Counter(splits(POSTS, 0).values()) == {"train": 32, "validation": 4, "test": 4}
@@ -123,16 +118,109 @@ def test_bad_posts_are_named(tmp_path, posts, message):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"from\tto\na\tb\n", "no header with the columns source and target"),
+        (b"who\twhom\nu1\tu2\n", "line 1: 'who' and 'whom' occur nowhere else"),
+        (b"1\tu1\tu2\n", "line 1: no 'source' column"),
+        (b"".join(b"%d,%d,7\n" % (i, i + 50) for i in range(12)), "line 1: no 'source' column"),
+        (
+            b"source\ttarget\n12\t13\n14\t15\n",
+            "Authors look like 'u0', 'u1', .* ids like '12', '13'",
+        ),
         (b"source\ttarget\na\n", "line 2: no target"),
         (b"source\ttarget\na\tb\tc\n", "line 2: 3 values"),
-        (b"source\ttarget\n\xe9\tb\n", "not UTF-8"),
+        (b"source\ttarget\n\xe9\tb\n", "line 2: not UTF-8"),
     ],
 )
 def test_bad_edges_are_named(tmp_path, content, message):
     (write_corpus(tmp_path, POSTS) / "edges.tsv").write_bytes(content)
     with pytest.raises(InputError, match=message):
         read(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "head", ["", "From\tTo\n", "# Nodes: 20\n# From To\n", "Who follows whom\n\n"]
+)
+@pytest.mark.parametrize("row", ["{}\t{}\n", "{}\t{}\t0.5\n"])
+def test_edges_need_no_header(tmp_path, clean, head, row):
+    head = head.replace("From\tTo", row.format("From", "To").strip())
+    folder = write_corpus(tmp_path / "untidy", POSTS)
+    (folder / "edges.txt").write_text(head + "".join(row.format(*edge) for edge in EDGES))
+    assert read(folder)[0].digest == clean.digest
+
+
+def test_flags_name_files_and_columns_and_map_labels(tmp_path, clean):
+    renamed = [
+        {"No": p["id"], "Tweet Text": p["text"], "User": p["author"], "Set": p["split"]}
+        | {"Verdict": float(p["label"] == "hateful"), "text": "another column"}
+        for p in POSTS
+    ]
+    renamed += [{"No": "x", "Tweet Text": "hm", "User": "new", "Verdict": " Unsure"}]
+    folder = write_corpus(tmp_path / "untidy", renamed)
+    (folder / "follows.csv").write_text("b,a\n" + "".join(f"{a},{b}\n" for a, b in EDGES))
+    columns = {
+        "id": "no",
+        "text": "tweet text",
+        "author": "USER",
+        "label": "Verdict",
+        "split": "set",
+    }
+    corpus, notes = read(
+        folder / "posts.jsonl",
+        **{f"{name}_column": c for name, c in (columns | {"source": "a", "target": "b"}).items()},
+        edges=folder / "follows.csv",
+        label_map={1: "Hateful", 0: "normal"},
+        skip_labels="unsure",
+    )
+    assert corpus.digest == clean.digest
+    assert "left out for their label: 1 unsure" in notes and "41 rows give 40 posts" in notes
+
+
+def test_a_named_column_must_exist(tmp_path):
+    with pytest.raises(InputError, match=r"no 'user' column, only: 'id', 'text', 'author'"):
+        read(write_corpus(tmp_path, POSTS), author_column="user")
+
+
+def test_blank_labels_count_as_timeline(tmp_path):
+    extra = [{"text": "past", "author": "u0", "label": label} for label in (" ", None, "NA")]
+    corpus, notes = read(write_corpus(tmp_path, POSTS + extra), label_map="NA=")
+    assert len(corpus.timelines) == 3 and "3 posts have no label" in notes
+
+
+def test_pruning_keeps_authors_and_well_linked_users(tmp_path):
+    edges = [
+        ("u0", "hub"),
+        ("u1", "hub"),
+        ("hub", "u1"),
+        ("u2", "leaf"),
+        ("leaf", "u2"),
+        ("u3", "u4"),
+    ]
+    corpus, notes = read(write_corpus(tmp_path, POSTS, edges), min_links=2)
+    assert corpus.digest == read(write_corpus(tmp_path, POSTS, [*edges[:2], edges[-1]]))[0].digest
+    assert "leaves out 1 users who wrote no post, and 1 edges" in notes
+
+
+def test_ids_that_nearly_match_and_stand_ins_are_warned_of(tmp_path):
+    posts = [post | {"author": "NA"} for post in POSTS[:2]] + POSTS[2:]
+    corpus, notes = read(write_corpus(tmp_path, posts, [("u2", "u3"), ("@U4", "u2")]))
+    assert "such as '@U4' for 'u4'" in notes and "2 posts have the author 'NA'" in notes
+    assert "NA" in corpus.graph.users
+
+
+def test_a_small_overlap_can_be_allowed(tmp_path):
+    assert read(write_corpus(tmp_path, POSTS, [("a", "b")]), min_overlap=0)[0].graph.edge_count == 1
+
+
+def test_blank_lines_change_no_split_except_in_a_job_of_the_first_release(tmp_path):
+    folder = write_corpus(tmp_path / "corpus", without("split", without("id")))
+    tidy = read(folder)[0].digest
+    (folder / "posts.jsonl").write_text("\n" + (folder / "posts.jsonl").read_text())
+    config = StudyConfig(DataConfig(data=str(folder)), runtime=RuntimeConfig(str(tmp_path)))
+    assert job_inputs(config).corpus.digest == tidy
+    numbered = [post | {"id": f"line-{i}"} for i, post in enumerate(without("split"), 2)]
+    released = read(write_corpus(tmp_path / "numbered", numbered))[0].digest
+    stored = {"format": 1, "command": "run", "config": {}, "models": {}}
+    (tmp_path / "results.json").write_text(json.dumps(stored | {"data": {"digest": released}}))
+    assert job_inputs(config).corpus.digest == released != tidy
 
 
 def test_convote_has_its_published_sizes(real_data):

@@ -1,0 +1,5 @@
+import sys
+
+from jaxsocial.cli.main import main
+
+sys.exit(main())

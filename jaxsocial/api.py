@@ -1,0 +1,197 @@
+"""The Python interface. Keywords are the commands' flags, and JAX is imported at the first call."""
+
+import csv
+import io
+import logging
+import os
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from jaxsocial.cli.command import logging_to_stderr
+from jaxsocial.cli.flags import parse_flags
+from jaxsocial.config import DataConfig, EmbedConfig, JobConfig, StudyConfig
+from jaxsocial.errors import InputError
+
+if TYPE_CHECKING:
+    from gensim.models import KeyedVectors
+
+    from jaxsocial.pipeline.inputs import Inputs
+
+Place = str | os.PathLike[str]
+Setting = Place | int | float | bool | Sequence[str | int | float] | Mapping[Any, str] | None
+Job = TypeVar("Job", bound=JobConfig)
+
+
+@dataclass(frozen=True, repr=False)
+class Corpus:
+    """What `load_corpus` returns. It serves any number of jobs."""
+
+    _inputs: "Inputs"
+    _cache: str | None
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """The `data` entry of results.json."""
+        return self._inputs.describe()
+
+    @property
+    def notes(self) -> list[str]:
+        """What was read, repeated or left out."""
+        return list(self._inputs.notes.lines)
+
+    def __repr__(self) -> str:
+        from jaxsocial.report.text import corpus_table
+
+        return corpus_table(self.summary)
+
+
+@dataclass(frozen=True, repr=False)
+class _Outcome:
+    workdir: Path
+    results: dict[str, Any]
+    _tables: str = field(compare=False)
+
+    @property
+    def scores(self) -> dict[str, list[float | None]]:
+        """Each model's test score for each seed. None marks a seed that diverged."""
+        return {name: record["test"] for name, record in self.results["models"].items()}
+
+    def __repr__(self) -> str:
+        return self._tables
+
+
+class Study(_Outcome):
+    """What `train` returns. `results` is the content of results.json, and it prints as tables."""
+
+
+class Embeddings(_Outcome):
+    """What `embed` returns. `results` is the content of results.json, and it prints as tables."""
+
+    def words(self, method: str) -> "KeyedVectors":
+        """The first seed's word vectors."""
+        return self._vectors(method, "words")
+
+    def users(self, method: str) -> "KeyedVectors":
+        """The first seed's vectors of the users who have one."""
+        return self._vectors(method, "users")
+
+    def _vectors(self, method: str, table: str) -> "KeyedVectors":
+        from jaxsocial.pipeline.embedding_study import stored_vectors
+
+        return stored_vectors(self.workdir, method, table)
+
+
+def load_corpus(
+    data: Place | Any = None,
+    *,
+    task: str = "hate",
+    edges: Place | Any = None,
+    timelines: Place | Any = None,
+    cache: Place | None = None,
+    quiet: bool = False,
+    **settings: Setting,
+) -> Corpus:
+    """Reads a corpus folder, a posts file, a public corpus by name, or tables in memory.
+
+    A table is a pandas, Polars or Arrow frame, or a list of dicts. Without `data`, the corpus is
+    simulated. `settings` are the flags that shape a corpus, such as `text_column` or `label_map`.
+    """
+    from jaxsocial.data.tables.frames import Frame
+    from jaxsocial.pipeline.inputs import Inputs
+
+    frames = {}
+    for role, table in {"posts": data, "edges": edges, "timelines": timelines}.items():
+        if table is not None and not isinstance(table, str | os.PathLike):
+            frames[role] = Frame(f"the {role}", table)
+            table = frames[role].name
+        settings["data" if role == "posts" else role] = table
+    config = parse_flags(DataConfig, _flags({**settings, "task": task}))
+    named = None if cache is None else os.fspath(cache)
+    with _logging(quiet):
+        return Corpus(Inputs.load(config, named, frames), named)
+
+
+def train(
+    corpus: Corpus,
+    *,
+    encoder: str | Sequence[str] | None = None,
+    seeds: int | None = None,
+    workdir: Place | None = None,
+    quiet: bool = False,
+    **settings: Setting,
+) -> Study:
+    """Does what `jaxsocial run` does, and carries on in the same way if it is called again."""
+    from jaxsocial.pipeline.study import run_study
+    from jaxsocial.report.study_tables import study_tables
+
+    settings |= {"encoder": encoder, "seeds": seeds, "workdir": workdir}
+    config = _job_config(StudyConfig, corpus, settings)
+    with _running(quiet):
+        results, folder = run_study(config, corpus._inputs.for_another_job())
+    return Study(folder.resolve(), results, study_tables(results))
+
+
+def embed(
+    corpus: Corpus,
+    *,
+    method: str | Sequence[str] | None = None,
+    seeds: int | None = None,
+    workdir: Place | None = None,
+    quiet: bool = False,
+    **settings: Setting,
+) -> Embeddings:
+    """Does what `jaxsocial embed` does. `--lambda` is `lambda_`."""
+    from jaxsocial.pipeline.embedding_study import run_embedding_study
+    from jaxsocial.report.embedding_tables import embedding_tables
+
+    settings |= {"method": method, "seeds": seeds, "workdir": workdir}
+    config = _job_config(EmbedConfig, corpus, settings)
+    with _running(quiet):
+        results, folder = run_embedding_study(config, corpus._inputs.for_another_job())
+    return Embeddings(folder.resolve(), results, embedding_tables(results))
+
+
+def _job_config(kind: type[Job], corpus: Corpus, settings: Mapping[str, Setting]) -> Job:
+    if not isinstance(corpus, Corpus):
+        raise InputError(f"expected what load_corpus returns, not a {type(corpus).__name__}.")
+    of_corpus = dict(corpus._inputs.config.items())
+    if misplaced := sorted(of_corpus.keys() & settings.keys()):
+        raise InputError(f"{misplaced[0]} is a setting of load_corpus.")
+    config = parse_flags(kind, _flags({"cache": corpus._cache, **of_corpus, **settings}))
+    if config.runtime.distributed or config.runtime.coordinator:
+        raise InputError("several hosts are joined by the commands, and not from Python.")
+    return config
+
+
+def _flags(settings: Mapping[str, Setting]) -> list[str]:
+    def spelled(value: Setting) -> str:
+        if isinstance(value, Mapping):
+            value = [f"{old}={'' if new is None else new}" for old, new in value.items()]
+        if not isinstance(value, list | tuple | set | range):
+            return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+        csv.writer(line := io.StringIO(), lineterminator="").writerow(value)
+        return line.getvalue()
+
+    given = {name: value for name, value in settings.items() if value is not None}
+    return [f"--{name.rstrip('_')}={spelled(value)}" for name, value in given.items()]
+
+
+def _logging(quiet: bool) -> Any:
+    return logging_to_stderr(logging.WARNING if quiet else logging.INFO)
+
+
+@contextmanager
+def _running(quiet: bool) -> Iterator[None]:
+    """Unlike a command, this leaves the process's allocator as it is."""
+    from jaxsocial.runtime.cpu import use_every_core
+    from jaxsocial.runtime.interrupts import handling_signals
+
+    with suppress(RuntimeError):  # the program has used JAX already
+        use_every_core()
+    is_main = threading.current_thread() is threading.main_thread()
+    with _logging(quiet), handling_signals() if is_main else nullcontext():
+        yield

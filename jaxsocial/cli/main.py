@@ -1,0 +1,24 @@
+"""The installed `jaxsocial` command, which hands its arguments to one of the binaries."""
+
+import sys
+from collections.abc import Sequence
+
+import jaxsocial
+from jaxsocial.cli import embed, prepare, run
+
+_COMMANDS = {"run": run, "embed": embed, "prepare": prepare}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    command, *flags = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if command in _COMMANDS:
+        return _COMMANDS[command].main(flags)
+    if command == "--version":
+        print(f"jaxsocial {jaxsocial.__version__}")
+    elif command in ("--help", "-h", "help"):
+        print("Usage: jaxsocial COMMAND [--flag=value ...]. Each command has its own --help.\n")
+        print(*(f"  {name:9}{module.__doc__}" for name, module in _COMMANDS.items()), sep="\n")
+    else:
+        print(f"error: {command!r} is not one of {', '.join(_COMMANDS)}.", file=sys.stderr)
+        return 1
+    return 0

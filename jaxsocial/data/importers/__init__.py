@@ -1,0 +1,1 @@
+"""From the files that platforms and publishers ship to a corpus folder."""

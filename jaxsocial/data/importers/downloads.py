@@ -1,0 +1,81 @@
+"""Fetches a public file into the cache, and verifies it."""
+
+import hashlib
+import os
+import re
+import tarfile
+from pathlib import Path
+from typing import NamedTuple
+
+from jaxsocial.data.opening import opened
+from jaxsocial.errors import InputError
+from jaxsocial.runtime.progress import log
+
+MIRROR = "JAXSOCIAL_MIRROR"
+
+
+class Download(NamedTuple):
+    name: str  # in the cache, and on a mirror
+    url: str
+    sha256: str
+    # Of an archive: the digest is of these files, because servers pack them anew.
+    members: str | None = None
+
+
+def fetch(download: Download, folder: Path) -> Path:
+    """A file that the user has put in its place is verified, and never replaced."""
+    path = folder / download.name
+    if path.exists():
+        _verify(download, path, f"{path} is not the file that was published. Delete it.")
+        return path
+    mirror = os.getenv(MIRROR)
+    url = f"{mirror.rstrip('/')}/{download.name}" if mirror else download.url
+    log.info("Downloading %s", url)
+    unverified = _retrieve(url, path)
+    try:
+        _verify(download, unverified, f"{url} is not the file that was published. Nothing is kept.")
+        return unverified.replace(path)
+    finally:
+        unverified.unlink(missing_ok=True)
+
+
+def members_of(archive: Path, pattern: str) -> dict[str, bytes]:
+    """The files whose paths end in `pattern`, by that ending. Nothing is unpacked onto the disk."""
+    with opened(archive) as file, tarfile.open(fileobj=file, mode="r|") as tar:
+        return {
+            match[1]: content.read()
+            for member in tar
+            if (match := re.search(f"/({pattern})$", member.name))
+            and member.isfile()
+            and (content := tar.extractfile(member))
+        }
+
+
+def content_digest(path: Path, members: str | None) -> str:
+    digest = hashlib.sha256(b"" if members else path.read_bytes())
+    for name, content in sorted(members_of(path, members).items()) if members else ():
+        digest.update(f"{name} {len(content)}\n".encode() + content)
+    return digest.hexdigest()
+
+
+def _retrieve(url: str, path: Path) -> Path:
+    import pooch  # slow to import
+
+    pooch.get_logger().setLevel("WARNING")
+    unverified = path.with_name(f".unverified-{path.name}")
+    unverified.unlink(missing_ok=True)
+    try:
+        return Path(pooch.retrieve(url, None, unverified.name, path.parent))
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{url} could not be downloaded. Try again, or save that file as {path}. ({error})"
+        ) from error
+
+
+def _verify(download: Download, path: Path, problem: str) -> None:
+    try:
+        digest = content_digest(path, download.members)
+    except (InputError, tarfile.TarError) as error:
+        raise InputError(f"{problem} ({error})") from error
+    if digest != download.sha256:
+        raise InputError(f"{problem} (Its digest is {digest}, not {download.sha256}.)")

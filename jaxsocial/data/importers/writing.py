@@ -1,0 +1,46 @@
+"""Writes a corpus folder, whole or not at all."""
+
+import csv
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from jaxsocial.errors import InputError
+from jaxsocial.runtime.files import replacing
+
+Rows = Iterable[Mapping[str, Any]]
+
+
+def refuse_taken(output: Path, with_timelines: bool = False) -> None:
+    """Before any long reading."""
+    roles = ("posts.", "edges.", *["timelines."] * with_timelines)
+    if output.is_file():
+        raise InputError(f"--output={output} is a file. Name a folder.")
+    for path in output.glob("*"):
+        if path.name.lower().startswith(roles):
+            raise InputError(f"{path} exists already. Choose another --output.")
+
+
+def write_corpus(
+    output: Path,
+    posts: Rows,
+    edges: Iterable[Sequence[Any]] = (),
+    timelines: Rows = (),
+    weighted: bool = False,
+) -> None:
+    """Goes through the posts, the timelines and then the edges. The posts get their name last."""
+    with ExitStack() as stack:
+
+        def create(name: str) -> Any:
+            partial = stack.enter_context(replacing(output / name))
+            return stack.enter_context(partial.open("w", encoding="utf-8", newline=""))
+
+        for role, rows in (("posts", posts), ("timelines", timelines)):
+            if rows or not any(output.glob(f"{role}.*")):
+                lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+                create(f"{role}.jsonl").writelines(lines)
+        writer = csv.writer(create("edges.tsv"), delimiter="\t", lineterminator="\n")
+        writer.writerow(("source", "target", *["weight"] * weighted))
+        writer.writerows(edges)

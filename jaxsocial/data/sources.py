@@ -1,0 +1,51 @@
+"""What --data may name: nothing, a file, a folder or a public corpus."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from jaxsocial.config import DataConfig
+from jaxsocial.data.corpus import Corpus
+from jaxsocial.data.folder import find_tables, read_corpus
+from jaxsocial.data.importers.public import CORPORA, public_folder
+from jaxsocial.data.simulate import simulate_community
+from jaxsocial.data.simulate_reviews import simulate_reviewers
+from jaxsocial.data.tables.frames import Frame
+from jaxsocial.data.tables.table import Source
+from jaxsocial.errors import InputError
+from jaxsocial.runtime.cache import cache_of_this_host
+from jaxsocial.runtime.progress import Notes
+
+
+def load_corpus(
+    config: DataConfig, cache: str | None, frames: Mapping[str, Frame], notes: Notes, by_line: bool
+) -> Corpus:
+    """`frames` stand in for the files of their roles."""
+    if config.data is None:
+        notes.add("No --data was given: this is SIMULATED data, and no evidence about anything.")
+        if config.task == "ratings":
+            return simulate_reviewers(config.homophily, config.data_seed)
+        return simulate_community(config.task, config.homophily, config.data_seed)
+    files = {"edges": config.reading.edges, "timelines": config.reading.timelines}
+    given: dict[str, Source] = {
+        role: Path(file).expanduser() for role, file in files.items() if file
+    }
+    given |= frames
+    if "posts" in frames:
+        return read_corpus("data frame", given, config, notes)
+    path = Path(config.data).expanduser()
+    if not path.exists():
+        path = _public(config.data, config, cache, notes)
+    name = path.resolve().name if path.is_dir() else path.name.partition(".")[0]
+    return read_corpus(name, find_tables(path, given, notes), config, notes, by_line)
+
+
+def _public(written: str, config: DataConfig, cache: str | None, notes: Notes) -> Path:
+    if (name := written.lower()) not in CORPORA:
+        raise InputError(
+            f"--data={written}: no such folder or file. Public corpora: {', '.join(CORPORA)}."
+        )
+    corpus = CORPORA[name]
+    if config.task not in (corpus.task, "custom") and not config.reading.label_map:
+        raise InputError(f"--data={name} needs --task={corpus.task}, not {config.task}.")
+    notes.add(f"{name}: {corpus.credit}")
+    return public_folder(name, cache_of_this_host(cache))

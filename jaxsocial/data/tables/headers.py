@@ -1,0 +1,113 @@
+"""Finds a table's header, and the wanted columns in it."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from jaxsocial.errors import InputError
+
+TOP_ROWS = 50
+_COMMENT = re.compile(r"[#%]")
+# A weight, a time, or the attributes that NetworkX writes.
+_ABOUT_AN_EDGE = re.compile(r"[-+\d.,:/eETZ ]*|\{.*")
+_LEAST_ROW_NUMBERS = 10
+
+Cells = tuple[int, Sequence[Any]]  # a line's number and its values
+
+
+class Header(NamedTuple):
+    place: str  # such as "posts.csv, line"
+    names: tuple[Any, ...]
+    line: int = 0  # the rows come after it
+    is_written: bool = True
+
+
+Row = tuple[Header, int, Sequence[Any]]
+
+
+class Columns(NamedTuple):
+    spellings: Mapping[str, Sequence[str]]  # of each column that is read, the preferred first
+    required: Sequence[str]
+    flags: Mapping[str, str | None] = {}  # what the user may name with --COLUMN_column, or has
+    header_is_optional: bool = False
+
+    @classmethod
+    def of(cls, required: Sequence[str], optional: Sequence[str] = ()) -> "Columns":
+        return cls({column: (column,) for column in (*required, *optional)}, required)
+
+    def renamed(self, flags: Mapping[str, str | None]) -> "Columns":
+        named = {column: (plain(name),) for column, name in flags.items() if name}
+        return self._replace(spellings={**self.spellings, **named}, flags=flags)
+
+    def positions(self, names: Sequence[Any]) -> dict[str, list[int]]:
+        """Where each column that is there stands."""
+        names, found = [plain(name) for name in names], {}
+        for column, spellings in self.spellings.items():
+            if spelling := next((one for one in spellings if one in names), None):
+                found[column] = [i for i, name in enumerate(names) if name == spelling]
+        return found
+
+    def fit(self, names: Sequence[Any]) -> int:
+        """How many columns a row names, if it names the required ones."""
+        found = self.positions(names)
+        return len(found) if found.keys() >= set(self.required) else 0
+
+    def lacking(self, names: Sequence[Any], wanted: Sequence[str]) -> str:
+        column = next(column for column in wanted if column not in self.positions(names))
+        shown = ", ".join(repr(str(name)[:40]) for name in names[:20] if plain(name)) or "none"
+        advice = f" Name it with --{column}_column." if column in self.flags else ""
+        return f"no '{self.spellings[column][0]}' column, only: {shown}.{advice}"
+
+
+def plain(name: Any) -> str:
+    return "" if name is None else " ".join(str(name).lower().split())
+
+
+def best_header(top: Sequence[Cells], columns: Columns) -> Cells | None:
+    """A title may hold a column's name too, so the row that names the most wins."""
+    fitting = [row for row in top if columns.fit(row[1])]
+    return max(fitting, key=lambda row: (columns.fit(row[1]), -len(row[1])), default=None)
+
+
+def find_header(place: str, top: Sequence[Cells], columns: Columns) -> Header:
+    if found := best_header(top, columns):
+        return Header(place, tuple(found[1]), found[0])
+    if columns.header_is_optional and not any(columns.flags.values()):
+        return _unwritten_header(place, top, columns)
+    line, names = max(top[:5], key=lambda row: sum(map(bool, map(plain, row[1]))))
+    raise InputError(f"{place} {line}: {columns.lacking(names, columns.required)}")
+
+
+def rows_under(header: Header, rows: Iterable[Cells]) -> Iterator[Row]:
+    """Without the empty ones, and without the header that files joined end to end repeat."""
+    names = list(map(plain, header.names))
+    first = next(position for position, name in enumerate(names) if name)
+    for line, cells in rows:
+        value = cells[first] if first < len(cells) else None
+        if not isinstance(value, str) or value.strip().lower() in ("", names[first]):
+            written = list(map(plain, cells))
+            if not any(written) or written == names:
+                continue
+        yield header, line, cells
+
+
+def _unwritten_header(place: str, top: Sequence[Cells], columns: Columns) -> Header:
+    """The first two values of a row are an edge's ends, unless something speaks against it."""
+
+    def is_title(row: Cells) -> bool:
+        return sum(map(bool, map(plain, row[1]))) < 2 or bool(_COMMENT.match(plain(row[1][0])))
+
+    rows = list(itertools.dropwhile(is_title, top))
+    line, cells = rows[0] if rows else top[0]
+    numbers = [plain(cells[0]) for _, cells in rows]
+    counts_rows = len(rows) >= _LEAST_ROW_NUMBERS and any(
+        numbers == [str(first + i) for i in range(len(rows))] for first in (0, 1)
+    )
+    if not rows or (
+        any(map(plain, cells[2:]))
+        and (counts_rows or not _ABOUT_AN_EDGE.fullmatch(plain(cells[2])))
+    ):
+        raise InputError(f"{place} {line}: {columns.lacking(cells, columns.required)}")
+    unnamed = [""] * (max(len(cells) for _, cells in rows) - len(columns.required))
+    return Header(place, (*columns.required, *unnamed), line - 1, is_written=False)

@@ -1,0 +1,91 @@
+"""xlsx: the one sheet that has the wanted columns."""
+
+import itertools
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import openpyxl
+from openpyxl.utils.escape import unescape
+
+from jaxsocial.data.opening import check_unpacked
+from jaxsocial.data.tables.headers import (
+    TOP_ROWS,
+    Cells,
+    Columns,
+    Row,
+    best_header,
+    find_header,
+    plain,
+    rows_under,
+)
+from jaxsocial.errors import InputError
+
+_LEAST_ROUNDED = 10**15
+
+
+def workbook_rows(path: Path, _: str, columns: Columns) -> Iterator[Row]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            check_unpacked(path, sum(member.file_size for member in archive.infolist()))
+        with closing(_opened(path, results=False)) as book, closing(_opened(path, True)) as results:
+            tops = {
+                sheet.title: top
+                for sheet in book.worksheets
+                if (top := list(itertools.islice(_filled(sheet, results[sheet.title]), TOP_ROWS)))
+            }
+            if not tops:
+                return
+            title = _choose_sheet(path, tops, columns)
+            header = find_header(f"{path}, sheet {title}, row", tops[title], columns)
+            rows = (
+                (number, [*cells, *[None] * (len(header.names) - len(cells))])
+                for number, cells in _filled(book[title], results[title])
+                if number > header.line
+            )
+            yield from rows_under(header, rows)
+    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
+        raise InputError(f"{path} is not a whole xlsx workbook: {error}") from error
+
+
+def _opened(path: Path, results: bool) -> Any:
+    with warnings.catch_warnings(action="ignore"):  # about styles
+        return openpyxl.load_workbook(path, read_only=True, data_only=results, keep_links=False)
+
+
+def _choose_sheet(path: Path, tops: dict[str, list[Cells]], columns: Columns) -> str:
+    fitting = [title for title, top in tops.items() if best_header(top, columns)] or list(tops)
+    if len(fitting) > 1:
+        raise InputError(
+            f"{path}: exactly one of the sheets {', '.join(fitting)} must have the columns "
+            f"{' and '.join(columns.spellings[column][0] for column in columns.required)}."
+        )
+    return fitting[0]
+
+
+def _filled(sheet: Any, results: Any) -> Iterator[Cells]:
+    """`results` is the same sheet with its formulas worked out. It is read if there are any."""
+    for one in (sheet, results):
+        one.reset_dimensions()  # some programs state a wrong size
+    worked_out = enumerate(results.iter_rows(), 1)
+    for number, row in enumerate(sheet.iter_rows(), 1):
+        shown = row
+        if any(cell.data_type == "f" for cell in row):
+            shown = next(cells for own, cells in worked_out if own == number)
+        values = list(map(_value, row, shown))
+        if any(map(plain, values)):
+            yield number, values
+
+
+def _value(written: Any, shown: Any) -> Any:
+    """A post that begins with = is stored as a formula, which has an error or no result."""
+    has_no_result = shown.data_type == "e" or (shown.data_type == "n" and shown.value is None)
+    value = written.value if has_no_result else shown.value
+    if isinstance(value, int) and value >= _LEAST_ROUNDED:
+        return float(value)  # a number cell cannot be trusted with so many digits
+    if isinstance(value, float) and value.is_integer() and value < _LEAST_ROUNDED:
+        return int(value)
+    return unescape(value).replace("\r\n", "\n") if isinstance(value, str) else value

@@ -1,0 +1,103 @@
+"""All the word vectors of a file: parsed once, and from then on read row by row from the disk."""
+
+import json
+import os
+import shutil
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jaxsocial.embeddings.vector_files import EXPECTED, read_vectors
+from jaxsocial.errors import InputError
+from jaxsocial.runtime.files import made_once
+from jaxsocial.runtime.progress import log, progress_bar
+from jaxsocial.runtime.store import digest_of
+
+FORMAT = 1
+_INDEX, _VECTORS = "words.json", "vectors.f32"
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    folder: Path
+    source: Path | None = None  # for messages
+
+    @classmethod
+    def of(cls, path: Path, cache: Path) -> "Lexicon":
+        """Reading a whole file to name it would cost much of what the cache saves."""
+        status = path.stat()
+        stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        folder = cache / "lexicons" / digest_of(FORMAT, str(path.resolve()), stamp)[:32]
+        return cls(made_once(folder, lambda partial: _parse(path, partial)), path)
+
+    def vectors_of(self, wanted: Collection[str], strict: bool = False) -> dict[str, np.ndarray]:
+        """For the lower-case `wanted` words. A cased entry serves if there is no exact one.
+
+        With `strict`, finding none of them or a broken one is an error.
+        """
+        exact: dict[str, int] = {}
+        cased: dict[str, int] = {}
+        for row, word in enumerate(self._index["words"]):
+            if word.lower() in wanted:
+                if (line := self._index["broken"].get(str(row))) is None:
+                    (exact if word in wanted else cased).setdefault(word.lower(), row)
+                elif strict:
+                    raise InputError(
+                        f"{self.source}, line {line}: expected a word and "
+                        f"{self._index['dimensions']} numbers. {EXPECTED}"
+                    )
+        if not (rows := cased | exact):
+            if strict:
+                raise InputError(
+                    f"{self.source} has a vector for no word of the corpus. {EXPECTED}"
+                )
+            return {}
+        table = np.memmap(self.folder / _VECTORS, "<f4", "r").reshape(-1, self._index["dimensions"])
+        return dict(zip(rows, np.asarray(table[list(rows.values())]), strict=True))
+
+    def keep_in(self, folder: Path) -> None:
+        """On one disk, the copy shares its space with the original."""
+
+        def fill(partial: Path) -> None:
+            for name in (_INDEX, _VECTORS):
+                try:
+                    os.link(self.folder / name, partial / name)
+                except OSError:
+                    shutil.copyfile(self.folder / name, partial / name)
+
+        made_once(folder, fill)
+
+    @cached_property
+    def _index(self) -> dict[str, Any]:
+        try:
+            index = json.loads((self.folder / _INDEX).read_bytes())
+            if index["format"] > FORMAT:
+                raise InputError(f"{self.folder} is from a later jaxsocial. Please upgrade.")
+            size = 4 * index["dimensions"] * len(index["words"])
+            if (self.folder / _VECTORS).stat().st_size != size:
+                raise ValueError(size)
+        except (OSError, ValueError, KeyError) as error:
+            raise InputError(
+                f"{self.folder} is missing or damaged. Delete it, and repeat the training command."
+            ) from error
+        return index
+
+
+def _parse(path: Path, folder: Path) -> None:
+    log.info("Reading %s, once: the cache keeps its vectors.", path)
+    words: list[str] = []
+    broken, dimensions = {}, 0
+    with (folder / _VECTORS).open("wb") as file, progress_bar("word vectors", None, "word") as bar:
+        for part in read_vectors(path):
+            for row in np.flatnonzero(~np.isfinite(part.vectors).all(axis=1)).tolist():
+                broken[len(words) + row] = part.lines[row]
+            file.write(part.vectors.astype("<f4").tobytes())
+            words += part.words
+            dimensions = part.vectors.shape[1]
+            bar.update(len(part.words))
+    index = {"format": FORMAT, "dimensions": dimensions, "words": words, "broken": broken}
+    (folder / _INDEX).write_text(json.dumps(index), encoding="utf-8")
