@@ -3,7 +3,18 @@
 The names here, the commands and their stored formats are public. Every submodule is internal.
 """
 
-from jaxsocial.api import Corpus, Embeddings, Study, embed, load_corpus, train
+from jaxsocial.api import (
+    Corpus,
+    Embeddings,
+    Predictions,
+    Study,
+    embed,
+    export,
+    load_corpus,
+    predict,
+    train,
+    write_report,
+)
 from jaxsocial.errors import InputError
 
 __version__ = "0.2.0"
@@ -11,9 +22,13 @@ __all__ = [
     "Corpus",
     "Embeddings",
     "InputError",
+    "Predictions",
     "Study",
     "__version__",
     "embed",
+    "export",
     "load_corpus",
+    "predict",
     "train",
+    "write_report",
 ]

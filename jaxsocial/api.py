@@ -13,12 +13,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from jaxsocial.cli.command import logging_to_stderr
 from jaxsocial.cli.flags import parse_flags
-from jaxsocial.config import DataConfig, EmbedConfig, JobConfig, StudyConfig
+from jaxsocial.config.corpora import DataConfig
+from jaxsocial.config.jobs import EmbedConfig, JobConfig, StudyConfig
+from jaxsocial.config.uses import ExportConfig, PredictConfig, ReportConfig
 from jaxsocial.errors import InputError
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
 
+    from jaxsocial.data.tables.table import Source
     from jaxsocial.pipeline.inputs import Inputs
 
 Place = str | os.PathLike[str]
@@ -44,9 +47,9 @@ class Corpus:
         return list(self._inputs.notes.lines)
 
     def __repr__(self) -> str:
-        from jaxsocial.report.text import corpus_table
+        from jaxsocial.report.text import as_text, corpus_table
 
-        return corpus_table(self.summary)
+        return as_text([corpus_table(self.summary)])
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,6 +69,21 @@ class _Outcome:
 
 class Study(_Outcome):
     """What `train` returns. `results` is the content of results.json, and it prints as tables."""
+
+    @property
+    def verdict(self) -> str:
+        """Whether the network helps, in a few sentences."""
+        return self.results["evidence"]["verdict"]["sentence"]
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """What `predict` returns."""
+
+    rows: list[dict[str, Any]] = field(repr=False)  # empty if they went to a file
+    count: int
+    score: float | None  # in the task's metric, on the posts that have a label
+    notes: list[str]
 
 
 class Embeddings(_Outcome):
@@ -125,7 +143,7 @@ def train(
     **settings: Setting,
 ) -> Study:
     """Does what `jaxsocial run` does, and carries on in the same way if it is called again."""
-    from jaxsocial.pipeline.study import run_study
+    from jaxsocial.pipeline.studies import run_study
     from jaxsocial.report.study_tables import study_tables
 
     settings |= {"encoder": encoder, "seeds": seeds, "workdir": workdir}
@@ -153,6 +171,68 @@ def embed(
     with _running(quiet):
         results, folder = run_embedding_study(config, corpus._inputs.for_another_job())
     return Embeddings(folder.resolve(), results, embedding_tables(results))
+
+
+def predict(
+    model: Study | Place,
+    posts: Place | Any,
+    *,
+    edges: Place | Any = None,
+    output: Place | None = None,
+    quiet: bool = False,
+    **settings: Setting,
+) -> Predictions:
+    """Does what `jaxsocial predict` does, with a study, a workdir or an exported folder.
+
+    With `output`, the rows stream into that CSV file, and memory stays bounded.
+    """
+    from jaxsocial.pipeline.prediction import Prediction
+
+    config = parse_flags(PredictConfig, _flags({**settings, **_folders(model, output)}))
+    with _running(quiet):
+        job = Prediction(
+            config, _source("posts", posts), None if edges is None else _source("edges", edges)
+        )
+        header, rows = job.predictor.header, []
+        if output is None:
+            rows = [dict(zip(header, row, strict=True)) for row in job.rows()]
+        else:
+            job.write()
+    return Predictions(rows, job.count, job.score, job.notes.lines)
+
+
+def write_report(
+    job: Study | Embeddings | Place,
+    *,
+    output: Place | None = None,
+    data: Place | Any = None,
+    **settings: Setting,
+) -> Path:
+    """Does what `jaxsocial report` does, and returns the page. `data` may be a table in memory."""
+    from jaxsocial.pipeline import reporting
+
+    file, frame = (data, None) if isinstance(data, str | os.PathLike) else (None, data)
+    config = parse_flags(ReportConfig, _flags({**settings, **_folders(job, output), "data": file}))
+    return reporting.write_report(config, frame)[0]
+
+
+def export(model: Study | Place, output: Place, *, encoder: str | None = None) -> Path:
+    """Does what `jaxsocial export` does, and returns the new folder."""
+    from jaxsocial.pipeline.export import export_model
+
+    flags = _flags({"encoder": encoder, **_folders(model, output)})
+    return export_model(parse_flags(ExportConfig, flags))
+
+
+def _folders(job: _Outcome | Place, output: Place | None) -> dict[str, Setting]:
+    return {"workdir": job.workdir if isinstance(job, _Outcome) else job, "output": output}
+
+
+def _source(role: str, table: Place | Any) -> "Source":
+    from jaxsocial.data.tables.frames import Frame
+
+    is_file = isinstance(table, str | os.PathLike)
+    return Path(table).expanduser() if is_file else Frame(f"the {role}", table)
 
 
 def _job_config(kind: type[Job], corpus: Corpus, settings: Mapping[str, Setting]) -> Job:

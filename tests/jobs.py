@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from jaxsocial.cli import embed, run
-from jaxsocial.config import DataConfig
+from jaxsocial.config.corpora import DataConfig
 from jaxsocial.pipeline.encoders import probabilities
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.runtime.checkpoints import load_checkpoint
@@ -19,11 +19,11 @@ SMALL = {
     "run": [
         *("--seeds=6", "--max_epochs=8", "--patience=10", "--learning_rate=0.01"),
         *("--lstm_units=6", "--classifier_units=8", "--user_dimensions=16", "--gat_units=4"),
-        "--n2v_length=20",
+        *("--n2v_length=20", "--nocontrol", "--noreport"),
     ],
     "embed": [
         *("--task=hate", "--seeds=2", "--epochs=2", "--dimensions=8", "--subsampling=0"),
-        *("--walks=2", "--walk_length=6"),
+        *("--walks=2", "--walk_length=6", "--noreport"),
     ],
 }
 

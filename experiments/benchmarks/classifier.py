@@ -9,7 +9,8 @@ from pyg_classifier import BILSTMS, TorchRun, torch_batches
 from sweeps import Sweep, random_problem
 from timing import in_turns, timed, titled
 
-from jaxsocial.config import DataConfig, ModelConfig
+from jaxsocial.config.corpora import DataConfig
+from jaxsocial.config.jobs import ModelConfig
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.report.text import table
 from jaxsocial.runtime.cpu import prepare_cpu

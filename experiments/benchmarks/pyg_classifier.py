@@ -12,7 +12,7 @@ from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence
 from torch_geometric.nn import GATConv
 
-from jaxsocial.config import ModelConfig, TrainingConfig
+from jaxsocial.config.jobs import ModelConfig, TrainingConfig
 from jaxsocial.models.bilstm import initial_gate_bias
 from jaxsocial.training.batches import Batch
 from jaxsocial.training.problem import Problem

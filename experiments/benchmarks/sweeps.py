@@ -7,7 +7,7 @@ import jax
 import numpy as np
 from timing import timed
 
-from jaxsocial.config import StudyConfig
+from jaxsocial.config.jobs import StudyConfig
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.pipeline.neural import pose
 from jaxsocial.pipeline.vectors import USER_SCALE, WORD_SCALE, Vectors, with_reserved_rows

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from jaxsocial.cli.command import run_command
-from jaxsocial.config import EmbedConfig
+from jaxsocial.config.jobs import EmbedConfig
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -18,10 +18,7 @@ def _study(config: EmbedConfig) -> None:
 
     with joined_job(config.runtime) as reports:
         results, workdir = run_embedding_study(config)
-    if not reports:
-        return
-    if config.search:
-        from jaxsocial.report.heat_maps import draw_figure_1
-
-        draw_figure_1(results, workdir / "figure1.png")
-    print(f"{embedding_tables(results)}\n\nResults, vectors and checkpoints: {workdir}")
+    if reports:
+        print(f"{embedding_tables(results)}\n\nResults, vectors and checkpoints: {workdir}")
+        if config.report:
+            print(f"Report: {workdir / 'report.html'}")

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import jax
 
-from jaxsocial.config import RuntimeConfig
+from jaxsocial.config.jobs import RuntimeConfig
 from jaxsocial.errors import InputError
 from jaxsocial.runtime import hosts
 from jaxsocial.runtime.cpu import prepare_cpu

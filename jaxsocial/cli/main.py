@@ -4,9 +4,12 @@ import sys
 from collections.abc import Sequence
 
 import jaxsocial
-from jaxsocial.cli import embed, prepare, run
+from jaxsocial.cli import embed, export, predict, prepare, report, run
 
-_COMMANDS = {"run": run, "embed": embed, "prepare": prepare}
+_COMMANDS = {
+    module.__name__.rpartition(".")[2]: module
+    for module in (run, embed, predict, prepare, report, export)
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jaxsocial.cli.command import run_command
-from jaxsocial.config import PrepareConfig
+from jaxsocial.config.corpora import PrepareConfig
 from jaxsocial.errors import InputError
 
 

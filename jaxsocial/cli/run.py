@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from jaxsocial.cli.command import run_command
-from jaxsocial.config import StudyConfig
+from jaxsocial.config.jobs import StudyConfig
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -13,10 +13,12 @@ def main(arguments: Sequence[str]) -> int:
 def _study(config: StudyConfig) -> None:
     # Imported late, so that --help and a wrong flag answer at once.
     from jaxsocial.cli.job import joined_job
-    from jaxsocial.pipeline.study import run_study
+    from jaxsocial.pipeline.studies import run_study
     from jaxsocial.report.study_tables import study_tables
 
     with joined_job(config.runtime) as reports:
         results, workdir = run_study(config)
     if reports:
         print(f"{study_tables(results)}\n\nResults, predictions and checkpoints: {workdir}")
+        if config.report:
+            print(f"Report: {workdir / 'report.html'}")

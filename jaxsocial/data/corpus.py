@@ -14,7 +14,7 @@ from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.runtime.heap import release_freed_memory
 
 SPLITS = ("train", "validation", "test")
-_TEXTS_BETWEEN_RELEASES = 500_000
+_TEXTS_BETWEEN_RELEASES, _MOST_TEXTS_KEPT = 500_000, 50_000
 
 
 class Post(NamedTuple):
@@ -23,6 +23,7 @@ class Post(NamedTuple):
     author: str | None = None
     label: str | None = None
     split: str | None = None
+    time: str | None = None  # as written, and read only to split by it
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Corpus:
     timelines: list[Post]  # unlabelled, and free of validation and test posts
     graph: UserGraph  # has every author, with or without edges
     simulated: bool = False
+    posts_file: str | None = None
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -53,11 +55,16 @@ class Corpus:
         }
 
     def give_up_texts(self) -> Iterator[str]:
-        """The posts' texts, then the timelines'. Each is blanked, as they are most of its size."""
+        """The posts' texts, then the timelines'. They are most of its size, and so are blanked.
+
+        Test posts keep theirs, for the report.
+        """
         _ = self.digest
+        shown = set(self.splits["test"][:_MOST_TEXTS_KEPT].tolist())
         for posts in (self.posts, self.timelines):
             for position, post in enumerate(posts):
-                posts[position] = post._replace(text="")
+                if post.split != "test" or position not in shown:
+                    posts[position] = post._replace(text="")
                 yield post.text
                 if position % _TEXTS_BETWEEN_RELEASES == _TEXTS_BETWEEN_RELEASES - 1:
                     release_freed_memory()
@@ -68,7 +75,7 @@ class Corpus:
         digest = hashlib.sha256()
         for part in (self.posts, self.timelines, self.graph.users):
             for item in itertools.chain([len(part)], part):
-                digest.update(json.dumps(item).encode())
+                digest.update(json.dumps(item[:5] if isinstance(item, Post) else item).encode())
         for array in (self.graph.offsets, self.graph.neighbours):
             digest.update(array.astype("<i4").tobytes())
         return digest.hexdigest()

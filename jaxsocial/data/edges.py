@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxsocial.config import ReadingConfig
+from jaxsocial.config.corpora import ReadingConfig
 from jaxsocial.data.tables.headers import Columns
 from jaxsocial.data.tables.records import Record, refuse_zeroed_ids
 from jaxsocial.data.tables.table import Source, Table

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from jaxsocial.config import DataConfig
+from jaxsocial.config.corpora import DataConfig
 from jaxsocial.data.corpus import SPLITS, Corpus, Post
 from jaxsocial.data.edges import read_graph
 from jaxsocial.data.opening import format_of
 from jaxsocial.data.posts import read_posts, read_timelines
+from jaxsocial.data.resplitting import resplit
 from jaxsocial.data.splits import split_posts
 from jaxsocial.data.tables.table import DELIMITED, FORMATS, JSON_LINES, Source
 from jaxsocial.data.tasks import TASKS
@@ -26,18 +27,20 @@ def read_corpus(
 ) -> Corpus:
     """A corpus with no label at all is returned with no posts, and all its texts as timelines."""
     task, seed, reading = config.task, config.data_seed, config.reading
-    everything = read_posts(tables["posts"], task, reading, notes, by_line)
+    everything = read_posts(tables["posts"], config, notes, by_line)
     posts = [post for post in everything if post.label is not None]
     timelines = [post for post in everything if post.label is None]
     if posts and timelines:
         notes.add(f"{len(timelines):,} posts have no label, and count as timeline.")
-    if posts and posts[0].split is None:
+    if "timelines" in tables:
+        timelines += read_timelines(tables["timelines"], config, notes)
+    if posts and (config.split or config.folds):
+        posts, timelines = resplit(posts, timelines, config, notes)
+    elif posts and posts[0].split is None:
         posts = split_posts(posts, seed)
         notes.add(f"The corpus has no split: it is split 80/10/10 with --data_seed={seed}.")
     classes = _classes(tables["posts"], posts, task) if posts else ()
     _note_odd_texts(posts, notes)
-    if "timelines" in tables:
-        timelines += read_timelines(tables["timelines"], reading, notes)
     timelines = _without_held_out(timelines, posts, notes)
 
     authors = sorted({post.author for post in (*posts, *timelines) if post.author is not None})
@@ -45,7 +48,8 @@ def read_corpus(
         graph = read_graph(tables["edges"], authors, reading, notes)
     else:
         graph = UserGraph.without_edges(authors)
-    return Corpus(name, classes, posts, timelines, graph)
+    file = str(tables["posts"].resolve()) if isinstance(tables["posts"], Path) else None
+    return Corpus(name, classes, posts, timelines, graph, posts_file=file)
 
 
 def find_tables(path: Path, given: Mapping[str, Source], notes: Notes) -> dict[str, Source]:

@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 
-from jaxsocial.config import ReadingConfig
+from jaxsocial.config.corpora import DataConfig
 from jaxsocial.data.corpus import Post
 from jaxsocial.data.labels import Labels, split_of
 from jaxsocial.data.tables.headers import Columns, plain
@@ -14,28 +14,34 @@ from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
 
 LONGEST_POST = 1_000_000
-_OPTIONAL = ("id", "author", "label", "split")
 _STAND_INS = {"NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "[deleted]"}
 
 
 def read_posts(
-    source: Source, task: str, reading: ReadingConfig, notes: Notes, by_line: bool = False
+    source: Source, config: DataConfig, notes: Notes, by_line: bool = False
 ) -> list[Post]:
     """Each distinct post, labelled or not.
 
     A post with no id is named after its place among the rows or, `by_line`, among all lines.
     """
-    columns = Columns.of(["text"], _OPTIONAL).renamed(reading.columns("text", *_OPTIONAL))
-    table, labels = Table(source, columns, reading.encoding), Labels(task, reading)
+    reading = config.reading
+    optional = ["id", "author", "label", *["time"] * (config.split == "time")]
+    optional += [] if config.split or config.folds else ["split"]
+    columns = Columns.of(["text"], optional).renamed(reading.columns("text", *optional))
+    table, labels = Table(source, columns, reading.encoding), Labels(config.task, reading)
     posts: dict[str, Post] = {}
     unsplit: Record | None = None
     repeats = conflicts = 0
     for record in table:
         if labels.skips(record):
             continue
-        identifier = record.identifier("id") or f"line-{record.line if by_line else table.rows}"
         post = Post(
-            identifier, text_of(record), _author(record), labels.of(record), split_of(record)
+            id=record.identifier("id") or f"line-{record.line if by_line else table.rows}",
+            text=text_of(record),
+            author=_author(record),
+            label=labels.of(record),
+            split=split_of(record),
+            time=record.text("time"),
         )
         first = posts.setdefault(post.id, post)
         if first is not post:
@@ -44,7 +50,7 @@ def read_posts(
                     f"the id {post.id} belongs to another post, which begins {first.text[:40]!r}."
                 )
             repeats += 1
-            conflicts += first != post
+            conflicts += (first.label, first.split) != (post.label, post.split)
             if first.label is not None:
                 continue
             posts[post.id] = post
@@ -68,13 +74,17 @@ def read_posts(
     return list(posts.values())
 
 
-def read_timelines(source: Source, reading: ReadingConfig, notes: Notes) -> list[Post]:
+def read_timelines(source: Source, config: DataConfig, notes: Notes) -> list[Post]:
     """A column may have its usual name, or the one that it has among the posts."""
-    flags = reading.columns("author", "text", "id")
+    reading = config.reading
+    flags = reading.columns("author", "text", "id", *["time"] * (config.split == "time"))
     spellings = {column: (plain(name or column), column) for column, name in flags.items()}
     table = Table(source, Columns(spellings, ("author", "text")), reading.encoding)
     posts = [
-        Post(row.identifier("id") or "", row.text("text") or "", _author(row)) for row in table
+        Post(
+            row.identifier("id") or "", row.text("text") or "", _author(row), time=row.text("time")
+        )
+        for row in table
     ]
     if posts:
         refuse_zeroed_ids(str(source), "author", (post.author for post in posts))

@@ -1,12 +1,14 @@
 """What --data may name: nothing, a file, a folder or a public corpus."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
-from jaxsocial.config import DataConfig
+from jaxsocial.config.corpora import DataConfig
 from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.folder import find_tables, read_corpus
 from jaxsocial.data.importers.public import CORPORA, public_folder
+from jaxsocial.data.resplitting import resplit
 from jaxsocial.data.simulate import simulate_community
 from jaxsocial.data.simulate_reviews import simulate_reviewers
 from jaxsocial.data.tables.frames import Frame
@@ -23,8 +25,12 @@ def load_corpus(
     if config.data is None:
         notes.add("No --data was given: this is SIMULATED data, and no evidence about anything.")
         if config.task == "ratings":
-            return simulate_reviewers(config.homophily, config.data_seed)
-        return simulate_community(config.task, config.homophily, config.data_seed)
+            corpus = simulate_reviewers(config.homophily, config.data_seed)
+        else:
+            corpus = simulate_community(config.task, config.homophily, config.data_seed)
+        if config.split or config.folds:
+            return replace(corpus, posts=resplit(corpus.posts, [], config, notes)[0])
+        return corpus
     files = {"edges": config.reading.edges, "timelines": config.reading.timelines}
     given: dict[str, Source] = {
         role: Path(file).expanduser() for role, file in files.items() if file

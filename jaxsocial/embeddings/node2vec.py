@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxsocial.config import Node2VecConfig
+from jaxsocial.config.jobs import Node2VecConfig
 from jaxsocial.embeddings.negative_sampling import draw_noise, keep_probability, noise_distribution
 from jaxsocial.embeddings.skipgram import SkipGramTables, skipgram_update
 from jaxsocial.graph.user_graph import UserGraph

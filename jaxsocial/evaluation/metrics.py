@@ -21,7 +21,10 @@ def confusion_matrix(labels: np.ndarray, predictions: np.ndarray, classes: int) 
 
 def class_scores(confusion: np.ndarray) -> ClassScores:
     """Precision, recall and F1 of each class; 0 where the denominator is."""
-    hits, predicted, actual = np.diag(confusion), confusion.sum(0), confusion.sum(1)
+    return _scores(np.diag(confusion), confusion.sum(0), confusion.sum(1))
+
+
+def _scores(hits: np.ndarray, predicted: np.ndarray, actual: np.ndarray) -> ClassScores:
     return ClassScores(
         precision=hits / np.maximum(predicted, 1),
         recall=hits / np.maximum(actual, 1),
@@ -46,13 +49,25 @@ class Metric:
             return f"{'mean ' * (len(named) > 1)}F1 of {' and '.join(named)}"
         return self.name.replace("macro_f1", "macro-F1").replace("_", " ")
 
+    @property
+    def flagged_class(self) -> int | None:
+        """The one class that the task is to find, if there is such a class."""
+        named = self.named_classes if len(self.named_classes) == 1 else ["hateful"]
+        return self.classes.index(named[0]) if named[0] in self.classes else None
+
     def __call__(self, labels: np.ndarray, predictions: np.ndarray) -> float:
-        confusion = confusion_matrix(labels, predictions, len(self.classes))
-        scores = class_scores(confusion)
+        return self.of_confusion(confusion_matrix(labels, predictions, len(self.classes)))
+
+    def of_confusion(self, confusion: np.ndarray) -> float:
+        return float(self.of_counts(np.diag(confusion), confusion.sum(0), confusion.sum(1)))
+
+    def of_counts(self, hits: np.ndarray, predicted: np.ndarray, actual: np.ndarray) -> np.ndarray:
+        """From counts by class, on the last axis."""
         if self.name == "accuracy":
-            return float(np.trace(confusion) / confusion.sum())
+            return hits.sum(axis=-1) / actual.sum(axis=-1)
+        scores = _scores(hits, predicted, actual)
         if self.name == "mean_recall":
-            return float(scores.recall[confusion.sum(1) > 0].mean())
+            return scores.recall.sum(axis=-1) / (actual > 0).sum(axis=-1)
         if self.name == "macro_f1":
-            return float(scores.f1[confusion.sum(0) + confusion.sum(1) > 0].mean())
-        return float(scores.f1[[self.classes.index(name) for name in self.named_classes]].mean())
+            return scores.f1.sum(axis=-1) / (predicted + actual > 0).sum(axis=-1)
+        return scores.f1[..., [self.classes.index(name) for name in self.named_classes]].mean(-1)

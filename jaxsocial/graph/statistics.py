@@ -8,16 +8,20 @@ from scipy.sparse.csgraph import connected_components
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 
 
-def homophily(graph: UserGraph, authors: np.ndarray, labels: np.ndarray) -> dict[str, Any]:
-    """The share of edges between labelled authors whose majority labels agree.
-
-    Its chance level is that share if the ends of those edges were paired at random. A tie in an
-    author's labels goes to the class that comes first.
-    """
+def majority_labels(graph: UserGraph, authors: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Each user's, or -1. A tie goes to the class that comes first."""
     known = authors != UNKNOWN_USER
     votes = np.zeros((len(graph.users), labels.max(initial=0) + 1), np.int32)
     np.add.at(votes, (authors[known], labels[known]), 1)
-    majority = np.where(votes.any(axis=1), votes.argmax(axis=1), -1).astype(np.int16)
+    return np.where(votes.any(axis=1), votes.argmax(axis=1), -1).astype(np.int16)
+
+
+def homophily(graph: UserGraph, authors: np.ndarray, labels: np.ndarray) -> dict[str, Any]:
+    """The share of edges between labelled authors whose majority labels agree.
+
+    Its chance level is that share if the ends of those edges were paired at random.
+    """
+    majority = majority_labels(graph, authors, labels)
     here, there = np.repeat(majority, graph.degrees), majority[graph.neighbours]
     counted = (here >= 0) & (there >= 0)
     if not counted.any():

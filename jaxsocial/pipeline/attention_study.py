@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxsocial.config import EmbedConfig
+from jaxsocial.config.jobs import EmbedConfig
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 from jaxsocial.models.hierarchical import HierarchicalClassifier
 from jaxsocial.pipeline import vectors

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxsocial.config import SocializedConfig
+from jaxsocial.config.jobs import SocializedConfig
 from jaxsocial.data.documents import Excerpt
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
 from jaxsocial.embeddings.socialized import Embedding, train_socialized

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from gensim.models import KeyedVectors
 
-from jaxsocial.config import METHODS, EmbedConfig, SocializedConfig
+from jaxsocial.config.jobs import METHODS, EmbedConfig, SocializedConfig
 from jaxsocial.embeddings.cbow import CBOWTables
 from jaxsocial.embeddings.socialized import Embedding
 from jaxsocial.embeddings.vector_files import write_vectors
@@ -17,11 +17,14 @@ from jaxsocial.evaluation.significance import welch_test
 from jaxsocial.pipeline.attention_study import add_attention_scores
 from jaxsocial.pipeline.embedder import Embedder, trial_of
 from jaxsocial.pipeline.inputs import Inputs
+from jaxsocial.pipeline.reporting import write_analysis_and_report
 from jaxsocial.pipeline.results import environment, new_results
 from jaxsocial.pipeline.trained import TrainedModel, for_every_seed
+from jaxsocial.pipeline.views import user_space
 from jaxsocial.pipeline.walk_search import search_walks
 from jaxsocial.pipeline.workdir import Workdir, job_inputs
 from jaxsocial.runtime.checkpoints import load_checkpoint
+from jaxsocial.runtime.files import replacing
 from jaxsocial.runtime.hosts import failing_together
 from jaxsocial.runtime.progress import log
 
@@ -45,6 +48,13 @@ def run_embedding_study(
             _compare_with_swe(models)
             workdir.write_results(results)
         add_attention_scores(results, embedder, workdir, config)
+        if config.search:
+            workdir.at("figure1.png", lambda path: _write_figure(path, results))
+        if config.report:
+            social = [name for name in models if name != "w2v"][-1:]
+            users = {name: workdir.load_model(name).arrays["users"][0] for name in social}
+            spaces = {name: user_space(embedder.inputs, one) for name, one in users.items()}
+            write_analysis_and_report(workdir, results, {"user_spaces": spaces})
     return results, workdir.path
 
 
@@ -127,6 +137,13 @@ def _train_and_score(
         "diverged_seeds": diverged,
         "seconds": round(time.monotonic() - began, 1),
     }
+
+
+def _write_figure(path: Path, results: Mapping[str, Any]) -> None:
+    from jaxsocial.report.heat_maps import figure_1  # matplotlib is slow to import
+
+    with replacing(path) as partial:
+        partial.write_bytes(figure_1(results))
 
 
 def _write_vectors(folder: Path, embedder: Embedder, embedding: Embedding) -> None:

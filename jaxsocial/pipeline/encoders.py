@@ -86,7 +86,8 @@ def choose_encoders(features: Features) -> tuple[list[str], dict[str, str]]:
     One that was asked for by name and cannot run is an error.
     """
     asked, inputs = features.config.encoder, features.inputs
-    wanted = [name for name in ENCODERS if {name, "all"} & set(asked or ["gat"])]
+    named = {*(asked or ["gat"]), *["ling"] * bool(features.config.control)}
+    wanted = [name for name in ENCODERS if {name, "all"} & named]
     skipped = {name: why for name in wanted if (why := ENCODERS[name].obstacle(features))}
     for name, why in skipped.items():
         if name in (asked or ()):

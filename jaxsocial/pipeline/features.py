@@ -9,7 +9,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxsocial.config import StudyConfig
+from jaxsocial.config.jobs import StudyConfig
 from jaxsocial.embeddings.lexicon import Lexicon
 from jaxsocial.embeddings.named_vectors import find_word_vectors
 from jaxsocial.embeddings.node2vec import PAPER_EPOCHS, node2vec, node2vec_epochs

@@ -2,14 +2,14 @@
 
 import copy
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxsocial.config import DataConfig
+from jaxsocial.config.corpora import DataConfig
 from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.sources import load_corpus
@@ -34,6 +34,7 @@ class Inputs:
     config: DataConfig
     corpus: Corpus
     notes: Notes
+    read_again: Callable[[DataConfig], "Inputs"]  # the same tables, with other settings
 
     @classmethod
     def load(
@@ -44,7 +45,8 @@ class Inputs:
         by_line: bool = False,
     ) -> "Inputs":
         notes = Notes()
-        return cls(config, load_corpus(config, cache, frames or {}, notes, by_line), notes)
+        corpus = load_corpus(config, cache, frames or {}, notes, by_line)
+        return cls(config, corpus, notes, partial(cls.load, cache=cache, frames=frames))
 
     def for_another_job(self) -> "Inputs":
         """Shares the corpus and its tokens, but not the notes that a job will add."""
@@ -108,6 +110,14 @@ class Inputs:
                 f"the neural models do not read {lost:.1%} of all tokens."
             )
 
+    def note_seen_authors(self) -> None:
+        train, test = (self.corpus.authors[self.corpus.splits[name]] for name in ("train", "test"))
+        if seen := int(np.sum(np.isin(test, train) & (test != UNKNOWN_USER))):
+            self.notes.add(
+                f"Warning: {seen:,} of {len(test):,} test posts are by authors who are also in "
+                "training, so a model can gain by recognising them. --split=author prevents that."
+            )
+
     def note_single_class(self, model: str, seeds: Sequence[int], guesses: np.ndarray) -> list[int]:
         """The seeds whose row of test `guesses` is all one class."""
         stuck = np.array(seeds)[np.ptp(guesses, axis=1) == 0].tolist()
@@ -136,6 +146,7 @@ class Inputs:
             "name": corpus.name,
             "simulated": corpus.simulated,
             "digest": corpus.digest,
+            "posts_file": corpus.posts_file,
             "classes": list(corpus.classes),
             "posts": len(corpus.posts),
             "splits": {split: len(posts) for split, posts in corpus.splits.items()},

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxsocial.config import StudyConfig
+from jaxsocial.config.jobs import StudyConfig
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.models.classifier import SocialClassifier
 from jaxsocial.pipeline.features import Features

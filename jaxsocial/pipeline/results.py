@@ -10,10 +10,10 @@ from typing import Any
 import jax
 
 import jaxsocial
-from jaxsocial.config import (
+from jaxsocial.config.corpora import ReadingConfig
+from jaxsocial.config.jobs import (
     JobConfig,
     Node2VecConfig,
-    ReadingConfig,
     RuntimeConfig,
     SocializedConfig,
     TrainingConfig,
@@ -25,7 +25,7 @@ from jaxsocial.runtime.files import replacing
 from jaxsocial.settings import Settings
 
 FORMAT = 1
-RUNTIME_FLAGS = frozenset(dict(RuntimeConfig().items()))
+RUNTIME_FLAGS = frozenset({*dict(RuntimeConfig().items()), "report", "control"})
 _LIBRARIES = (
     *("jax", "jaxlib", "flax", "optax", "jraph", "orbax-checkpoint"),
     *("numpy", "scipy", "scikit-learn", "gensim"),
@@ -67,8 +67,8 @@ def environment(results: Mapping[str, Any]) -> dict[str, Any]:
     return {key: results[key] for key in ("hardware", "versions")}
 
 
-def write_results(path: Path, results: Mapping[str, Any]) -> None:
-    text = json.dumps(results, indent=1, ensure_ascii=False, allow_nan=False)
+def write_json(path: Path, content: Mapping[str, Any], indent: int | None = 1) -> None:
+    text = json.dumps(content, indent=indent, ensure_ascii=False, allow_nan=False)
     with replacing(path) as partial:
         partial.write_text(text + "\n", encoding="utf-8")
 
@@ -83,6 +83,17 @@ def read_results(path: Path) -> dict[str, Any]:
     if is_later:
         raise InputError(f"{path} is from a later jaxsocial. Please upgrade.")
     return results
+
+
+def results_in(workdir: str | None) -> tuple[Path, dict[str, Any]]:
+    """The folder, and the results of its finished models."""
+    folder = Path(workdir or "").expanduser()
+    if not (folder / "results.json").is_file():
+        raise InputError(f"--workdir={folder} has no results.json. Name a folder that a job wrote.")
+    results = read_results(folder / "results.json")
+    if not results["models"]:
+        raise InputError(f"no model in {folder} has finished. Repeat the job's command.")
+    return folder, results
 
 
 def difference(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
-from jaxsocial.config import StudyConfig
+from jaxsocial.config.jobs import StudyConfig
 from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.neural import Classifier
 from jaxsocial.runtime.memory import runs_that_fit

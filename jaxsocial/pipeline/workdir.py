@@ -11,13 +11,14 @@ from typing import Any
 import jax
 from filelock import FileLock, Timeout
 
-from jaxsocial.config import ENCODERS, METHODS, JobConfig
+from jaxsocial.config.jobs import ENCODERS, METHODS, JobConfig
 from jaxsocial.errors import InputError
 from jaxsocial.pipeline.inputs import Inputs
-from jaxsocial.pipeline.results import RUNTIME_FLAGS, difference, read_results, write_results
+from jaxsocial.pipeline.results import RUNTIME_FLAGS, difference, read_results, write_json
 from jaxsocial.pipeline.trained import TrainedModel
 from jaxsocial.runtime import cache, hosts
 from jaxsocial.runtime.checkpoints import load_checkpoint, save_checkpoint
+from jaxsocial.runtime.devices import multiplying_in
 from jaxsocial.runtime.groups import Runner
 from jaxsocial.runtime.progress import log
 from jaxsocial.runtime.store import Store, digest_of
@@ -26,6 +27,7 @@ LEXICON = "lexicon"
 _PER_HOST = ("workdir", "cache", "coordinator", "process", "word_vectors", "edges", "timelines")
 _OWN_NAMES = (
     *("predictions.csv", "trials.csv", "figure1.png", "progress", LEXICON),
+    *("report.html", "analysis.json", "tables.md", "tables.tex", "control", "fold-1"),
     *(*ENCODERS, *METHODS),
 )
 
@@ -68,9 +70,7 @@ class Workdir:
             self.write_results(planned | {"seeds": stored.get("seeds", planned["seeds"])})
             log.info(_devices_in_words(**planned["hardware"]))
             stack.enter_context(cache.keeping_compilations(self._cache))
-            # JAX's own default rounds to TF32 on a GPU, and to bfloat16 on a TPU.
-            precision = "BF16_BF16_F32" if self.config.bfloat16 else "float32"
-            stack.enter_context(jax.default_matmul_precision(precision))
+            stack.enter_context(multiplying_in(self.config.bfloat16))
             yield
 
     def at(self, name: str, action: Callable[[Path], Any]) -> Any:
@@ -78,7 +78,7 @@ class Workdir:
         return hosts.on_leader(lambda: action(self.path / name))
 
     def write_results(self, results: Mapping[str, Any]) -> None:
-        self.at("results.json", lambda path: write_results(path, results))
+        self.at("results.json", lambda path: write_json(path, results))
 
     def save_model(self, name: str, model: TrainedModel) -> None:
         self.at(f"{name}/checkpoint", lambda folder: save_checkpoint(folder, model))

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from jaxsocial.report.text import (
+    Table,
+    as_text,
     corpus_table,
     corpus_title,
     mean,
@@ -11,7 +13,6 @@ from jaxsocial.report.text import (
     notes_section,
     p_value,
     seed_spread,
-    table,
 )
 
 Results = Mapping[str, Any]
@@ -27,22 +28,27 @@ _LAMBDA_FROM = {"flag": "--lambda", "rule": "a rule (no labels)", "validation": 
 
 
 def embedding_tables(results: Results) -> str:
+    parts = as_text(embedding_sections(results)), notes_section(results["notes"])
+    return "\n\n".join(filter(None, parts))
+
+
+def embedding_sections(results: Results) -> list[Table]:
     sections = [corpus_table(results["data"]), _user_vectors(results)]
     sections += [_grid(results, grid) for grid in results.get("grids", [])]
     if results["metric"]:
         sections += [_probe(results), _groups(results), _samples(results), _attention(results)]
-    return "\n\n".join(filter(None, [*sections, notes_section(results["notes"])]))
+    return [section for section in sections if section.rows]
 
 
 def method_title(method: str) -> str:
     return method.upper() if method in ("w2v", "swe") else f"SR-{method.upper()}"
 
 
-def _table(results: Results, title: str, rows: list[list[str]], header: list[str]) -> str:
-    return table(f"{title}: {corpus_title(results['data'])}", rows, header) if rows else ""
+def _table(results: Results, title: str, rows: list[list[str]], header: list[str]) -> Table:
+    return Table(f"{title}: {corpus_title(results['data'])}", rows, header)
 
 
-def _user_vectors(results: Results) -> str:
+def _user_vectors(results: Results) -> Table:
     rows = [
         [
             method_title(method),
@@ -58,7 +64,7 @@ def _user_vectors(results: Results) -> str:
     return _table(results, "User vectors and their mean cosines", rows, header)
 
 
-def _grid(results: Results, grid: Results) -> str:
+def _grid(results: Results, grid: Results) -> Table:
     (down, down_values), (across, across_values) = grid["axes"].items()
     rows = [
         [f"{SYMBOLS[down]}={value:g}", *(mean([score]) for score in scores)]
@@ -67,10 +73,10 @@ def _grid(results: Results, grid: Results) -> str:
     header = ["", *(f"{SYMBOLS[across]}={value:g}" for value in across_values)]
     title = f"Figure 1. {method_title(grid['method'])}, validation {results['metric']}"
     chosen = " ".join(f"--{name}={value:g}" for name, value in grid["best"].items())
-    return f"{_table(results, title, rows, header)}\nChosen: {chosen}"
+    return _table(results, title, rows, header)._replace(legend=[f"Chosen: {chosen}"])
 
 
-def _probe(results: Results) -> str:
+def _probe(results: Results) -> Table:
     rows = [
         [method_title(method), *(mean_and_deviation(record[s]) for s in ("validation", "test"))]
         for method, record in results["models"].items()
@@ -79,10 +85,10 @@ def _probe(results: Results) -> str:
     return _table(results, title, rows, ["Method", "Validation", "Test"])
 
 
-def _groups(results: Results) -> str:
+def _groups(results: Results) -> Table:
     groups = results["groups"]
     if not groups:
-        return ""
+        return Table("", [])
     rows = [
         ["users", *(f"{group['users']:,}" for group in groups.values())],
         ["mean posts", *(f"{group['mean_posts']:.2f}" for group in groups.values())],
@@ -95,7 +101,7 @@ def _groups(results: Results) -> str:
     return _table(results, "Table 4. Head and tail users", rows, ["", *map(str.title, groups)])
 
 
-def _samples(results: Results) -> str:
+def _samples(results: Results) -> Table:
     models = results["models"]
     groups, compared = list(next(iter(models.values()))["samples"]), "swe" in models
     rows = []
@@ -108,11 +114,13 @@ def _samples(results: Results) -> str:
             rows[-1] += [p_value(test["p"]) if test else ""] * compared
     header = ["Method", *(cell for group in groups for cell in [group.title(), *["p"] * compared])]
     title = f"Table 5. Test {results['metric']} of ten probes, each on 60% of a group's posts"
-    legend = f"\np: Welch's t-test against SWE; * better at p < {_LEVEL}. First seed's vectors."
-    return _table(results, title, rows, header) + legend * compared if groups else ""
+    legend = f"p: Welch's t-test against SWE; * better at p < {_LEVEL}. First seed's vectors."
+    return _table(results, title, rows if groups else [], header)._replace(
+        legend=[legend] * compared
+    )
 
 
-def _attention(results: Results) -> str:
+def _attention(results: Results) -> Table:
     architectures, splits = results.get("attention", {}), ("validation", "test")
     rows = [
         [

@@ -1,7 +1,7 @@
 """Paper B's Figure 1: the bias coefficient, and a heat map of each searched grid."""
 
+import io
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 from jaxsocial.embeddings.regulariser import bias_coefficient
 from jaxsocial.report.embedding_tables import SYMBOLS, method_title
 from jaxsocial.report.text import corpus_title
-from jaxsocial.runtime.files import replacing
 
 
-def draw_figure_1(results: Mapping[str, Any], path: Path) -> None:
+def figure_1(results: Mapping[str, Any]) -> bytes:
+    """As PNG."""
     grids = results["grids"]
     figure = Figure(figsize=(4.2 * (len(grids) + 1), 4), layout="constrained")
     first, *others = figure.subplots(1, len(grids) + 1)
@@ -23,8 +23,8 @@ def draw_figure_1(results: Mapping[str, Any], path: Path) -> None:
         _heat_map(axes, grid)
     title = f"Validation {results['metric']}: {corpus_title(results['data'])}"
     figure.suptitle(title, parse_math=False)
-    with replacing(path) as partial:
-        figure.savefig(partial, dpi=150)
+    figure.savefig(png := io.BytesIO(), format="png", dpi=150)
+    return png.getvalue()
 
 
 def _bias_curves(axes: Axes, betas: list[float]) -> None:

@@ -5,41 +5,45 @@ from statistics import fmean
 from typing import Any
 
 from jaxsocial.evaluation.significance import LEVEL, MARKS
+from jaxsocial.report.evidence_tables import evidence_tables
 from jaxsocial.report.text import (
+    Table,
+    as_text,
     corpus_table,
     corpus_title,
     mean,
     mean_and_deviation,
+    model_title,
     notes_section,
     p_value,
+    printable,
     seed_spread,
-    table,
 )
+from jaxsocial.report.verdict import verdict_of
 
 Results = Mapping[str, Any]
 
-_TITLES = {"frequency": "Frequency", "linear": "Linear", "ling": "LING", "random": "LING+random"}
-
 
 def study_tables(results: Results) -> str:
-    sections = (
-        corpus_table(results["data"]),
-        _chosen_settings(results),
-        _scores(results),
-        _per_class(results),
-        notes_section(results["notes"]),
-    )
-    return "\n\n".join(filter(None, sections))
+    verdict = "\n".join(["Verdict", *map(printable, verdict_of(results))])
+    parts = as_text(study_sections(results)), notes_section(results["notes"]), verdict
+    return "\n\n".join(filter(None, parts))
 
 
-def _title(model: str) -> str:
-    return _TITLES.get(model, f"LING+{model.upper()}")
+def study_sections(results: Results) -> list[Table]:
+    scores, per_class = score_tables(results)
+    sections = [corpus_table(results["data"]), _chosen_settings(results), scores]
+    return [one for one in (*sections, *evidence_tables(results), per_class) if one.rows]
 
 
-def _chosen_settings(results: Results) -> str:
+def score_tables(results: Results) -> tuple[Table, Table]:
+    return _scores(results), _per_class(results)
+
+
+def _chosen_settings(results: Results) -> Table:
     rows = [
         [
-            _title(name),
+            model_title(name),
             f"{len(record['trials']):,}",
             " ".join(f"--{flag}={value:g}" for flag, value in record["chosen"].items()),
         ]
@@ -47,16 +51,16 @@ def _chosen_settings(results: Results) -> str:
         if "trials" in record
     ]
     title = f"Search on validation (every trial is in trials.csv): {corpus_title(results['data'])}"
-    return table(title, rows, ("Model", "Trials", "Chosen")) if rows else ""
+    return Table(title, rows, ("Model", "Trials", "Chosen"))
 
 
-def _scores(results: Results) -> str:
+def _scores(results: Results) -> Table:
     models, seeds = results["models"], len(results["seeds"])
     compared = "ling" in models and len(models) > 1
     rows = []
     for name, record in models.items():
         row = [
-            _title(name),
+            model_title(name),
             f"{mean_and_deviation(record['test'])} {record['marks']}",
             mean_and_deviation(record["validation"]),
             f"{fmean(record['epochs']):.1f}" if any(record["epochs"]) else "",
@@ -68,27 +72,25 @@ def _scores(results: Results) -> str:
     header = ["Model", "Test", "Validation", "Epochs", *(["vs LING", "p"] * compared)]
     spread = seed_spread(results["seeds"])
     title = f"Table 2. {results['metric']}, {spread}: {corpus_title(results['data'])}"
-    return "\n".join([table(title, rows, header), *_legend(models, seeds)])
+    return Table(title, rows, header, _legend(models, seeds))
 
 
 def _legend(models: Results, seeds: int) -> list[str]:
     meanings = [
-        f"{mark} better than {' and '.join(_title(name) for name in baselines if name in models)}"
+        f"{mark} better than {' and '.join(model_title(b) for b in baselines if b in models)}"
         for mark, baselines in MARKS.items()
         if set(baselines) & set(models) and set(models) - set(baselines)
     ]
     lines = []
     if meanings and seeds > 1:
         lines.append(f"{'; '.join(meanings)} (Welch's t-test over seeds, p < {LEVEL}).")
-    if "ling" not in models and set(models) - {"frequency", "linear"}:
-        lines.append(f"To compare with the text alone: --encoder=ling,{','.join(models)}")
     return lines
 
 
-def _per_class(results: Results) -> str:
+def _per_class(results: Results) -> Table:
     rows = [
         [
-            _title(name),
+            model_title(name),
             label,
             *(mean(scores[part]) for part in ("precision", "recall", "f1")),
         ]
@@ -97,4 +99,4 @@ def _per_class(results: Results) -> str:
         if label in results["data"]["labels"]
     ]
     title = f"Tables 4 to 6. Test scores by class, mean of seeds: {corpus_title(results['data'])}"
-    return table(title, rows, ("Model", "Class", "Precision", "Recall", "F1"))
+    return Table(title, rows, ("Model", "Class", "Precision", "Recall", "F1"))

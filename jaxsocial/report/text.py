@@ -1,10 +1,37 @@
-"""Plain-text tables."""
+"""Tables, the figures in them, and their form as plain text."""
 
 import statistics
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from jaxsocial.evaluation.significance import present
+
+_TITLES = {"frequency": "Frequency", "linear": "Linear", "ling": "LING", "random": "LING+random"}
+
+
+class Table(NamedTuple):
+    """One without rows is not shown."""
+
+    title: str
+    rows: Sequence[Sequence[str]]
+    header: Sequence[str] = ()
+    legend: Sequence[str] = ()
+
+
+def as_text(tables: Iterable[Table]) -> str:
+    return "\n\n".join(
+        "\n".join([table(title, rows, header), *map(printable, legend)])
+        for title, rows, header, legend in tables
+        if rows
+    )
+
+
+def model_title(model: str) -> str:
+    return _TITLES.get(model, f"LING+{model.upper()}")
+
+
+def interval(gain: Mapping[str, Any]) -> str:
+    return f"{gain['low']:+.3f} to {gain['high']:+.3f}"
 
 
 def table(title: str, rows: Sequence[Sequence[str]], header: Sequence[str] = ()) -> str:
@@ -43,7 +70,7 @@ def seed_spread(seeds: Sequence[int]) -> str:
     return f"mean ± standard deviation of {len(seeds)} seeds" if len(seeds) > 1 else "one seed"
 
 
-def corpus_table(data: Mapping[str, Any]) -> str:
+def corpus_table(data: Mapping[str, Any]) -> Table:
     graph = data["graph"]
     homophily = "n/a (no edge joins two labelled authors)"
     if graph["homophily"] is not None:
@@ -66,7 +93,7 @@ def corpus_table(data: Mapping[str, Any]) -> str:
         ("components", f"{graph['components']:,}"),
         ("homophily", homophily),
     ]
-    return table(f"Table 1. Corpus and graph: {corpus_title(data)}", rows)
+    return Table(f"Table 1. Corpus and graph: {corpus_title(data)}", rows)
 
 
 def notes_section(notes: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import jax
@@ -22,6 +23,11 @@ def describe_devices() -> dict[str, Any]:
         "count": jax.device_count(),
         "processes": jax.process_count(),
     }
+
+
+def multiplying_in(bfloat16: bool) -> AbstractContextManager:
+    """JAX's own default rounds to TF32 on a GPU, and to bfloat16 on a TPU."""
+    return jax.default_matmul_precision("BF16_BF16_F32" if bfloat16 else "float32")
 
 
 def runs_per_device(runs: int) -> int:

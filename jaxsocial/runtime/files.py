@@ -9,6 +9,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from jaxsocial.errors import InputError
+
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 
 
@@ -24,27 +26,48 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+@contextmanager
+def filling(folder: Path) -> Iterator[Path]:
+    """Yields a folder to fill, which becomes the absent or empty `folder` if all goes well."""
+    partial = folder.resolve().with_name(f".partial-{folder.resolve().name}")
+    shutil.rmtree(partial, ignore_errors=True)
+    try:
+        partial.mkdir(parents=True)
+        yield partial
+        partial.rename(folder.resolve())
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
 def made_once(folder: Path, fill: Callable[[Path], object]) -> Path:
-    """If `folder` exists, it is whole. Jobs that want it at the same time wait for the first."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.parent / ".making.lock"):
-        if not folder.exists():
-            partial = folder.with_name(f".partial-{folder.name}")
-            shutil.rmtree(partial, ignore_errors=True)
-            try:
-                partial.mkdir()
-                fill(partial)
-                partial.rename(folder)
-            finally:
-                shutil.rmtree(partial, ignore_errors=True)
+    """Jobs that want the folder at the same time wait for the first."""
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.parent / ".making.lock"):
+            if not folder.exists():
+                with filling(folder) as partial:
+                    fill(partial)
     return folder
+
+
+def refuse_overwriting(path: Path, own_start: str | None, inputs: Sequence[Path] = ()) -> None:
+    """Only an earlier output of the same kind, which begins with `own_start`, may be replaced."""
+    if not path.exists():
+        return
+    if own_start and path.is_file() and not any(x.exists() and path.samefile(x) for x in inputs):
+        with path.open("rb") as file:
+            if file.read(len(own_start)) in (own_start.encode(), b""):
+                return
+    raise InputError(f"{path} exists, and is not an earlier output. Choose another --output.")
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(header)
-        writer.writerows([_as_text(str(cell)) for cell in row] for row in rows)
+        writer.writerow(map(_as_text, header))
+        writer.writerows(
+            ["" if cell is None else _as_text(str(cell)) for cell in row] for row in rows
+        )
 
 
 def _as_text(cell: str) -> str:

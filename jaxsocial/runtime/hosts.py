@@ -10,7 +10,7 @@ import numpy as np
 from flax import serialization
 from jax.experimental import multihost_utils
 
-from jaxsocial.config import RuntimeConfig
+from jaxsocial.config.jobs import RuntimeConfig
 from jaxsocial.errors import InputError
 
 

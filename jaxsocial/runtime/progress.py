@@ -32,10 +32,11 @@ def progress_bar(
 class Notes:
     """What the reader of a result must know about it: logged at once, and kept for the report."""
 
-    def __init__(self) -> None:
+    def __init__(self, quiet: bool = False) -> None:
+        self.quiet = quiet
         self.lines: list[str] = []
 
     def add(self, line: str) -> None:
         if line not in self.lines:
-            log.info(line)
+            log.log(logging.DEBUG if self.quiet else logging.INFO, line)
             self.lines.append(line)

@@ -119,6 +119,11 @@ def predict(
     return np.exp(np.concatenate(parts))
 
 
+def forget_compilations() -> None:
+    """Each part of a long stream has shapes of its own, and their programs would add up."""
+    _compiled.cache_clear()
+
+
 def take_runs(stacked: Any, runs: int | slice) -> Any:
     return jax.tree.map(lambda array: array[runs], stacked)
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxsocial.config import StudyConfig
+from jaxsocial.config.jobs import StudyConfig
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import log
 from jaxsocial.training.step import Trial

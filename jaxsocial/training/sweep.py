@@ -8,7 +8,7 @@ import jax
 import numpy as np
 import optax
 
-from jaxsocial.config import TrainingConfig
+from jaxsocial.config.jobs import TrainingConfig
 from jaxsocial.runtime import devices
 from jaxsocial.runtime.checkpoints import Checkpoint
 from jaxsocial.runtime.groups import Runner, Save

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from jaxsocial.cli.prepare import main
-from jaxsocial.config import RatedDataConfig
+from jaxsocial.config.jobs import RatedDataConfig
 from jaxsocial.data.splits import split_within_authors
 from jaxsocial.pipeline.inputs import Inputs
 

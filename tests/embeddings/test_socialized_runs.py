@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from jaxsocial.config import SocializedConfig
+from jaxsocial.config.jobs import SocializedConfig
 from jaxsocial.data.documents import Documents
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
 from jaxsocial.embeddings.socialized import epoch_chunks, train_socialized

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from jaxsocial.config import SocializedConfig
+from jaxsocial.config.jobs import SocializedConfig
 from jaxsocial.embeddings.cbow import Blocks, CBOWTables, cbow_update
 from jaxsocial.embeddings.regulariser import bias_coefficient, pull_together, within_bounds
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs

@@ -3,7 +3,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.metrics.pairwise import cosine_similarity
 
-from jaxsocial.config import Node2VecConfig
+from jaxsocial.config.jobs import Node2VecConfig
 from jaxsocial.data.documents import Documents
 from jaxsocial.embeddings.node2vec import node2vec
 from jaxsocial.embeddings.skipgram import SkipGramTables, skipgram_update

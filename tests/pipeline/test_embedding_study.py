@@ -7,7 +7,7 @@ import pytest
 from gensim.models import KeyedVectors
 from scipy import stats
 
-from jaxsocial.config import METHODS
+from jaxsocial.config.jobs import METHODS
 from jaxsocial.runtime.checkpoints import load_checkpoint
 from tests.helpers import read_results
 from tests.jobs import EDGES, POSTS, job

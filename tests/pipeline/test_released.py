@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import jaxsocial
 from tests.helpers import read_predictions, read_results
-from tests.jobs import job, stored_probabilities
+from tests.jobs import POSTS, job, stored_probabilities
 
 RELEASE = "01685cb"
 FLAGS = {"run": ("--encoder=gat",), "embed": ("--method=brw", "--lambda=0.1", "--epochs=8")}
@@ -36,6 +37,15 @@ def test_a_released_model_predicts_what_it_did(released, tmp_path):
     assert read_predictions(workdir) == before
     expected = np.load(released / "probabilities.npy")
     np.testing.assert_allclose(stored_probabilities(workdir, "gat")[0], expected, atol=1e-5)
+
+
+def test_a_released_workdir_predicts_reports_and_exports(released, tmp_path):
+    workdir = shutil.copytree(released / "ended" / "work", tmp_path / "work")
+    test = [post for post in POSTS if post["split"] == "test"]
+    rows = jaxsocial.predict(jaxsocial.export(workdir, tmp_path / "model"), test).rows
+    expected = np.load(released / "probabilities.npy").mean(axis=0)[:, 1]
+    np.testing.assert_allclose([row["p_hateful"] for row in rows], expected, atol=1e-5)
+    assert "LING+GAT" in jaxsocial.write_report(workdir).read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(("command", "model"), [("run", "gat"), ("embed", "brw")])

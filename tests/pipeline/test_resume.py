@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from filelock import FileLock
 
-from jaxsocial.config import Node2VecConfig
+from jaxsocial.config.jobs import Node2VecConfig
 from jaxsocial.embeddings import node2vec
 from jaxsocial.errors import InputError
 from jaxsocial.pipeline import features

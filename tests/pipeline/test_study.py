@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import f1_score
 
-from jaxsocial.config import ENCODERS
+from jaxsocial.config.jobs import ENCODERS
 from jaxsocial.report.study_tables import study_tables
 from jaxsocial.runtime.checkpoints import load_checkpoint
 from jaxsocial.training import sweep
@@ -17,11 +17,6 @@ TEST_LABELS = {post["id"]: post["label"] for post in POSTS if post["split"] == "
 
 def study(folder, *flags, **corpus):
     return job("run", folder, *flags, **corpus)[0]
-
-
-@pytest.fixture(scope="module")
-def whole(tmp_path_factory):
-    return study(tmp_path_factory.mktemp("whole"), "--encoder=all")
 
 
 def test_results_agree_with_the_predictions(whole):

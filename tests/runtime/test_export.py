@@ -7,7 +7,7 @@ import jax
 import numpy as np
 import pytest
 
-from jaxsocial.config import Node2VecConfig, SocializedConfig
+from jaxsocial.config.jobs import Node2VecConfig, SocializedConfig
 from jaxsocial.data.documents import Documents
 from jaxsocial.embeddings import node2vec, socialized_step
 from jaxsocial.embeddings.skipgram import SkipGramTables

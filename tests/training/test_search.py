@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from jaxsocial.cli.flags import parse_flags
-from jaxsocial.config import StudyConfig
+from jaxsocial.config.jobs import StudyConfig
 from jaxsocial.training.search import Plan, by_shape, plan_search, run_search
 from jaxsocial.training.stopping import History
 from tests.helpers import read_results

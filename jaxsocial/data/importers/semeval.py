@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from jaxsocial.config import PrepareConfig
+from jaxsocial.config.corpora import PrepareConfig
 from jaxsocial.data.importers.writing import refuse_taken, write_corpus
 from jaxsocial.data.opening import format_of, lines_of
 from jaxsocial.data.splits import split_by_tenths

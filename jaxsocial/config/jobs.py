@@ -1,18 +1,18 @@
-"""Every setting of every command, with its default. A field's name is its flag."""
+"""The settings of run and embed."""
 
 import math
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from jaxsocial.config.corpora import LARGEST_SEED, MOST_SEEDS, DataConfig
 from jaxsocial.data.tasks import TASKS
 from jaxsocial.errors import InputError
 from jaxsocial.settings import Settings, setting
 
 ENCODERS = ("frequency", "linear", "ling", "random", "pv", "n2v", "swe", "brw", "gat")
 METHODS = ("w2v", "swe", "frw", "srw", "brw")
-PUBLIC_CORPORA = ("convote", "convote_unseen", "stormfront", "fox_comments", "semeval2016")
-SOURCES = ("twitter", "yelp", "semeval2016", "semeval2017", "founta")
-EDGE_KINDS = ("retweet", "mention", "reply", "quote")
+MOST_TRIALS = 100_000
 PAPER_GRID: dict[str, tuple] = {
     "batch_size": (4, 8, 16, 32, 64),
     "dropout": tuple(tenths / 10 for tenths in range(10)),
@@ -20,85 +20,6 @@ PAPER_GRID: dict[str, tuple] = {
     "gat_units": (10, 15, 20, 25, 30, 50),
     "gat_heads": (1, 2, 3, 4),
 }
-MOST_SEEDS, MOST_TRIALS = 1000, 100_000
-LARGEST_SEED = 2**31 - 1 - MOST_SEEDS
-
-
-@dataclass(frozen=True)
-class PostColumnsConfig(Settings):
-    id_column: str | None = setting(None, "The column of the posts' ids, if it is not id.")
-    label_column: str | None = setting(None, "That of their labels, if it is not label.")
-    split_column: str | None = setting(None, "That of their splits, if it is not split.")
-    label_map: tuple[str, ...] | None = setting(
-        None, "Renames labels: 1=hateful,0=normal. With nothing after =, a label counts as blank."
-    )
-    skip_labels: tuple[str, ...] | None = setting(None, "Leaves out posts with these labels.")
-    encoding: str = setting("utf-8", "The tables' encoding, such as cp1252 or utf-16.")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        renamed: dict[str, str] = {}
-        for pair in self.label_map or ():
-            old, _, new = pair.rpartition("=")
-            if not old.strip():
-                raise InputError(f"--label_map has {pair!r}. Write OLD=NEW, as in 1=hateful.")
-            if renamed.setdefault(old.strip(), new) != new:
-                raise InputError(f"--label_map gives {old!r} two meanings.")
-        try:
-            "text".encode(self.encoding)
-        except (LookupError, UnicodeError) as error:
-            raise InputError(f"--encoding={self.encoding} is not a text encoding.") from error
-
-    def columns(self, *names: str) -> dict[str, str | None]:
-        return {name: getattr(self, f"{name}_column") for name in names}
-
-
-@dataclass(frozen=True)
-class ReadingConfig(PostColumnsConfig):
-    """How tables become a corpus. Jobs compare the corpus itself, and so none of this."""
-
-    text_column: str | None = setting(None, "The column of the posts' texts, if it is not text.")
-    author_column: str | None = setting(None, "That of their authors, if it is not author.")
-    edges: str | None = setting(None, "An edge list, in place of the corpus folder's.")
-    timelines: str | None = setting(None, "Unlabelled past posts, in place of the folder's.")
-    source_column: str | None = setting(None, "The edges' column of followers, if not source.")
-    target_column: str | None = setting(None, "That of the followed, if it is not target.")
-    min_links: int = setting(0, "Leaves out users who wrote no post and have fewer edges.", 0)
-    min_overlap: float = setting(
-        0.05, "Refuses edges that share less than this of their ids, and of the authors'.", 0, 1
-    )
-
-
-@dataclass(frozen=True)
-class DataConfig(Settings):
-    task: str = setting("hate", "The labels and their metric.", choices=tuple(TASKS))
-    data: str | None = setting(
-        None,
-        f"A corpus folder, a posts file, or one of {', '.join(PUBLIC_CORPORA)}. Without it, a "
-        "simulated community.",
-    )
-    metric: str | None = setting(
-        None, "In place of the task's metric: accuracy, macro_f1, mean_recall or f1:LABEL[,LABEL]."
-    )
-    keep_hashtags: bool = setting(False, "Keep a hashtag's word after its placeholder.")
-    data_seed: int = setting(
-        0, "Decides the split, the order of batches and all precomputed vectors.", 0, LARGEST_SEED
-    )
-    homophily: float | None = setting(
-        None,
-        "Simulated data only: the share of edges made between like-minded users on purpose. "
-        "0 gives chance homophily. By default 0.8, and 0 for sentiment.",
-        0,
-        1,
-    )
-    reading: ReadingConfig = field(default_factory=ReadingConfig)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.data is None:
-            self.reading.refuse_changes("needs --data")
-        if self.data is not None and self.homophily is not None:
-            raise InputError("--homophily shapes the simulated data, so it cannot go with --data.")
 
 
 @dataclass(frozen=True)
@@ -263,6 +184,7 @@ class JobConfig(Settings):
     seeds: int = setting(10, "Runs of each model.", 1, MOST_SEEDS)
     first_seed: int = setting(0, "The number of the first run.", 0, LARGEST_SEED)
     bfloat16: bool = setting(False, "Multiply matrices in bfloat16, for speed on a GPU or TPU.")
+    report: bool = setting(True, "End with report.html. --noreport leaves it out.")
     runtime: RuntimeConfig = field(default_factory=RuntimeConfig)
 
     @property
@@ -276,6 +198,11 @@ class StudyConfig(JobConfig):
         None,
         "The models to train, with commas between. By default gat, or ling if there is no graph.",
         choices=(*ENCODERS, "all"),
+    )
+    control: bool | None = setting(
+        None,
+        "Train the best network model again on a rewired graph, which a verdict needs. By default "
+        "whenever ling trains too. --control adds ling, and --nocontrol saves the time.",
     )
     training: TrainingConfig = field(default_factory=TrainingConfig)
     model: ModelConfig = field(default_factory=ModelConfig)
@@ -296,6 +223,9 @@ class StudyConfig(JobConfig):
                 "only shapes the vectors of swe and brw. The classifier has --max_epochs, and "
                 "node2vec the flags that begin with --n2v_"
             )
+
+    def wants_control(self, models: Collection[str]) -> bool:
+        return "ling" in models if self.control is None else self.control
 
 
 @dataclass(frozen=True)
@@ -322,6 +252,8 @@ class EmbedConfig(JobConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.corpus.folds and not self.corpus.fold:
+            raise InputError("embed runs one fold at a time. Give --fold with --folds.")
         if not self.search:
             self.grids.refuse_changes("needs --search")
         if not self.attention:
@@ -329,28 +261,3 @@ class EmbedConfig(JobConfig):
                 "only shapes the classifiers of --attention. The vectors have --epochs and "
                 "--cbow_learning_rate"
             )
-
-
-@dataclass(frozen=True)
-class TweetsConfig(PostColumnsConfig):
-    labels: str | None = setting(None, "A table of tweets' ids and labels, and perhaps splits.")
-    edge_kinds: tuple[str, ...] = setting(("retweet",), "What makes an edge.", choices=EDGE_KINDS)
-    min_retweets: int = setting(
-        100, "A user who is no author joins the graph if authors link to them this often.", 1
-    )
-
-
-@dataclass(frozen=True)
-class PrepareConfig(Settings):
-    source: str | None = setting(None, "Whose files these are.", choices=SOURCES)
-    input: str | None = setting(None, "The folder that holds them, or one file of tweets.")
-    output: str | None = setting(None, "The corpus folder to write.")
-    data_seed: int = setting(0, "Decides the split of Yelp and SemEval.", 0, LARGEST_SEED)
-    tweets: TweetsConfig = field(default_factory=TweetsConfig)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.source not in ("twitter", "founta"):
-            self.tweets.refuse_changes("needs --source=twitter or founta")
-        elif self.data_seed:
-            raise InputError("tweets are split when they are read. Give --data_seed to run.py.")

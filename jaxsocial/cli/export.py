@@ -1,0 +1,17 @@
+"""Copy one model into a folder of its own, with a model card and none of the study's posts."""
+
+from collections.abc import Sequence
+
+from jaxsocial.cli.command import run_command
+from jaxsocial.config.uses import ExportConfig
+
+
+def main(arguments: Sequence[str]) -> int:
+    return run_command(__doc__, ExportConfig, _export, arguments)
+
+
+def _export(config: ExportConfig) -> None:
+    config.require("output")
+    from jaxsocial.pipeline.export import export_model
+
+    print(f"Read {export_model(config) / 'MODEL_CARD.md'} before you pass the folder on.")

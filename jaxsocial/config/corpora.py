@@ -1,0 +1,132 @@
+"""The settings that say how a corpus is read, split or prepared."""
+
+from dataclasses import dataclass, field
+
+from jaxsocial.data.tasks import TASKS
+from jaxsocial.errors import InputError
+from jaxsocial.settings import Settings, setting
+
+PUBLIC_CORPORA = ("convote", "convote_unseen", "stormfront", "fox_comments", "semeval2016")
+SOURCES = ("twitter", "yelp", "semeval2016", "semeval2017", "founta")
+EDGE_KINDS = ("retweet", "mention", "reply", "quote")
+MOST_SEEDS = 1000
+LARGEST_SEED = 2**31 - 1 - MOST_SEEDS
+
+
+@dataclass(frozen=True)
+class PostColumnsConfig(Settings):
+    id_column: str | None = setting(None, "The column of the posts' ids, if it is not id.")
+    label_column: str | None = setting(None, "That of their labels, if it is not label.")
+    split_column: str | None = setting(None, "That of their splits, if it is not split.")
+    label_map: tuple[str, ...] | None = setting(
+        None, "Renames labels: 1=hateful,0=normal. With nothing after =, a label counts as blank."
+    )
+    skip_labels: tuple[str, ...] | None = setting(None, "Leaves out posts with these labels.")
+    encoding: str = setting("utf-8", "The tables' encoding, such as cp1252 or utf-16.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        renamed: dict[str, str] = {}
+        for pair in self.label_map or ():
+            old, _, new = pair.rpartition("=")
+            if not old.strip():
+                raise InputError(f"--label_map has {pair!r}. Write OLD=NEW, as in 1=hateful.")
+            if renamed.setdefault(old.strip(), new) != new:
+                raise InputError(f"--label_map gives {old!r} two meanings.")
+        try:
+            "text".encode(self.encoding)
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"--encoding={self.encoding} is not a text encoding.") from error
+
+    def columns(self, *names: str) -> dict[str, str | None]:
+        return {name: getattr(self, f"{name}_column") for name in names}
+
+
+@dataclass(frozen=True)
+class TablesConfig(PostColumnsConfig):
+    text_column: str | None = setting(None, "The column of the posts' texts, if it is not text.")
+    author_column: str | None = setting(None, "That of their authors, if it is not author.")
+    source_column: str | None = setting(None, "The edges' column of followers, if not source.")
+    target_column: str | None = setting(None, "That of the followed, if it is not target.")
+    min_overlap: float = setting(
+        0.05, "Refuses edges that share less than this of their ids, and of the authors'.", 0, 1
+    )
+
+
+@dataclass(frozen=True)
+class ReadingConfig(TablesConfig):
+    """How tables become a corpus. Jobs compare the corpus itself, and so none of this."""
+
+    edges: str | None = setting(None, "An edge list, in place of the corpus folder's.")
+    timelines: str | None = setting(None, "Unlabelled past posts, in place of the folder's.")
+    min_links: int = setting(0, "Leaves out users who wrote no post and have fewer edges.", 0)
+    time_column: str | None = setting(None, "For --split=time: the column, if it is not time.")
+    time_format: str | None = setting(None, "Its spelling where that is in doubt, as in %d/%m/%Y.")
+
+
+@dataclass(frozen=True)
+class DataConfig(Settings):
+    task: str = setting("hate", "The labels and their metric.", choices=tuple(TASKS))
+    data: str | None = setting(
+        None,
+        f"A corpus folder, a posts file, or one of {', '.join(PUBLIC_CORPORA)}. Without it, a "
+        "simulated community.",
+    )
+    metric: str | None = setting(
+        None, "In place of the task's metric: accuracy, macro_f1, mean_recall or f1:LABEL[,LABEL]."
+    )
+    keep_hashtags: bool = setting(False, "Keep a hashtag's word after its placeholder.")
+    data_seed: int = setting(
+        0, "Decides the split, the order of batches and all precomputed vectors.", 0, LARGEST_SEED
+    )
+    homophily: float | None = setting(
+        None,
+        "Simulated data only: the share of edges made between like-minded users on purpose. "
+        "0 gives chance homophily. By default 0.8, and 0 for sentiment.",
+        0,
+        1,
+    )
+    split: str | None = setting(
+        None, "Split 80/10/10 by this, in place of the corpus's splits.", choices=("author", "time")
+    )
+    folds: int | None = setting(None, "Cross-validate, with folds that share no author.", 2, 100)
+    fold: int | None = setting(None, "Run only this one of the --folds, counted from 1.", 1)
+    reading: ReadingConfig = field(default_factory=ReadingConfig)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.fold and self.fold > (self.folds or 0):
+            raise InputError(f"--fold={self.fold} needs at least as many --folds.")
+        if self.split == "time" and (self.folds or self.data is None):
+            raise InputError("--split=time needs --data, and cannot go with --folds.")
+        if self.split != "time" and (self.reading.time_column or self.reading.time_format):
+            raise InputError("--time_column and --time_format need --split=time.")
+        if self.data is None:
+            self.reading.refuse_changes("needs --data")
+        if self.data is not None and self.homophily is not None:
+            raise InputError("--homophily shapes the simulated data, so it cannot go with --data.")
+
+
+@dataclass(frozen=True)
+class TweetsConfig(PostColumnsConfig):
+    labels: str | None = setting(None, "A table of tweets' ids and labels, and perhaps splits.")
+    edge_kinds: tuple[str, ...] = setting(("retweet",), "What makes an edge.", choices=EDGE_KINDS)
+    min_retweets: int = setting(
+        100, "A user who is no author joins the graph if authors link to them this often.", 1
+    )
+
+
+@dataclass(frozen=True)
+class PrepareConfig(Settings):
+    source: str | None = setting(None, "Whose files these are.", choices=SOURCES)
+    input: str | None = setting(None, "The folder that holds them, or one file of tweets.")
+    output: str | None = setting(None, "The corpus folder to write.")
+    data_seed: int = setting(0, "Decides the split of Yelp and SemEval.", 0, LARGEST_SEED)
+    tweets: TweetsConfig = field(default_factory=TweetsConfig)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.source not in ("twitter", "founta"):
+            self.tweets.refuse_changes("needs --source=twitter or founta")
+        elif self.data_seed:
+            raise InputError("tweets are split when they are read. Give --data_seed to run.py.")

@@ -1,0 +1,76 @@
+"""The settings of the commands that use a finished workdir."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from jaxsocial.config.corpora import TablesConfig
+from jaxsocial.config.jobs import ENCODERS
+from jaxsocial.errors import InputError
+from jaxsocial.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class UseConfig(Settings):
+    workdir: str | None = setting(None, "The folder that run wrote, or an exported model.")
+
+    def require(self, *flags: str) -> None:
+        if lacking := [flag for flag in ("workdir", *flags) if getattr(self, flag) is None]:
+            raise InputError(f"--{lacking[0]} is needed. See --help.")
+
+
+@dataclass(frozen=True)
+class ReportConfig(UseConfig):
+    workdir: str | None = setting(None, "The folder that run or embed wrote.")
+    output: str | None = setting(None, "The page to write. By default the workdir's report.html.")
+    anonymous: bool = setting(False, "Give users pseudonyms, and leave out posts' texts and ids.")
+    group_by: tuple[str, ...] | None = setting(None, "Columns of the posts, to give errors by.")
+    data: str | None = setting(None, "For --group_by: the posts, if they have moved since the run.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.data and not self.group_by:
+            raise InputError("--data needs --group_by.")
+
+
+@dataclass(frozen=True)
+class ExportConfig(UseConfig):
+    encoder: str | None = setting(
+        None, "The model. By default the best on validation.", choices=ENCODERS
+    )
+    output: str | None = setting(None, "The folder to write.")
+
+
+@dataclass(frozen=True)
+class PredictConfig(ExportConfig):
+    output: str | None = setting(None, "The CSV file to write.")
+    posts: str | None = setting(None, "A table with text, and perhaps id, author and label.")
+    edges: str | None = setting(None, "Edges to add to the study's graph.")
+    seed: int | None = setting(None, "Use this seed's model, and not the mean of all.", 0)
+    explain: bool = setting(False, "Add the most attended neighbours, and the text's own answer.")
+    threshold: str | None = setting(
+        None, "The probability at which a post gets --positive, or f1 for validation's best."
+    )
+    precision: float | None = setting(
+        None, "Choose the threshold that reaches this precision on validation.", 1e-6, 1
+    )
+    positive: str | None = setting(None, "The label that a threshold is for. By default, hateful.")
+    tables: TablesConfig = field(default_factory=TablesConfig)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.threshold and self.precision:
+            raise InputError("give --threshold or --precision, and not both.")
+        if self.positive and not (self.threshold or self.precision):
+            raise InputError("--positive needs --threshold or --precision.")
+        if self.tables.split_column:
+            raise InputError("--split_column has no use here: every row gets a prediction.")
+        _ = self.fixed_threshold
+
+    @property
+    def fixed_threshold(self) -> float | None:
+        if self.threshold is None or self.threshold.lower() == "f1":
+            return None
+        with suppress(ValueError):
+            if 0 <= float(self.threshold) <= 1:
+                return float(self.threshold)
+        raise InputError(f"--threshold={self.threshold} must be f1, or between 0 and 1.")

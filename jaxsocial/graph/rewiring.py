@@ -1,0 +1,36 @@
+"""A random graph in which every user has as many edges as in a given one."""
+
+import numpy as np
+
+from jaxsocial.graph.user_graph import UserGraph
+
+_ROUNDS = 20
+
+
+def rewired(graph: UserGraph, seed: int) -> UserGraph:
+    """In each round the edges pair up and swap ends, unless that makes a loop or a repeat."""
+    rng, users = np.random.default_rng(seed), len(graph.users)
+    edges, half = _edge_numbers(graph), graph.edge_count // 2
+    for _ in range(_ROUNDS if half else 0):
+        edges = rng.permutation(edges)
+        (a, c), (b, d) = np.divmod(edges[: 2 * half].reshape(2, half), users)
+        c, d = np.where(rng.random(half) < 0.5, (c, d), (d, c))
+        ends = np.stack([a, c]), np.stack([d, b])
+        proposed = np.minimum(*ends) * users + np.maximum(*ends)
+        _, places, counts = np.unique(
+            np.append(proposed, edges), return_inverse=True, return_counts=True
+        )
+        is_new = counts[places[: 2 * half]].reshape(2, half) == 1
+        swaps = np.tile((is_new & (ends[0] != ends[1])).all(axis=0), 2)
+        edges[: 2 * half][swaps] = proposed.ravel()[swaps]
+    return UserGraph.from_pairs(graph.users, np.stack(np.divmod(edges, users), axis=1))
+
+
+def share_of_edges_kept(graph: UserGraph, other: UserGraph) -> float:
+    return float(graph.adjacency.multiply(other.adjacency).nnz / max(len(graph.neighbours), 1))
+
+
+def _edge_numbers(graph: UserGraph) -> np.ndarray:
+    sources, targets = graph.directed_edges()
+    once = sources < targets
+    return sources[once].astype(np.int64) * len(graph.users) + targets[once]

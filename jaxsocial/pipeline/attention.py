@@ -1,0 +1,64 @@
+"""Whom a saved GAT attends to. Eq. 2 does not read the post, so this needs only the authors."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import entr
+
+from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph, concatenated_ranges
+from jaxsocial.models.gat import LEAKY_SLOPE
+from jaxsocial.pipeline.trained import TrainedModel
+from jaxsocial.training.batches import RESERVED_ROWS
+
+
+class Attention(NamedTuple):
+    """One author's, as the mean over seeds and heads."""
+
+    own: float
+    neighbours: np.ndarray  # nodes, the most attended first
+    weights: np.ndarray
+    entropy: float  # as a share of an even spread's; NaN without neighbours
+
+
+ALONE = Attention(1.0, np.zeros(0, int), np.zeros(0), np.nan)
+
+
+def graph_of(model: TrainedModel) -> UserGraph:
+    return UserGraph(model.description["users"], **model.arrays["graph"])
+
+
+def attention_of(model: TrainedModel, nodes: np.ndarray, most: int) -> dict[int, Attention]:
+    """For each distinct node, with at most so many neighbours."""
+    graph, authors = graph_of(model), np.setdiff1d(nodes, [UNKNOWN_USER])
+    sizes = graph.degrees[authors] + 1
+    starts = np.cumsum(sizes) - sizes
+    friends = graph.neighbours[concatenated_ranges(graph.offsets[authors], sizes - 1)]
+    senders = np.insert(friends, starts - np.arange(len(authors)), authors)
+    weights, entropies, heads = np.zeros(len(senders)), np.zeros(len(authors)), 0
+    for asks, answers in _halves_of_scores(model) if len(authors) else ():
+        scores = np.repeat(asks[authors], sizes) + answers[senders]
+        scores = np.maximum(scores, LEAKY_SLOPE * scores)
+        alpha = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), sizes))
+        alpha /= np.repeat(np.add.reduceat(alpha, starts), sizes)
+        weights += alpha
+        entropies += np.add.reduceat(entr(alpha), starts)
+        heads += 1
+
+    found = dict.fromkeys([UNKNOWN_USER, *authors.tolist()], ALONE)
+    for author, start, size, entropy in zip(
+        authors.tolist(), starts, sizes, entropies, strict=True
+    ):
+        if size > 1:
+            best = start + 1 + np.argsort(-weights[start + 1 : start + size], kind="stable")[:most]
+            own, evenness = weights[start] / heads, entropy / heads / np.log(size)
+            found[author] = Attention(float(own), senders[best], weights[best] / heads, evenness)
+    return found
+
+
+def _halves_of_scores(model: TrainedModel) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Each user's part of a score when they ask and when they answer, for each seed and head."""
+    users = model.arrays["frozen"]["users"][RESERVED_ROWS:]
+    for vector in model.arrays["params"]["layers"]["gat"]["attention"]:
+        asks, answers = (users @ half for half in np.split(vector, 2))
+        yield from zip(asks.T, answers.T, strict=True)

@@ -1,0 +1,50 @@
+"""A folder with one model and all that it needs, but none of the study's posts."""
+
+from pathlib import Path
+
+from jaxsocial.config.uses import ExportConfig
+from jaxsocial.errors import InputError
+from jaxsocial.pipeline.evidence import TEXT_ALONE
+from jaxsocial.pipeline.results import FORMAT, write_json
+from jaxsocial.pipeline.saved import MANIFEST, SavedModels
+from jaxsocial.pipeline.scored import SCORED
+from jaxsocial.pipeline.workdir import LEXICON
+from jaxsocial.report.model_card import model_card
+from jaxsocial.runtime.checkpoints import save_checkpoint
+from jaxsocial.runtime.files import filling
+
+_PLACES = ("data", "edges", "timelines", "word_vectors", "workdir", "cache", "coordinator")
+
+
+def export_model(config: ExportConfig) -> Path:
+    """The text-only model goes along if there is one, for --explain."""
+    saved, output = SavedModels.at(config.workdir), Path(config.output or "").expanduser()
+    if "exported" in saved.results:
+        raise InputError(f"{saved.folder} is an export already, and can be copied as it is.")
+    if output.is_file() or (output.exists() and any(output.iterdir())):
+        raise InputError(f"--output={output} exists already. Choose another.")
+    name, results = saved.choose(config.encoder), saved.results
+    models = {one: saved.load(one) for one in {name, TEXT_ALONE} & results["models"].keys()}
+    manifest = {
+        "format": FORMAT,
+        "exported": name,
+        **{key: results[key] for key in ("command", "task", "metric", "seeds", "versions")},
+        "data": {key: results["data"][key] for key in ("name", "simulated", "classes")},
+        "config": {flag: value for flag, value in results["config"].items() if flag not in _PLACES},
+        "models": {
+            one: {split: results["models"][one][split] for split in ("validation", "test")}
+            for one in sorted(models)
+        },
+    }
+    with filling(output) as folder:
+        for one, model in models.items():
+            save_checkpoint(folder / one / "checkpoint", model)
+            if validation := saved.validation(one):
+                save_checkpoint(folder / one / SCORED, validation)
+        if any("word_scaling" in model.arrays for model in models.values()):
+            saved.lexicon.keep_in(folder / LEXICON)
+        users, has_graph = models[name].description.get("users"), "graph" in models[name].arrays
+        card = model_card(results, name, len(users or ()), has_graph)
+        (folder / "MODEL_CARD.md").write_text(card, encoding="utf-8")
+        write_json(folder / MANIFEST, manifest)
+    return output

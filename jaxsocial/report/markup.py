@@ -1,0 +1,71 @@
+"""Tables as Markdown and LaTeX, in which whatever a user wrote stays text."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from jaxsocial.report.text import Table, printable
+
+_LATEX = str.maketrans(
+    {
+        **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+        **{sign: f"{{{sign}}}" for sign in "[]*"},  # after \\ they would begin its options
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "–": r"\textendash{}",
+        "±": r"$\pm$",
+        "⋄": r"$\diamond$",
+        "†": r"$\dagger$",
+        "α": r"$\alpha$",
+        "β": r"$\beta$",
+        "λ": r"$\lambda$",
+    }
+)
+
+
+def markdown_text(text: str) -> str:
+    spelled = re.sub(r"([\\`*_\[\]|$~#@])", r"\\\1", printable(text))
+    return spelled.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def latex_text(text: str) -> str:
+    return re.sub("-(?=-)", "-{}", printable(text).translate(_LATEX))
+
+
+def as_markdown(tables: Iterable[Table]) -> str:
+    def line(cells: Iterable[str]) -> str:
+        return f"| {' | '.join(map(markdown_text, cells))} |"
+
+    parts = []
+    for title, rows, header, legend in tables:
+        header = header or [""] * len(rows[0])
+        body = "\n".join(map(line, [header, ["---"] * len(header), *rows]))
+        parts += [f"**{markdown_text(title)}**", body, *map(markdown_text, legend)]
+    return "\n\n".join(parts) + "\n"
+
+
+def as_latex(tables: Iterable[Table]) -> str:
+    """Needs no package."""
+
+    def line(cells: Sequence[str]) -> str:
+        return " & ".join(map(latex_text, cells)) + r" \\"
+
+    lines = []
+    for title, rows, header, legend in tables:
+        lines += [
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption{{{latex_text(' '.join([f'{title}.', *legend]))}}}",
+            rf"\begin{{tabular}}{{{'l' * len(rows[0])}}}",
+            r"\hline",
+            *([line(header), r"\hline"] if header else []),
+            *map(line, rows),
+            r"\hline",
+            r"\end{tabular}",
+            r"\end{table}",
+            "",
+        ]
+    return "\n".join(lines)

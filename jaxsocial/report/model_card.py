@@ -1,0 +1,51 @@
+"""The page that goes with an exported model."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from jaxsocial.report.evidence_tables import evidence_tables
+from jaxsocial.report.markup import as_markdown, markdown_text
+from jaxsocial.report.study_tables import score_tables
+from jaxsocial.report.text import corpus_table, corpus_title, model_title
+from jaxsocial.report.verdict import verdict_of
+
+
+def model_card(results: Mapping[str, Any], name: str, users: int, has_graph: bool) -> str:
+    data, record = results["data"], results["models"][name]
+    tables = [*score_tables(results), *evidence_tables(results), corpus_table(data)]
+    people = "It holds no user's id."
+    if users:
+        people = (
+            f"It holds the ids and vectors of {users:,} users{', and their graph' * has_graph}. "
+            "That is personal data. The model judges a post partly by who wrote it, "
+            "so a harmless post can be flagged for the company that its author keeps."
+        )
+    return f"""# Model card: {model_title(name)} for {results["task"]}
+
+It gives a post one of these labels: {markdown_text(", ".join(data["classes"]))}. It was trained on
+{markdown_text(corpus_title(data))} with jaxsocial {results["versions"]["jaxsocial"]}. Seeds in its
+ensemble: {sum(score is not None for score in record["test"])}.
+
+## Use
+
+```
+jaxsocial predict --workdir=THIS_FOLDER --posts=FILE --output=predictions.csv --explain
+```
+
+It is meant for research, and for choosing which posts a person should read. It is not meant to
+decide anything about a person by itself. Its scores hold for posts like those of the study: check
+them again on another platform, language or period. Its probabilities are not calibrated.
+
+## What the folder holds
+
+Parameters, a vocabulary, and the validation posts' labels and probabilities, from which a threshold
+is chosen. It holds no post's text or id, though a vocabulary has words from the posts, and for
+`linear` pairs of words. {people}
+
+## Does the network help?
+
+{markdown_text(" ".join(verdict_of(results)))}
+
+## The study
+
+{as_markdown(table for table in tables if table.rows)}"""

@@ -1,0 +1,35 @@
+"""Takes out of a report whatever could lead back to a person."""
+
+import copy
+import re
+from collections.abc import Mapping
+from typing import Any
+
+_QUOTES_AN_ID = re.compile(r"""such as ['"]|have the author""")
+
+
+class Pseudonyms(dict[str, str]):
+    """Numbered as they appear, so that nobody can work one out from an id."""
+
+    def __missing__(self, user: str) -> str:
+        self[user] = f"user {len(self) + 1}"
+        return self[user]
+
+
+def anonymous_results(results: Mapping[str, Any]) -> dict[str, Any]:
+    notes = [note for note in results["notes"] if not _QUOTES_AN_ID.search(note)]
+    notice = (
+        "Users have pseudonyms. Posts' texts and ids, and notes that name a user, are left out."
+    )
+    return {**results, "notes": [*notes, notice]}
+
+
+def anonymous_analysis(analysis: Mapping[str, Any], names: Pseudonyms) -> dict[str, Any]:
+    analysis = copy.deepcopy(dict(analysis))
+    for example in analysis.get("attention", []):
+        for user in (example["author"], *example["neighbours"]):
+            user["id"] = names[user["id"]]
+    for posts in (analysis.get("changed") or {}).values():
+        for number, post in enumerate(posts["examples"], 1):
+            post.update(id=str(number), text="", author=post["author"] and names[post["author"]])
+    return analysis
