@@ -3,6 +3,8 @@
 import argparse
 import json
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from processes import EXPERIMENTS, cost_of
@@ -27,8 +29,9 @@ def main() -> None:
     parser.add_argument("--corpora", type=int, default=20)
     own, flags = parser.parse_known_args()
     rows = []
-    for data_seed in range(own.corpora):
-        evidence = evidence_on(data_seed, flags)
+    with ThreadPoolExecutor(2) as pool:  # one compiles while the other trains
+        found = list(pool.map(partial(evidence_on, flags=flags), range(own.corpora)))
+    for data_seed, evidence in enumerate(found):
         gain, answer = evidence["gains"]["gat"], evidence["verdict"]["answer"]
         rows.append(
             (str(data_seed), f"{gain['gain']:+.3f}", interval(gain), p_value(gain["p"]), answer)

@@ -29,12 +29,14 @@ from jaxsocial.graph.walks import Bias, WalkGraph
 from jaxsocial.runtime import devices, memory
 from jaxsocial.runtime.checkpoints import Checkpoint
 from jaxsocial.runtime.groups import Runner, Save
+from jaxsocial.runtime.heap import release_freed_memory
 from jaxsocial.runtime.interrupts import saving_on_signal
 from jaxsocial.runtime.progress import log, progress_bar
 
 _LAST_SHARE_OF_RATE = 1e-4
 # Rows of whole cache lines train a seventh faster. The added columns are 0, and stay so.
 _FLOATS_IN_CACHE_LINE = 16
+_LARGE_TABLE = 2**26
 
 
 class Embedding(NamedTuple):
@@ -104,6 +106,7 @@ class Trainer:
     ) -> list[Embedding | None]:
         epochs, runs = self.pairs.config.epochs, np.arange(len(trials))
         if saved is None:
+            _ = self.fixed  # building it takes much memory, so the tables wait
             saved = self._first_checkpoint(trials)
         elif saved.description["epoch"] < epochs:
             log.info("%s resumes in epoch %d.", self.title, saved.description["epoch"] + 1)
@@ -122,15 +125,8 @@ class Trainer:
         epochs, runs = self.pairs.config.epochs, np.arange(len(trials))
         epoch, done = saved.description["epoch"], saved.description["chunk"]
         mesh, losses = devices.mesh_for(len(trials)), np.array(saved.arrays.pop("losses"))
-        visits = devices.spread(saved.arrays.pop("visits"), mesh)
-        dimensions = self.pairs.config.dimensions
-        margins = (0, 0), (0, 0), (0, -dimensions % _FLOATS_IN_CACHE_LINE)
-        tables = jax.tree.map(
-            lambda table: devices.spread(np.pad(table, margins), mesh),
-            CBOWTables(**saved.arrays.pop("tables")),
-        )
-        state = State(devices.spread_trials(trials, mesh), tables, visits)
-        fixed = devices.replicate(self.fixed, mesh)
+        fixed, dimensions = devices.replicate(self.fixed, mesh), self.pairs.config.dimensions
+        state = _onto_devices(trials, saved.arrays, mesh)
         train = _compiled(train_chunk, self.program, mesh, light=not self.pairs.per_document.any())
         pending: list[jax.Array] = []
 
@@ -143,9 +139,7 @@ class Trainer:
             nonlocal saved
             settle(keep=0)
             saved.arrays.clear()  # makes room for the next copy
-            held = devices.collect(state, runs)
-            narrowed = jax.tree.map(lambda table: table[..., :dimensions], held.tables)
-            saved = _checkpoint(held._replace(tables=narrowed), losses, epoch, done)
+            saved = _checkpoint(_off_devices(state, runs, dimensions), losses, epoch, done)
             save(saved)
 
         per_epoch = math.ceil(self.stream.expected_chunks)
@@ -166,6 +160,37 @@ class Trainer:
                 epoch, done = epoch + 1, 0
                 save_progress()
         return saved
+
+
+def _onto_devices(trials: list[Trial], arrays: dict[str, Any], mesh: Mesh) -> State:
+    """Takes the tables out of `arrays` one at a time, because each is copied on its way."""
+
+    def placed(table: np.ndarray | None) -> jax.Array | None:
+        if table is None:
+            return None
+        _make_room_for(table)
+        table = np.pad(table, ((0, 0), (0, 0), (0, -table.shape[2] % _FLOATS_IN_CACHE_LINE)))
+        return devices.spread(table, mesh)
+
+    tables: Any = {name: placed(arrays["tables"].pop(name)) for name in CBOWTables._fields}
+    visits = devices.spread(arrays.pop("visits"), mesh)
+    return State(devices.spread_trials(trials, mesh), CBOWTables(**tables), visits)
+
+
+def _off_devices(state: State, runs: np.ndarray, dimensions: int) -> State:
+    def narrowed(table: jax.Array) -> np.ndarray:
+        copy = np.ascontiguousarray(devices.collect(table, runs)[..., :dimensions])
+        _make_room_for(copy)
+        return copy
+
+    visits = devices.collect(state.visits, runs)
+    return state._replace(tables=jax.tree.map(narrowed, state.tables), visits=visits)
+
+
+def _make_room_for(table: np.ndarray) -> None:
+    """A large table seldom fits the gaps that earlier copies have left in the heap."""
+    if table.nbytes > _LARGE_TABLE:
+        release_freed_memory()
 
 
 def _checkpoint(state: State, losses: np.ndarray, epoch: int, chunk: int) -> Checkpoint:

@@ -18,7 +18,7 @@ from jaxsocial.report.text import printable
 Json = Mapping[str, Any]
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
+_COLOURS = ("#0072B2", "#D55E00", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#000000", "#F0E442")
 _GREY, _PANELS_IN_ROW = "#999999", 3
 _STYLE: Any = {
     "text.parse_math": False,
@@ -76,12 +76,14 @@ def learning_curves(axes: Axes, curves: Sequence[Sequence[float] | None]) -> Non
 
 
 def confusion(axes: Axes, counts: Sequence[Sequence[float]], classes: Sequence[str]) -> None:
-    shares = np.array(counts) / np.maximum(np.sum(counts, axis=1, keepdims=True), 1)
+    used = np.flatnonzero(np.sum(counts, axis=0) + np.sum(counts, axis=1))
+    cells = np.array(counts)[np.ix_(used, used)]
+    shares = cells / np.maximum(cells.sum(axis=1, keepdims=True), 1)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")
     for (row, column), share in np.ndenumerate(shares):
         colour = "white" if share > 0.6 else "black"
-        axes.text(column, row, f"{counts[row][column]:,.0f}", ha="center", va="center", c=colour)
-    names = list(map(_short, classes))
+        axes.text(column, row, f"{cells[row, column]:,.0f}", ha="center", va="center", c=colour)
+    names = [_short(classes[label]) for label in used]
     axes.set_xticks(range(len(names)), names, rotation=45 * (len(names) > 3))
     axes.set_yticks(range(len(names)), names)
     axes.set(xlabel="predicted", ylabel="true")

@@ -105,7 +105,7 @@ def _network(analysis: Json, classes: Sequence[str], titled: Callable[[str], str
     return [
         *panels(
             "Figure 2. The user space (t-SNE of a sample of authors), by their usual label.",
-            {titled(name): space for name, space in spaces.items() if space["points"]},
+            {f"User vectors of {titled(n)}": one for n, one in spaces.items() if one["points"]},
             partial(figures.user_space, classes=classes),
             wide=True,
         ),

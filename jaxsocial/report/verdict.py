@@ -44,9 +44,8 @@ def _of_study(results: Results) -> list[str]:
     ]
     if control:
         sentences.append(
-            f"On a rewired graph with the same degrees it scores {mean(control['test'])}, which "
-            f"leaves {control['gain']:+.3f} to the network ({interval(control)}; "
-            f"{_p(control['p'])})."
+            f"On a rewired graph with the same degrees it scores {mean(control['test'])}: a "
+            f"difference of {control['gain']:+.3f} ({interval(control)}; {_p(control['p'])})."
         )
     elif answer == "uncontrolled":
         sentences.append("Repeat the command with --control.")
