@@ -40,6 +40,8 @@ def read_graph(
             f"{source.name}: {len(pairs):,} rows give {graph.edge_count:,} undirected edges "
             f"({len(pairs) - loops - graph.edge_count:,} repeats, {loops:,} self-loops)."
         )
+    else:
+        notes.add(f"{source.name} holds no edges.")
     return _pruned(graph, authors, reading.min_links, notes) if reading.min_links else graph
 
 
