@@ -62,6 +62,8 @@ class PredictConfig(ExportConfig):
             raise InputError("give --threshold or --precision, and not both.")
         if self.positive and not (self.threshold or self.precision):
             raise InputError("--positive needs --threshold or --precision.")
+        if (self.output or "").lower().endswith((".xlsx", ".parquet", ".json", ".jsonl", ".gz")):
+            raise InputError(f"--output={self.output}: predictions are CSV, so name a .csv file.")
         if self.tables.split_column:
             raise InputError("--split_column has no use here: every row gets a prediction.")
         _ = self.fixed_threshold

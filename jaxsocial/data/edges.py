@@ -1,14 +1,14 @@
 """Reads an edge list into the user graph, and checks that its ids are the authors'."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import Any
 
 import numpy as np
 
 from jaxsocial.config.corpora import ReadingConfig
 from jaxsocial.data.tables.headers import Columns
-from jaxsocial.data.tables.records import Record, refuse_zeroed_ids
+from jaxsocial.data.tables.records import STAND_INS, Record, refuse_zeroed_ids
 from jaxsocial.data.tables.table import Source, Table
 from jaxsocial.errors import InputError
 from jaxsocial.graph.user_graph import UserGraph
@@ -22,9 +22,17 @@ _COLUMNS = Columns(_ENDS, tuple(_ENDS), header_is_optional=True)
 
 
 def read_graph(
-    source: Source, authors: Sequence[str], reading: ReadingConfig, notes: Notes
+    source: Source,
+    authors: Sequence[str],
+    reading: ReadingConfig,
+    notes: Notes,
+    labelled: Set[str] = frozenset(),
 ) -> UserGraph:
-    """The graph of the users in the table, and of all the distinct `authors`."""
+    """The graph of the users in the table, and of all the distinct `authors`.
+
+    If some of those wrote `labelled` posts, they are the ones whom the edges must reach.
+    """
+    authors = sorted(authors, key=lambda author: author not in labelled)
     table = Table(source, _COLUMNS.renamed(reading.columns(*_ENDS)), reading.encoding)
     users, pairs = _numbered_pairs(table, authors)
     mentions = np.bincount(pairs.ravel(), minlength=len(users))
@@ -32,8 +40,13 @@ def read_graph(
         _check_first_row(next(iter(table)), pairs[0], mentions, len(authors))
     refuse_zeroed_ids(str(source), "id", (users[user] for user in np.flatnonzero(mentions)))
     if authors and len(pairs):
-        _check_overlap(source, users, mentions, len(authors), reading.min_overlap, notes)
+        _check_overlap(
+            source, users, mentions, len(labelled or authors), reading.min_overlap, notes
+        )
     graph = UserGraph.from_pairs(users, pairs)
+    table.note_remarks(notes)
+    for user in sorted(STAND_INS.intersection(users) - set(authors)):
+        notes.add(f"Warning: {source.name} has a user {user!r}, who joins all those linked to it.")
     if len(pairs):
         loops = int(np.sum(pairs[:, 0] == pairs[:, 1]))
         notes.add(

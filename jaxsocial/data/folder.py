@@ -45,7 +45,8 @@ def read_corpus(
 
     authors = sorted({post.author for post in (*posts, *timelines) if post.author is not None})
     if "edges" in tables:
-        graph = read_graph(tables["edges"], authors, reading, notes)
+        labelled = {post.author for post in posts if post.author is not None}
+        graph = read_graph(tables["edges"], authors, reading, notes, labelled)
     else:
         graph = UserGraph.without_edges(authors)
     file = str(tables["posts"].resolve()) if isinstance(tables["posts"], Path) else None
@@ -121,10 +122,19 @@ def _note_odd_texts(posts: Sequence[Post], notes: Notes) -> None:
 def _without_held_out(timelines: Sequence[Post], posts: Sequence[Post], notes: Notes) -> list[Post]:
     """Leaves out validation and test posts, found by their id or by their author and text."""
 
-    def content(post: Post) -> tuple[str | None, str]:
-        return post.author, " ".join(post.text.lower().split())
+    if not timelines:
+        return []
+    authors, writers = ({post.author for post in some} - {None} for some in (posts, timelines))
+    if by_text := bool(writers and posts) and not authors & writers:
+        notes.add(
+            "Warning: no author of a labelled post has a timeline. Do both use one kind of id? "
+            "Validation and test posts are sought in the timelines by their text alone."
+        )
 
-    held_out = [post for post in posts if post.split != "train"] if timelines else []
+    def content(post: Post) -> tuple[str | None, str]:
+        return None if by_text else post.author, " ".join(post.text.lower().split())
+
+    held_out = [post for post in posts if post.split != "train"]
     ids, contents = {post.id for post in held_out}, {content(post) for post in held_out}
     kept = [post for post in timelines if post.id not in ids and content(post) not in contents]
     if left_out := len(timelines) - len(kept):

@@ -12,19 +12,25 @@ from jaxsocial.data.tables.headers import Columns, plain
 from jaxsocial.data.tables.records import refuse_zeroed_ids
 from jaxsocial.data.tables.table import Source, Table
 from jaxsocial.errors import InputError
+from jaxsocial.runtime.progress import Notes
 
 POSTS_AT_ONCE, _CHARACTERS_AT_ONCE = 50_000, 20_000_000
 
 
 def new_posts(
-    source: Source, config: TablesConfig, study: Mapping[str, Any], classes: Sequence[str]
+    source: Source,
+    config: TablesConfig,
+    study: Mapping[str, Any],
+    classes: Sequence[str],
+    notes: Notes,
 ) -> Iterator[list[Post]]:
     """Every row, in order. Columns and labels may be spelled as the `study`'s flags had them."""
     flags = config.columns("text", "id", "author", "label")
     spellings = {
         column: (plain(study.get(f"{column}_column") or column), column) for column in flags
     }
-    table = Table(source, Columns(spellings, ["text"]).renamed(flags), config.encoding)
+    columns = Columns(spellings, ["text"], keeps_blank_rows=True).renamed(flags)
+    table = Table(source, columns, config.encoding)
     inherited: dict[str, Any] = {
         flag: tuple(study[flag])
         for flag in ("label_map", "skip_labels")
@@ -47,6 +53,7 @@ def new_posts(
         characters += len(part[-1].text)
     if not part:
         raise InputError(f"{source} holds no posts.")
+    table.note_remarks(notes)
     yield _checked(part, source)
 
 

@@ -8,13 +8,12 @@ from jaxsocial.config.corpora import DataConfig
 from jaxsocial.data.corpus import Post
 from jaxsocial.data.labels import Labels, split_of
 from jaxsocial.data.tables.headers import Columns, plain
-from jaxsocial.data.tables.records import Record, refuse_zeroed_ids
+from jaxsocial.data.tables.records import STAND_INS, Record, refuse_zeroed_ids
 from jaxsocial.data.tables.table import Source, Table
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
 
 LONGEST_POST = 1_000_000
-_STAND_INS = {"NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "[deleted]"}
 
 
 def read_posts(
@@ -88,6 +87,7 @@ def read_timelines(source: Source, config: DataConfig, notes: Notes) -> list[Pos
     ]
     if posts:
         refuse_zeroed_ids(str(source), "author", (post.author for post in posts))
+        table.note_remarks(notes)
         unsigned = sum(post.author is None for post in posts)
         notes.add(f"{source.name}: {len(posts):,} timeline posts, {unsigned:,} without an author.")
     return posts
@@ -113,10 +113,11 @@ def _note_posts(table: Table, posts: Sequence[Post], notes: Notes) -> None:
         f"{name}: {table.rows:,} rows give {len(posts):,} posts, {authors[None]:,} without an "
         "author."
     )
+    table.note_remarks(notes)
     if unused := table.unused_columns:
         advice = " --author_column names the authors'." if authors[None] == len(posts) else ""
         notes.add(f"{name}: unused columns: {', '.join(unused)}.{advice}")
-    for author in sorted(one for one in _STAND_INS if authors[one] > 1):
+    for author in sorted(one for one in STAND_INS if authors[one] > 1):
         notes.add(
             f"Warning: {authors[author]:,} posts have the author {author!r}, which counts as one "
             "user. Leave unknown authors blank."

@@ -78,7 +78,11 @@ def _by_time(
         min(times[len(times) * 8 // 10], distinct[distinct.index(test) - 1]), distinct[1]
     )
     past = [post for post, at in zip(dated, seconds[len(posts) :], strict=True) if at < validation]
-    notes.add("The posts are split by time: the earliest train, and the latest are the test.")
+    written = dict(zip(seconds, (post.time for post in posts), strict=False))
+    notes.add(
+        f"The posts are split by time: training begins at {written[times[0]]}, validation at "
+        f"{written[validation]}, and the test at {written[test]}."
+    )
     if timelines:
         notes.add(
             f"{len(dated) - len(past):,} timeline posts are later than the training posts, and are "

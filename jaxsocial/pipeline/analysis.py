@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.metrics import average_precision_score, precision_recall_curve
 
 from jaxsocial.evaluation.metrics import confusion_matrix
+from jaxsocial.pipeline.columns import checksum
 from jaxsocial.pipeline.evidence import TEXT_ALONE, best_on_validation
 from jaxsocial.pipeline.tested import Tested
 
@@ -63,6 +64,7 @@ def analyse(tested: Tested, results: Mapping[str, Any]) -> dict[str, Any]:
         "changed": _changed_posts(tested, focus) if len(shown) > 1 else None,
         "posts": {
             "ids": posts.ids.tolist(),
+            "checksums": [checksum(text) if text else None for text in posts.texts],
             "errors": {name: (1 - own).round(4).tolist() for name, own in right.items()},
         },
     }

@@ -1,6 +1,7 @@
 """Reads a further column of a finished study's posts."""
 
-from collections.abc import Mapping, Sequence
+import zlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +15,19 @@ from jaxsocial.report.pseudonyms import Pseudonyms
 from jaxsocial.runtime.progress import Notes
 
 
+def checksum(text: str) -> int:
+    return zlib.crc32(text.encode())
+
+
 def column_values(
     results: Mapping[str, Any],
     config: ReportConfig,
     frame: Any,
     column: str,
-    ids: Sequence[str],
+    ids: Mapping[str, int | None],
     pseudonyms: Pseudonyms | None,
 ) -> dict[str, str]:
-    """Each of the posts' values, by its id."""
+    """Each of the posts' values, by its id. `ids` has the checksums of their texts."""
     run = results["config"]
     own = {name: plain(run.get(f"{name}_column") or name) for name in ("id", "author", "text")}
     if pseudonyms is not None and plain(column) in (own["id"], own["text"]):
@@ -37,6 +42,10 @@ def column_values(
     for record in table:
         is_there |= "value" in record.fields
         if (post := record.identifier("id") or f"line-{table.rows}") in wanted:
+            if ids[post] not in (None, checksum(record.text("text") or "")):
+                raise record.error(
+                    f"this is not the study's post {post}. Were the rows sorted since?"
+                )
             value = record.text("value")
             if value and pseudonyms is not None and plain(column) == own["author"]:
                 value = pseudonyms[record.filled("value")]

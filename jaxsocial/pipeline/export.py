@@ -46,5 +46,7 @@ def export_model(config: ExportConfig) -> Path:
         users, has_graph = models[name].description.get("users"), "graph" in models[name].arrays
         card = model_card(results, name, len(users or ()), has_graph)
         (folder / "MODEL_CARD.md").write_text(card, encoding="utf-8")
+        for receipt in folder.rglob("commit_success.txt"):
+            receipt.write_text("")  # Orbax notes the path that it wrote to
         write_json(folder / MANIFEST, manifest)
     return output

@@ -18,6 +18,8 @@ from jaxsocial.runtime.files import refuse_overwriting, write_csv
 from jaxsocial.runtime.progress import Notes, progress_bar
 from jaxsocial.training.problem import forget_compilations
 
+_OWN_HEADER = r'id,prediction(,("?p_[^,\n]*|text_alone(_p)?|own_weight|(neighbour|weight)_\d))+\n'
+
 
 class Prediction:
     """Its counts and scores hold once `rows` has been gone through."""
@@ -26,7 +28,7 @@ class Prediction:
         self.output = Path(config.output).expanduser() if config.output else None
         if self.output:
             inputs = [source for source in (posts, edges) if isinstance(source, Path)]
-            refuse_overwriting(self.output, "id,prediction,", inputs)
+            refuse_overwriting(self.output, _OWN_HEADER, inputs)
         self.notes, self._config, self._posts = Notes(), config, posts
         self._saved = SavedModels.at(config.workdir)
         self.predictor = Predictor(self._saved, config, edges, self.notes)
@@ -35,7 +37,8 @@ class Prediction:
     def rows(self) -> Iterator[list[Any]]:
         predictor, classes, strangers = self.predictor, self.predictor.metric.classes, 0
         numbers = {label: number for number, label in enumerate(classes)}
-        parts = new_posts(self._posts, self._config.tables, self._saved.results["config"], classes)
+        study = self._saved.results["config"]
+        parts = new_posts(self._posts, self._config.tables, study, classes, self.notes)
         with progress_bar("predicting", None, "post") as bar:
             for posts in parts:
                 if self.count:

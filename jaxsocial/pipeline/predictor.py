@@ -1,6 +1,7 @@
 """A saved model, set up as the flags ask, and applied to one part of the posts."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -28,7 +29,7 @@ from jaxsocial.runtime.devices import multiplying_in
 from jaxsocial.runtime.progress import Notes
 from jaxsocial.training.problem import take_runs
 
-_NEIGHBOURS_SHOWN, _DIGITS = 3, 6
+_NEIGHBOURS_SHOWN, _DIGITS, _ANY_OVERLAP = 3, 6, 1e-12
 
 
 class Predictor:
@@ -103,6 +104,8 @@ class Predictor:
             self.notes.add(f"Warning: {self.name} reads no graph, so --edges changes nothing.")
             return
         reading = ReadingConfig().replacing(dict(self.config.tables.items()))
+        if reading.min_overlap == ReadingConfig.min_overlap:
+            reading = replace(reading, min_overlap=_ANY_OVERLAP)  # newcomers bring strangers
         graph = read_graph(source, self.model.description["users"], reading, self.notes)
         self.model, placed = with_edges(self.model, graph)
         self.notes.add(f"{placed:,} newcomers get a vector from their neighbours.")

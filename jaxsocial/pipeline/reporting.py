@@ -20,9 +20,7 @@ from jaxsocial.runtime.files import refuse_overwriting, replacing
 from jaxsocial.runtime.store import digest_of
 
 FORMAT = 1
-_PAGE_BEGINS = (
-    '<!doctype html>\n<html lang="en">\n<head>\n<meta name="generator" content="jaxsocial">'
-)
+_OWN_START = r'(?s)(.{0,50}<meta name="generator" content="|(<!--|%) Tables by )jaxsocial'
 
 
 def write_analysis_and_report(
@@ -43,10 +41,8 @@ def write_report(config: ReportConfig, posts: Any = None) -> list[Path]:
     page = Path(config.output).expanduser() if config.output else folder / "report.html"
     tables = page.with_name(f"{page.stem}-tables" if config.output else "tables")
     files = [page, Path(f"{tables}.md"), Path(f"{tables}.tex")]
-    refuse_overwriting(page, _PAGE_BEGINS)
-    if config.output and not page.exists():
-        for file in files[1:]:
-            refuse_overwriting(file, None)
+    for file in files:
+        refuse_overwriting(file, _OWN_START)
 
     analysis, names = _analysis(folder, results), Pseudonyms()
     if config.anonymous:
@@ -56,7 +52,7 @@ def write_report(config: ReportConfig, posts: Any = None) -> list[Path]:
     for column in config.group_by or ():
         if "posts" not in analysis:
             raise InputError("--group_by needs a run.py job that has ended with a report.")
-        ids = analysis["posts"]["ids"]
+        ids = dict(zip(analysis["posts"]["ids"], analysis["posts"]["checksums"], strict=True))
         values = column_values(
             results, config, posts, column, ids, names if config.anonymous else None
         )
@@ -65,7 +61,9 @@ def write_report(config: ReportConfig, posts: Any = None) -> list[Path]:
     scores, failures = sections(results), [t for t in failure_tables(analysis, corpus) if t.rows]
     every = [*scores, *by_column, *failures]
     html = report_page(results, analysis, scores, by_column, failures)
-    for file, text in zip(files, (html, as_markdown(every), as_latex(every)), strict=True):
+    markdown = f"<!-- Tables by jaxsocial -->\n\n{as_markdown(every)}"
+    latex = f"% Tables by jaxsocial\n{as_latex(every)}"
+    for file, text in zip(files, (html, markdown, latex), strict=True):
         with replacing(file) as partial:
             partial.write_text(text, encoding="utf-8")
     return files

@@ -47,7 +47,7 @@ def _cross_validate(
             features, asked, planned = plan_study(own, inputs.read_again(own.corpus))
         with features.workdir.claimed(planned):
             split = run_split(features, asked, planned, candidate, with_control=bool(candidate))
-            conclude(features.workdir, planned, split, with_report=False)
+            conclude(features.workdir, planned, split)
         return planned, split
 
     folds = [fold(number, None) for number in numbers]

@@ -98,14 +98,12 @@ def run_split(
     return Split(Tested(inputs.metric, posts, guesses, controls), views)
 
 
-def conclude(
-    workdir: Workdir, results: dict[str, Any], split: Split, with_report: bool = True
-) -> None:
+def conclude(workdir: Workdir, results: dict[str, Any], split: Split) -> None:
     candidate = next(iter(split.tested.controls), None) or network_model(results)
     results["evidence"] = weigh_evidence(split.tested, candidate)
     results["evidence"]["verdict"]["sentence"] = " ".join(verdict_of(results))
     workdir.write_results(results)
-    if with_report and workdir.config.report:
+    if workdir.config.report:
         write_analysis_and_report(workdir, results, analyse(split.tested, results) | split.views)
 
 

@@ -83,7 +83,7 @@ def confusion(axes: Axes, counts: Sequence[Sequence[float]], classes: Sequence[s
     for (row, column), share in np.ndenumerate(shares):
         colour = "white" if share > 0.6 else "black"
         axes.text(column, row, f"{cells[row, column]:,.0f}", ha="center", va="center", c=colour)
-    names = [_short(classes[label]) for label in used]
+    names = [_short(classes[label]) for label in used.tolist()]
     axes.set_xticks(range(len(names)), names, rotation=45 * (len(names) > 3))
     axes.set_yticks(range(len(names)), names)
     axes.set(xlabel="predicted", ylabel="true")
@@ -100,7 +100,11 @@ def precision_recall(axes: Axes, curves: Mapping[str, Json]) -> None:
 def user_space(axes: Axes, space: Json, classes: Sequence[str]) -> None:
     points, labels = np.array(space["points"]), np.array(space["labels"])
     commonest = np.argsort(-np.bincount(labels), kind="stable")[: len(set(labels.tolist()))]
-    dots = [axes.scatter(*points[labels == one].T, s=12, c=_colour(one), lw=0) for one in commonest]
+    x, y = points.T
+    dots = [
+        axes.scatter(x[labels == one], y[labels == one], s=12, c=_colour(one), lw=0)
+        for one in commonest
+    ]
     names = [_short(classes[one]) for one in commonest[: len(_COLOURS)]]
     axes.legend(dots[: len(names)], names, loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0)
     axes.set_axis_off()

@@ -20,6 +20,9 @@ def model_card(results: Mapping[str, Any], name: str, users: int, has_graph: boo
             "That is personal data. The model judges a post partly by who wrote it, "
             "so a harmless post can be flagged for the company that its author keeps."
         )
+    verdict = verdict_of(results)
+    if (judged := results.get("evidence", {}).get("verdict", {}).get("model")) not in (None, name):
+        verdict.insert(0, f"This is about {model_title(judged)}, which is not the exported model:")
     return f"""# Model card: {model_title(name)} for {results["task"]}
 
 It gives a post one of these labels: {markdown_text(", ".join(data["classes"]))}. It was trained on
@@ -44,7 +47,7 @@ is chosen. It holds no post's text or id, though a vocabulary has words from the
 
 ## Does the network help?
 
-{markdown_text(" ".join(verdict_of(results)))}
+{markdown_text(" ".join(verdict))}
 
 ## The study
 

@@ -13,7 +13,7 @@ _ANSWERS = {
     "helps": "The network helps.",
     "hurts": "The network does not help: it lowers the score.",
     "no_gain": "The network does not help, as far as these test posts can tell.",
-    "not_the_network": "The network does not help: a rewired one gives much of the same gain.",
+    "not_the_network": "The network does not help clearly more than a rewired one does.",
     "uncontrolled": "Knowing the authors brings a gain, but the part of their network is untested.",
     "too_few_authors": "The test posts have too few authors to tell what the network is worth.",
     "untested": "This run does not test the network.",

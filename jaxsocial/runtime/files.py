@@ -50,13 +50,13 @@ def made_once(folder: Path, fill: Callable[[Path], object]) -> Path:
     return folder
 
 
-def refuse_overwriting(path: Path, own_start: str | None, inputs: Sequence[Path] = ()) -> None:
-    """Only an earlier output of the same kind, which begins with `own_start`, may be replaced."""
+def refuse_overwriting(path: Path, own_start: str, inputs: Sequence[Path] = ()) -> None:
+    """Only an earlier output of the same kind, whose start matches `own_start`, may be replaced."""
     if not path.exists():
         return
-    if own_start and path.is_file() and not any(x.exists() and path.samefile(x) for x in inputs):
-        with path.open("rb") as file:
-            if file.read(len(own_start)) in (own_start.encode(), b""):
+    if path.is_file() and not any(other.exists() and path.samefile(other) for other in inputs):
+        with path.open(encoding="utf-8", errors="replace") as file:
+            if not (start := file.read(2**16)) or re.match(own_start, start):
                 return
     raise InputError(f"{path} exists, and is not an earlier output. Choose another --output.")
 

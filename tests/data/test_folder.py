@@ -120,6 +120,7 @@ def test_bad_posts_are_named(tmp_path, posts, message):
     ("content", "message"),
     [
         (b"who\twhom\nu1\tu2\n", "line 1: 'who' and 'whom' occur nowhere else"),
+        (b"1 2 3 4 5\n2 3 4 5 6\n", "each row must be one edge"),
         (b"1\tu1\tu2\n", "line 1: no 'source' column"),
         (b"".join(b"%d,%d,7\n" % (i, i + 50) for i in range(12)), "line 1: no 'source' column"),
         (
@@ -205,6 +206,14 @@ def test_ids_that_nearly_match_and_stand_ins_are_warned_of(tmp_path):
     corpus, notes = read(write_corpus(tmp_path, posts, [("u2", "u3"), ("@U4", "u2")]))
     assert "such as '@U4' for 'u4'" in notes and "2 posts have the author 'NA'" in notes
     assert "NA" in corpus.graph.users
+
+
+def test_timelines_with_other_ids_hide_no_mismatch_and_leak_no_test_post(tmp_path):
+    timelines = [{"author": f"90{n}", "text": post["text"]} for n, post in enumerate(POSTS)]
+    corpus, notes = read(write_corpus(tmp_path, POSTS, timelines=timelines))
+    assert len(corpus.timelines) == len(corpus.splits["train"]) and "one kind of id" in notes
+    with pytest.raises(InputError, match="only 0 of its 2 ids"):
+        read(write_corpus(tmp_path, POSTS, [("901", "902")]))
 
 
 def test_a_small_overlap_can_be_allowed(tmp_path):

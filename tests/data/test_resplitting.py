@@ -47,6 +47,7 @@ def test_folds_test_every_post_once_and_share_no_author():
             for pattern in (
                 *("%d/%m/%Y %H:%M", "%m/%d/%y %I:%M %p", "%d.%m.%Y", "%Y/%m/%d", "%b %d, %Y"),
                 "%a %b %d %H:%M:%S %z %Y",
+                "%a %b %d %H:%M:%S PDT %Y",
             )
         ),
     ],
@@ -60,10 +61,15 @@ def test_a_split_by_time_in_any_spelling(spell):
 
 def test_times_in_doubt_are_refused_until_a_format_is_given():
     dated = [post | {"time": f"{n % 10 + 1}/02/2024"} for n, post in enumerate(POSTS)]
-    with pytest.raises(InputError, match="1/02/2024 begins with its day or its month"):
+    with pytest.raises(InputError, match="which part of 1/02/2024 is the day"):
         splits(dated, split="time")
     assert splits(dated, split="time", time_format="%d/%m/%Y")["p9"] == "test"
-    for time, message in ((None, "p0 has no time"), ("May 5", "p0 has the time 'May 5'")):
+    for time, message in (
+        (None, "p0 has no time"),
+        ("May 5", "p0 has the time 'May 5'"),
+        ("24-10-09", "is the day"),
+        ("03.2024", "cannot be read"),
+    ):
         with pytest.raises(InputError, match=message):
             splits([post | {"time": time} for post in POSTS], split="time")
 

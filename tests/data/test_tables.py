@@ -76,7 +76,12 @@ def test_every_format_gives_the_same_corpus(tmp_path, clean, suffix):
 
 @pytest.mark.parametrize(
     "convert",
-    [pd.DataFrame.convert_dtypes, pa.table, lambda frame: frame.to_dict("records")],
+    [
+        pd.DataFrame.convert_dtypes,
+        pa.table,
+        lambda frame: frame.set_index(frame.columns[0], drop=False),
+        lambda frame: frame.to_dict("records"),
+    ],
 )
 def test_frames_give_the_same_corpus(clean, convert):
     assert read(convert(FRAME), edges=convert(LINKS))[0].digest == clean
@@ -136,6 +141,8 @@ def test_whatever_csv_writes_is_read_back(tmp_path, separator):
             "has been rounded",
         ),
         ("posts.csv", b"text,label\n", "holds no posts"),
+        ("posts.csv", b'text,label\n"a",normal\n"b "x" y",normal\n', "line 3: a quote does not"),
+        ("posts.csv", b"text,label\na,normal\nid,text,label\n", "line 3: 3 values"),
         ("posts.xls", b"", "this format is not read"),
         ("posts.xlsx", b"text,label\n", "not a whole xlsx workbook"),
         ("posts.parquet", b"text,label\n", "not a whole Parquet file"),
@@ -146,6 +153,18 @@ def test_what_is_ambiguous_or_broken_is_named(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=f"{name}.*{message}"):
         read(tmp_path)
+
+
+def test_a_title_and_a_quote_that_spans_rows_are_noted(tmp_path):
+    (tmp_path / "posts.csv").write_text('Title\ntext,author\n"open,a\nb,b\nc,c\n6 ft 2",d\n')
+    notes = read(tmp_path)[1]
+    assert "1 rows at its top" in notes and "begins on line 3 seems to hold rows" in notes
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame(), pd.Series(["a"]), {"text": 1}, 7, ["a"]])
+def test_what_is_no_table_is_refused(table):
+    with pytest.raises(InputError, match="the posts"):
+        read(table)
 
 
 def test_a_workbook_with_rounded_ids_or_two_candidate_sheets_is_refused(tmp_path):

@@ -91,7 +91,11 @@ def test_every_layout_gives_the_papers_corpus(tmp_path, capsys, layout):
     assert [edge[:2] for edge in rows(tmp_path / "c", "edges.tsv")] == edges
     for count in (
         *("2 broken lines", "2 error records", "1 notices of deletion", "1 repeated tweets"),
-        *("1 labelled ids have no tweet", "1 retweets of posts", "1 tweets by other users"),
+        *(
+            "1 labelled ids have no tweet",
+            "1 retweets or originals of posts",
+            "1 tweets by other users",
+        ),
         *("1 repeat an id, 1 of them with another label", "1 external users below"),
     ):
         assert count in printed
@@ -101,6 +105,13 @@ def test_every_layout_gives_the_papers_corpus(tmp_path, capsys, layout):
 def test_other_kinds_of_edges(tmp_path, capsys, layout):
     prepare(capsys, tmp_path / "c", *capture(tmp_path, layout), "--edge_kinds=mention,reply,quote")
     assert rows(tmp_path / "c", "edges.tsv") == [["12", "11", "1"], ["13", "12", "2"]]
+
+
+def test_a_labelled_retweet_has_no_copy_in_the_timelines(tmp_path, capsys):
+    flags = capture(tmp_path)
+    (tmp_path / "labels.csv").write_text("id,label\n5,hateful\n2,normal\n")
+    prepare(capsys, tmp_path / "c", *flags)
+    assert [post["id"] for post in rows(tmp_path / "c", "timelines.jsonl")] == ["1", "4", "7"]
 
 
 def test_a_capture_that_was_cut_off_keeps_its_whole_lines(tmp_path, capsys):

@@ -3,6 +3,7 @@ import shutil
 
 import jraph
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
 
@@ -46,7 +47,7 @@ def test_a_moved_export_repeats_the_run_and_holds_no_post(whole, exported):
     assert predicted.score == read_results(whole)["models"]["gat"]["ensemble_test"]
     content = b"".join(path.read_bytes() for path in exported.rglob("*") if path.is_file())
     assert not any(post["text"].encode() in content for post in POSTS)
-    assert str(whole.parent).encode() not in content
+    assert str(whole.parents[1]).encode() not in content
     assert "The network helps." in (exported / "MODEL_CARD.md").read_text(encoding="utf-8")
 
 
@@ -64,7 +65,8 @@ def test_the_command_streams_every_row_in_order_as_text(whole, tmp_path, monkeyp
         [p["label"] for p in posts[:-1]], [r[1] for r in rows[:-1]], pos_label="hateful"
     )
     assert f"F1 of hateful: {score:.3f}, on 61 posts" in capsys.readouterr().out
-    for taken in (tmp_path / "posts.jsonl", whole / "predictions.csv"):
+    (tmp_path / "out.csv").write_text(",".join([*header, "checked"]) + "\n")
+    for taken in (tmp_path / "out.csv", tmp_path / "posts.jsonl", whole / "predictions.csv"):
         before = taken.read_bytes()
         assert main([*flags, f"--output={taken}"]) == 1 and taken.read_bytes() == before
 
@@ -109,6 +111,11 @@ def test_reported_attention_is_the_models(whole):
     )
     entropy = -(alpha * np.log(alpha)).sum(0).mean() / np.log(len(alpha))
     assert found.entropy == pytest.approx(entropy, rel=1e-4)
+
+
+def test_every_row_of_a_frame_gets_a_prediction(whole):
+    frame = pd.DataFrame({"text": ["w1", "", None, "Text", "w2"]})
+    assert column(jaxsocial.predict(whole, frame, encoder="linear"), "id")[-1] == "line-5"
 
 
 def test_a_threshold_holds_on_validation(whole):

@@ -85,6 +85,9 @@ def test_error_rates_by_a_column(workdir, tmp_path):
     assert expected in (tmp_path / "r-tables.md").read_text(encoding="utf-8")
     with pytest.raises(jaxsocial.InputError, match=r"no such column.*region"):
         jaxsocial.write_report(workdir, group_by="county")
+    others = [{"id": f"<u>{post['id']}", "text": "another", "region": ""} for post in POSTS]
+    with pytest.raises(jaxsocial.InputError, match="not the study's post"):
+        jaxsocial.write_report(workdir, group_by="region", data=others)
     with pytest.raises(jaxsocial.InputError, match="is not an earlier output"):
         jaxsocial.write_report(workdir, output=workdir.parent / "camps" / "posts.jsonl")
 

@@ -58,6 +58,7 @@ def _convert(path: Path, output: Path, config: TweetsConfig, task: str) -> list[
     authors, counted = _survey(path, files, labelled, summary)
     links: Counter[tuple[str, str]] = Counter()
     counts: Counter[str] = Counter()
+    originals: set[str] = set()  # of the posts, which may be retweets themselves
 
     def posts() -> Iterator[dict[str, Any]]:
         for tweet in read_tweets(files, Counter()):
@@ -68,13 +69,15 @@ def _convert(path: Path, output: Path, config: TweetsConfig, task: str) -> list[
                         counts["unknown"] += not user
             if labelled is None or tweet.id in labelled:
                 counts["posts"] += 1
+                originals.update([tweet.retweet_of or tweet.id] if labelled else ())
                 yield _row(tweet) | (labelled[tweet.id] if labelled else {"label": None})
 
     def timelines() -> Iterator[dict[str, Any]]:
         for tweet in read_tweets(files, Counter()) if labelled else ():
             if labelled and tweet.id not in labelled:
                 fate = "timelines" if tweet.author in authors else "strangers"
-                fate = "echoes" if fate == "timelines" and tweet.retweet_of in labelled else fate
+                if fate == "timelines" and (tweet.retweet_of or tweet.id) in originals:
+                    fate = "echoes"
                 counts[fate] += 1
                 if fate == "timelines":
                     yield _row(tweet)
@@ -166,8 +169,8 @@ def _account(
         posts += (
             f", and {counts['timelines']:,} tweets in their timelines. "
             f"{len(labelled) - counts['posts']:,} labelled ids have no tweet (deleted, or not "
-            f"hydrated). Left out of the timelines: {counts['echoes']:,} retweets of posts, and "
-            f"{counts['strangers']:,} tweets by other users."
+            f"hydrated). Left out of the timelines: {counts['echoes']:,} retweets or originals "
+            f"of posts, and {counts['strangers']:,} tweets by other users."
         )
     else:
         posts += ". Without --labels they have no label, and so count as timeline."

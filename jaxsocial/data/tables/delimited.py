@@ -20,32 +20,53 @@ from jaxsocial.data.tables.headers import (
 )
 from jaxsocial.errors import InputError
 
-_SEPARATORS = "\t,;|"
+_SEPARATORS, _MOST_REMARKS = "\t,;|", 5
 # A program that encloses values in quotes would have enclosed this one.
 _BARE_QUOTE = re.compile(r'(?:^|\t) *[^"\t ][^"\t]*"')
 
 
-def delimited_rows(path: Path, encoding: str, columns: Columns) -> Iterator[Row]:
+def delimited_rows(
+    path: Path, encoding: str, columns: Columns, remarks: list[str]
+) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     filled = (pair for pair in enumerate(lines_of(path, encoding), 1) if pair[1].strip())
     top = list(itertools.islice(filled, TOP_ROWS))
     if not top:
         return
     separator, grid = _separator_and_grid(top, columns)
-    header = find_header(f"{path}, line", grid, columns)
+    header = find_header(f"{path}, line", grid, columns, remarks)
 
     def body() -> Iterator[str]:
         lines = itertools.islice(lines_of(path, encoding), header.line, None)
         return (line.replace("\t", " ") for line in lines) if separator == " " else lines
 
-    stray = _stray_quote(body(), separator, header) if any('"' in line for line in body()) else None
-    cause = f"{path}, line {stray}: a quote does not enclose a whole value, or is never closed."
-    if stray and header.is_written and '"' in dict(top)[header.line]:
-        raise InputError(f'{cause} A quote inside a value is written twice: "".')
+    has_quotes = any('"' in line for line in body())
+    stray = _stray_quote(body(), separator, header) if has_quotes else None
+    if stray:
+        # Values with commas need their quotes, and a program that quotes names quotes values too.
+        has_quoted_names = header.is_written and '"' in dict(top)[header.line]
+        if has_quoted_names or not (separator == "\t" or columns.header_is_optional):
+            raise InputError(
+                f"{path}, line {stray}: a quote does not enclose a whole value, or is never "
+                'closed. A quote inside a quoted value is written twice: "".'
+            )
+        remarks.append(
+            f"line {stray} shows that it has no quoting, so its quotes are kept as text."
+        )
     for row in rows_under(header, _parsed(body(), separator, header.line, quoted=not stray)):
-        if stray and separator != "\t" and len(row[2]) != len(header.names):
-            raise InputError(cause)
+        if has_quotes and len(remarks) < _MOST_REMARKS and _holds_rows(row, separator):
+            remarks.append(
+                f"a value that begins on line {row[1]} seems to hold rows. Check its quotes."
+            )
         yield row
+
+
+def _holds_rows(row: Row, separator: str) -> bool:
+    header, _, cells = row
+    inner = [line for cell in cells if "\n" in cell for line in cell.split("\n")[1:-1]]
+    return len(inner) > 1 and all(
+        line.count(separator) == len(header.names) - 1 > 0 for line in inner
+    )
 
 
 def _separator_and_grid(top: list[tuple[int, str]], columns: Columns) -> tuple[str, list[Cells]]:

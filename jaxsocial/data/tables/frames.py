@@ -34,7 +34,7 @@ def json_value(line: str) -> Any:
         return None
 
 
-def json_rows(path: Path, encoding: str, _: Columns) -> Iterator[Row]:
+def json_rows(path: Path, encoding: str, *_: object) -> Iterator[Row]:
     def objects() -> Iterator[tuple[int, dict]]:
         for number, line in enumerate(lines_of(path, encoding), 1):
             if isinstance(fields := json_value(line), dict):
@@ -48,7 +48,7 @@ def json_rows(path: Path, encoding: str, _: Columns) -> Iterator[Row]:
     return _mapping_rows(f"{path}, line", objects())
 
 
-def parquet_rows(path: Path, *_: object) -> Iterator[Row]:
+def parquet_rows(path: Path, _: str, columns: Columns, remarks: list[str]) -> Iterator[Row]:
     import pyarrow.parquet  # slow to import
 
     def values(file: Any, names: list[str]) -> Iterator[tuple]:
@@ -63,23 +63,35 @@ def parquet_rows(path: Path, *_: object) -> Iterator[Row]:
             check_unpacked(path, sum(max(one.total_byte_size, one.num_rows) for one in groups))
             names = file.schema_arrow.names
             header = Header(f"{path}, row", tuple(names))
-            yield from rows_under(header, enumerate(values(file, names), 1))
+            yield from _typed_rows(header, values(file, names), columns)
     except (pyarrow.ArrowException, OSError) as error:
         raise InputError(f"{path} is not a whole Parquet file: {error}") from error
 
 
-def frame_rows(frame: Frame) -> Iterator[Row]:
-    """Of pandas, of anything that Arrow takes (such as Polars), or of a list of dicts."""
+def frame_rows(frame: Frame, columns: Columns) -> Iterator[Row]:
+    """Of pandas, of anything that Arrow takes (such as Polars), or of dicts."""
     place, rows = f"{frame.name}, row", frame.rows
     if hasattr(rows, "itertuples"):
-        rows = rows.reset_index(drop=not any(rows.index.names)).astype(object)
+        is_column = [name is None or name in rows.columns for name in rows.index.names]
+        rows = rows.reset_index(drop=any(is_column)).astype(object)
         values = rows.where(rows.notna(), None).itertuples(index=False, name=None)
-        return rows_under(Header(place, tuple(rows.columns)), enumerate(values, 1))
-    if hasattr(rows, "__arrow_c_stream__") or isinstance(rows, Mapping):
-        import pyarrow
+        return _typed_rows(Header(place, tuple(rows.columns)), values, columns)
+    try:
+        if isinstance(rows, Mapping):
+            rows = [dict(zip(rows, row, strict=True)) for row in zip(*rows.values(), strict=True)]
+        elif hasattr(rows, "__arrow_c_stream__"):
+            import pyarrow
 
-        rows = pyarrow.table(rows).to_pylist()
-    return _mapping_rows(place, enumerate(rows, 1))
+            rows = pyarrow.table(rows).to_pylist()
+        return _mapping_rows(place, enumerate(rows, 1))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{frame.name} must be a table with named columns. ({error})") from error
+
+
+def _typed_rows(header: Header, rows: Iterable[tuple], columns: Columns) -> Iterator[Row]:
+    if columns.keeps_blank_rows:
+        return ((header, number, cells) for number, cells in enumerate(rows, 1))
+    return rows_under(header, enumerate(rows, 1))
 
 
 def _mapping_rows(place: str, rows: Iterable[tuple[int, Any]]) -> Iterator[Row]:

@@ -11,7 +11,7 @@ TOP_ROWS = 50
 _COMMENT = re.compile(r"[#%]")
 # A weight, a time, or the attributes that NetworkX writes.
 _ABOUT_AN_EDGE = re.compile(r"[-+\d.,:/eETZ ]*|\{.*")
-_LEAST_ROW_NUMBERS = 10
+_LEAST_ROW_NUMBERS, _WIDEST_EDGE = 10, 4
 
 Cells = tuple[int, Sequence[Any]]  # a line's number and its values
 
@@ -31,6 +31,7 @@ class Columns(NamedTuple):
     required: Sequence[str]
     flags: Mapping[str, str | None] = {}  # what the user may name with --COLUMN_column, or has
     header_is_optional: bool = False
+    keeps_blank_rows: bool = False  # of a data frame, where they are no accident of saving
 
     @classmethod
     def of(cls, required: Sequence[str], optional: Sequence[str] = ()) -> "Columns":
@@ -67,10 +68,21 @@ def plain(name: Any) -> str:
 def best_header(top: Sequence[Cells], columns: Columns) -> Cells | None:
     """A title may hold a column's name too, so the row that names the most wins."""
     fitting = [row for row in top if columns.fit(row[1])]
+    if not columns.header_is_optional and fitting and columns.fit(fitting[0][1]) > 1:
+        return fitting[0]
     return max(fitting, key=lambda row: (columns.fit(row[1]), -len(row[1])), default=None)
 
 
-def find_header(place: str, top: Sequence[Cells], columns: Columns) -> Header:
+def find_header(place: str, top: Sequence[Cells], columns: Columns, remarks: list[str]) -> Header:
+    header = _header(place, top, columns)
+    if above := sum(line <= header.line - header.is_written for line, _ in top):
+        remarks.append(f"{above} rows at its top are taken for a title, and are not read.")
+    if not header.is_written:
+        remarks.append("it has no header, so its first two columns are the source and the target.")
+    return header
+
+
+def _header(place: str, top: Sequence[Cells], columns: Columns) -> Header:
     if found := best_header(top, columns):
         return Header(place, tuple(found[1]), found[0])
     if columns.header_is_optional and not any(columns.flags.values()):
@@ -82,12 +94,12 @@ def find_header(place: str, top: Sequence[Cells], columns: Columns) -> Header:
 def rows_under(header: Header, rows: Iterable[Cells]) -> Iterator[Row]:
     """Without the empty ones, and without the header that files joined end to end repeat."""
     names = list(map(plain, header.names))
-    first = next(position for position, name in enumerate(names) if name)
+    first = next((position for position, name in enumerate(names) if name), 0)
     for line, cells in rows:
         value = cells[first] if first < len(cells) else None
         if not isinstance(value, str) or value.strip().lower() in ("", names[first]):
             written = list(map(plain, cells))
-            if not any(written) or written == names:
+            if not any(written) or (written == names and len(names) > 1):
                 continue
         yield header, line, cells
 
@@ -104,6 +116,9 @@ def _unwritten_header(place: str, top: Sequence[Cells], columns: Columns) -> Hea
     counts_rows = len(rows) >= _LEAST_ROW_NUMBERS and any(
         numbers == [str(first + i) for i in range(len(rows))] for first in (0, 1)
     )
+    widths = {sum(map(bool, map(plain, cells))) for _, cells in rows}
+    if max(widths, default=0) > _WIDEST_EDGE or len(widths) > 2:
+        raise InputError(f"{place} {line}: with no header, each row must be one edge, and no list.")
     if not rows or (
         any(map(plain, cells[2:]))
         and (counts_rows or not _ABOUT_AN_EDGE.fullmatch(plain(cells[2])))

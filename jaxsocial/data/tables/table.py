@@ -11,10 +11,11 @@ from jaxsocial.data.tables.headers import Columns, Header, Row, plain
 from jaxsocial.data.tables.records import Record
 from jaxsocial.data.tables.workbooks import workbook_rows
 from jaxsocial.errors import InputError
+from jaxsocial.runtime.progress import Notes
 
 Source = Path | Frame
 JSON_LINES, DELIMITED = ("jsonl", "ndjson", "json"), ("tsv", "csv", "txt")
-FORMATS: dict[str, Callable[[Path, str, Columns], Iterator[Row]]] = {
+FORMATS: dict[str, Callable[[Path, str, Columns, list[str]], Iterator[Row]]] = {
     **dict.fromkeys(JSON_LINES, json_rows),
     **dict.fromkeys(DELIMITED, delimited_rows),
     "parquet": parquet_rows,
@@ -33,6 +34,7 @@ class Table:
     rows: int = 0
     header: Header | None = None
     _names: dict[str, None] = field(default_factory=dict)
+    _remarks: list[str] = field(default_factory=list)
     _used: set[str] = field(default_factory=set)
 
     def __iter__(self) -> Iterator[Record]:
@@ -54,9 +56,13 @@ class Table:
     def unused_columns(self) -> list[str]:
         return sorted(self._names.keys() - self._used - {""})[:_MOST_NAMES_SHOWN]
 
+    def note_remarks(self, notes: Notes) -> None:
+        for remark in self._remarks:
+            notes.add(f"{self.source.name}: {remark}")
+
     def _rows(self) -> Iterator[Row]:
         if isinstance(self.source, Frame):
-            return frame_rows(self.source)
+            return frame_rows(self.source, self.columns)
         if not self.source.is_file():
             raise InputError(f"{self.source}: no such file.")
         if format_of(self.source) not in FORMATS:
@@ -64,7 +70,9 @@ class Table:
                 f"{self.source}: this format is not read. Save it as csv, tsv, jsonl, parquet or "
                 "xlsx."
             )
-        return FORMATS[format_of(self.source)](self.source, self.encoding, self.columns)
+        return FORMATS[format_of(self.source)](
+            self.source, self.encoding, self.columns, self._remarks
+        )
 
     def _positions(self, header: Header, line: int) -> dict[str, int]:
         columns, place = self.columns, f"{header.place} {header.line or line}"

@@ -27,7 +27,7 @@ from jaxsocial.errors import InputError
 _LEAST_ROUNDED = 10**15
 
 
-def workbook_rows(path: Path, _: str, columns: Columns) -> Iterator[Row]:
+def workbook_rows(path: Path, _: str, columns: Columns, remarks: list[str]) -> Iterator[Row]:
     try:
         with zipfile.ZipFile(path) as archive:
             check_unpacked(path, sum(member.file_size for member in archive.infolist()))
@@ -40,7 +40,7 @@ def workbook_rows(path: Path, _: str, columns: Columns) -> Iterator[Row]:
             if not tops:
                 return
             title = _choose_sheet(path, tops, columns)
-            header = find_header(f"{path}, sheet {title}, row", tops[title], columns)
+            header = find_header(f"{path}, sheet {title}, row", tops[title], columns, remarks)
             rows = (
                 (number, [*cells, *[None] * (len(header.names) - len(cells))])
                 for number, cells in _filled(book[title], results[title])
