@@ -70,7 +70,7 @@ def _of_embeddings(results: Results) -> list[str]:
     return [
         "User vectors improve on word2vec."
         if test.improves
-        else "User vectors show no clear gain.",
+        else "User vectors show no clear gain over word2vec.",
         f"With {name}'s, the probe scores {mean(models[name]['test'])} in {results['metric']}, "
         f"against {mean(models['w2v']['test'])} (Welch's test over seeds, {_p(test.p)}).",
         "That does not set the network apart from knowing the author. run.py "
