@@ -48,6 +48,8 @@ class TablesConfig(PostColumnsConfig):
     author_column: str | None = setting(None, "That of their authors, if it is not author.")
     source_column: str | None = setting(None, "The edges' column of followers, if not source.")
     target_column: str | None = setting(None, "That of the followed, if it is not target.")
+    topic_column: str | None = setting(None, "The posts' column of topics, if it is not topic.")
+    weight_column: str | None = setting(None, "The edges' column of weights, if it is not weight.")
     min_overlap: float = setting(
         0.05, "Refuses edges that share less than this of their ids, and of the authors'.", 0, 1
     )

@@ -6,11 +6,13 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from jaxsocial.config.corpora import LARGEST_SEED, MOST_SEEDS, DataConfig
+from jaxsocial.config.extensions import BEST, BEST_TEXT, ExtensionsConfig
 from jaxsocial.data.tasks import TASKS
 from jaxsocial.errors import InputError
 from jaxsocial.settings import Settings, setting
 
 ENCODERS = ("frequency", "linear", "ling", "random", "pv", "n2v", "swe", "brw", "gat")
+MODELS = (*ENCODERS, BEST_TEXT, BEST)
 METHODS = ("w2v", "swe", "frw", "srw", "brw")
 MOST_TRIALS = 100_000
 PAPER_GRID: dict[str, tuple] = {
@@ -191,13 +193,18 @@ class JobConfig(Settings):
     def seed_numbers(self) -> list[int]:
         return list(range(self.first_seed, self.first_seed + self.seeds))
 
+    @property
+    def extras(self) -> frozenset[str]:
+        return frozenset()
+
 
 @dataclass(frozen=True)
 class StudyConfig(JobConfig):
     encoder: tuple[str, ...] | None = setting(
         None,
-        "The models to train, with commas between. By default gat, or ling if there is no graph.",
-        choices=(*ENCODERS, "all"),
+        "The models to train, with commas between. By default gat, or ling if there is no graph. "
+        "all is paper A's table, and best the most accurate ensemble that --budget_minutes allows.",
+        choices=(*ENCODERS, BEST, "all"),
     )
     control: bool | None = setting(
         None,
@@ -209,9 +216,18 @@ class StudyConfig(JobConfig):
     node2vec: Node2VecConfig = field(default_factory=Node2VecConfig)
     socialized: SocializedConfig = field(default_factory=SocializedConfig)
     tuning: SearchConfig = field(default_factory=SearchConfig)
+    extensions: ExtensionsConfig = field(default_factory=ExtensionsConfig)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        asked = {*(self.encoder or ["gat"])}
+        self.extensions.refuse_unread(asked | set(ENCODERS if "all" in asked else ()))
+        if self.model.word_vectors and (self.extensions.text_encoder or asked == {BEST}):
+            raise InputError("--word_vectors is for the BiLSTM, which this job does not train.")
+        if self.tuning.search and asked == {BEST}:
+            raise InputError(
+                "best chooses its own settings. It has --budget_minutes, not --search."
+            )
         if not self.tuning.search:
             self.tuning.refuse_changes("needs --search=paper, budget or grid")
         changed = self.training.changes() | self.model.changes()
@@ -225,7 +241,11 @@ class StudyConfig(JobConfig):
             )
 
     def wants_control(self, models: Collection[str]) -> bool:
-        return "ling" in models if self.control is None else self.control
+        return ("ling" in models or BEST in models) if self.control is None else self.control
+
+    @property
+    def extras(self) -> frozenset[str]:
+        return self.extensions.extras(with_best=BEST in (self.encoder or ()))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from jaxsocial.config.corpora import TablesConfig
-from jaxsocial.config.jobs import ENCODERS
+from jaxsocial.config.jobs import MODELS
 from jaxsocial.errors import InputError
 from jaxsocial.settings import Settings, setting
 
@@ -35,7 +35,7 @@ class ReportConfig(UseConfig):
 @dataclass(frozen=True)
 class ExportConfig(UseConfig):
     encoder: str | None = setting(
-        None, "The model. By default the best on validation.", choices=ENCODERS
+        None, "The model. By default the best on validation.", choices=MODELS
     )
     output: str | None = setting(None, "The folder to write.")
 

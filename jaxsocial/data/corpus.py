@@ -24,6 +24,7 @@ class Post(NamedTuple):
     label: str | None = None
     split: str | None = None
     time: str | None = None  # as written, and read only to split by it
+    topic: str | None = None
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Corpus:
     graph: UserGraph  # has every author, with or without edges
     simulated: bool = False
     posts_file: str | None = None
+    ties: np.ndarray | None = None  # the edges' direction and weight, if a job has asked for them
 
     @cached_property
     def labels(self) -> np.ndarray:

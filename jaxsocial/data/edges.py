@@ -14,11 +14,11 @@ from jaxsocial.errors import InputError
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.runtime.progress import Notes
 
-_ENDS = {
+ENDS = {
     "source": ("source", "from", "src", "follower", "follower_id"),
     "target": ("target", "to", "dst", "followee", "followee_id", "followed", "followed_id"),
 }
-_COLUMNS = Columns(_ENDS, tuple(_ENDS), header_is_optional=True)
+_COLUMNS = Columns(ENDS, tuple(ENDS), header_is_optional=True)
 
 
 def read_graph(
@@ -33,7 +33,7 @@ def read_graph(
     If some of those wrote `labelled` posts, they are the ones whom the edges must reach.
     """
     authors = sorted(authors, key=lambda author: author not in labelled)
-    table = Table(source, _COLUMNS.renamed(reading.columns(*_ENDS)), reading.encoding)
+    table = Table(source, _COLUMNS.renamed(reading.columns(*ENDS)), reading.encoding)
     users, pairs = _numbered_pairs(table, authors)
     mentions = np.bincount(pairs.ravel(), minlength=len(users))
     if table.header and not table.header.is_written:
@@ -73,7 +73,7 @@ def _numbered_pairs(table: Table, authors: Sequence[str]) -> tuple[list[str], np
 
 
 def _check_first_row(first: Record, pair: np.ndarray, mentions: np.ndarray, authors: int) -> None:
-    source, target = map(first.filled, _ENDS)
+    source, target = map(first.filled, ENDS)
     is_known = (pair < authors).any() or (mentions[pair] > 1).any()
     if not is_known and not (source + target).isdigit():
         raise first.error(

@@ -1,7 +1,7 @@
 """From a corpus's tables to a Corpus."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from pathlib import Path
 
 from jaxsocial.config.corpora import DataConfig
@@ -13,6 +13,7 @@ from jaxsocial.data.resplitting import resplit
 from jaxsocial.data.splits import split_posts
 from jaxsocial.data.tables.table import DELIMITED, FORMATS, JSON_LINES, Source
 from jaxsocial.data.tasks import TASKS
+from jaxsocial.data.ties import read_ties
 from jaxsocial.errors import InputError
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.runtime.progress import Notes
@@ -23,11 +24,16 @@ _PREFERRED = {"posts": JSON_LINES, "timelines": JSON_LINES, "edges": DELIMITED}
 
 
 def read_corpus(
-    name: str, tables: Mapping[str, Source], config: DataConfig, notes: Notes, by_line: bool = False
+    name: str,
+    tables: Mapping[str, Source],
+    config: DataConfig,
+    notes: Notes,
+    by_line: bool = False,
+    extras: Set[str] = frozenset(),
 ) -> Corpus:
     """A corpus with no label at all is returned with no posts, and all its texts as timelines."""
     task, seed, reading = config.task, config.data_seed, config.reading
-    everything = read_posts(tables["posts"], config, notes, by_line)
+    everything = read_posts(tables["posts"], config, notes, by_line, "topics" in extras)
     posts = [post for post in everything if post.label is not None]
     timelines = [post for post in everything if post.label is None]
     if posts and timelines:
@@ -49,8 +55,11 @@ def read_corpus(
         graph = read_graph(tables["edges"], authors, reading, notes, labelled)
     else:
         graph = UserGraph.without_edges(authors)
+    ties = None
+    if "ties" in extras and graph.edge_count:
+        ties = read_ties(tables["edges"], graph, reading, notes, "weights" in extras)
     file = str(tables["posts"].resolve()) if isinstance(tables["posts"], Path) else None
-    return Corpus(name, classes, posts, timelines, graph, posts_file=file)
+    return Corpus(name, classes, posts, timelines, graph, posts_file=file, ties=ties)
 
 
 def find_tables(path: Path, given: Mapping[str, Source], notes: Notes) -> dict[str, Source]:

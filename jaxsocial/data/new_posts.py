@@ -7,7 +7,7 @@ from typing import Any
 from jaxsocial.config.corpora import TablesConfig
 from jaxsocial.data.corpus import Post
 from jaxsocial.data.labels import Labels
-from jaxsocial.data.posts import text_of
+from jaxsocial.data.posts import text_of, topic_of
 from jaxsocial.data.tables.headers import Columns, plain
 from jaxsocial.data.tables.records import refuse_zeroed_ids
 from jaxsocial.data.tables.table import Source, Table
@@ -23,9 +23,10 @@ def new_posts(
     study: Mapping[str, Any],
     classes: Sequence[str],
     notes: Notes,
+    topics: bool,
 ) -> Iterator[list[Post]]:
     """Every row, in order. Columns and labels may be spelled as the `study`'s flags had them."""
-    flags = config.columns("text", "id", "author", "label")
+    flags = config.columns("text", "id", "author", "label", *["topic"] * topics)
     spellings = {
         column: (plain(study.get(f"{column}_column") or column), column) for column in flags
     }
@@ -49,7 +50,8 @@ def new_posts(
                 f"the model has no label {label!r}. See --label_map and --skip_labels."
             )
         identifier = record.identifier("id") or f"line-{table.rows}"
-        part.append(Post(identifier, text_of(record), record.identifier("author"), label))
+        author, topic = record.identifier("author"), topic_of(record) if topics else None
+        part.append(Post(identifier, text_of(record), author, label, topic=topic))
         characters += len(part[-1].text)
     if not part:
         raise InputError(f"{source} holds no posts.")

@@ -13,18 +13,18 @@ from jaxsocial.data.tables.table import Source, Table
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
 
-LONGEST_POST = 1_000_000
+LONGEST_POST, _LONGEST_TOPIC = 1_000_000, 1000
 
 
 def read_posts(
-    source: Source, config: DataConfig, notes: Notes, by_line: bool = False
+    source: Source, config: DataConfig, notes: Notes, by_line: bool = False, topics: bool = False
 ) -> list[Post]:
     """Each distinct post, labelled or not.
 
     A post with no id is named after its place among the rows or, `by_line`, among all lines.
     """
     reading = config.reading
-    optional = ["id", "author", "label", *["time"] * (config.split == "time")]
+    optional = ["id", "author", "label", *["time"] * (config.split == "time"), *["topic"] * topics]
     optional += [] if config.split or config.folds else ["split"]
     columns = Columns.of(["text"], optional).renamed(reading.columns("text", *optional))
     table, labels = Table(source, columns, reading.encoding), Labels(config.task, reading)
@@ -41,6 +41,7 @@ def read_posts(
             label=labels.of(record),
             split=split_of(record),
             time=record.text("time"),
+            topic=topic_of(record) if topics else None,
         )
         first = posts.setdefault(post.id, post)
         if first is not post:
@@ -98,6 +99,10 @@ def text_of(record: Record) -> str:
     if len(text) > LONGEST_POST:
         raise record.error(f"a post of {len(text):,} characters. The limit is {LONGEST_POST:,}.")
     return text
+
+
+def topic_of(record: Record) -> str | None:
+    return sys.intern(plain(record.identifier("topic"))[:_LONGEST_TOPIC]) or None
 
 
 def _author(record: Record) -> str | None:

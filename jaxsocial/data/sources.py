@@ -1,6 +1,6 @@
 """What --data may name: nothing, a file, a folder or a public corpus."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,7 +19,12 @@ from jaxsocial.runtime.progress import Notes
 
 
 def load_corpus(
-    config: DataConfig, cache: str | None, frames: Mapping[str, Frame], notes: Notes, by_line: bool
+    config: DataConfig,
+    cache: str | None,
+    frames: Mapping[str, Frame],
+    notes: Notes,
+    by_line: bool,
+    extras: Set[str],
 ) -> Corpus:
     """`frames` stand in for the files of their roles."""
     if config.data is None:
@@ -37,12 +42,12 @@ def load_corpus(
     }
     given |= frames
     if "posts" in frames:
-        return read_corpus("data frame", given, config, notes)
+        return read_corpus("data frame", given, config, notes, extras=extras)
     path = Path(config.data).expanduser()
     if not path.exists():
         path = _public(config.data, config, cache, notes)
     name = path.resolve().name if path.is_dir() else path.name.partition(".")[0]
-    return read_corpus(name, find_tables(path, given, notes), config, notes, by_line)
+    return read_corpus(name, find_tables(path, given, notes), config, notes, by_line, extras)
 
 
 def _public(written: str, config: DataConfig, cache: str | None, notes: Notes) -> Path:

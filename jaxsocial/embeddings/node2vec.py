@@ -11,8 +11,9 @@ import numpy as np
 from jaxsocial.config.jobs import Node2VecConfig
 from jaxsocial.embeddings.negative_sampling import draw_noise, keep_probability, noise_distribution
 from jaxsocial.embeddings.skipgram import SkipGramTables, skipgram_update
+from jaxsocial.graph.ties import visits
 from jaxsocial.graph.user_graph import UserGraph
-from jaxsocial.graph.walks import WalkGraph, random_walks
+from jaxsocial.graph.walks import Bias, WalkGraph, random_walks
 from jaxsocial.runtime.checkpoints import Checkpoint
 from jaxsocial.runtime.cpu import compiler_options
 from jaxsocial.runtime.draws import uniform
@@ -42,9 +43,17 @@ def node2vec_epochs(graph: UserGraph, config: Node2VecConfig) -> int:
 
 
 def node2vec(
-    graph: UserGraph, dimensions: int, config: Node2VecConfig, seed: int, progress: Store
+    graph: UserGraph,
+    dimensions: int,
+    config: Node2VecConfig,
+    seed: int,
+    progress: Store,
+    weights: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The users who have an edge, and their vectors. Each epoch draws new walks."""
+    """The users who have an edge, and their vectors. Each epoch draws new walks.
+
+    They move by the `weights`, which are beside the graph's neighbours.
+    """
     rng = np.random.default_rng(seed)
     connected = np.flatnonzero(graph.degrees).astype(np.int32)
     epochs = node2vec_epochs(graph, config)
@@ -58,8 +67,12 @@ def node2vec(
     initial = (rng.random(size, dtype=np.float32) - 0.5) / dimensions
     tables = SkipGramTables(jnp.asarray(initial), jnp.zeros(size))
     # A walk visits users in proportion to their degree, so degrees stand in for counts.
-    noise = jnp.asarray(noise_distribution(graph.degrees))
-    keep = jnp.asarray(keep_probability(graph.degrees, _SUBSAMPLING))
+    counts, bias = graph.degrees, None
+    if weights is not None:
+        totals = np.bincount(graph.directed_edges()[0], weights, len(graph.users))
+        counts, bias = visits(graph, weights), Bias.of_edges(graph, weights, totals)
+    noise = jnp.asarray(noise_distribution(counts))
+    keep = jnp.asarray(keep_probability(counts, _SUBSAMPLING))
     walk_graph, key = WalkGraph.of(graph), jax.random.key(seed)
     chunk, starts = 0, np.resize(starts, shape)
     if saved := progress.load():
@@ -71,7 +84,7 @@ def node2vec(
 
     def drawn(chunk: int) -> Walks:
         work = jax.random.fold_in(key, chunk), starts[chunk], is_walk[chunk]
-        return draw(*work, walk_graph, noise, keep)
+        return draw(*work, walk_graph, noise, keep, bias=bias)
 
     length = _usual_length(np.asarray(drawn(0).present)[is_walk[0]])
 
@@ -101,10 +114,11 @@ def draw_chunk(
     noise: jax.Array,
     keep: jax.Array,
     config: Node2VecConfig,
+    bias: Bias | None = None,
 ) -> Walks:
     walk_key, keep_key, noise_key = jax.random.split(key, 3)
     walks = random_walks(
-        walk_key, graph, starts.ravel(), config.n2v_length, config.n2v_p, config.n2v_q
+        walk_key, graph, starts.ravel(), config.n2v_length, config.n2v_p, config.n2v_q, bias
     ).reshape(*starts.shape, -1)
     kept = is_walk[..., None] & (uniform(keep_key, walks.shape) < keep[walks])
     # As in word2vec, the window closes over the users whom subsampling removes.

@@ -40,9 +40,9 @@ class WalkGraph:
 
 
 class Bias(NamedTuple):
-    """A weight φ for each user, laid out for sampling neighbours in proportion to it."""
+    """A weight φ for each user or edge, laid out for sampling neighbours in proportion to it."""
 
-    weight: jax.Array  # [users]
+    weight: jax.Array | None  # [users]; None where the edges have the weights
     total: jax.Array  # [users]: the summed weight of the user's neighbours
     # Beside `neighbours`: the chance that one drawn uniformly stands, and who replaces them if not.
     standing: jax.Array
@@ -50,11 +50,16 @@ class Bias(NamedTuple):
 
     @classmethod
     def of(cls, graph: UserGraph, weight: np.ndarray) -> "Bias":
-        total = graph.adjacency @ weight
+        by_edge = cls.of_edges(graph, weight[graph.neighbours], graph.adjacency @ weight)
+        return by_edge._replace(weight=jnp.asarray(weight, jnp.float32))
+
+    @classmethod
+    def of_edges(cls, graph: UserGraph, weights: np.ndarray, total: np.ndarray) -> "Bias":
+        """`weights` are beside the graph's neighbours, and `total` is their sum for each user."""
         means = np.repeat(total / graph.degrees.clip(min=1), graph.degrees)
-        standing, aliases = alias_tables(graph.offsets, weight[graph.neighbours] / means)
+        standing, aliases = alias_tables(graph.offsets, weights / means)
         return cls(
-            weight=jnp.asarray(weight, jnp.float32),
+            weight=None,
             total=jnp.asarray(total, jnp.float32),
             standing=jnp.asarray(np.append(standing, np.float32(1))),
             substitutes=jnp.asarray(np.append(graph.neighbours[aliases], np.int32(0))),
@@ -106,9 +111,11 @@ def _step(
     degree = end - begin
     back, away = 1 / jnp.asarray(p), 1 / jnp.asarray(q)
     envelope = jnp.maximum(1.0, away)
+    if bias is not None and bias.weight is None:
+        envelope = jnp.maximum(envelope, back)  # the way back has a weight that is not at hand
     has_previous = previous != _NO_PREVIOUS
     surplus = has_previous * jnp.maximum(back - envelope, 0.0)
-    surplus *= 1.0 if bias is None else bias.weight[previous]
+    surplus *= 1.0 if bias is None or bias.weight is None else bias.weight[previous]
     mass = envelope * (degree if bias is None else bias.total[current]) + surplus
 
     def attempt(state: tuple[jax.Array, ...]) -> tuple[jax.Array, ...]:

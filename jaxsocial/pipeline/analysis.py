@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import average_precision_score, precision_recall_curve
 
+from jaxsocial.config.extensions import text_alone
 from jaxsocial.evaluation.metrics import confusion_matrix
 from jaxsocial.pipeline.columns import checksum
-from jaxsocial.pipeline.evidence import TEXT_ALONE, best_on_validation
+from jaxsocial.pipeline.evidence import best_on_validation
 from jaxsocial.pipeline.tested import Tested
 
 _MOST_CLASSES_DRAWN, _POINTS_ON_CURVE, _EXAMPLES, _LONGEST_EXAMPLE = 12, 100, 10, 400
@@ -20,7 +21,8 @@ def analyse(tested: Tested, results: Mapping[str, Any]) -> dict[str, Any]:
     posts, classes = tested.posts, len(tested.metric.classes)
     best = best_on_validation(results["models"], tuple(tested.guesses))
     focus = str(results["evidence"]["verdict"]["model"] or best)
-    shown = {name: tested.guesses[name] for name in (TEXT_ALONE, focus) if name in tested.guesses}
+    pair = text_alone(focus), focus
+    shown = {name: tested.guesses[name] for name in pair if name in tested.guesses}
     right = {name: np.mean(one.classes == posts.labels, axis=0) for name, one in shown.items()}
 
     def grouped(groups: Mapping[str, np.ndarray]) -> list[dict[str, Any]]:
@@ -87,9 +89,9 @@ def _curve(is_positive: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]
 def _changed_posts(tested: Tested, focus: str) -> dict[str, Any]:
     """Where the two ensembles disagree and one is right, the starkest first."""
     posts, classes = tested.posts, tested.metric.classes
-    text, social = (tested.guesses[name].ensemble for name in (TEXT_ALONE, focus))
-    before, after = text.argmax(axis=1), social.argmax(axis=1)
-    shift = np.abs(social - text)[np.arange(len(text)), posts.labels]
+    text, social = (tested.guesses[name] for name in (text_alone(focus), focus))
+    before, after = text.ensemble_classes, social.ensemble_classes
+    shift = np.abs(social.ensemble - text.ensemble)[np.arange(len(before)), posts.labels]
 
     def examples(chosen: np.ndarray) -> dict[str, Any]:
         ranked = sorted(np.flatnonzero(chosen), key=lambda i: (not posts.texts[i], -shift[i]))

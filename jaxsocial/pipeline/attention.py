@@ -1,4 +1,4 @@
-"""Whom a saved GAT attends to. Eq. 2 does not read the post, so this needs only the authors."""
+"""Whom a saved GAT attends to."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -6,8 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import entr
 
+from jaxsocial.graph.contacts import ABSENT
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph, concatenated_ranges
 from jaxsocial.models.gat import LEAKY_SLOPE
+from jaxsocial.pipeline.ensemble import first_part
+from jaxsocial.pipeline.extended import apply_extended
+from jaxsocial.pipeline.extended_batches import contacts_of
+from jaxsocial.pipeline.inputs import Posts
 from jaxsocial.pipeline.trained import TrainedModel
 from jaxsocial.training.batches import RESERVED_ROWS
 
@@ -28,8 +33,31 @@ def graph_of(model: TrainedModel) -> UserGraph:
     return UserGraph(model.description["users"], **model.arrays["graph"])
 
 
+def attending_part(model: TrainedModel) -> TrainedModel | None:
+    """Of an ensemble, the weightiest member that attends."""
+    return first_part(model, lambda part: "graph" in part.arrays)
+
+
+def attention_on(model: TrainedModel, posts: Posts, most: int) -> list[Attention]:
+    """For each post, with at most so many neighbours."""
+    nodes = graph_of(model).nodes_of(posts.authors)
+    if not (how := model.description.get("contacts")):
+        by_node = attention_of(model, nodes, most)
+        return [by_node[node] for node in nodes.tolist()]
+    listed, found = contacts_of(model).around(nodes, how["fanout"][0]), []
+    alpha = apply_extended(model, posts, listed.users.shape[1]).mean(axis=0, dtype=float)
+    for users, size, weights in zip(
+        listed.users, (listed.kinds != ABSENT).sum(1), alpha, strict=True
+    ):
+        best = 1 + np.argsort(-weights[1:size], kind="stable")[:most]
+        evenness = entr(weights[:size]).sum() / np.log(max(size, 2))
+        own = Attention(float(weights[0]), users[best], weights[best], evenness)
+        found.append(own if size > 1 else ALONE)
+    return found
+
+
 def attention_of(model: TrainedModel, nodes: np.ndarray, most: int) -> dict[int, Attention]:
-    """For each distinct node, with at most so many neighbours."""
+    """For each distinct node, since Eq. 2 does not read the post."""
     graph, authors = graph_of(model), np.setdiff1d(nodes, [UNKNOWN_USER])
     sizes = graph.degrees[authors] + 1
     starts = np.cumsum(sizes) - sizes

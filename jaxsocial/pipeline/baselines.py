@@ -14,7 +14,7 @@ from jaxsocial.pipeline.trained import Fit, TrainedModel
 from jaxsocial.runtime.progress import progress_bar
 
 _LINEAR_GRID = list(itertools.product((None, "balanced"), (0.3, 1.0, 3.0, 10.0, 30.0)))
-_MOST_TERMS = 200_000
+MOST_TERMS = 200_000
 
 
 def fit_frequency(features: Features) -> Fit:
@@ -40,7 +40,7 @@ def apply_frequency(model: TrainedModel, posts: Posts) -> np.ndarray:
 def fit_linear(features: Features) -> Fit:
     """Chooses the penalty and the class weights on validation. Every seed gets the same model."""
     inputs, seeds = features.inputs, features.config.seeds
-    vectorizer = _vectorizer(max_features=_MOST_TERMS)
+    vectorizer = tfidf_of_words(max_features=MOST_TERMS)
     train = vectorizer.fit_transform(inputs.posts("train").documents.spelled())
     validation = vectorizer.transform(inputs.posts("validation").documents.spelled())
     trials = []
@@ -54,29 +54,32 @@ def fit_linear(features: Features) -> Fit:
             bar.update()
     score, best = max(trials, key=lambda trial: trial[0])
 
-    # With two classes scikit-learn keeps only the second one's weights.
-    scored = best.classes_[-len(best.coef_) :]
-    weights = np.zeros((train.shape[1], len(inputs.corpus.classes)))
-    bias = np.full(len(inputs.corpus.classes), -np.inf)
-    bias[best.classes_] = 0
-    weights[:, scored], bias[scored] = best.coef_.T, best.intercept_
     model = TrainedModel(
         {"terms": vectorizer.get_feature_names_out().tolist()},
-        {"idf": vectorizer.idf_, "weights": weights, "bias": bias},
+        {"idf": vectorizer.idf_, **coefficients_of(best, len(inputs.corpus.classes))},
     )
     chosen = {"C": best.C, "class_weight": best.class_weight}
     return Fit(model, {"validation": [score] * seeds, "epochs": [0] * seeds, "chosen": chosen})
 
 
 def apply_linear(model: TrainedModel, posts: Posts) -> np.ndarray:
-    vectorizer = _vectorizer(vocabulary=model.description["terms"])
+    vectorizer = tfidf_of_words(vocabulary=model.description["terms"])
     vectorizer.idf_ = model.arrays["idf"]
     tfidf = vectorizer.transform(posts.documents.spelled())
     probabilities = softmax(tfidf @ model.arrays["weights"] + model.arrays["bias"], axis=1)
     return np.broadcast_to(probabilities, (len(model.description["seeds"]), *probabilities.shape))
 
 
-def _vectorizer(**vocabulary: object) -> TfidfVectorizer:
+def coefficients_of(regression: LogisticRegression, classes: int) -> dict[str, np.ndarray]:
+    """With two classes scikit-learn keeps only the second one's weights."""
+    scored = regression.classes_[-len(regression.coef_) :]
+    weights, bias = np.zeros((regression.coef_.shape[1], classes)), np.full(classes, -np.inf)
+    bias[regression.classes_] = 0
+    weights[:, scored], bias[scored] = regression.coef_.T, regression.intercept_
+    return {"weights": weights, "bias": bias}
+
+
+def tfidf_of_words(**vocabulary: object) -> TfidfVectorizer:
     return TfidfVectorizer(analyzer=_words_and_pairs, sublinear_tf=True, **vocabulary)
 
 

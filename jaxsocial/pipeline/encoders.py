@@ -6,12 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jaxsocial.config.extensions import BEST, BEST_TEXT
 from jaxsocial.errors import InputError
 from jaxsocial.graph.user_graph import UNKNOWN_USER
-from jaxsocial.pipeline.baselines import apply_frequency, apply_linear, fit_frequency, fit_linear
+from jaxsocial.pipeline.baselines import apply_frequency, fit_frequency
+from jaxsocial.pipeline.best import fit_best
+from jaxsocial.pipeline.calibration import calibrated
+from jaxsocial.pipeline.ensemble import apply_ensemble
 from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.inputs import Posts
 from jaxsocial.pipeline.neural import apply_neural, fit_neural
+from jaxsocial.pipeline.ngrams import apply_any_linear, fit_any_linear
 from jaxsocial.pipeline.trained import Fit, TrainedModel
 
 
@@ -65,7 +70,7 @@ def _socialized(method: str) -> Encoder:
 
 ENCODERS: dict[str, Encoder] = {
     "frequency": Encoder(fit_frequency, apply_frequency),
-    "linear": Encoder(fit_linear, apply_linear),
+    "linear": Encoder(fit_any_linear, apply_any_linear),
     "ling": Encoder(lambda f: fit_neural(f, "ling", None)),
     "random": Encoder(
         lambda f: fit_neural(f, "random", f.random_users()), obstacle=_no_training_authors
@@ -77,6 +82,8 @@ ENCODERS: dict[str, Encoder] = {
     "gat": Encoder(
         lambda f: fit_neural(f, "gat", f.gat_users(), attends=True), obstacle=_nothing_to_attend_to
     ),
+    BEST_TEXT: Encoder(partial(fit_best, text_alone=True), apply_ensemble),
+    BEST: Encoder(fit_best, apply_ensemble),
 }
 
 
@@ -86,8 +93,14 @@ def choose_encoders(features: Features) -> tuple[list[str], dict[str, str]]:
     One that was asked for by name and cannot run is an error.
     """
     asked, inputs = features.config.encoder, features.inputs
-    named = {*(asked or ["gat"]), *["ling"] * bool(features.config.control)}
-    wanted = [name for name in ENCODERS if {name, "all"} & named]
+    named = {*(asked or ["gat"])}
+    if features.config.control and named != {BEST}:
+        named.add("ling")
+    if BEST in named and inputs.corpus.graph.edge_count:
+        named.add(BEST_TEXT)
+    if "all" in named:
+        named |= ENCODERS.keys() - {BEST, BEST_TEXT}
+    wanted = [name for name in ENCODERS if name in named]
     skipped = {name: why for name in wanted if (why := ENCODERS[name].obstacle(features))}
     for name, why in skipped.items():
         if name in (asked or ()):
@@ -102,4 +115,4 @@ def choose_encoders(features: Features) -> tuple[list[str], dict[str, str]]:
 
 def probabilities(model: TrainedModel, posts: Posts) -> np.ndarray:
     """[seeds, posts, classes], from a model that was just trained or loaded from its checkpoint."""
-    return ENCODERS[model.description["encoder"]].apply(model, posts)
+    return calibrated(model, ENCODERS[model.description["encoder"]].apply(model, posts))

@@ -6,15 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from jaxsocial.config.extensions import BEST, BEST_TEXT, text_alone
 from jaxsocial.config.jobs import ENCODERS
 from jaxsocial.evaluation import bootstrap
 from jaxsocial.evaluation.significance import LEVEL, present
 from jaxsocial.pipeline.scored import Guesses
 from jaxsocial.pipeline.tested import Tested
 
-TEXT_ALONE = "ling"
-WITHOUT_AUTHORS, WITH_NETWORK = ("frequency", "linear", TEXT_ALONE), ("n2v", "swe", "brw", "gat")
+WITHOUT_AUTHORS = ("frequency", "linear", "ling", BEST_TEXT)
+WITH_NETWORK = ("n2v", "swe", "brw", "gat", BEST)
 LEAST_AUTHORS = 10
+# Each resamples its seeds from a stream of its own.
+_STREAMS = (*ENCODERS, "control", BEST_TEXT, BEST)
 
 
 def best_on_validation(models: Mapping[str, Any], among: tuple[str, ...]) -> str | None:
@@ -25,28 +28,31 @@ def best_on_validation(models: Mapping[str, Any], among: tuple[str, ...]) -> str
 
 def network_model(results: Mapping[str, Any]) -> str | None:
     """The one that the verdict is about. The test split does not choose it."""
-    has_edges = results["data"]["graph"]["edges"]
-    return best_on_validation(results["models"], WITH_NETWORK) if has_edges else None
+    models, has_edges = results["models"], results["data"]["graph"]["edges"]
+    among = (BEST,) if BEST in models else WITH_NETWORK
+    return best_on_validation(models, among) if has_edges else None
 
 
 def weigh_evidence(tested: Tested, candidate: str | None) -> dict[str, Any]:
     metric, posts = tested.metric, tested.posts
     clusters = bootstrap.clusters_of(posts.authors.tolist())
 
-    def resampled(guesses: Guesses, stream: int) -> np.ndarray:
+    def resampled(guesses: Guesses, name: str) -> np.ndarray:
+        stream = _STREAMS.index(name)
         return bootstrap.resampled_scores(metric, posts.labels, clusters, guesses.classes, stream)
 
     social = [name for name in tested.guesses if name not in WITHOUT_AUTHORS]
-    compared = [TEXT_ALONE, *social] if social and TEXT_ALONE in tested.guesses else tested.controls
-    scores = {name: resampled(tested.guesses[name], ENCODERS.index(name)) for name in compared}
+    social = [name for name in social if text_alone(name) in tested.guesses]
+    compared = {*social, *map(text_alone, social), *tested.controls}
+    scores = {name: resampled(tested.guesses[name], name) for name in compared}
     gains = {
-        name: bootstrap.gain_between(scores[name], scores[TEXT_ALONE])._asdict()
-        for name in (social if TEXT_ALONE in scores else ())
+        name: bootstrap.gain_between(scores[name], scores[text_alone(name)])._asdict()
+        for name in social
     }
     for name, p in bootstrap.holm({name: gain["p"] for name, gain in gains.items()}).items():
         gains[name]["p_holm"] = p
     controls = {
-        name: bootstrap.gain_between(scores[name], resampled(guesses, len(ENCODERS)))._asdict()
+        name: bootstrap.gain_between(scores[name], resampled(guesses, "control"))._asdict()
         | {"test": [metric(posts.labels, run) for run in guesses.classes], "edges_kept": kept}
         for name, (guesses, kept) in tested.controls.items()
     }

@@ -2,18 +2,29 @@
 
 from pathlib import Path
 
+from jaxsocial.config.extensions import text_alone
 from jaxsocial.config.uses import ExportConfig
 from jaxsocial.errors import InputError
-from jaxsocial.pipeline.evidence import TEXT_ALONE
+from jaxsocial.pipeline.ensemble import parts_of
 from jaxsocial.pipeline.results import FORMAT, write_json
 from jaxsocial.pipeline.saved import MANIFEST, SavedModels
 from jaxsocial.pipeline.scored import SCORED
+from jaxsocial.pipeline.trained import TrainedModel
 from jaxsocial.pipeline.workdir import LEXICON
-from jaxsocial.report.model_card import model_card
+from jaxsocial.report.model_card import Contents, model_card
 from jaxsocial.runtime.checkpoints import save_checkpoint
 from jaxsocial.runtime.files import filling
 
-_PLACES = ("data", "edges", "timelines", "word_vectors", "workdir", "cache", "coordinator")
+_PLACES = (
+    "text_encoder",
+    "data",
+    "edges",
+    "timelines",
+    "word_vectors",
+    "workdir",
+    "cache",
+    "coordinator",
+)
 
 
 def export_model(config: ExportConfig) -> Path:
@@ -24,7 +35,7 @@ def export_model(config: ExportConfig) -> Path:
     if output.is_file() or (output.exists() and any(output.iterdir())):
         raise InputError(f"--output={output} exists already. Choose another.")
     name, results = saved.choose(config.encoder), saved.results
-    models = {one: saved.load(one) for one in {name, TEXT_ALONE} & results["models"].keys()}
+    models = {one: saved.load(one) for one in {name, text_alone(name)} & results["models"].keys()}
     manifest = {
         "format": FORMAT,
         "exported": name,
@@ -43,10 +54,21 @@ def export_model(config: ExportConfig) -> Path:
                 save_checkpoint(folder / one / SCORED, validation)
         if any("word_scaling" in model.arrays for model in models.values()):
             saved.lexicon.keep_in(folder / LEXICON)
-        users, has_graph = models[name].description.get("users"), "graph" in models[name].arrays
-        card = model_card(results, name, len(users or ()), has_graph)
+        card = model_card(results, name, _contents(models[name]))
         (folder / "MODEL_CARD.md").write_text(card, encoding="utf-8")
         for receipt in folder.rglob("commit_success.txt"):
             receipt.write_text("")  # Orbax notes the path that it wrote to
         write_json(folder / MANIFEST, manifest)
     return output
+
+
+def _contents(model: TrainedModel) -> Contents:
+    parts = parts_of(model)
+    readers = [part.description.get("transformer") for part in parts]
+    return Contents(
+        users=len(model.description.get("users") or ()),
+        has_graph=any("graph" in part.arrays for part in parts),
+        has_history=any("history" in part.arrays.get("frozen", {}) for part in parts),
+        is_calibrated="leanings" in model.description,
+        encoders=sorted({reader["name"] for reader in readers if reader}),
+    )

@@ -1,8 +1,9 @@
 """The word and user vectors of a study: each computed once, for all models, seeds and jobs."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +11,23 @@ import jax
 import numpy as np
 
 from jaxsocial.config.jobs import StudyConfig
+from jaxsocial.data.corpus import SPLITS
 from jaxsocial.embeddings.lexicon import Lexicon
 from jaxsocial.embeddings.named_vectors import find_word_vectors
 from jaxsocial.embeddings.node2vec import PAPER_EPOCHS, node2vec, node2vec_epochs
+from jaxsocial.embeddings.pretrained import Pretrained, load_pretrained
+from jaxsocial.embeddings.text_features import features_of
 from jaxsocial.embeddings.text_vectors import (
     PARAGRAPH_MIN_COUNT,
     learn_word_vectors,
     paragraph_vectors,
 )
 from jaxsocial.errors import InputError
+from jaxsocial.graph.ties import move_weights, mutual_ties, strengths
 from jaxsocial.graph.user_graph import UNKNOWN_USER
 from jaxsocial.pipeline.embedder import Embedder
 from jaxsocial.pipeline.inputs import Inputs
+from jaxsocial.pipeline.text_encoders import AUTO, frozen_features, pieces_of, suitable_encoders
 from jaxsocial.pipeline.vectors import (
     WORD_SCALE,
     Scaling,
@@ -47,6 +53,7 @@ class Features:
     inputs: Inputs
     config: StudyConfig
     workdir: Workdir
+    original: "Features | None" = None  # of a control: those of its study
     _socialized: dict[str, Vectors] = field(default_factory=dict)
 
     @cached_property
@@ -67,6 +74,62 @@ class Features:
         assert self.config.model.word_vectors
         cache = cache_of_this_host(self.config.runtime.cache)
         return Lexicon.of(find_word_vectors(self.config.model.word_vectors), cache)
+
+    @cached_property
+    def pretrained(self) -> Pretrained:
+        return load_pretrained(self._encoder_name)
+
+    @cached_property
+    def reader(self) -> dict[str, Any]:
+        """What a saved model keeps of its text encoder, beside the weights."""
+        name = self._encoder_name
+        name = Path(name).resolve().name if Path(name).expanduser().is_dir() else name
+        reader = {
+            "name": name,
+            "shape": list(self.pretrained.shape),
+            "tokenizer": self.pretrained.tokenizer,
+            "digest": digest_of(self.pretrained),
+            "topic": self.config.extensions.topic,
+            "max_tokens": self.config.model.max_tokens,
+        }
+        tokens, _, lengths = pieces_of(reader, self.inputs.posts("train"))
+        manner = "fine-tuned" if self.config.extensions.finetune else "frozen"
+        self.inputs.notes.add(
+            f"{name} reads the text, {manner}. {np.mean(lengths == tokens.shape[1]):.1%} of the "
+            f"training posts fill its {tokens.shape[1]} tokens (--max_tokens), and are cut there."
+        )
+        return reader
+
+    def encode_splits(self) -> np.ndarray:
+        """Gives the training posts' frozen features. All splits' posts remember theirs."""
+        weights = {"pieces": self.pretrained.pieces, "params": self.pretrained.params}
+
+        def cached(*arguments: Any) -> np.ndarray:
+            return self._cached("the text encoder", features_of, *arguments)[0]
+
+        posts = map(self.inputs.posts, SPLITS)
+        train, *_ = (frozen_features(self.reader, weights, one, cached) for one in posts)
+        return train
+
+    @property
+    def _encoder_name(self) -> str:
+        named = str(self.config.extensions.text_encoder)
+        return suitable_encoders(self.inputs)[0] if named.lower() == AUTO else named
+
+    @cached_property
+    def ties(self) -> np.ndarray:
+        corpus, asked = self.inputs.corpus, self.config.extensions
+        ties = mutual_ties(corpus.graph) if corpus.ties is None else corpus.ties
+        if asked.edge_weights and not np.ptp(strengths(ties)):
+            self.inputs.notes.add(
+                "Warning: all edges weigh the same, so --edge_weights changes nothing. The "
+                "weights need a column named weight, or --weight_column."
+            )
+        return ties
+
+    @cached_property
+    def best_began(self) -> float:
+        return time.monotonic()
 
     def _learned_words(self) -> tuple[list[str], np.ndarray]:
         texts = self.inputs.documents.select(self.inputs.learnable)
@@ -137,8 +200,14 @@ class Features:
         )
         dimensions, seed = self.config.model.user_dimensions, self.config.corpus.data_seed
         progress = self.workdir.runner.store.at("node2vec")
-        train = partial(node2vec, progress=progress)
-        nodes, vectors = self._cached("node2vec", train, graph, dimensions, config, seed)
+        arguments, asked = [graph, dimensions, config, seed], self.config.extensions
+        if asked.edge_weights or asked.directed:
+            arguments.append(move_weights(graph, self.ties, asked.edge_weights, asked.directed))
+
+        def train(*given: Any) -> tuple[np.ndarray, np.ndarray]:
+            return node2vec(graph, dimensions, config, seed, progress, *given[4:])
+
+        nodes, vectors = self._cached("node2vec", train, *arguments)
         progress.clear()
         return frozen_users(self.inputs, "node2vec", nodes, vectors)
 

@@ -1,9 +1,10 @@
 """A job's corpus, its metric and its tokens, checked before anything trains."""
 
 import copy
+import itertools
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -27,6 +28,16 @@ class Posts(NamedTuple):
 
     documents: Documents
     authors: list[str | None]
+    texts: list[str] | None = None
+    topics: list[str | None] | None = None
+    memo: dict[Any, np.ndarray] | None = None
+
+    def remember(self, key: Any, compute: Callable[[], np.ndarray]) -> np.ndarray:
+        """For what is costly, depends on the texts alone, and is read by several models."""
+        memo = {} if self.memo is None else self.memo
+        if key not in memo:
+            memo[key] = compute()
+        return memo[key]
 
 
 @dataclass(frozen=True)
@@ -34,7 +45,9 @@ class Inputs:
     config: DataConfig
     corpus: Corpus
     notes: Notes
-    read_again: Callable[[DataConfig], "Inputs"]  # the same tables, with other settings
+    read_again: Callable[..., "Inputs"]  # the same tables, with other settings
+    extras: frozenset[str] = frozenset()
+    _memos: dict[str, dict] = field(default_factory=dict)
 
     @classmethod
     def load(
@@ -43,10 +56,12 @@ class Inputs:
         cache: str | None = None,
         frames: Mapping[str, Frame] | None = None,
         by_line: bool = False,
+        extras: frozenset[str] = frozenset(),
     ) -> "Inputs":
         notes = Notes()
-        corpus = load_corpus(config, cache, frames or {}, notes, by_line)
-        return cls(config, corpus, notes, partial(cls.load, cache=cache, frames=frames))
+        corpus = load_corpus(config, cache, frames or {}, notes, by_line, extras)
+        again = partial(cls.load, cache=cache, frames=frames, extras=extras)
+        return cls(config, corpus, notes, again, extras)
 
     def for_another_job(self) -> "Inputs":
         """Shares the corpus and its tokens, but not the notes that a job will add."""
@@ -72,10 +87,10 @@ class Inputs:
     @cached_property
     def documents(self) -> Documents:
         """The corpus's posts, then its timelines. They take the place of its texts."""
-        count, texts = (
-            len(self.corpus.posts) + len(self.corpus.timelines),
-            self.corpus.give_up_texts(),
-        )
+        posts, timelines = self.corpus.posts, self.corpus.timelines
+        count, texts = len(posts) + len(timelines), self.corpus.give_up_texts()
+        if "texts" in self.extras:
+            texts = (post.text for post in itertools.chain(posts, timelines))
         with progress_bar("tokenising", count, "post", texts) as counted:
             return Documents.from_texts(counted, self.config.keep_hashtags)
 
@@ -96,7 +111,21 @@ class Inputs:
 
     def posts(self, split: str) -> Posts:
         chosen = self.corpus.splits[split]
-        return Posts(self.documents.select(chosen), [self.corpus.posts[i].author for i in chosen])
+        posts = [self.corpus.posts[i] for i in chosen]
+        return Posts(
+            self.documents.select(chosen),
+            [post.author for post in posts],
+            [post.text for post in posts] if "texts" in self.extras else None,
+            [post.topic for post in posts] if "topics" in self.extras else None,
+            self._memos.setdefault(split, {}),
+        )
+
+    @cached_property
+    def has_familiar_topics(self) -> bool:
+        """Whether most validation posts have a topic that a training post has."""
+        known = set(self.posts("train").topics or ()) - {None}
+        later = self.posts("validation").topics or ()
+        return sum(topic in known for topic in later) > len(later) / 2
 
     def labels(self, split: str) -> np.ndarray:
         return self.corpus.labels[self.corpus.splits[split]]

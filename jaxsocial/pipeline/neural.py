@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from jaxsocial.config.jobs import StudyConfig
+from jaxsocial.config.jobs import StudyConfig, TrainingConfig
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.models.classifier import SocialClassifier
+from jaxsocial.pipeline.extended import apply_extended, pose_extended
 from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.inputs import Inputs, Posts
 from jaxsocial.pipeline.trained import Fit, TrainedModel, outcome_of
@@ -24,14 +25,22 @@ from jaxsocial.training.stopping import History
 from jaxsocial.training.sweep import train_sweep
 
 
-def fit_neural(features: Features, title: str, users: Vectors | None, attends: bool = False) -> Fit:
+def fit_neural(
+    features: Features,
+    title: str,
+    users: Vectors | None,
+    attends: bool = False,
+    reads_text: bool = True,
+) -> Fit:
     """With `attends`, the GAT reads `users`, which must then list the graph's users in order."""
-    config, classifier = features.config, Classifier(features, title, users, attends)
+    config, classifier = features.config, Classifier(features, title, users, attends, reads_text)
     found = classifier.search() if config.tuning.search else {}
     cell, seeds = found.get("chosen", {}), config.seed_numbers
     model, problem = classifier.prepare(cell)
     runner = features.workdir.runner.at(title).at("seeds")
-    runs = train_sweep(problem, classifier.trials([cell], seeds), config.training, title, runner)
+    runs = train_sweep(
+        problem, classifier.trials([cell], seeds), classifier.training, title, runner
+    )
     model.description["seeds"], params, record = outcome_of(runs, seeds, title, features.inputs)
     model.arrays.update(params=params, frozen=problem.frozen)
     return Fit(model, record | found)
@@ -45,9 +54,21 @@ class Classifier:
     title: str
     users: Vectors | None
     attends: bool = False
+    reads_text: bool = True
+
+    @property
+    def training(self) -> TrainingConfig:
+        """Fine-tuning follows its schedule to the end."""
+        training, asked = self.features.config.training, self.features.config.extensions
+        if not asked.finetune:
+            return training
+        epochs = min(training.max_epochs, asked.finetuning.finetune_epochs)
+        return replace(training, max_epochs=epochs, patience=2**40)
 
     def prepare(self, cell: Cell) -> tuple[TrainedModel, Problem]:
         features = self.features
+        if features.config.extensions.changes_classifier(self.attends) or not self.reads_text:
+            return pose_extended(features, cell, self.users, self.attends, self.reads_text)
         return pose(
             features.inputs, features.config, cell, features.words, self.users, self.attends
         )
@@ -68,7 +89,7 @@ class Classifier:
         plan = plan_search(config, self.attends, len(self.features.inputs.labels("train")))
 
         def train(cells: Sequence[Cell], epochs: int, title: str) -> list[list[History]]:
-            training = replace(config.training, max_epochs=epochs)
+            training = replace(self.training, max_epochs=min(epochs, self.training.max_epochs))
             problem, place = self.prepare(cells[0])[1], runner.at("trials", cells, epochs)
             trials = self.trials(cells, seeds)
             runs = iter(train_sweep(problem, trials, training, title, place, keep_params=False))
@@ -122,6 +143,8 @@ def pose(
 
 
 def apply_neural(model: TrainedModel, posts: Posts) -> np.ndarray:
+    if "reads" in model.description:
+        return apply_extended(model, posts)
     classifier = SocialClassifier(**model.description["architecture"])
     return predict(
         classifier, model.arrays["params"], model.arrays["frozen"], chunks_of(model, posts)

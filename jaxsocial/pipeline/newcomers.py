@@ -6,8 +6,10 @@ import numpy as np
 
 from jaxsocial.data.documents import Documents
 from jaxsocial.embeddings.lexicon import Lexicon
+from jaxsocial.graph.ties import Arcs, arcs_of, ties_of
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.pipeline.attention import graph_of
+from jaxsocial.pipeline.ensemble import members_of, with_members
 from jaxsocial.pipeline.trained import TrainedModel
 from jaxsocial.pipeline.vectors import Scaling, with_reserved_rows
 from jaxsocial.training.batches import RESERVED_ROWS
@@ -28,11 +30,24 @@ def with_words_of(model: TrainedModel, documents: Documents, lexicon: Lexicon) -
     return TrainedModel(description, _with_rows(model.arrays, "words", rows))
 
 
-def with_edges(model: TrainedModel, added: UserGraph) -> tuple[TrainedModel, int]:
+def reads_graph(model: TrainedModel) -> bool:
+    return model.description["encoder"] in ("n2v", "swe", "brw", "gat", "labels")
+
+
+def with_edges(
+    model: TrainedModel, added: UserGraph, ties: np.ndarray | None = None
+) -> tuple[TrainedModel, int]:
     """`added` has all of the model's users. Also gives how many newcomers got a vector.
 
     A newcomer has no vector and a new edge. They get the mean of the neighbours who have one.
     """
+    if "members" in model.description:
+        members = members_of(model)
+        parts = {
+            name: with_edges(one, added, ties) for name, one in members.items() if reads_graph(one)
+        }
+        members |= {name: one for name, (one, _) in parts.items()}
+        return with_members(model, members), max(placed for _, placed in parts.values())
     nodes, graph, arrays = added.nodes_of(model.description["users"]), added, dict(model.arrays)
     table = arrays["frozen"]["users"]
     vectors = np.zeros((len(added.users), table.shape[1]), table.dtype)
@@ -42,6 +57,10 @@ def with_edges(model: TrainedModel, added: UserGraph) -> tuple[TrainedModel, int
         pairs = np.hstack([nodes[np.stack(old.directed_edges())], added.directed_edges()])
         graph, old_degrees[nodes] = UserGraph.from_pairs(added.users, pairs.T), old.degrees
         arrays["graph"] = {"offsets": graph.offsets, "neighbours": graph.neighbours}
+        if "ties" in arrays and ties is not None:
+            arrays["ties"] = _joined_ties(
+                graph, nodes, arcs_of(old, arrays["ties"]), arcs_of(added, ties)
+            )
     elif model.description["encoder"] != "n2v":
         # Whether these users' edges are new is unknown, and they may have had no vector with them.
         old_degrees[nodes] = np.inf
@@ -52,8 +71,19 @@ def with_edges(model: TrainedModel, added: UserGraph) -> tuple[TrainedModel, int
         informed = adjacency[waiting] @ has_vector.astype(np.float32)
         vectors[waiting] = adjacency[waiting] @ vectors / np.maximum(informed, 1)[:, None]
     arrays["frozen"] = arrays["frozen"] | {"users": with_reserved_rows(vectors)}
+    if (known := arrays["frozen"].get("history")) is not None:
+        history = np.zeros((len(added.users), known.shape[1]), known.dtype)
+        history[nodes] = known[RESERVED_ROWS:]
+        arrays["frozen"]["history"] = with_reserved_rows(history)
     widened = TrainedModel(model.description | {"users": list(graph.users)}, arrays)
     return widened, int(vectors.any(axis=1).sum() - before)
+
+
+def _joined_ties(graph: UserGraph, nodes: np.ndarray, old: Arcs, new: Arcs) -> np.ndarray:
+    """An arc that is listed again has its new weight."""
+    arcs = Arcs(*map(np.append, new, (nodes[old.sources], nodes[old.targets], old.weights)))
+    _, first = np.unique(arcs.sources.astype(np.int64) * len(graph.users) + arcs.targets, True)
+    return ties_of(graph, Arcs(*(column[first] for column in arcs)))
 
 
 def _with_rows(arrays: dict[str, Any], table: str, rows: np.ndarray) -> dict[str, Any]:

@@ -38,7 +38,8 @@ class Prediction:
         predictor, classes, strangers = self.predictor, self.predictor.metric.classes, 0
         numbers = {label: number for number, label in enumerate(classes)}
         study = self._saved.results["config"]
-        parts = new_posts(self._posts, self._config.tables, study, classes, self.notes)
+        topics, without_topic = predictor.model.description.get("reads_topic", False), 0
+        parts = new_posts(self._posts, self._config.tables, study, classes, self.notes, topics)
         with progress_bar("predicting", None, "post") as bar:
             for posts in parts:
                 if self.count:
@@ -50,9 +51,15 @@ class Prediction:
                 if predictor.users:
                     nodes = predictor.users.nodes_of(post.author for post in posts)
                     strangers += int(np.sum(nodes == UNKNOWN_USER))
+                without_topic += sum(post.topic is None for post in posts)
                 self.count += len(posts)
                 bar.update(len(posts))
                 yield from rows
+        if topics and without_topic:
+            self.notes.add(
+                f"Warning: the model reads a post's topic, and {without_topic:,} of {self.count:,} "
+                "posts have none. --topic_column names their column."
+            )
         if strangers:
             self.notes.add(
                 f"{strangers:,} of {self.count:,} posts have no author whom the model knows, and "

@@ -8,22 +8,25 @@ from typing import Any
 import numpy as np
 
 from jaxsocial.config.corpora import ReadingConfig
+from jaxsocial.config.extensions import text_alone
 from jaxsocial.config.uses import PredictConfig
 from jaxsocial.data.corpus import Post
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.edges import read_graph
 from jaxsocial.data.tables.table import Source
 from jaxsocial.data.tasks import TASKS, canonical_label
+from jaxsocial.data.ties import read_ties
 from jaxsocial.errors import InputError
 from jaxsocial.evaluation.metrics import Metric
 from jaxsocial.evaluation.thresholds import choose_threshold, decide
 from jaxsocial.graph.user_graph import UserGraph
-from jaxsocial.pipeline.attention import attention_of
+from jaxsocial.pipeline.attention import attending_part, attention_on
 from jaxsocial.pipeline.encoders import probabilities
-from jaxsocial.pipeline.evidence import TEXT_ALONE, WITH_NETWORK
+from jaxsocial.pipeline.ensemble import parts_of
 from jaxsocial.pipeline.inputs import Posts
-from jaxsocial.pipeline.newcomers import with_edges, with_words_of
+from jaxsocial.pipeline.newcomers import reads_graph, with_edges, with_words_of
 from jaxsocial.pipeline.saved import SavedModels
+from jaxsocial.pipeline.scored import leanings_in
 from jaxsocial.pipeline.trained import TrainedModel
 from jaxsocial.runtime.devices import multiplying_in
 from jaxsocial.runtime.progress import Notes
@@ -48,7 +51,7 @@ class Predictor:
         if edges:
             self._add_edges(edges)
         self.threshold = self._threshold() if config.threshold or config.precision else None
-        self.explains_attention = config.explain and "graph" in self.model.arrays
+        self.explains_attention = config.explain and bool(attending_part(self.model))
 
     @cached_property
     def users(self) -> UserGraph | None:
@@ -68,17 +71,23 @@ class Predictor:
         """Each post's class, and its row of the output."""
         classes, texts = self.metric.classes, (post.text for post in posts)
         documents = Documents.from_texts(texts, self.model.description["keep_hashtags"])
-        authors = [post.author for post in posts]
-        chances = self._mean(self.model, Posts(documents, authors))
-        guesses = decide(chances, *self.threshold) if self.threshold else chances.argmax(axis=1)
+        authors, topics = [post.author for post in posts], [post.topic for post in posts]
+        read = Posts(documents, authors, [post.text for post in posts], topics, memo={})
+        chances = self._mean(self.model, read)
+        guesses = np.argmax(chances * leanings_in(self.model.description), axis=1)
+        if self.threshold:
+            guesses = decide(chances, *self.threshold)
         columns: list[Any] = [[post.id for post in posts], [classes[one] for one in guesses]]
         columns += chances.astype(float).round(_DIGITS).T.tolist()
         if self.config.explain:
-            alone = self._mean(self._text_model, Posts(documents, [None] * len(posts)))
-            columns.append([classes[one] for one in alone.argmax(axis=1)])
-            columns.append(alone.max(axis=1).astype(float).round(_DIGITS).tolist())
+            alone = self._mean(self._text_model, read._replace(authors=[None] * len(posts)))
+            answers = np.argmax(alone * leanings_in(self._text_model.description), axis=1)
+            columns.append([classes[one] for one in answers])
+            columns.append(
+                alone[np.arange(len(posts)), answers].astype(float).round(_DIGITS).tolist()
+            )
         if self.explains_attention:
-            columns += zip(*self._attention(authors), strict=True)
+            columns += zip(*self._attention(read), strict=True)
         return guesses, map(list, zip(*columns, strict=True))
 
     def _load(self, name: str) -> TrainedModel:
@@ -100,14 +109,20 @@ class Predictor:
             return probabilities(model, posts).mean(axis=0)
 
     def _add_edges(self, source: Source) -> None:
-        if self.name not in WITH_NETWORK:
+        parts = parts_of(self.model)
+        if not any(map(reads_graph, parts)):
             self.notes.add(f"Warning: {self.name} reads no graph, so --edges changes nothing.")
             return
         reading = ReadingConfig().replacing(dict(self.config.tables.items()))
         if reading.min_overlap == ReadingConfig.min_overlap:
             reading = replace(reading, min_overlap=_ANY_OVERLAP)  # newcomers bring strangers
         graph = read_graph(source, self.model.description["users"], reading, self.notes)
-        self.model, placed = with_edges(self.model, graph)
+        hows, ties = [part.description["contacts"] for part in parts if "ties" in part.arrays], None
+        if hows:
+            ties = read_ties(
+                source, graph, reading, self.notes, any(how["weighted"] for how in hows)
+            )
+        self.model, placed = with_edges(self.model, graph, ties)
         self.notes.add(f"{placed:,} newcomers get a vector from their neighbours.")
 
     def _threshold(self) -> tuple[int, float]:
@@ -139,18 +154,18 @@ class Predictor:
 
     @cached_property
     def _text_model(self) -> TrainedModel:
-        if self.users and TEXT_ALONE in self.saved.results["models"]:
-            self.notes.add(f"text_alone is the answer of {TEXT_ALONE}.")
-            return self._load(TEXT_ALONE)
+        if self.users and (alone := text_alone(self.name)) in self.saved.results["models"]:
+            self.notes.add(f"text_alone is the answer of {alone}.")
+            return self._load(alone)
         self.notes.add(f"text_alone is the answer of {self.name} when it is given no author.")
         return self.model
 
-    def _attention(self, authors: Sequence[str | None]) -> list[list[Any]]:
-        assert self.users
-        nodes, cells = self.users.nodes_of(authors), {}
-        for node, one in attention_of(self.model, nodes, _NEIGHBOURS_SHOWN).items():
+    def _attention(self, posts: Posts) -> Iterator[list[Any]]:
+        part = attending_part(self.model)
+        assert part
+        users, part = part.description["users"], with_words_of(part, posts.documents, self.lexicon)
+        for one in attention_on(part, posts, _NEIGHBOURS_SHOWN):
             row: list[Any] = [round(one.own, _DIGITS)]
             for other, weight in zip(one.neighbours.tolist(), one.weights.tolist(), strict=True):
-                row += [self.users.users[other], round(weight, _DIGITS)]
-            cells[node] = row + [None] * (1 + 2 * _NEIGHBOURS_SHOWN - len(row))
-        return [cells[node] for node in nodes.tolist()]
+                row += [users[other], round(weight, _DIGITS)]
+            yield row + [None] * (1 + 2 * _NEIGHBOURS_SHOWN - len(row))

@@ -11,6 +11,7 @@ import jax
 
 import jaxsocial
 from jaxsocial.config.corpora import ReadingConfig
+from jaxsocial.config.extensions import BEST, ExtensionsConfig
 from jaxsocial.config.jobs import (
     JobConfig,
     Node2VecConfig,
@@ -115,6 +116,9 @@ def difference(
     for digest, what in _DIGESTS.items():
         if stored["data"].get(digest) != planned["data"].get(digest):
             return f"a job on {what}"
+    for what, digest in planned["data"].get("extra_digests", {}).items():
+        if stored["data"].get("extra_digests", {}).get(what, digest) != digest:
+            return f"a job with other {what}"
     return None
 
 
@@ -132,9 +136,10 @@ def _unread_flags(command: str, begun: Set[str], config: Mapping[str, Any]) -> s
         begun = begun | under_gat
         readers = [
             (flags(SocializedConfig()), {"socialized", "swe", "brw"}),
-            (flags(Node2VecConfig()), {"node2vec", "n2v"}),
+            (flags(Node2VecConfig()), {"node2vec", "n2v", BEST}),
             ([flag for flag in config if "gat_" in flag], {"gat"}),
             (["pv_epochs"], {"pv"}),
+            *(([flag], {*names}) for flag, names in ExtensionsConfig().readers.items()),
         ]
     return {flag for group, names in readers if not names & begun for flag in group}
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from jaxsocial.config.jobs import ENCODERS
+from jaxsocial.config.jobs import MODELS
 from jaxsocial.embeddings.lexicon import Lexicon
 from jaxsocial.errors import InputError
 from jaxsocial.pipeline.evidence import best_on_validation
@@ -40,7 +40,7 @@ class SavedModels:
         models = self.results["models"]
         if asked and asked not in models:
             raise InputError(f"--encoder={asked}: {self.folder} has only {', '.join(models)}.")
-        learners = tuple(name for name in ENCODERS if name != "frequency")
+        learners = tuple(name for name in MODELS if name != "frequency")
         best = self.results.get("exported") or best_on_validation(models, learners)
         return asked or best or next(iter(models))
 

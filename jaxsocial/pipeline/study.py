@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from jaxsocial.config.extensions import BEST, BEST_TEXT
 from jaxsocial.config.jobs import PAPER_GRID, StudyConfig
 from jaxsocial.errors import InputError
 from jaxsocial.evaluation.significance import earned_marks, present, welch_test
 from jaxsocial.pipeline.analysis import analyse
+from jaxsocial.pipeline.calibration import calibrate
 from jaxsocial.pipeline.control import control_of
-from jaxsocial.pipeline.encoders import ENCODERS, choose_encoders
+from jaxsocial.pipeline.encoders import ENCODERS, choose_encoders, probabilities
 from jaxsocial.pipeline.evidence import network_model, weigh_evidence
 from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.inputs import Inputs
@@ -22,6 +24,7 @@ from jaxsocial.pipeline.results import environment, new_results
 from jaxsocial.pipeline.scored import SCORED, Guesses, score_model, scores_of, stored_guesses
 from jaxsocial.pipeline.search_estimate import announce_search
 from jaxsocial.pipeline.tested import Tested, held_out
+from jaxsocial.pipeline.text_encoders import AUTO
 from jaxsocial.pipeline.views import model_views
 from jaxsocial.pipeline.workdir import LEXICON, Workdir
 from jaxsocial.report.verdict import verdict_of
@@ -40,6 +43,8 @@ class Split(NamedTuple):
 
 def plan_study(config: StudyConfig, inputs: Inputs) -> tuple[Features, list[str], dict[str, Any]]:
     """Finds every mistake in the input before anything is written."""
+    if not config.extras <= inputs.extras:
+        inputs = inputs.read_again(config.corpus, extras=config.extras)
     if not inputs.corpus.posts:
         raise InputError(
             f"--data={config.corpus.data}: no post has a 'label' column with a value. "
@@ -47,6 +52,8 @@ def plan_study(config: StudyConfig, inputs: Inputs) -> tuple[Features, list[str]
         )
     if not inputs.posts("train").documents.lengths.any():
         raise InputError(f"--data={config.corpus.data}: no training post has any text.")
+    if config.extensions.topic and not any(inputs.posts("train").topics or ()):
+        raise InputError("--topic: no training post has one. --topic_column names their column.")
     workdir = Workdir.of(config, inputs, config.encoder or ())
     features = Features(inputs, config, workdir)
     asked, skipped = choose_encoders(features)
@@ -54,7 +61,21 @@ def plan_study(config: StudyConfig, inputs: Inputs) -> tuple[Features, list[str]
     results = new_results("run", config, inputs, skipped)
     if config.model.word_vectors:
         results["data"]["word_vectors_digest"] = digest_of(features.words.table.values)
+    if config.extras:
+        results["data"]["extra_digests"] = _extra_digests(features)
     return features, asked, results
+
+
+def _extra_digests(features: Features) -> dict[str, str]:
+    """Of what the corpus's own digest leaves out, so that other content continues no job."""
+    inputs, named, digests = features.inputs, features.config.extensions.text_encoder, {}
+    if "topics" in inputs.extras:
+        digests["topics"] = digest_of([post.topic for post in inputs.corpus.posts])
+    if (ties := inputs.corpus.ties) is not None:
+        digests["edge weights" if "weights" in inputs.extras else "directions"] = digest_of(ties)
+    if named and named.lower() != AUTO:
+        digests["weights in its --text_encoder"] = digest_of(features.pretrained)
+    return digests
 
 
 def run_split(
@@ -143,6 +164,9 @@ def _train_and_test(encoder: str, features: Features) -> tuple[dict[str, Any], G
         keep_hashtags=config.corpus.keep_hashtags,
         simulated=inputs.corpus.simulated,
     )
+    if config.extensions.calibrate and encoder not in ("frequency", BEST, BEST_TEXT):
+        chances = probabilities(model, inputs.posts("validation"))
+        calibrate(model, chances, inputs.labels("validation"))
     features.workdir.at(f"{encoder}/{SCORED}", lambda old: shutil.rmtree(old, ignore_errors=True))
     features.workdir.save_model(encoder, model)
     guesses = score_model(encoder, model, inputs, features.workdir)

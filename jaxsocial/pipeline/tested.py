@@ -70,7 +70,8 @@ def pooled(folds: Sequence[Tested]) -> Tested:
     def joined(parts: Sequence[Guesses]) -> Guesses:
         seeds = [seed for seed in parts[0].seeds if all(seed in part.seeds for part in parts)]
         kept = [part.probabilities[np.isin(part.seeds, seeds)] for part in parts]
-        return Guesses(seeds, np.concatenate(kept, axis=1))
+        leanings = [np.broadcast_to(part.leanings, part.probabilities.shape[1:]) for part in parts]
+        return Guesses(seeds, np.concatenate(kept, axis=1), np.concatenate(leanings))
 
     first = folds[0]
     fields: Any = zip(*(fold.posts for fold in folds), strict=True)

@@ -1,16 +1,19 @@
 """Looks into trained models, for paper A's Figures 2 and 3."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from sklearn.manifold import TSNE
 from threadpoolctl import threadpool_limits
 
+from jaxsocial.config.extensions import BEST, text_alone
 from jaxsocial.graph.statistics import majority_labels
-from jaxsocial.pipeline.attention import Attention, attention_of
+from jaxsocial.pipeline.attention import Attention, attending_part, attention_on
+from jaxsocial.pipeline.ensemble import first_part
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.pipeline.scored import Guesses
+from jaxsocial.pipeline.trained import TrainedModel
 from jaxsocial.pipeline.workdir import Workdir
 from jaxsocial.training.batches import RESERVED_ROWS
 
@@ -24,15 +27,19 @@ def model_views(
     """For analysis.json. Also gives the entropy of the attention on each test post."""
     nodes = inputs.corpus.authors[inputs.corpus.splits["test"]]
     spaces, examples, entropy = {}, [], np.full(len(nodes), np.nan)
-    for name in ("pv", candidate):
-        if name and name in guesses:
-            users = workdir.load_model(name).arrays["frozen"]["users"][RESERVED_ROWS:]
-            spaces[name] = user_space(inputs, users)
-    if "gat" in guesses:
-        attention = attention_of(workdir.load_model("gat"), nodes, _NEIGHBOURS_SHOWN)
-        entropy = np.array([attention[node].entropy for node in nodes.tolist()])
-        examples = _attention_examples(attention, guesses, inputs)
+    for name in filter(None, ("pv", candidate)):
+        if name in guesses and (part := first_part(workdir.load_model(name), _has_user_vectors)):
+            spaces[name] = user_space(inputs, part.arrays["frozen"]["users"][RESERVED_ROWS:])
+    name = BEST if candidate == BEST else "gat"
+    if name in guesses and (part := attending_part(workdir.load_model(name))):
+        attention = attention_on(part, inputs.posts("test"), _NEIGHBOURS_SHOWN)
+        entropy = np.array([one.entropy for one in attention])
+        examples = _attention_examples(attention, guesses, name, inputs)
     return {"user_spaces": spaces, "attention": examples}, entropy
+
+
+def _has_user_vectors(model: TrainedModel) -> bool:
+    return np.any(model.arrays.get("frozen", {}).get("users", 0)).item()
 
 
 def user_space(inputs: Inputs, vectors: np.ndarray) -> dict[str, list]:
@@ -51,14 +58,16 @@ def user_space(inputs: Inputs, vectors: np.ndarray) -> dict[str, list]:
 
 
 def _attention_examples(
-    attention: Mapping[int, Attention], guesses: Mapping[str, Guesses], inputs: Inputs
+    on_posts: Sequence[Attention], guesses: Mapping[str, Guesses], model: str, inputs: Inputs
 ) -> list[dict[str, Any]]:
     """The authors of the posts on which the GAT gains most."""
     corpus, labels = inputs.corpus, inputs.labels("test")
     nodes, users = corpus.authors[corpus.splits["test"]], corpus.graph.users
     right = {name: one.ensemble[np.arange(len(labels)), labels] for name, one in guesses.items()}
-    ranked = nodes[np.argsort(right.get("ling", 0) - right["gat"], kind="stable")].tolist()
-    linked = [node for node in dict.fromkeys(ranked) if len(attention[node].neighbours)]
+    attention: dict[int, Attention] = {}
+    for post in np.argsort(right.get(text_alone(model), 0) - right[model], kind="stable"):
+        attention.setdefault(int(nodes[post]), on_posts[post])
+    linked = [node for node, one in attention.items() if len(one.neighbours)]
     linked.sort(key=lambda node: len(attention[node].neighbours) < 3)
     majority = majority_labels(corpus.graph, corpus.authors, corpus.labels).tolist()
     return [

@@ -11,7 +11,7 @@ from typing import Any
 import jax
 from filelock import FileLock, Timeout
 
-from jaxsocial.config.jobs import ENCODERS, METHODS, JobConfig
+from jaxsocial.config.jobs import METHODS, MODELS, JobConfig
 from jaxsocial.errors import InputError
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.pipeline.results import RUNTIME_FLAGS, difference, read_results, write_json
@@ -28,7 +28,7 @@ _PER_HOST = ("workdir", "cache", "coordinator", "process", "word_vectors", "edge
 _OWN_NAMES = (
     *("predictions.csv", "trials.csv", "figure1.png", "progress", LEXICON),
     *("report.html", "analysis.json", "tables.md", "tables.tex", "control", "fold-1"),
-    *(*ENCODERS, *METHODS),
+    *(*MODELS, *METHODS),
 )
 
 
@@ -65,6 +65,8 @@ class Workdir:
             _ = self._cache
             stored = hosts.on_leader(lambda: self._lock_and_read(planned, stack))
             planned |= {key: stored[key] for key in ("models", "attention") if key in stored}
+            if digests := stored.get("data", {}).get("extra_digests"):
+                planned["data"].setdefault("extra_digests", {}).update(digests)
             planned["notes"] += [n for n in stored.get("notes", []) if n not in planned["notes"]]
             # Further seeds are listed once a model has them.
             self.write_results(planned | {"seeds": stored.get("seeds", planned["seeds"])})
@@ -140,12 +142,12 @@ class Workdir:
 
 def job_inputs(config: JobConfig) -> Inputs:
     """Release 0.1 counted blank lines in naming posts without an id, and its jobs keep those."""
-    inputs = Inputs.load(config.corpus, config.runtime.cache)
+    inputs = Inputs.load(config.corpus, config.runtime.cache, extras=config.extras)
     results = Path(config.runtime.workdir or "", "results.json").expanduser()
     if config.runtime.workdir and results.exists() and jax.process_count() == 1:
         stored = read_results(results)["data"].get("digest")
         if stored != inputs.corpus.digest:
-            as_released = Inputs.load(config.corpus, config.runtime.cache, by_line=True)
+            as_released = inputs.read_again(config.corpus, by_line=True)
             return as_released if as_released.corpus.digest == stored else inputs
     return inputs
 

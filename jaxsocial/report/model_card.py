@@ -1,8 +1,9 @@
 """The page that goes with an exported model."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
+from jaxsocial.report.best_tables import candidates_table
 from jaxsocial.report.evidence_tables import evidence_tables
 from jaxsocial.report.markup import as_markdown, markdown_text
 from jaxsocial.report.study_tables import score_tables
@@ -10,9 +11,23 @@ from jaxsocial.report.text import corpus_table, corpus_title, model_title
 from jaxsocial.report.verdict import verdict_of
 
 
-def model_card(results: Mapping[str, Any], name: str, users: int, has_graph: bool) -> str:
+class Contents(NamedTuple):
+    users: int
+    has_graph: bool
+    has_history: bool
+    is_calibrated: bool
+    encoders: list[str]
+
+
+def model_card(results: Mapping[str, Any], name: str, contents: Contents) -> str:
+    users, has_graph, has_history, is_calibrated, encoders = contents
     data, record = results["data"], results["models"][name]
-    tables = [*score_tables(results), *evidence_tables(results), corpus_table(data)]
+    tables = [
+        *score_tables(results),
+        candidates_table(results),
+        *evidence_tables(results),
+        corpus_table(data),
+    ]
     people = "It holds no user's id."
     if users:
         people = (
@@ -20,6 +35,13 @@ def model_card(results: Mapping[str, Any], name: str, users: int, has_graph: boo
             "That is personal data. The model judges a post partly by who wrote it, "
             "so a harmless post can be flagged for the company that its author keeps."
         )
+    if has_history:
+        people += " It also holds a summary of each user's training labels or texts."
+    if encoders:
+        people += (
+            f" It holds the weights of {markdown_text(', '.join(encoders))}, whose licences apply."
+        )
+    chances = "calibrated on the validation posts" if is_calibrated else "not calibrated"
     verdict = verdict_of(results)
     if (judged := results.get("evidence", {}).get("verdict", {}).get("model")) not in (None, name):
         verdict.insert(0, f"This is about {model_title(judged)}, which is not the exported model:")
@@ -37,13 +59,13 @@ jaxsocial predict --workdir=THIS_FOLDER --posts=FILE --output=predictions.csv --
 
 It is meant for research, and for choosing which posts a person should read. It is not meant to
 decide anything about a person by itself. Its scores hold for posts like those of the study: check
-them again on another platform, language or period. Its probabilities are not calibrated.
+them again on another platform, language or period. Its probabilities are {chances}.
 
 ## What the folder holds
 
 Parameters, a vocabulary, and the validation posts' labels and probabilities, from which a threshold
 is chosen. It holds no post's text or id, though a vocabulary has words from the posts, and for
-`linear` pairs of words. {people}
+linear models pairs of words. {people}
 
 ## Does the network help?
 

@@ -111,7 +111,7 @@ def _network(analysis: Json, classes: Sequence[str], titled: Callable[[str], str
         ),
         *panels(
             "Figure 3. The GAT's attention around the authors on whose posts it does best, as the "
-            "mean over seeds and heads. The colours are for the reader: the model sees no labels.",
+            "mean over seeds and heads. Colours are the users' usual labels, in all splits.",
             authors,
             partial(figures.attention, classes=classes),
             wide=True,

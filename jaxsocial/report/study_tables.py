@@ -5,6 +5,7 @@ from statistics import fmean
 from typing import Any
 
 from jaxsocial.evaluation.significance import LEVEL, MARKS
+from jaxsocial.report.best_tables import candidates_table
 from jaxsocial.report.evidence_tables import evidence_tables
 from jaxsocial.report.text import (
     Table,
@@ -32,7 +33,12 @@ def study_tables(results: Results) -> str:
 
 def study_sections(results: Results) -> list[Table]:
     scores, per_class = score_tables(results)
-    sections = [corpus_table(results["data"]), _chosen_settings(results), scores]
+    sections = [
+        corpus_table(results["data"]),
+        _chosen_settings(results),
+        candidates_table(results),
+        scores,
+    ]
     return [one for one in (*sections, *evidence_tables(results), per_class) if one.rows]
 
 

@@ -6,7 +6,14 @@ from typing import Any, NamedTuple
 
 from jaxsocial.evaluation.significance import present
 
-_TITLES = {"frequency": "Frequency", "linear": "Linear", "ling": "LING", "random": "LING+random"}
+_TITLES = {
+    "frequency": "Frequency",
+    "linear": "Linear",
+    "ling": "LING",
+    "random": "LING+random",
+    "best": "Best",
+    "best_text": "Best, text alone",
+}
 
 
 class Table(NamedTuple):

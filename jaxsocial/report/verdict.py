@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
+from jaxsocial.config.extensions import text_alone
 from jaxsocial.evaluation.significance import LEVEL, present, welch_test
 from jaxsocial.report.text import interval, mean, model_title, p_value
 
@@ -39,7 +40,7 @@ def _of_study(results: Results) -> list[str]:
     sentences = [
         _ANSWERS[answer],
         f"{model_title(name)} scores {mean(models[name]['test'])} in {results['metric']}, and the "
-        f"text alone {mean(models['ling']['test'])}: a difference of {gain['gain']:+.3f} "
+        f"text alone {mean(models[text_alone(name)]['test'])}: a difference of {gain['gain']:+.3f} "
         f"({1 - LEVEL:.0%} interval {interval(gain)}; Holm's {_p(gain['p_holm'])}).",
     ]
     if control:

@@ -46,12 +46,17 @@ def table_rows(items: np.ndarray) -> np.ndarray:
 
 
 def plan_chunks(
-    lengths: np.ndarray, collate: Collate, batch_size: int, seed: int, most_lengths: int = 3
+    lengths: np.ndarray,
+    collate: Collate,
+    batch_size: int,
+    seed: int,
+    most_lengths: int = 3,
+    cost: int = 1,
 ) -> list[Batch]:
     """Every post once, in chunks of equally many batches.
 
     Posts are grouped by length. Within a group, batches over the edge budget get a shape of their
-    own, so that a hub does not widen every batch.
+    own, so that a hub does not widen every batch. A token has the `cost` of so many in the BiLSTM.
     """
     rng = np.random.default_rng(seed)
     needed = math.ceil(len(lengths) / batch_size)
@@ -59,7 +64,7 @@ def plan_chunks(
     shuffled = rng.permutation(len(lengths))
     by_length = shuffled[np.argsort(lengths[shuffled], kind="stable")]
     shares = np.array_split(by_length, math.ceil(needed / steps))
-    widths = np.array([lengths[share].max() for share in shares]) * steps * batch_size
+    widths = np.array([lengths[share].max() for share in shares]) * steps * batch_size * cost
 
     chunks: list[Batch] = []
     for group in np.split(np.arange(len(shares)), _cuts(widths, most_lengths - 1)):
@@ -94,7 +99,8 @@ def _cuts(widths: np.ndarray, most: int) -> list[int]:
 def _stack(bucket: Sequence[tuple[np.ndarray, Collated]], steps: int) -> list[Batch]:
     def pad_and_stack(*arrays: np.ndarray) -> np.ndarray:
         shape = np.max([array.shape for array in arrays], axis=0).clip(min=1)
-        stacked = np.zeros((len(arrays), *shape), np.int32)
+        kind = np.float32 if arrays[0].dtype.kind == "f" else np.int32
+        stacked = np.zeros((len(arrays), *shape), kind)
         for target, array in zip(stacked, arrays, strict=True):
             target[tuple(map(slice, array.shape))] = array
         return stacked

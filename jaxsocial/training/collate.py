@@ -1,5 +1,6 @@
 """Gathers what paper A's classifier reads of a batch of posts."""
 
+import jraph
 import numpy as np
 
 from jaxsocial.data.documents import Documents
@@ -30,11 +31,18 @@ def collate_posts(
     inputs = PostInputs(ragged_to_padded(tokens, texts.lengths), texts.lengths)
     if authors is None:
         return Collated({"words": words}, inputs)
-    users, positions = distinct_rows(authors[posts])
-    inputs = inputs._replace(authors=positions)
+    users, positions, edges = collate_authors(authors[posts], graph)
+    inputs = inputs._replace(authors=positions, graph=edges)
+    return Collated({"words": words, "users": users}, inputs, len(edges.senders) if edges else 0)
+
+
+def collate_authors(
+    authors: np.ndarray, graph: UserGraph | None
+) -> tuple[np.ndarray, np.ndarray, jraph.GraphsTuple | None]:
+    """The users' rows, each author's position among them, and the edges into the authors."""
+    users, positions = distinct_rows(authors)
     if graph is None:
-        return Collated({"words": words, "users": users}, inputs)
-    around = neighbourhoods(graph, np.unique(authors[posts]))
+        return users, positions, None
+    around = neighbourhoods(graph, np.unique(authors))
     edges = around._replace(nodes=None, senders=around.senders + 1, receivers=around.receivers + 1)
-    rows = {"words": words, "users": table_rows(around.nodes)}
-    return Collated(rows, inputs._replace(graph=edges), len(edges.senders))
+    return table_rows(around.nodes), positions, edges

@@ -43,6 +43,7 @@ class Problem(NamedTuple):
     validation: Split
     metric: Metric
     order_seed: int
+    pretrained: Params | None = None  # layers that do not start at random
 
     @property
     def frozen(self) -> dict[str, np.ndarray]:
@@ -62,7 +63,7 @@ class Problem(NamedTuple):
         trained = {name: table.values for name, table in self.tables.items() if table.trains}
         spreads = {name: table.spread for name, table in self.tables.items() if table.spread}
         example = jax.tree.map(lambda steps: steps[0], self.train.chunks[0])
-        return self.frozen, trained, spreads, example
+        return self.frozen, trained, spreads, example, self.pretrained or {}
 
     def bytes_per_run(self) -> int:
         def start_and_train(trial: Trial, start: tuple, chunk: Batch) -> TrainState:

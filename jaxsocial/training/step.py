@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import optax
 
 from jaxsocial.models.dropout import Noise
+from jaxsocial.models.recipe import ENCODER, Recipe
 from jaxsocial.runtime.rows import set_rows, take_rows
 from jaxsocial.training.batches import RESERVED_ROWS, Batch
 
@@ -39,7 +40,7 @@ class TrainState(NamedTuple):
 
 def initial_state(model: nn.Module, trial: Trial, shared: tuple) -> TrainState:
     """Each table that trains starts at its given values, plus this seed's noise of its spread."""
-    frozen, trained, spreads, example = shared
+    frozen, trained, spreads, example, pretrained = shared
     layer_key, table_key, _ = _keys(trial.seed)
     tables = {}
     for number, name in enumerate(sorted(trained)):
@@ -48,7 +49,8 @@ def initial_state(model: nn.Module, trial: Trial, shared: tuple) -> TrainState:
             noise = jax.random.normal(jax.random.fold_in(table_key, number), trained[name].shape)
             tables[name] += spreads[name] * noise.at[:RESERVED_ROWS].set(0)
     vectors = _look_up({**frozen, **tables}, example)
-    params = {"layers": model.init(layer_key, vectors, example.inputs)["params"], "tables": tables}
+    layers = {**model.init(layer_key, vectors, example.inputs)["params"], **pretrained}
+    params = {"layers": layers, "tables": tables}
     return TrainState(trial, params, _ADAM.init(params))
 
 
@@ -56,7 +58,7 @@ def train_step(
     model: nn.Module, state: TrainState, frozen: Tables, labels: jax.Array, batch: Batch
 ) -> TrainState:
     """Adam on the cross-entropy with L2. Of a table, only the batch's rows and moments move."""
-    trial, params, adam = state
+    (trial, params, adam), recipe = state, getattr(model, "recipe", Recipe())
     key = jax.random.fold_in(_keys(trial.seed)[2], adam.count)
     noise = Noise(key, trial.dropout, trial.word_dropout)
 
@@ -64,6 +66,8 @@ def train_step(
         vectors = _look_up(frozen, batch) | touched["tables"]
         logits = _logits(model, touched["layers"], vectors, batch.inputs, noise)
         losses = optax.softmax_cross_entropy_with_integer_labels(logits, labels[batch.posts])
+        if recipe.class_weights:
+            losses *= jnp.array(recipe.class_weights)[labels[batch.posts]]
         return jnp.sum(losses * batch.present) / jnp.maximum(batch.present.sum(), 1)
 
     def take(whole: Any) -> Params:
@@ -76,10 +80,19 @@ def train_step(
         return {"layers": part["layers"], "tables": merged}
 
     touched = take(params)
-    gradients = optax.tree.add_scale(jax.grad(loss)(touched), trial.l2, touched)
+    slopes = jax.grad(loss)(touched)
+    gradients = optax.tree.add_scale(slopes, trial.l2, touched)
+    if recipe.steps:
+        # L2 would erase what pretraining taught about all that this corpus does not use.
+        gradients["layers"][ENCODER] = slopes["layers"][ENCODER]
     moves, moments = _ADAM.update(gradients, adam._replace(mu=take(adam.mu), nu=take(adam.nu)))
     moves["tables"] = optax.tree.scale(TABLE_SPEED, moves["tables"])
-    touched = optax.tree.add_scale(touched, -trial.learning_rate, moves)
+    rate = trial.learning_rate
+    if recipe.steps:
+        slower = recipe.encoder_rate / jnp.maximum(rate, 1e-8)
+        moves["layers"][ENCODER] = optax.tree.scale(slower, moves["layers"][ENCODER])
+        rate *= recipe.schedule(adam.count)
+    touched = optax.tree.add_scale(touched, -rate, moves)
     adam = moments._replace(mu=put(adam.mu, moments.mu), nu=put(adam.nu, moments.nu))
     return TrainState(trial, put(params, touched), adam)
 

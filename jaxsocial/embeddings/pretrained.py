@@ -1,0 +1,149 @@
+"""Reads a BERT- or RoBERTa-family model in Hugging Face's format, from the hub or a folder."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from huggingface_hub import hf_hub_download
+from safetensors.numpy import load_file
+from tokenizers import Tokenizer
+
+from jaxsocial.errors import InputError
+from jaxsocial.models.transformer import Shape
+
+_ROBERTAS = ("roberta", "xlm-roberta", "camembert")
+ARCHITECTURES = ("bert", "distilbert", *_ROBERTAS)
+_IS_APPROXIMATE = {"gelu": False, "gelu_new": True, "gelu_pytorch_tanh": True}
+_DISTILBERT_SETTINGS = {
+    "hidden_size": "dim",
+    "num_hidden_layers": "n_layers",
+    "num_attention_heads": "n_heads",
+    "intermediate_size": "hidden_dim",
+    "hidden_act": "activation",
+}
+# A layer's parts, as BERT and as DistilBERT name them.
+_PARTS = {
+    "query": ("attention.self.query", "attention.q_lin"),
+    "key": ("attention.self.key", "attention.k_lin"),
+    "value": ("attention.self.value", "attention.v_lin"),
+    "merge": ("attention.output.dense", "attention.out_lin"),
+    "attention_norm": ("attention.output.LayerNorm", "sa_layer_norm"),
+    "inner": ("intermediate.dense", "ffn.lin1"),
+    "outer": ("output.dense", "ffn.lin2"),
+    "outer_norm": ("output.LayerNorm", "output_layer_norm"),
+}
+_PREFIX = re.compile(r"^(bert|distilbert|roberta)\.")
+
+
+class Pretrained(NamedTuple):
+    shape: Shape
+    tokenizer: str  # the content of tokenizer.json
+    pieces: np.ndarray  # [vocabulary, width]
+    params: dict[str, Any]  # of a Transformer
+
+
+def shape_of(name: str) -> Shape:
+    """Fetches only the small config.json."""
+    return _settings(name)[1]
+
+
+def load_pretrained(name: str) -> Pretrained:
+    config, shape = _settings(name)
+    tokenizer = _read(name, "tokenizer.json", lambda file: Tokenizer.from_file(str(file)).to_str())
+    weights = {
+        _PREFIX.sub("", key).replace(".gamma", ".weight").replace(".beta", ".bias"): array
+        for key, array in _read(name, "model.safetensors", load_file).items()
+    }
+    try:
+        pieces = weights["embeddings.word_embeddings.weight"]
+        params = _params(weights, shape, config["model_type"] == "distilbert")
+    except KeyError as error:
+        raise InputError(f"--text_encoder={name}: model.safetensors lacks {error}.") from error
+    words = Tokenizer.from_str(tokenizer).get_vocab_size()
+    if words > len(pieces) or pieces.shape[1] != shape.width:
+        raise InputError(f"--text_encoder={name}: its files are not those of one model.")
+    return Pretrained(shape, tokenizer, *jax.tree.map(np.float32, (pieces, params)))
+
+
+def _read(name: str, file: str, parse: Callable[[Path], Any]) -> Any:
+    folder = Path(name).expanduser()
+    try:
+        path = folder / file if folder.is_dir() else Path(hf_hub_download(name, file))
+    except Exception as error:  # the hub's client raises those of its HTTP library too
+        raise InputError(
+            f"--text_encoder={name} is no folder, and the Hugging Face hub gave no {file} for it "
+            f"({' '.join(str(error).split())[:200]})"
+        ) from error
+    if not path.is_file():
+        raise InputError(
+            f"--text_encoder={name}: the folder has no {file}. The transformers library writes "
+            "one with save_pretrained."
+        )
+    try:
+        return parse(path)
+    except Exception as error:  # tokenizers raises a bare Exception
+        raise InputError(f"{path} cannot be read: {error}.") from error
+
+
+def _settings(name: str) -> tuple[dict[str, Any], Shape]:
+    config = _read(name, "config.json", lambda file: dict(json.loads(file.read_bytes())))
+    kind = config.get("model_type")
+    if kind not in ARCHITECTURES:
+        raise InputError(
+            f"--text_encoder={name} has the architecture {kind!r}. Those that can be read are "
+            f"{', '.join(ARCHITECTURES)}."
+        )
+    config |= {ours: config[its] for ours, its in _DISTILBERT_SETTINGS.items() if its in config}
+    usual = {
+        "hidden_act": tuple(_IS_APPROXIMATE),
+        "position_embedding_type": ("absolute",),
+        "is_decoder": (False,),
+    }
+    for setting, values in usual.items():
+        if config.setdefault(setting, values[0]) not in values:
+            raise InputError(
+                f"--text_encoder={name} has {setting}={config[setting]!r}, which is not supported."
+            )
+    # RoBERTa counts positions from after its padding token's number.
+    unused = config.get("pad_token_id", 1) + 1 if kind in _ROBERTAS else 0
+    try:
+        return config, Shape(
+            width=config["hidden_size"],
+            layers=config["num_hidden_layers"],
+            heads=config["num_attention_heads"],
+            inner_width=config["intermediate_size"],
+            positions=config["max_position_embeddings"] - unused,
+            segments=config.get("type_vocab_size", 1 if kind == "distilbert" else 2),
+            epsilon=config.get("layer_norm_eps", 1e-12),
+            approximate_gelu=_IS_APPROXIMATE[config["hidden_act"]],
+        )
+    except KeyError as error:
+        raise InputError(f"--text_encoder={name}: config.json lacks {error}.") from error
+
+
+def _params(weights: Mapping[str, np.ndarray], shape: Shape, is_distilled: bool) -> dict[str, Any]:
+    def read(part: str) -> dict[str, np.ndarray]:
+        weight = weights[f"{part}.weight"]
+        return {
+            "scale" if weight.ndim == 1 else "kernel": weight.T,
+            "bias": weights[f"{part}.bias"],
+        }
+
+    def layer(number: int) -> dict[str, Any]:
+        place = f"{'transformer' if is_distilled else 'encoder'}.layer.{number}"
+        parts = {ours: read(f"{place}.{names[is_distilled]}") for ours, names in _PARTS.items()}
+        projections = [parts.pop(part) for part in ("query", "key", "value")]
+        return parts | {"heads": jax.tree.map(lambda *three: np.hstack(three), *projections)}
+
+    return {
+        "positions": weights["embeddings.position_embeddings.weight"][-shape.positions :],
+        "segments": np.zeros((1, shape.width))
+        if is_distilled
+        else weights["embeddings.token_type_embeddings.weight"],
+        "norm": read("embeddings.LayerNorm"),
+        "layers": jax.tree.map(lambda *each: np.stack(each), *map(layer, range(shape.layers))),
+    }

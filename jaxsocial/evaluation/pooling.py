@@ -1,0 +1,84 @@
+"""Joins models' probabilities into calibrated ones, and leans decisions towards a metric."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+
+from jaxsocial.evaluation.metrics import Metric
+
+_LEAST_PROBABILITY, _BIAS_PENALTY = 1e-7, 0.1
+_LEANINGS, _ROUNDS, _MOST_LEANED = np.exp(np.linspace(-2.5, 2.5, 51)), 2, 20
+
+
+class Pool(NamedTuple):
+    """p = softmax(Σ_m weight_m · log p_m + bias). For one model, that is temperature scaling."""
+
+    weights: np.ndarray
+    bias: np.ndarray
+
+    def probabilities(self, logs: np.ndarray) -> np.ndarray:
+        """From [models, ..., classes]."""
+        return softmax(np.tensordot(self.weights, logs, 1) + self.bias, axis=-1)
+
+
+def logs_of(probabilities: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(probabilities, _LEAST_PROBABILITY, dtype=float))
+
+
+def fit_pool(
+    logs: np.ndarray,
+    labels: np.ndarray,
+    importance: np.ndarray,
+    penalty: float,
+    least_weight: float = 0.0,
+) -> Pool:
+    """By the log-loss of [models, posts, classes], with each post's `importance`.
+
+    The `penalty` on the squared weights shares them out among models that few posts cannot rank.
+    """
+    models, centres = len(logs), logs.mean(axis=1)
+    logs, truth = logs - centres[:, None], np.eye(logs.shape[2])[labels]
+
+    def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
+        weights, bias = np.split(values, [models])
+        pooled = log_softmax(np.tensordot(weights, logs, 1) + bias, axis=1)
+        errors = (np.exp(pooled) - truth) * importance[:, None]
+        penalties = np.append(penalty * weights, _BIAS_PENALTY * bias)
+        slopes = np.append(np.tensordot(logs, errors, 2), errors.sum(axis=0))
+        return values @ penalties / 2 - importance @ (pooled * truth).sum(1), slopes + penalties
+
+    start = np.append(np.full(models, 1 / models), np.zeros(logs.shape[2]))
+    bounds = [(least_weight, None)] * models + [(None, None)] * logs.shape[2]
+    weights, bias = np.split(minimize(loss, start, jac=True, bounds=bounds).x, [models])
+    return Pool(weights, bias - weights @ centres)
+
+
+def leanings_for(metric: Metric, probabilities: np.ndarray) -> np.ndarray:
+    """A factor for each class, so that the greatest product is the best guess for the metric.
+
+    It is the score that calibrated probabilities expect that is raised. No label is read, so a few
+    posts suffice.
+    """
+    expected = probabilities.sum(axis=0)
+    if metric.name == "mean_recall":
+        return expected.mean() / np.maximum(expected, 1)
+    leanings, posts = np.ones(len(expected)), np.arange(len(probabilities))
+
+    def score(factors: np.ndarray) -> float:
+        guesses = np.argmax(probabilities * factors, axis=1)
+        hits = np.bincount(guesses, probabilities[posts, guesses], len(expected))
+        return float(metric.of_counts(hits, np.bincount(guesses, None, len(expected)), expected))
+
+    for label in np.tile(np.argsort(-expected)[:_MOST_LEANED], _ROUNDS):
+        tried = [np.where(np.arange(len(expected)) == label, one, leanings) for one in _LEANINGS]
+        leanings = max([leanings, *tried], key=score)
+    return leanings
+
+
+def calibration_error(probabilities: np.ndarray, labels: np.ndarray, bins: int = 10) -> float:
+    """The mean gap between the greatest probability and how often it is right, in equal bins."""
+    confidence, right = probabilities.max(axis=1), probabilities.argmax(axis=1) == labels
+    gaps = np.bincount(np.minimum(confidence * bins, bins - 1).astype(int), right - confidence)
+    return float(np.abs(gaps).sum() / len(labels))

@@ -1,0 +1,70 @@
+"""Chooses which candidates join an ensemble, by cross-validation within the validation posts."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from jaxsocial.evaluation.metrics import Metric
+from jaxsocial.evaluation.pooling import Pool, fit_pool, leanings_for
+
+_FOLDS, _PENALTY, _LEAST_SHARE = 5, 20.0, 0.04
+# A one-sided test at 5%.
+_LEAST_T = 1.645
+
+
+@dataclass(frozen=True)
+class Selection:
+    logs: Mapping[str, np.ndarray]  # each candidate's log-probabilities, as [seeds, posts, classes]
+    labels: np.ndarray
+    authors: np.ndarray  # a number for each post's author, counted from 0
+    usual: np.ndarray  # the classes' shares among all posts but the test's
+    metric: Metric
+
+    def choose(self, text: Sequence[str], social: Sequence[str] = ()) -> list[str]:
+        """The `social` candidates are heard only if they gain more than the authors' luck does."""
+        if social:
+            gains = np.bincount(self.authors, self.losses(text) - self.losses([*text, *social]))
+            error = gains.std() * len(gains) ** 0.5
+            social = social if len(gains) > _FOLDS and gains.sum() > _LEAST_T * error else ()
+        names = [*text, *social]
+        weights = self.pool(names).weights
+        least = _LEAST_SHARE * weights.sum()
+        kept = [name for name, weight in zip(names, weights, strict=True) if weight > least]
+        return kept or [names[int(weights.argmax())]]
+
+    def pool(self, names: Collection[str], posts: np.ndarray | slice = slice(None)) -> Pool:
+        logs = self._means(names)[:, posts]
+        return fit_pool(logs, self.labels[posts], self._importance[posts], _PENALTY)
+
+    def leanings(self, names: Collection[str]) -> np.ndarray:
+        return leanings_for(self.metric, self.pool(names).probabilities(self._means(names)))
+
+    def scores(self, names: Collection[str]) -> list[float]:
+        """Each seed's, where no post has helped to set the weights that judge it."""
+        runs = self._held_out(names, np.stack([self.logs[name] for name in names]))
+        guesses = np.argmax(runs * self.leanings(names), axis=2)
+        return [self.metric(self.labels, run) for run in guesses]
+
+    def losses(self, names: Collection[str]) -> np.ndarray:
+        """Each post's log-loss, likewise."""
+        chances = self._held_out(names, self._means(names))
+        return -np.log(chances[np.arange(len(chances)), self.labels] + 1e-12) * self._importance
+
+    @cached_property
+    def _importance(self) -> np.ndarray:
+        """So that a small validation split does not pass its chance share of each class on."""
+        return (self.usual * len(self.labels))[self.labels] / np.bincount(self.labels)[self.labels]
+
+    def _means(self, names: Collection[str]) -> np.ndarray:
+        return np.stack([self.logs[name].mean(axis=0) for name in names])
+
+    def _held_out(self, names: Collection[str], logs: np.ndarray) -> np.ndarray:
+        groups = self.authors if self.authors.max() >= _FOLDS else np.arange(len(self.labels))
+        folds, chances = groups % _FOLDS, np.zeros(logs.shape[1:])
+        for fold in np.unique(folds):
+            inside = folds == fold
+            pool = self.pool(names, inside if inside.all() else ~inside)
+            chances[..., inside, :] = pool.probabilities(logs[..., inside, :])
+        return chances

@@ -1,0 +1,77 @@
+"""A fixed sample of each user's neighbours, so that a hub costs no more than anyone else."""
+
+import zlib
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxsocial.graph.ties import strengths
+from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
+
+# What a place in a list of contacts holds. ABSENT pads.
+ABSENT, SELF, MUTUAL, OUTGOING, INCOMING = range(5)
+KINDS = 5
+
+
+class Listed(NamedTuple):
+    """Each field is [askers, places]. The first place is the asker's own."""
+
+    users: np.ndarray
+    kinds: np.ndarray
+    log_weights: np.ndarray  # against the mean of the asker's edges
+
+
+@dataclass(frozen=True)
+class Contacts:
+    """Beside the graph's offsets, each user's neighbours in the order in which they are drawn."""
+
+    graph: UserGraph
+    edges: Listed
+
+    @classmethod
+    def of(
+        cls,
+        graph: UserGraph,
+        ties: np.ndarray,
+        weighted: bool,
+        directed: bool,
+        favoured: np.ndarray,
+    ) -> "Contacts":
+        """`favoured` users come first. The draw is by weight, and depends on the ids alone."""
+        users, neighbours = graph.directed_edges()
+        weights = strengths(ties) if weighted else np.ones(len(users))
+        means = np.bincount(users, weights, len(graph.users)) / graph.degrees.clip(min=1)
+        kinds = np.full(len(users), MUTUAL, np.int32)
+        if directed:
+            kinds[ties[:, 1] == 0], kinds[ties[:, 0] == 0] = OUTGOING, INCOMING
+        waits = -np.log(_uniform(graph)) / weights
+        order = np.lexsort((waits, ~favoured[neighbours], users))
+        columns = neighbours, kinds, np.log(weights / means[users]).astype(np.float32)
+        # A spare last entry serves the absent places.
+        return cls(graph, Listed(*(np.pad(column[order], (0, 1)) for column in columns)))
+
+    def around(self, askers: np.ndarray, most: int, without: np.ndarray | None = None) -> Listed:
+        """Each asker, and at most so many neighbours, none of whom is that asker's `without`."""
+        degrees = np.where(askers == UNKNOWN_USER, 0, self.graph.degrees[askers])
+        places = np.arange(min(most, degrees.max(initial=0)))
+        edges = np.where(places < degrees[:, None], self.graph.offsets[askers, None] + places, -1)
+        if without is not None:
+            edges[self.edges.users[edges] == without[:, None]] = -1
+        own = askers, SELF, 0
+        return Listed(
+            *(
+                np.insert(column[edges], 0, first, axis=1)
+                for column, first in zip(self.edges, own, strict=True)
+            )
+        )
+
+
+def _uniform(graph: UserGraph) -> np.ndarray:
+    """For each edge, by SplitMix64's mixing of the checksums of its ends' ids."""
+    names = np.array([zlib.crc32(user.encode()) for user in graph.users], np.uint64)
+    users, neighbours = graph.directed_edges()
+    bits = names[users] << 32 | names[neighbours]
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits = (bits ^ bits >> shift) * np.uint64(factor)
+    return (((bits ^ bits >> 31) >> 12) + 0.5) / 2**52

@@ -1,0 +1,75 @@
+"""The direction and weight of a graph's edges.
+
+Ties are [2 * edges, 2], beside `UserGraph.neighbours`: the weight of the arc from the user to that
+neighbour, and of the arc back. A weight of 0 means that there is no such arc.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from jaxsocial.graph.user_graph import UserGraph
+
+_SETTLING_STEPS = 20
+
+
+class Arcs(NamedTuple):
+    sources: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray
+
+
+def ties_of(graph: UserGraph, arcs: Arcs) -> np.ndarray:
+    """An arc that is repeated with the same weight counts once. Other weights of it add up."""
+    order = np.lexsort(arcs[::-1])
+    ordered = [column[order] for column in arcs]
+    is_new = np.append(True, np.any([np.diff(column) != 0 for column in ordered], axis=0))
+    sources, targets, weights = (column[is_new[: len(order)]] for column in ordered)
+    matrix = sparse.csr_array((weights, (sources, targets)), shape=(len(graph.users),) * 2)
+    users, neighbours = graph.directed_edges()
+    if not len(users):
+        return np.zeros((0, 2), np.float32)
+    return np.stack([matrix[users, neighbours], matrix[neighbours, users]], 1).astype(np.float32)
+
+
+def arcs_of(graph: UserGraph, ties: np.ndarray) -> Arcs:
+    present = ties[:, 0] > 0
+    return Arcs(*(column[present] for column in (*graph.directed_edges(), ties[:, 0])))
+
+
+def mutual_ties(graph: UserGraph) -> np.ndarray:
+    return np.ones((len(graph.neighbours), 2), np.float32)
+
+
+def dealt_out(ties: np.ndarray, graph: UserGraph, other: UserGraph, seed: int) -> np.ndarray:
+    """The ties of `graph`, given at random to the equally many edges of `other`."""
+    dealt = np.random.default_rng(seed).permutation(ties[np.less(*graph.directed_edges())])
+    ends = np.stack(other.directed_edges())[:, np.less(*other.directed_edges())]
+    return ties_of(other, Arcs(ends.ravel(), ends[::-1].ravel(), dealt.T.ravel()))
+
+
+def strengths(ties: np.ndarray) -> np.ndarray:
+    """Of the stronger arc, so that an edge weighs the same whether it is listed once or twice."""
+    return ties.max(axis=1).astype(float)
+
+
+def move_weights(graph: UserGraph, ties: np.ndarray, weighted: bool, directed: bool) -> np.ndarray:
+    """For walks. From a user who has no arc out, a directed walk goes back along one in."""
+    ties = ties if weighted else (ties > 0).astype(np.float32)
+    if not directed:
+        return strengths(ties)
+    users = graph.directed_edges()[0]
+    has_way_out = np.bincount(users, ties[:, 0], len(graph.users)) > 0
+    return np.where(has_way_out[users], ties[:, 0], ties[:, 1]).astype(float)
+
+
+def visits(graph: UserGraph, weights: np.ndarray) -> np.ndarray:
+    """In proportion to how often walks that move by `weights` pass each user."""
+    moves = sparse.csr_array((weights, graph.neighbours, graph.offsets), (len(graph.users),) * 2)
+    totals, here = np.where(graph.degrees, moves.sum(axis=1), 1), (graph.degrees > 0) * 1.0
+    passed = here.copy()
+    for _ in range(_SETTLING_STEPS):
+        here = moves.T @ (here / totals)
+        passed += here
+    return passed

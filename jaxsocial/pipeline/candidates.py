@@ -1,0 +1,166 @@
+"""The models that `best` tries. Counts decide them and no clock, so a command repeats exactly."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import jax
+import numpy as np
+
+from jaxsocial.config.extensions import ContactsConfig, ExtensionsConfig, FinetuningConfig
+from jaxsocial.config.jobs import SearchConfig, StudyConfig
+from jaxsocial.embeddings.node2vec import node2vec_epochs
+from jaxsocial.embeddings.pretrained import shape_of
+from jaxsocial.errors import InputError
+from jaxsocial.graph.ties import strengths
+from jaxsocial.graph.user_graph import UNKNOWN_USER
+from jaxsocial.pipeline.features import Features
+from jaxsocial.pipeline.text_encoders import AUTO, suitable_encoders
+
+# Shares of the budget. The rest is for the linear models, the report and a slower machine.
+_FOR_FROZEN, _FOR_TUNING, _FOR_AUTHORS = 0.12, 0.6, 0.2
+# Operations a second on real tokens. An accelerator's is a cautious guess.
+_OF_A_CORE, _OF_AN_ACCELERATOR, _MOST_CORES = 50e9, 3e12, 8
+_PIECES_PER_WORD, _SPECIAL_PIECES = 1.3, 2
+_SECONDS_PER_WALK_STEP, _COMPILATION = 3.5e-6, 15
+_FEW_POSTS, _MOST_TUNED_RUNS = 5000, 2
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    model: str  # linear, ling, random, n2v or gat, or labels for a GAT without user vectors
+    flags: dict[str, Any] = field(default_factory=dict)
+    seconds: float = 0.0
+    reads_text: bool = True
+
+    @property
+    def is_social(self) -> bool:
+        return self.model not in ("linear", "ling")
+
+    def config(self, study: StudyConfig) -> StudyConfig:
+        flags = self.flags
+        extensions = ExtensionsConfig(
+            finetune=flags.get("finetune", False),
+            text_encoder=flags.get("text_encoder"),
+            finetuning=FinetuningConfig().replacing(flags),
+            contacts=ContactsConfig().replacing(flags),
+        )
+        return replace(
+            study,
+            encoder=("all",),
+            seeds=min(study.seeds, flags.get("seeds", study.seeds)),
+            training=study.training.replacing(flags),
+            tuning=SearchConfig(),
+            extensions=extensions.replacing(flags),
+        )
+
+
+def plan_candidates(features: Features) -> list[dict[str, Any]]:
+    """In the order of training. Those of the text do not depend on the authors or their graph."""
+    inputs, budget = features.inputs, 60 * features.config.extensions.budget_minutes
+    topics = [topic for topic in inputs.posts("train").topics or () if topic]
+    has_words = any(character.isalpha() for topic in set(topics) for character in topic)
+    shared = {
+        "topic": inputs.has_familiar_topics or has_words,
+        "class_weights": inputs.metric.name != "accuracy",
+    }
+    linear = [
+        Candidate("linear", "linear"),
+        Candidate("characters", "linear", shared | {"characters": True}),
+    ]
+    costs = _encoder_costs(features)
+    frozen = [
+        Candidate("frozen", "ling", shared | {"text_encoder": name}, seconds)
+        for name, per_token in costs.items()
+        if (seconds := per_token * _tokens(features, "train", "validation", "test"))
+        <= _FOR_FROZEN * budget
+    ][-1:]
+    tuned = list(_tuned(features, costs, shared, _FOR_TUNING * budget))[:1]
+    social, left = [], _FOR_AUTHORS * budget
+    for candidate in _social(features, frozen[0].flags if frozen else None, left):
+        if candidate.seconds <= left or not social:
+            social.append(candidate)
+            left -= candidate.seconds
+    return [asdict(candidate) for candidate in (*linear, *frozen, *social, *tuned)]
+
+
+def _speed() -> float:
+    if jax.default_backend() != "cpu":
+        return _OF_AN_ACCELERATOR
+    return _OF_A_CORE * min(jax.local_device_count(), os.cpu_count() or 1, _MOST_CORES)
+
+
+def _encoder_costs(features: Features) -> dict[str, float]:
+    """Seconds for each token, the cheapest first."""
+    named, costs = features.config.extensions.text_encoder, {}
+    if named and named.lower() != AUTO:
+        return {named: shape_of(named).operations_per_token / _speed()}
+    for name in suitable_encoders(features.inputs):
+        try:
+            costs[name] = shape_of(name).operations_per_token / _speed()
+        except InputError as error:
+            features.inputs.notes.add(f"Warning: best goes without an encoder: {error}")
+            break
+    return costs
+
+
+def _tokens(features: Features, *splits: str) -> float:
+    lengths = np.concatenate([features.inputs.posts(split).documents.lengths for split in splits])
+    pieces = lengths * _PIECES_PER_WORD + _SPECIAL_PIECES
+    return float(np.minimum(pieces, features.config.model.max_tokens).sum())
+
+
+def _tuned(
+    features: Features, costs: dict[str, float], shared: dict[str, Any], seconds: float
+) -> Iterator[Candidate]:
+    """The ways of fine-tuning that fit, the most promising first."""
+    is_small = len(features.inputs.labels("train")) < _FEW_POSTS
+    enough = 4 if is_small else 2
+    per_epoch = 3 * _tokens(features, "train") + _tokens(features, "validation")
+    ways = [(name, enough, runs) for name in reversed(costs) for runs in (_MOST_TUNED_RUNS, 1)]
+    ways += [(name, epochs, 1) for name in list(costs)[:1] for epochs in range(enough - 1, 0, -1)]
+    for name, epochs, runs in ways:
+        tokens = epochs * per_epoch + _tokens(features, "validation", "test")
+        if (cost := runs * tokens * costs[name] + 4 * _COMPILATION) <= seconds:
+            flags = {"text_encoder": name, "finetune": True, "finetune_epochs": epochs}
+            flags |= {"seeds": runs, "batch_size": 16 if is_small else 32, "dropout": 0.1}
+            yield Candidate("fine-tuned", "ling", shared | flags, cost)
+
+
+def _social(features: Features, text: dict[str, Any] | None, seconds: float) -> Iterator[Candidate]:
+    """All but one read no text: as evidence apart from the text's, theirs adds the most to it."""
+    corpus, config = features.inputs.corpus, features.config
+    train, later = (corpus.authors[corpus.splits[split]] for split in ("train", "validation"))
+    graph, train = corpus.graph, train[train != UNKNOWN_USER]
+    shared = {"class_weights": features.inputs.metric.name != "accuracy", "max_epochs": 20}
+
+    def cost(microseconds_per_post: float) -> float:
+        posts = 8 * len(corpus.splits["train"]) * config.seeds
+        return _COMPILATION + posts * microseconds_per_post * 1e-6 * _OF_A_CORE / _speed()
+
+    if graph.degrees[train].any():
+        settings = config.node2vec
+        steps = np.count_nonzero(graph.degrees) * settings.n2v_walks * settings.n2v_length
+        walking = steps * node2vec_epochs(graph, settings) * _SECONDS_PER_WALK_STEP
+        model, walking = ("gat", float(walking)) if walking <= seconds / 2 else ("labels", 0.0)
+        labels = shared | {"neighbour_labels": True, "gat_scoring": "v2"}
+        yield Candidate("labels", "labels", labels, cost(30), reads_text=False)
+        if model == "gat":
+            yield Candidate("node2vec", "n2v", shared, walking + cost(5), reads_text=False)
+        whole = labels | {"neighbour_texts": True, "hops": 2} | (text or {})
+        whole |= {"gat_query": "post", "fallback": True} if text else {}
+        yield Candidate("attention", model, whole, cost(150), reads_text=bool(text))
+        if ties := _telling_ties(features):
+            yield Candidate("ties", model, labels | ties, walking + cost(50), reads_text=False)
+    if np.mean(np.isin(later, train)) > 0.2:
+        yield Candidate("author", "random", shared, cost(10), reads_text=False)
+
+
+def _telling_ties(features: Features) -> dict[str, bool]:
+    """A list with no edge both ways may well be that of an undirected graph."""
+    ties = features.ties
+    mutual = np.mean((ties > 0).all(axis=1))
+    found = {"edge_weights": np.ptp(strengths(ties)) > 0, "directed": 0 < mutual < 1}
+    return {flag: True for flag, is_telling in found.items() if is_telling}

@@ -1,0 +1,59 @@
+"""Which pretrained text encoder a corpus gets, and its frozen features of some posts."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from jaxsocial.embeddings.pretrained import Pretrained
+from jaxsocial.embeddings.text_features import Pieces, cut_into_pieces, features_of
+from jaxsocial.models.transformer import Shape
+from jaxsocial.pipeline.inputs import Inputs, Posts
+
+AUTO = "auto"
+# The cheapest first.
+_ENGLISH = (
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "intfloat/e5-small-v2",
+    "FacebookAI/roberta-base",
+)
+_MULTILINGUAL = (
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "FacebookAI/xlm-roberta-base",
+)
+# Shorter ones, such as "a", "in" and "de", are common in other languages too.
+_ENGLISH_WORDS = {word for word in ENGLISH_STOP_WORDS if len(word) > 2}
+_LEAST_ENGLISH_SHARE = 0.15
+
+
+def english_share(inputs: Inputs) -> float:
+    """The share of English function words among the training posts' words."""
+    documents = inputs.posts("train").documents
+    counts = {w: n for w, n in zip(documents.words, documents.counts(), strict=True) if w.isalpha()}
+    return sum(counts.get(word, 0) for word in _ENGLISH_WORDS) / max(sum(counts.values()), 1)
+
+
+def suitable_encoders(inputs: Inputs) -> tuple[str, ...]:
+    return _ENGLISH if english_share(inputs) >= _LEAST_ENGLISH_SHARE else _MULTILINGUAL
+
+
+def pieces_of(reader: dict[str, Any], posts: Posts) -> Pieces:
+    """`reader` is the entry `transformer` of a model's description."""
+    assert posts.texts is not None
+    topics = posts.topics if reader["topic"] else None
+    shape = Shape(*reader["shape"])
+    return cut_into_pieces(reader["tokenizer"], shape, posts.texts, topics, reader["max_tokens"])
+
+
+def frozen_features(
+    reader: dict[str, Any],
+    weights: dict[str, Any],
+    posts: Posts,
+    compute: Callable[[Pretrained, Pieces], np.ndarray] = features_of,
+) -> np.ndarray:
+    pretrained = Pretrained(Shape(*reader["shape"]), reader["tokenizer"], **weights)
+    return posts.remember(
+        (reader["digest"], reader["topic"], reader["max_tokens"]),
+        lambda: compute(pretrained, pieces_of(reader, posts)),
+    )
