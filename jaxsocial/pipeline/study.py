@@ -29,6 +29,7 @@ from jaxsocial.pipeline.views import model_views
 from jaxsocial.pipeline.workdir import LEXICON, Workdir
 from jaxsocial.report.verdict import verdict_of
 from jaxsocial.runtime.files import write_csv
+from jaxsocial.runtime.heap import release_freed_memory
 from jaxsocial.runtime.progress import log
 from jaxsocial.runtime.store import digest_of
 
@@ -103,6 +104,7 @@ def run_split(
     posts = held_out(inputs, entropy=np.full(len(inputs.labels("test")), np.nan))
     for name in unfinished:
         models[name], guesses[name] = _train_and_test(name, features)
+        release_freed_memory()
         models[name] |= environment(results)
         write_scores(workdir, results, Tested(inputs.metric, posts, guesses, {}))
     guesses = {name: guesses[name] for name in wanted}
@@ -168,7 +170,9 @@ def _train_and_test(encoder: str, features: Features) -> tuple[dict[str, Any], G
         chances = probabilities(model, inputs.posts("validation"))
         calibrate(model, chances, inputs.labels("validation"))
     features.workdir.at(f"{encoder}/{SCORED}", lambda old: shutil.rmtree(old, ignore_errors=True))
+    release_freed_memory()
     features.workdir.save_model(encoder, model)
+    release_freed_memory()
     guesses = score_model(encoder, model, inputs, features.workdir)
     record = {
         "resumed_from": 0,

@@ -10,11 +10,12 @@ from threadpoolctl import threadpool_limits
 from jaxsocial.config.extensions import BEST, text_alone
 from jaxsocial.graph.statistics import majority_labels
 from jaxsocial.pipeline.attention import Attention, attending_part, attention_on
-from jaxsocial.pipeline.ensemble import first_part
+from jaxsocial.pipeline.ensemble import parts_of
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.pipeline.scored import Guesses
 from jaxsocial.pipeline.trained import TrainedModel
 from jaxsocial.pipeline.workdir import Workdir
+from jaxsocial.runtime.heap import release_freed_memory
 from jaxsocial.training.batches import RESERVED_ROWS
 
 _MOST_POINTS, _LEAST_POINTS, _ITERATIONS = 600, 5, 400
@@ -28,8 +29,9 @@ def model_views(
     nodes = inputs.corpus.authors[inputs.corpus.splits["test"]]
     spaces, examples, entropy = {}, [], np.full(len(nodes), np.nan)
     for name in filter(None, ("pv", candidate)):
-        if name in guesses and (part := first_part(workdir.load_model(name), _has_user_vectors)):
-            spaces[name] = user_space(inputs, part.arrays["frozen"]["users"][RESERVED_ROWS:])
+        if name in guesses and (users := _user_vectors(workdir.load_model(name))) is not None:
+            release_freed_memory()
+            spaces[name] = user_space(inputs, users)
     name = BEST if candidate == BEST else "gat"
     if name in guesses and (part := attending_part(workdir.load_model(name))):
         attention = attention_on(part, inputs.posts("test"), _NEIGHBOURS_SHOWN)
@@ -38,8 +40,9 @@ def model_views(
     return {"user_spaces": spaces, "attention": examples}, entropy
 
 
-def _has_user_vectors(model: TrainedModel) -> bool:
-    return np.any(model.arrays.get("frozen", {}).get("users", 0)).item()
+def _user_vectors(model: TrainedModel) -> np.ndarray | None:
+    tables = (part.arrays.get("frozen", {}).get("users", 0) for part in parts_of(model))
+    return next((table[RESERVED_ROWS:] for table in tables if np.any(table)), None)
 
 
 def user_space(inputs: Inputs, vectors: np.ndarray) -> dict[str, list]:

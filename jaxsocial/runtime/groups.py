@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from jaxsocial.runtime.checkpoints import Checkpoint
+from jaxsocial.runtime.heap import release_freed_memory
 from jaxsocial.runtime.memory import runs_that_fit
 from jaxsocial.runtime.progress import log
 from jaxsocial.runtime.store import Store
@@ -49,6 +50,7 @@ class Runner:
                 size = size or self._group_size(len(set(trials)), bytes_per_run)
                 group = missing[:size]
             results |= zip(group, train(group, saved, _saver(store, group)), strict=True)
+            release_freed_memory()
         return [results[trial] for trial in trials]
 
     def _group_size(self, runs: int, bytes_per_run: Callable[[], int]) -> int:

@@ -12,6 +12,7 @@ from jaxsocial.config.jobs import TrainingConfig
 from jaxsocial.runtime import devices
 from jaxsocial.runtime.checkpoints import Checkpoint
 from jaxsocial.runtime.groups import Runner, Save
+from jaxsocial.runtime.heap import release_freed_memory
 from jaxsocial.runtime.interrupts import saving_on_signal
 from jaxsocial.runtime.progress import log, progress_bar
 from jaxsocial.training.problem import Placed, Problem, take_runs
@@ -77,7 +78,9 @@ class _Sweep:
         self.histories = [History(**fields) for fields in saved.description["histories"]]
         self.best = jax.tree.map(np.array, saved.arrays.get("best", {}))
         if self.running.any():
+            release_freed_memory()
             self._hold(np.array(saved.description["held"]), _from_dicts(saved.arrays.pop("state")))
+            release_freed_memory()
 
     @property
     def epochs_left(self) -> np.ndarray:
