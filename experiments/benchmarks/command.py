@@ -24,7 +24,12 @@ def main() -> None:
     seconds, means = {}, {}
     with tempfile.TemporaryDirectory() as cache:
         for name, command in {
-            "jaxsocial": (EXPERIMENTS / "run.py", "--encoder=gat", f"--cache={cache}"),
+            "jaxsocial": (
+                EXPERIMENTS / "run.py",
+                "--encoder=gat",
+                "--noreport",
+                f"--cache={cache}",
+            ),
             "peer": (EXPERIMENTS / "benchmarks" / "pyg_study.py",),
         }.items():
             with tempfile.TemporaryDirectory() as workdir:

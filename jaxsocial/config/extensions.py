@@ -58,7 +58,7 @@ class ExtensionsConfig(Settings):
     edge_weights: bool = setting(False, "node2vec and the GAT use the edges' weight column.")
     directed: bool = setting(False, "node2vec and the GAT use the edges' direction.")
     contacts: ContactsConfig = field(default_factory=ContactsConfig)
-    budget_minutes: float = setting(25.0, "The time for which best plans its work.", 0.1, 100_000)
+    budget_minutes: float = setting(20.0, "The time for which best plans its work.", 0.1, 100_000)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -46,14 +46,13 @@ class Pretrained(NamedTuple):
     params: dict[str, Any]  # of a Transformer
 
 
-def shape_of(name: str) -> Shape:
-    """Fetches only the small config.json."""
-    return _settings(name)[1]
+def outline_of(name: str) -> tuple[Shape, str]:
+    """The shape and the tokenizer, without fetching the weights."""
+    return _settings(name)[1], _tokenizer(name)
 
 
 def load_pretrained(name: str) -> Pretrained:
-    config, shape = _settings(name)
-    tokenizer = _read(name, "tokenizer.json", lambda file: Tokenizer.from_file(str(file)).to_str())
+    (config, shape), tokenizer = _settings(name), _tokenizer(name)
     weights = {
         _PREFIX.sub("", key).replace(".gamma", ".weight").replace(".beta", ".bias"): array
         for key, array in _read(name, "model.safetensors", load_file).items()
@@ -67,6 +66,10 @@ def load_pretrained(name: str) -> Pretrained:
     if words > len(pieces) or pieces.shape[1] != shape.width:
         raise InputError(f"--text_encoder={name}: its files are not those of one model.")
     return Pretrained(shape, tokenizer, *jax.tree.map(np.float32, (pieces, params)))
+
+
+def _tokenizer(name: str) -> str:
+    return _read(name, "tokenizer.json", lambda file: Tokenizer.from_file(str(file)).to_str())
 
 
 def _read(name: str, file: str, parse: Callable[[Path], Any]) -> Any:

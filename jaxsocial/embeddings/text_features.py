@@ -1,6 +1,7 @@
 """Texts as a pretrained transformer's tokens, and as its features."""
 
 import functools
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from jaxsocial.runtime.progress import progress_bar
 
 _TEXTS_AT_ONCE, _TOKENS_AT_ONCE = 2000, 1024
 _LEAST_TOKENS = 8
+_LINK, _HANDLE = re.compile(r"https?://\S+"), re.compile(r"(?<!\w)@\w+")
 # No more of a post than this for each token can be read, and a tokenizer would go through it all.
 _CHARACTERS_PER_TOKEN = 40
 
@@ -41,7 +43,7 @@ def cut_into_pieces(
     pieces = Pieces(np.zeros(size, np.int32), np.zeros(size, np.int8), np.zeros(size[0], np.int32))
     for first in range(0, len(texts), _TEXTS_AT_ONCE):
         posts = range(first, min(first + _TEXTS_AT_ONCE, len(texts)))
-        part: list[Any] = [texts[post][: most * _CHARACTERS_PER_TOKEN] for post in posts]
+        part: list[Any] = [_plain(texts[post][: most * _CHARACTERS_PER_TOKEN]) for post in posts]
         if topics:
             named = zip(topics[first : posts.stop], part, strict=True)
             part = [(topic, text) if topic else text for topic, text in named]
@@ -52,10 +54,15 @@ def cut_into_pieces(
     return pieces
 
 
+def _plain(text: str) -> str:
+    """Links and handles would fall into many tokens that mean nothing."""
+    return _HANDLE.sub("@user", _LINK.sub("http", text))
+
+
 def features_of(pretrained: Pretrained, pieces: Pieces) -> np.ndarray:
     """A post's length alone decides its batch's shape, so no other post changes its rounding."""
     encode, params = _compiled(pretrained.shape), jax.device_put(pretrained.params)
-    step = np.maximum(2 ** (np.ceil(np.log2(pieces.lengths.clip(min=1))).astype(int) - 2), 8)
+    step = 2 ** np.ceil(np.log2(pieces.lengths.clip(min=32))).astype(int) // 4
     widths = np.minimum(-(-pieces.lengths.clip(min=1) // step) * step, pieces.tokens.shape[1])
     features = np.zeros((len(widths), 2 * pretrained.shape.width), np.float32)
     with progress_bar("text encoder", len(widths), "post") as bar:

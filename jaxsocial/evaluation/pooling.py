@@ -31,12 +31,12 @@ def fit_pool(
     logs: np.ndarray,
     labels: np.ndarray,
     importance: np.ndarray,
-    penalty: float,
+    penalty: np.ndarray,
     least_weight: float = 0.0,
 ) -> Pool:
     """By the log-loss of [models, posts, classes], with each post's `importance`.
 
-    The `penalty` on the squared weights shares them out among models that few posts cannot rank.
+    The weights w also cost wᵀ·`penalty`·w / 2.
     """
     models, centres = len(logs), logs.mean(axis=1)
     logs, truth = logs - centres[:, None], np.eye(logs.shape[2])[labels]
@@ -45,7 +45,7 @@ def fit_pool(
         weights, bias = np.split(values, [models])
         pooled = log_softmax(np.tensordot(weights, logs, 1) + bias, axis=1)
         errors = (np.exp(pooled) - truth) * importance[:, None]
-        penalties = np.append(penalty * weights, _BIAS_PENALTY * bias)
+        penalties = np.append(penalty @ weights, _BIAS_PENALTY * bias)
         slopes = np.append(np.tensordot(logs, errors, 2), errors.sum(axis=0))
         return values @ penalties / 2 - importance @ (pooled * truth).sum(1), slopes + penalties
 

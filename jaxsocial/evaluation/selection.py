@@ -1,15 +1,15 @@
 """Chooses which candidates join an ensemble, by cross-validation within the validation posts."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from jaxsocial.evaluation.metrics import Metric
 from jaxsocial.evaluation.pooling import Pool, fit_pool, leanings_for
 
-_FOLDS, _PENALTY, _LEAST_SHARE = 5, 20.0, 0.04
+_FOLDS, _LEAST_SHARE = 5, 0.04
+_SIZE_PENALTY, _SPREAD_PENALTY = 5.0, 20.0
 # A one-sided test at 5%.
 _LEAST_T = 1.645
 
@@ -17,18 +17,19 @@ _LEAST_T = 1.645
 @dataclass(frozen=True)
 class Selection:
     logs: Mapping[str, np.ndarray]  # each candidate's log-probabilities, as [seeds, posts, classes]
+    social: Collection[str]  # the candidates that read authors
     labels: np.ndarray
     authors: np.ndarray  # a number for each post's author, counted from 0
     usual: np.ndarray  # the classes' shares among all posts but the test's
     metric: Metric
 
-    def choose(self, text: Sequence[str], social: Sequence[str] = ()) -> list[str]:
-        """The `social` candidates are heard only if they gain more than the authors' luck does."""
-        if social:
-            gains = np.bincount(self.authors, self.losses(text) - self.losses([*text, *social]))
-            error = gains.std() * len(gains) ** 0.5
-            social = social if len(gains) > _FOLDS and gains.sum() > _LEAST_T * error else ()
-        names = [*text, *social]
+    def choose(self) -> list[str]:
+        """The social candidates are heard only if they gain more than the authors' luck does."""
+        names = text = [name for name in self.logs if name not in self.social]
+        if self.social:
+            gains = np.bincount(self.authors, self.losses(text) - self.losses(self.logs))
+            if len(gains) > _FOLDS and gains.sum() > _LEAST_T * gains.std() * len(gains) ** 0.5:
+                names = list(self.logs)
         weights = self.pool(names).weights
         least = _LEAST_SHARE * weights.sum()
         kept = [name for name, weight in zip(names, weights, strict=True) if weight > least]
@@ -36,7 +37,7 @@ class Selection:
 
     def pool(self, names: Collection[str], posts: np.ndarray | slice = slice(None)) -> Pool:
         logs = self._means(names)[:, posts]
-        return fit_pool(logs, self.labels[posts], self._importance[posts], _PENALTY)
+        return fit_pool(logs, self.labels[posts], self._importance(posts), self._penalty(names))
 
     def leanings(self, names: Collection[str]) -> np.ndarray:
         return leanings_for(self.metric, self.pool(names).probabilities(self._means(names)))
@@ -50,12 +51,22 @@ class Selection:
     def losses(self, names: Collection[str]) -> np.ndarray:
         """Each post's log-loss, likewise."""
         chances = self._held_out(names, self._means(names))
-        return -np.log(chances[np.arange(len(chances)), self.labels] + 1e-12) * self._importance
+        return -np.log(chances[np.arange(len(chances)), self.labels] + 1e-12) * self._importance()
 
-    @cached_property
-    def _importance(self) -> np.ndarray:
+    def _importance(self, posts: np.ndarray | slice = slice(None)) -> np.ndarray:
         """So that a small validation split does not pass its chance share of each class on."""
-        return (self.usual * len(self.labels))[self.labels] / np.bincount(self.labels)[self.labels]
+        labels = self.labels[posts]
+        return (self.usual * len(labels))[labels] / np.bincount(labels)[labels]
+
+    def _penalty(self, names: Collection[str]) -> np.ndarray:
+        """Evens out the weights of candidates of one kind, which few posts cannot rank.
+
+        For the social ones, an author's posts count as one.
+        """
+        is_social, own = np.array([name in self.social for name in names]), np.eye(len(names))
+        alike = is_social[:, None] == is_social
+        repeats = np.where(is_social, len(self.labels) / (self.authors.max() + 1), 1)
+        return _SIZE_PENALTY * own + _SPREAD_PENALTY * repeats * (own - alike / alike.sum(axis=1))
 
     def _means(self, names: Collection[str]) -> np.ndarray:
         return np.stack([self.logs[name].mean(axis=0) for name in names])

@@ -1,12 +1,14 @@
 """The encoder of the BERT and RoBERTa families (Devlin et al., 2019; Liu et al., 2019)."""
 
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
 from jaxsocial.models.dropout import dropout
+from jaxsocial.models.mixed import mixed_product
 
 _DROPOUT = 0.1
 
@@ -82,18 +84,23 @@ class _Layer(nn.Module):
                 update = dropout(keys[number], update, jnp.float32(_DROPOUT))
             return nn.LayerNorm(shape.epsilon, name=name)(rows + update)
 
+        dense = partial(nn.Dense, dot_general=None if keys is None else _training_product)
         rows = states.reshape(-1, width)
-        projected = nn.Dense(3 * width, name="heads")(rows)
+        projected = dense(3 * width, name="heads")(rows)
         queries, answers, values = projected.reshape(posts, steps, 3, shape.heads, -1).transpose(
             2, 0, 3, 1, 4
         )
         scores = queries @ answers.swapaxes(2, 3) * (width // shape.heads) ** -0.5
         weights = jax.nn.softmax(jnp.where(is_token[:, None, None], scores, -1e9))
         attended = (weights @ values).swapaxes(1, 2).reshape(-1, width)
-        rows = added(rows, nn.Dense(width, name="merge")(attended), 0, "attention_norm")
-        inner = nn.Dense(shape.inner_width, name="inner")(rows)
+        rows = added(rows, dense(width, name="merge")(attended), 0, "attention_norm")
+        inner = dense(shape.inner_width, name="inner")(rows)
         inner = jax.nn.gelu(inner, approximate=shape.approximate_gelu)
-        rows = added(rows, nn.Dense(width, name="outer")(inner), 1, "outer_norm")
+        rows = added(rows, dense(width, name="outer")(inner), 1, "outer_norm")
         states = rows.reshape(states.shape)
         shares = is_token / jnp.maximum(is_token.sum(axis=1, keepdims=True), 1)
         return states, jnp.sum(states * shares[..., None], axis=1)
+
+
+def _training_product(rows: jax.Array, kernel: jax.Array, *_: Any, **__: Any) -> jax.Array:
+    return mixed_product(rows, kernel)

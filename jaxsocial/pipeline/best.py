@@ -47,17 +47,17 @@ def fit_best(features: Features, text_alone: bool = False) -> Fit:
     known = np.append(inputs.labels("train"), inputs.labels("validation"))
     selection = Selection(
         {name: member.logs for name, member in members.items()},
+        [name for name, member in members.items() if member.candidate.is_social],
         inputs.labels("validation"),
         clusters_of(inputs.posts("validation").authors),
         np.bincount(known, minlength=len(inputs.corpus.classes)) / len(known),
         inputs.metric,
     )
-    social = [name for name, member in members.items() if member.candidate.is_social]
-    chosen = selection.choose([name for name in members if name not in social], social)
+    chosen = selection.choose()
     chosen = [chosen[i] for i in np.argsort(-selection.pool(chosen).weights, kind="stable")]
-    pool = selection.pool(chosen)
+    pool, seeds = selection.pool(chosen), features.config.seed_numbers
     model = TrainedModel(
-        {"leanings": selection.leanings(chosen).tolist()}, {"pool": pool._asdict()}
+        {"seeds": seeds, "leanings": selection.leanings(chosen).tolist()}, {"pool": pool._asdict()}
     )
     weights = dict(zip(chosen, pool.weights.tolist(), strict=True))
     if not text_alone:
@@ -66,7 +66,7 @@ def fit_best(features: Features, text_alone: bool = False) -> Fit:
     records = [member.record for member in members.values()]
     record = {
         "validation": selection.scores(chosen),
-        "epochs": [max(max(one["epochs"]) for one in records)] * features.config.seeds,
+        "epochs": [max(max(one["epochs"]) for one in records)] * len(seeds),
         "resumed_from": max(one.get("resumed_from", 0) for one in records),
         "picked": chosen,
         "candidates": _ablation(members, weights, selection),

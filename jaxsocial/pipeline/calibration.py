@@ -5,7 +5,7 @@ import numpy as np
 from jaxsocial.evaluation.pooling import Pool, fit_pool, logs_of
 from jaxsocial.pipeline.trained import TrainedModel
 
-_PENALTY, _LEAST_SHARPNESS = 0.1, 0.01
+_PENALTY, _LEAST_SHARPNESS = np.full((1, 1), 0.1), 0.01
 
 
 def calibrate(model: TrainedModel, validation: np.ndarray, labels: np.ndarray) -> None:

@@ -10,21 +10,23 @@ import numpy as np
 
 from jaxsocial.config.extensions import ContactsConfig, ExtensionsConfig, FinetuningConfig
 from jaxsocial.config.jobs import SearchConfig, StudyConfig
+from jaxsocial.data.corpus import SPLITS
 from jaxsocial.embeddings.node2vec import node2vec_epochs
-from jaxsocial.embeddings.pretrained import shape_of
+from jaxsocial.embeddings.pretrained import outline_of
+from jaxsocial.embeddings.text_features import cut_into_pieces
 from jaxsocial.errors import InputError
 from jaxsocial.graph.ties import strengths
 from jaxsocial.graph.user_graph import UNKNOWN_USER
 from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.text_encoders import AUTO, suitable_encoders
 
-# Shares of the budget. The rest is for the linear models, the report and a slower machine.
-_FOR_FROZEN, _FOR_TUNING, _FOR_AUTHORS = 0.12, 0.6, 0.2
-# Operations a second on real tokens. An accelerator's is a cautious guess.
+# Shares of the budget. Without fine-tuning, its share goes to a larger frozen encoder.
+_FOR_FROZEN, _FOR_TUNING, _FOR_AUTHORS = 0.15, 0.5, 0.2
+# Operations a second on real tokens, in a pass forward. An accelerator's is a cautious guess.
 _OF_A_CORE, _OF_AN_ACCELERATOR, _MOST_CORES = 50e9, 3e12, 8
-_PIECES_PER_WORD, _SPECIAL_PIECES = 1.3, 2
+_PASSES_IN_A_STEP, _POSTS_COUNTED = 4.3, 500
 _SECONDS_PER_WALK_STEP, _COMPILATION = 3.5e-6, 15
-_FEW_POSTS, _MOST_TUNED_RUNS = 5000, 2
+_FEW_POSTS, _MOST_TUNED_RUNS = 5000, 3
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Candidate:
             encoder=("all",),
             seeds=min(study.seeds, flags.get("seeds", study.seeds)),
             training=study.training.replacing(flags),
+            model=study.model.replacing(flags),
             tuning=SearchConfig(),
             extensions=extensions.replacing(flags),
         )
@@ -70,14 +73,15 @@ def plan_candidates(features: Features) -> list[dict[str, Any]]:
         Candidate("linear", "linear"),
         Candidate("characters", "linear", shared | {"characters": True}),
     ]
-    costs = _encoder_costs(features)
-    frozen = [
-        Candidate("frozen", "ling", shared | {"text_encoder": name}, seconds)
-        for name, per_token in costs.items()
-        if (seconds := per_token * _tokens(features, "train", "validation", "test"))
-        <= _FOR_FROZEN * budget
-    ][-1:]
+    costs = _encoder_costs(features, shared["topic"])
     tuned = list(_tuned(features, costs, shared, _FOR_TUNING * budget))[:1]
+    head = shared | {"classifier_units": 128}
+    frozen = [
+        Candidate("frozen", "ling", head | {"text_encoder": name}, seconds)
+        for name, per_post in costs.items()
+        if (seconds := per_post * len(inputs.corpus.posts))
+        <= (_FOR_FROZEN + _FOR_TUNING * (not tuned)) * budget
+    ][-1:]
     social, left = [], _FOR_AUTHORS * budget
     for candidate in _social(features, frozen[0].flags if frozen else None, left):
         if candidate.seconds <= left or not social:
@@ -92,41 +96,42 @@ def _speed() -> float:
     return _OF_A_CORE * min(jax.local_device_count(), os.cpu_count() or 1, _MOST_CORES)
 
 
-def _encoder_costs(features: Features) -> dict[str, float]:
-    """Seconds for each token, the cheapest first."""
-    named, costs = features.config.extensions.text_encoder, {}
+def _encoder_costs(features: Features, topic: bool) -> dict[str, float]:
+    """The seconds of one pass over a post, the cheapest encoder first."""
+    named, posts = features.config.extensions.text_encoder, features.inputs.posts("train")
+    counted = slice(None, None, len(posts.authors) // _POSTS_COUNTED + 1)
+    texts, topics = (posts.texts or [])[counted], (posts.topics or [])[counted] if topic else None
+
+    def cost(name: str) -> float:
+        shape, tokenizer = outline_of(name)
+        pieces = cut_into_pieces(tokenizer, shape, texts, topics, features.config.model.max_tokens)
+        return float(pieces.lengths.mean()) * shape.operations_per_token / _speed()
+
     if named and named.lower() != AUTO:
-        return {named: shape_of(named).operations_per_token / _speed()}
+        return {named: cost(named)}
+    costs = {}
     for name in suitable_encoders(features.inputs):
         try:
-            costs[name] = shape_of(name).operations_per_token / _speed()
+            costs[name] = cost(name)
         except InputError as error:
             features.inputs.notes.add(f"Warning: best goes without an encoder: {error}")
             break
     return costs
 
 
-def _tokens(features: Features, *splits: str) -> float:
-    lengths = np.concatenate([features.inputs.posts(split).documents.lengths for split in splits])
-    pieces = lengths * _PIECES_PER_WORD + _SPECIAL_PIECES
-    return float(np.minimum(pieces, features.config.model.max_tokens).sum())
-
-
 def _tuned(
     features: Features, costs: dict[str, float], shared: dict[str, Any], seconds: float
 ) -> Iterator[Candidate]:
     """The ways of fine-tuning that fit, the most promising first."""
-    is_small = len(features.inputs.labels("train")) < _FEW_POSTS
-    enough = 4 if is_small else 2
-    per_epoch = 3 * _tokens(features, "train") + _tokens(features, "validation")
-    ways = [(name, enough, runs) for name in reversed(costs) for runs in (_MOST_TUNED_RUNS, 1)]
-    ways += [(name, epochs, 1) for name in list(costs)[:1] for epochs in range(enough - 1, 0, -1)]
-    for name, epochs, runs in ways:
-        tokens = epochs * per_epoch + _tokens(features, "validation", "test")
-        if (cost := runs * tokens * costs[name] + 4 * _COMPILATION) <= seconds:
-            flags = {"text_encoder": name, "finetune": True, "finetune_epochs": epochs}
-            flags |= {"seeds": runs, "batch_size": 16 if is_small else 32, "dropout": 0.1}
-            yield Candidate("fine-tuned", "ling", shared | flags, cost)
+    train, validation, test = (len(features.inputs.corpus.splits[split]) for split in SPLITS)
+    epochs, batch_size = (3, 16) if train < _FEW_POSTS else (2, 32)
+    passes = epochs * (_PASSES_IN_A_STEP * train + validation) + validation + test
+    for name in reversed(costs):
+        for runs in range(min(_MOST_TUNED_RUNS, features.config.seeds), 0, -1):
+            if (cost := runs * passes * costs[name] + 4 * _COMPILATION) <= seconds:
+                flags = {"text_encoder": name, "finetune": True, "finetune_epochs": epochs}
+                flags |= {"seeds": runs, "batch_size": batch_size, "dropout": 0.1}
+                yield Candidate("fine-tuned", "ling", shared | flags, cost)
 
 
 def _social(features: Features, text: dict[str, Any] | None, seconds: float) -> Iterator[Candidate]:
@@ -151,7 +156,7 @@ def _social(features: Features, text: dict[str, Any] | None, seconds: float) -> 
             yield Candidate("node2vec", "n2v", shared, walking + cost(5), reads_text=False)
         whole = labels | {"neighbour_texts": True, "hops": 2} | (text or {})
         whole |= {"gat_query": "post", "fallback": True} if text else {}
-        yield Candidate("attention", model, whole, cost(150), reads_text=bool(text))
+        yield Candidate("attention", model, whole, cost(300), reads_text=bool(text))
         if ties := _telling_ties(features):
             yield Candidate("ties", model, labels | ties, walking + cost(50), reads_text=False)
     if np.mean(np.isin(later, train)) > 0.2:

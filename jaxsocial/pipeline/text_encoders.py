@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from jaxsocial.embeddings.pretrained import Pretrained
 from jaxsocial.embeddings.text_features import Pieces, cut_into_pieces, features_of
@@ -16,26 +15,27 @@ AUTO = "auto"
 _ENGLISH = (
     "sentence-transformers/all-MiniLM-L6-v2",
     "intfloat/e5-small-v2",
+    "distilbert/distilroberta-base",
     "FacebookAI/roberta-base",
 )
 _MULTILINGUAL = (
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "FacebookAI/xlm-roberta-base",
 )
-# Shorter ones, such as "a", "in" and "de", are common in other languages too.
-_ENGLISH_WORDS = {word for word in ENGLISH_STOP_WORDS if len(word) > 2}
-_LEAST_ENGLISH_SHARE = 0.15
+# Common in English, and hardly words in any other language.
+_ENGLISH_WORDS = ("the", "and", "you", "that", "this", "with", "have", "they", "it", "what", "from")
+_LEAST_ENGLISH_SHARE = 0.06
 
 
-def english_share(inputs: Inputs) -> float:
-    """The share of English function words among the training posts' words."""
+def _english_share(inputs: Inputs) -> float:
+    """The share of those among the training posts' words."""
     documents = inputs.posts("train").documents
     counts = {w: n for w, n in zip(documents.words, documents.counts(), strict=True) if w.isalpha()}
     return sum(counts.get(word, 0) for word in _ENGLISH_WORDS) / max(sum(counts.values()), 1)
 
 
 def suitable_encoders(inputs: Inputs) -> tuple[str, ...]:
-    return _ENGLISH if english_share(inputs) >= _LEAST_ENGLISH_SHARE else _MULTILINGUAL
+    return _ENGLISH if _english_share(inputs) >= _LEAST_ENGLISH_SHARE else _MULTILINGUAL
 
 
 def pieces_of(reader: dict[str, Any], posts: Posts) -> Pieces:

@@ -7,7 +7,7 @@ from typing import Any
 from jaxsocial.config.extensions import BEST
 from jaxsocial.report.text import Table, corpus_title
 
-_UNSHOWN = ("max_epochs", "batch_size", "dropout")
+_UNSHOWN = ("max_epochs", "batch_size", "dropout", "classifier_units")
 
 
 def candidates_table(results: Mapping[str, Any]) -> Table:

@@ -57,3 +57,14 @@ def test_walk_memory_is_linear_in_the_edges_of_a_hub():
     assert sum(array.size for array in jax.tree.leaves(graph)) < 4 * star.edge_count
     walks = np.asarray(walk(jax.random.key(0), graph, jnp.zeros(50, jnp.int32), 6, 0.5, 2.0))
     assert (walks[:, ::2] == 0).all() and (walks[:, 1::2] > 0).all()
+
+
+@pytest.mark.parametrize(("p", "q"), [(1.0, 1.0), (0.25, 2.0)])
+def test_walks_follow_the_weights_of_edges(p, q):
+    weights = ADJACENT * np.random.default_rng(0).uniform(0.2, 3, (8, 8))
+    weights[2, 0] = weights[3, 2] = 0
+    bias = Bias.of_edges(GRAPH, weights[GRAPH.directed_edges()], weights.sum(axis=1))
+    walks = sample(p, q, bias)
+    for t, v in zip(*np.nonzero(weights), strict=True):
+        pi = np.where(np.arange(8) == t, 1 / p, np.where(ADJACENT[t], 1, 1 / q))
+        assert_drawn_from(walks[(walks[:, 0] == t) & (walks[:, 1] == v), 2], weights[v] * pi)

@@ -7,7 +7,8 @@ import jax
 import numpy as np
 import pytest
 
-from jaxsocial.config.jobs import Node2VecConfig, SocializedConfig
+from jaxsocial.cli.flags import parse_flags
+from jaxsocial.config.jobs import Node2VecConfig, SocializedConfig, StudyConfig
 from jaxsocial.data.documents import Documents
 from jaxsocial.embeddings import node2vec, socialized_step
 from jaxsocial.embeddings.skipgram import SkipGramTables
@@ -18,6 +19,10 @@ from jaxsocial.graph.walks import WalkGraph
 from jaxsocial.models.classifier import SocialClassifier
 from jaxsocial.models.hierarchical import HierarchicalClassifier
 from jaxsocial.pipeline.embedder import trial_of
+from jaxsocial.pipeline.extended import pose_extended
+from jaxsocial.pipeline.study import plan_study
+from jaxsocial.pipeline.vectors import Vectors
+from jaxsocial.pipeline.workdir import job_inputs
 from jaxsocial.runtime import devices
 from jaxsocial.training import step
 from jaxsocial.training.batches import plan_chunks
@@ -25,6 +30,8 @@ from jaxsocial.training.collate import collate_posts
 from jaxsocial.training.problem import Problem, Split, Table
 from jaxsocial.training.sentences import sentence_collate
 from tests.helpers import graph_of
+from tests.jobs import arguments
+from tests.tiny_encoder import write_encoder
 
 DOCUMENTS = Documents.from_texts(["a b . c", "b c d", "d . a a b"] * 2, False)
 AUTHORS, GRAPH = np.arange(6, dtype=np.int32) % 4, graph_of([(0, 1), (1, 2), (2, 3), (0, 2)])
@@ -74,6 +81,19 @@ def test_classifiers(name, precision):
         text = lowered_sweep(start, train, TRIAL, problem.start, shared)
     products = [line for line in text.splitlines() if "stablehlo.dot_general" in line]
     assert {"lhs_precision_type = bf16" in line for line in products} == {name == "gat"}
+
+
+def test_a_fine_tuned_transformer_with_two_hops_of_attention(tmp_path):
+    flags = f"--text_encoder={write_encoder(tmp_path / 'tiny')}", "--finetune", "--hops=2"
+    flags += "--gat_query=post", "--neighbour_labels", "--fallback", "--class_weights"
+    config = parse_flags(StudyConfig, arguments("run", tmp_path, flags))
+    features = plan_study(config, job_inputs(config))[0]
+    users = features.inputs.corpus.graph.users
+    vectors = Vectors(users, Table(np.ones((len(users) + 2, 4), np.float32)))
+    problem = pose_extended(features, {}, vectors, attends=True, reads_text=True)[1]
+    start, train = (partial(f, problem.model) for f in (step.initial_state, step.train_chunk))
+    shared = problem.frozen, problem.train.labels, problem.train.chunks[0]
+    assert "xbf16>" in lowered_sweep(start, train, TRIAL, problem.start, shared)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
+
+from jaxsocial.evaluation.metrics import Metric
+from jaxsocial.evaluation.pooling import calibration_error, fit_pool, leanings_for, logs_of
+from jaxsocial.evaluation.selection import Selection
+
+
+def as_logs(log_odds):
+    return logs_of(softmax(np.stack([0 * log_odds, log_odds], axis=-1), axis=-1))
+
+
+def drawn(log_odds, rng):
+    return (rng.logistic(size=log_odds.shape) < log_odds) * 1
+
+
+def test_two_classes_pool_as_logistic_regression_does():
+    rng = np.random.default_rng(0)
+    evidence = rng.normal(size=(2, 3000))
+    labels = drawn([0.5, 2] @ evidence - 1, rng)
+    pool = fit_pool(as_logs(evidence), labels, np.ones(3000), penalty=np.zeros((2, 2)))
+    expected = LogisticRegression(C=1e9, tol=1e-8).fit(evidence.T, labels).predict_proba(evidence.T)
+    np.testing.assert_allclose(pool.probabilities(as_logs(evidence)), expected, atol=1e-3)
+
+
+def test_leanings_are_the_known_optimal_decisions():
+    rng = np.random.default_rng(0)
+    odds = rng.normal(-3, 2, 20_000)
+    chances, labels = np.exp(as_logs(odds)), drawn(odds, rng)
+    accuracy, recall, f1 = (Metric(n, "ab") for n in ("accuracy", "mean_recall", "f1:b"))
+    assert leanings_for(accuracy, chances).tolist() == [1, 1]
+    by_prior = leanings_for(recall, chances) * np.bincount(labels)
+    assert by_prior[0] == pytest.approx(by_prior[1], rel=0.05)
+    # Lipton et al. (2014): the best threshold is half of the best F1.
+    leanings = leanings_for(f1, chances)
+    best = f1(labels, np.argmax(chances * leanings, axis=1))
+    assert leanings[0] / leanings.sum() == pytest.approx(best / 2, abs=0.03)
+
+
+def test_calibration_error():
+    chances = np.array([[0.75, 0.25]] * 4 + [[0.05, 0.95]] * 4)
+    assert calibration_error(chances, np.array([0, 0, 0, 1, 1, 1, 0, 0])) == pytest.approx(0.225)
+
+
+def heard(seed, signal):
+    """Whether a candidate that knows only authors joins, if `signal` of what it knows is real."""
+    rng, authors = np.random.default_rng(seed), np.arange(600) // 10
+    camps, noise, text = rng.normal(size=60), rng.normal(size=60), rng.normal(size=600)
+    social = (signal * camps + (1 - signal) * noise)[authors]
+    logs = {"text": as_logs(text)[None], "social": as_logs(social)[None]}
+    labels, metric = drawn(text + 2 * camps[authors], rng), Metric("accuracy", "ab")
+    return "social" in Selection(logs, {"social"}, labels, authors, np.ones(2) / 2, metric).choose()
+
+
+def test_authors_are_heard_for_their_signal_and_not_for_their_luck():
+    assert all(heard(seed, 0.8) for seed in range(5))
+    assert sum(heard(seed, 0.0) for seed in range(20)) <= 1

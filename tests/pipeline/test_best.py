@@ -1,0 +1,103 @@
+import shutil
+
+import numpy as np
+import pytest
+
+import jaxsocial
+from jaxsocial.cli.flags import parse_flags
+from jaxsocial.config.jobs import StudyConfig
+from jaxsocial.pipeline import best, candidates
+from jaxsocial.pipeline.study import plan_study
+from jaxsocial.pipeline.text_encoders import suitable_encoders
+from jaxsocial.pipeline.workdir import job_inputs
+from jaxsocial.runtime.checkpoints import load_checkpoint
+from tests.helpers import read_predictions, read_results
+from tests.jobs import POSTS, arguments, job
+from tests.tiny_encoder import write_encoder
+
+TEST = [post for post in POSTS if post["split"] == "test"]
+QUICK = "--encoder=best", "--seeds=2", "--n2v_epochs=3"
+
+
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    return f"--text_encoder={write_encoder(tmp_path_factory.mktemp('tiny'))}"
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory, encoder):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(best, "_HOPELESS_GAP", 1)
+        yield job("run", tmp_path_factory.mktemp("best"), *QUICK, encoder, "--control", "--report")
+
+
+def planned(folder, *flags, **corpus):
+    config = parse_flags(StudyConfig, arguments("run", folder, [*QUICK, *flags], **corpus))
+    return plan_study(config, job_inputs(config))[0]
+
+
+def test_it_finds_the_network_and_says_what_it_picked(study):
+    workdir, printed = study
+    results = read_results(workdir)
+    record, tried = results["models"]["best"], results["models"]["best"]["candidates"]
+    assert {"linear", "characters", "frozen", "fine-tuned", "labels", "attention"} <= set(tried)
+    assert tried[record["picked"][0]]["is_social"] and f"weights: {record['picked'][0]}" in printed
+    assert min(record["test"]) > max(results["models"]["best_text"]["test"]) + 0.15
+    assert results["evidence"]["verdict"]["answer"] == "helps"
+    assert "The candidates of best" in (workdir / "report.html").read_text(encoding="utf-8")
+
+
+def test_changing_every_test_label_changes_no_prediction(study, encoder, tmp_path):
+    other = {"normal": "hateful", "hateful": "normal"}
+    flipped = [post | {"label": other[post["label"]]} if post in TEST else post for post in POSTS]
+    again = job("run", tmp_path, *QUICK, encoder, posts=flipped)[0]
+    assert read_predictions(again) == read_predictions(study[0])
+
+
+def test_a_job_that_ended_before_its_models_were_saved_trains_nothing_again(
+    study, encoder, tmp_path
+):
+    workdir = shutil.copytree(study[0], tmp_path / "work")
+    shutil.rmtree(workdir / "best")
+    assert "best tries" not in job("run", tmp_path, *QUICK, encoder)[1]
+    assert read_predictions(workdir) == read_predictions(study[0])
+
+
+def test_an_export_repeats_the_run_explains_it_and_places_a_newcomer(study, tmp_path):
+    workdir = study[0]
+    model = jaxsocial.export(workdir, tmp_path / "model")
+    posts = [*TEST, {"text": "w1 hint0", "author": "new"}]
+    edges = [{"source": "new", "target": f"u{friend}"} for friend in (1, 3, 5)]
+    rows = jaxsocial.predict(model, TEST, seed=1).rows
+    assert {row["id"]: row["prediction"] for row in rows} == read_predictions(workdir)["best", 1]
+    *rows, newcomer = jaxsocial.predict(model, posts, edges=edges, explain=True).rows
+    alone = load_checkpoint(workdir / "best_text" / "scored")
+    answers = np.argmax(alone.arrays["test"].mean(axis=0) * alone.description["leanings"], axis=1)
+    assert [row["text_alone"] for row in rows] == [("normal", "hateful")[one] for one in answers]
+    assert newcomer["prediction"] == "hateful"
+    assert {newcomer[f"neighbour_{rank}"] for rank in (1, 2, 3)} == {"u1", "u3", "u5"}
+
+
+def test_the_plan_fits_the_budget_and_the_texts_part_ignores_the_graph(tmp_path, encoder):
+    def plan(name, minutes, **corpus):
+        flags = encoder, f"--budget_minutes={minutes}"
+        return candidates.plan_candidates(planned(tmp_path / name, *flags, **corpus))
+
+    short, long = plan("short", 1), plan("long", 25)
+    assert len(short) < len(long) and sum(one["seconds"] for one in short) <= 60
+    of_text = [one for one in long if one["model"] in ("linear", "ling")]
+    assert plan("alone", 25, edges=None) == of_text
+
+
+@pytest.mark.parametrize(
+    ("text", "is_english"),
+    [
+        ("I think that they will win the game tonight", True),
+        ("Ich finde, was er da sagt, ist also in Ordnung", False),
+        ("No me gusta lo que ha dicho a la prensa", False),
+        ("今天的比赛很好看", False),
+    ],
+)
+def test_the_encoder_suits_the_language(tmp_path, text, is_english):
+    inputs = planned(tmp_path, posts=[post | {"text": text} for post in POSTS]).inputs
+    assert ("multilingual" not in suitable_encoders(inputs)[0]) == is_english
