@@ -112,7 +112,8 @@ def draw_walks(
     assert fixed.graph is not None
     sources = jnp.maximum(starts, 0).ravel()
     bias, q = fixed.bias, 1.0 if program.q_is_one else trial.q
-    restart = 0.0 if bias is None else restart_probability(trial.alpha, bias.weight[sources])
+    phi = bias.weight if bias else None
+    restart = 0.0 if phi is None else restart_probability(trial.alpha, phi[sources])
     walks = random_walks(key, fixed.graph, sources, program.walk_length, trial.p, q, bias, restart)
     return jnp.where(starts[..., None] < 0, -1, walks.reshape(*starts.shape, -1))
 

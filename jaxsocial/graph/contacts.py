@@ -58,7 +58,7 @@ class Contacts:
         edges = np.where(places < degrees[:, None], self.graph.offsets[askers, None] + places, -1)
         if without is not None:
             edges[self.edges.users[edges] == without[:, None]] = -1
-        own = askers, SELF, 0
+        own = askers, np.asarray(SELF), np.asarray(0)
         return Listed(
             *(
                 np.insert(column[edges], 0, first, axis=1)

@@ -20,7 +20,8 @@ from jaxsocial.graph.user_graph import UNKNOWN_USER
 from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.text_encoders import AUTO, suitable_encoders
 
-# Shares of the budget. Without fine-tuning, its share goes to a larger frozen encoder.
+# Shares of the budget. Without fine-tuning, its share goes to a larger frozen encoder,
+# unless the posts are so long that it would read little of them.
 _FOR_FROZEN, _FOR_TUNING, _FOR_AUTHORS = 0.15, 0.5, 0.2
 # Operations a second on real tokens, in a pass forward. An accelerator's is a cautious guess.
 _OF_A_CORE, _OF_AN_ACCELERATOR, _MOST_CORES = 50e9, 3e12, 8
@@ -75,14 +76,17 @@ def plan_candidates(features: Features) -> list[dict[str, Any]]:
     ]
     costs = _encoder_costs(features, shared["topic"])
     tuned = list(_tuned(features, costs, shared, _FOR_TUNING * budget))[:1]
+    lengths = inputs.posts("train").documents.lengths
+    reads_most = np.minimum(lengths, features.config.model.max_tokens).sum() > lengths.sum() / 2
     head = shared | {"classifier_units": 128}
     frozen = [
         Candidate("frozen", "ling", head | {"text_encoder": name}, seconds)
         for name, per_post in costs.items()
         if (seconds := per_post * len(inputs.corpus.posts))
-        <= (_FOR_FROZEN + _FOR_TUNING * (not tuned)) * budget
+        <= (_FOR_FROZEN + _FOR_TUNING * (reads_most and not tuned)) * budget
     ][-1:]
-    social, left = [], _FOR_AUTHORS * budget
+    social: list[Candidate] = []
+    left = _FOR_AUTHORS * budget
     for candidate in _social(features, frozen[0].flags if frozen else None, left):
         if candidate.seconds <= left or not social:
             social.append(candidate)
@@ -148,8 +152,8 @@ def _social(features: Features, text: dict[str, Any] | None, seconds: float) -> 
     if graph.degrees[train].any():
         settings = config.node2vec
         steps = np.count_nonzero(graph.degrees) * settings.n2v_walks * settings.n2v_length
-        walking = steps * node2vec_epochs(graph, settings) * _SECONDS_PER_WALK_STEP
-        model, walking = ("gat", float(walking)) if walking <= seconds / 2 else ("labels", 0.0)
+        walking = float(steps * node2vec_epochs(graph, settings) * _SECONDS_PER_WALK_STEP)
+        model, walking = ("gat", walking) if walking <= seconds / 2 else ("labels", 0.0)
         labels = shared | {"neighbour_labels": True, "gat_scoring": "v2"}
         yield Candidate("labels", "labels", labels, cost(30), reads_text=False)
         if model == "gat":

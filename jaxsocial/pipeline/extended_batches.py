@@ -50,7 +50,8 @@ def extended_chunks(
         parts, columns = [text, social], columns | of_authors
 
     def collate(batch: np.ndarray) -> Collated:
-        rows, fields, edges = {}, {name: column[batch] for name, column in columns.items()}, 0
+        rows: dict[str, np.ndarray] = {}
+        fields, edges = {name: column[batch] for name, column in columns.items()}, 0
         for part in (gather(batch) for gather in parts):
             rows, fields, edges = rows | part.rows, fields | part.inputs, edges + part.edges
         return Collated(rows, ExtendedInputs(**fields), edges)
