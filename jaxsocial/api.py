@@ -124,7 +124,7 @@ def load_corpus(
     frames = {}
     for role, table in {"posts": data, "edges": edges, "timelines": timelines}.items():
         if table is not None and not isinstance(table, str | os.PathLike):
-            frames[role] = Frame(f"the {role}", table)
+            frames[role] = Frame(f"the {role}", [*table] if isinstance(table, Iterator) else table)
             table = frames[role].name
         settings["data" if role == "posts" else role] = table
     config = parse_flags(DataConfig, _flags({**settings, "task": task}))

@@ -1,5 +1,6 @@
 import http.server
 import os
+import tempfile
 import threading
 from pathlib import Path
 
@@ -10,6 +11,10 @@ os.environ["JAX_NUM_CPU_DEVICES"] = "4"
 # The tests' models are tiny, so compiling them takes longer than running them.
 os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
 os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.1"
+if "PYTEST_XDIST_WORKER" not in os.environ:
+    # The workers inherit it, and so compile nothing that another test has.
+    _COMPILED = tempfile.TemporaryDirectory()
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = _COMPILED.name
 os.environ["no_proxy"] = "127.0.0.1"
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxsocial.config.corpora import ReadingConfig
 from jaxsocial.data.edges import ENDS
-from jaxsocial.data.tables.headers import Columns
+from jaxsocial.data.tables.headers import Columns, plain
 from jaxsocial.data.tables.records import Record
 from jaxsocial.data.tables.table import Source, Table
 from jaxsocial.graph.ties import Arcs, ties_of
@@ -21,9 +21,18 @@ _LIGHTEST, _HEAVIEST = 1e-30, 1e30
 
 
 def read_ties(
-    source: Source, graph: UserGraph, reading: ReadingConfig, notes: Notes, weighted: bool
+    source: Source,
+    graph: UserGraph,
+    reading: ReadingConfig,
+    notes: Notes,
+    weighted: bool,
+    studied: str | None = None,
 ) -> np.ndarray:
-    spellings = {**ENDS, **({"weight": ("weight", "weights")} if weighted else {})}
+    """`studied` is the name that the weights' column had in a study."""
+    spellings = {
+        **ENDS,
+        **({"weight": (plain(studied or "weight"), "weight", "weights")} if weighted else {}),
+    }
     columns = Columns(spellings, tuple(ENDS), header_is_optional=True)
     table = Table(source, columns.renamed(reading.columns(*spellings)), reading.encoding)
     weights = array("f")
@@ -34,7 +43,7 @@ def read_ties(
 
     pairs = graph.nodes_of(user for record in table for user in ends(record)).reshape(-1, 2)
     given = np.asarray(weights)
-    if 0 < (blank := int(np.isnan(given).sum())) < len(given):
+    if weighted and (blank := int(np.isnan(given).sum())):
         notes.add(f"{source.name}: {blank:,} edges have no weight, and get 1.")
     kept = (pairs != UNKNOWN_USER).all(axis=1)
     sources, targets = pairs[kept].T

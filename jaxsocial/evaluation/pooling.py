@@ -38,6 +38,8 @@ def fit_pool(
 
     The weights w also cost wᵀ·`penalty`·w / 2.
     """
+    classes, (present, labels) = logs.shape[2], np.unique(labels, return_inverse=True)
+    logs = logs[..., present]
     models, centres = len(logs), logs.mean(axis=1)
     logs, truth = logs - centres[:, None], np.eye(logs.shape[2])[labels]
 
@@ -52,7 +54,11 @@ def fit_pool(
     start = np.append(np.full(models, 1 / models), np.zeros(logs.shape[2]))
     bounds = [(least_weight, None)] * models + [(None, None)] * logs.shape[2]
     weights, bias = np.split(minimize(loss, start, jac=True, bounds=bounds).x, [models])
-    return Pool(weights, bias - weights @ centres)
+    bias = bias - weights @ centres
+    # A class that these few posts lack may well occur later.
+    biases = np.full(classes, bias.mean())
+    biases[present] = bias
+    return Pool(weights, biases)
 
 
 def leanings_for(metric: Metric, probabilities: np.ndarray) -> np.ndarray:

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxsocial.config.extensions import BEST
+from jaxsocial.embeddings.pretrained import load_pretrained
+from jaxsocial.errors import InputError
 from jaxsocial.evaluation.bootstrap import clusters_of
 from jaxsocial.evaluation.selection import Selection
 from jaxsocial.evaluation.significance import present
@@ -112,7 +114,8 @@ def _train_candidates(features: Features) -> tuple[dict[str, Member], dict[str, 
 
         def decide(candidate: Candidate = candidate) -> Checkpoint:
             is_late = hosts.on_leader(lambda: time.monotonic() - began + candidate.seconds > budget)
-            why = "the time was up" if is_late and members else _hopeless(candidate, members)
+            why = "the time was up" if is_late and candidate.model != "linear" else None
+            why = why or _hopeless(candidate, members) or _unavailable(candidate)
             return Checkpoint({"skipped": why}, {})
 
         if why := plan.at(candidate.name).remember(decide).description["skipped"]:
@@ -131,6 +134,16 @@ def _hopeless(candidate: Candidate, members: Mapping[str, Member]) -> str | None
         linear = max(one.score for one in members.values() if one.candidate.model == "linear")
         if members["frozen"].score < linear - _HOPELESS_GAP:
             return "on validation, the frozen encoder is far below a linear model"
+    return None
+
+
+def _unavailable(candidate: Candidate) -> str | None:
+    """The plan has fetched no weights."""
+    try:
+        if name := candidate.flags.get("text_encoder"):
+            load_pretrained(name)
+    except InputError as error:
+        return str(error)
     return None
 
 

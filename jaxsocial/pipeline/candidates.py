@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -55,7 +56,7 @@ class Candidate:
             encoder=("all",),
             seeds=min(study.seeds, flags.get("seeds", study.seeds)),
             training=study.training.replacing(flags),
-            model=study.model.replacing(flags),
+            model=study.model.replacing(flags | {"word_vectors": None}),
             tuning=SearchConfig(),
             extensions=extensions.replacing(flags),
         )
@@ -85,12 +86,19 @@ def plan_candidates(features: Features) -> list[dict[str, Any]]:
         if (seconds := per_post * len(inputs.corpus.posts))
         <= (_FOR_FROZEN + _FOR_TUNING * (reads_most and not tuned)) * budget
     ][-1:]
+    if costs and not frozen:
+        inputs.notes.add(
+            f"Warning: best goes without {Path(next(iter(costs))).name} frozen, which needs more "
+            "than its share of --budget_minutes."
+        )
     social: list[Candidate] = []
     left = _FOR_AUTHORS * budget
     for candidate in _social(features, frozen[0].flags if frozen else None, left):
         if candidate.seconds <= left or not social:
             social.append(candidate)
             left -= candidate.seconds
+        else:
+            inputs.notes.add(f"best does not try {candidate.name}: --budget_minutes is too short.")
     return [asdict(candidate) for candidate in (*linear, *frozen, *social, *tuned)]
 
 

@@ -203,6 +203,7 @@ class Features:
         arguments, asked = [graph, dimensions, config, seed], self.config.extensions
         if asked.edge_weights or asked.directed:
             arguments.append(move_weights(graph, self.ties, asked.edge_weights, asked.directed))
+            progress = progress.at("weighted", arguments[-1])
 
         def train(*given: Any) -> tuple[np.ndarray, np.ndarray]:
             return node2vec(graph, dimensions, config, seed, progress, *given[4:])

@@ -63,6 +63,17 @@ class Inputs:
         again = partial(cls.load, cache=cache, frames=frames, extras=extras)
         return cls(config, corpus, notes, again, extras)
 
+    def with_extras(self, extras: frozenset[str]) -> "Inputs":
+        if extras <= self.extras:
+            return self
+        again = self.read_again(self.config, extras=extras)
+        if again.corpus.digest != self.corpus.digest:
+            raise InputError(
+                "this job reads more of the tables, and they have changed since load_corpus. Load "
+                "them again."
+            )
+        return again
+
     def for_another_job(self) -> "Inputs":
         """Shares the corpus and its tokens, but not the notes that a job will add."""
         fresh = replace(self, notes=copy.deepcopy(self.notes))

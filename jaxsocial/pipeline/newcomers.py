@@ -80,8 +80,8 @@ def with_edges(
 
 
 def _joined_ties(graph: UserGraph, nodes: np.ndarray, old: Arcs, new: Arcs) -> np.ndarray:
-    """An arc that is listed again has its new weight."""
-    arcs = Arcs(*map(np.append, new, (nodes[old.sources], nodes[old.targets], old.weights)))
+    """An arc that is listed again keeps its weight."""
+    arcs = Arcs(*map(np.append, (nodes[old.sources], nodes[old.targets], old.weights), new))
     _, first = np.unique(arcs.sources.astype(np.int64) * len(graph.users) + arcs.targets, True)
     return ties_of(graph, Arcs(*(column[first] for column in arcs)))
 

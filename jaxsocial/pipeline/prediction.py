@@ -38,7 +38,7 @@ class Prediction:
         predictor, classes, strangers = self.predictor, self.predictor.metric.classes, 0
         numbers = {label: number for number, label in enumerate(classes)}
         study = self._saved.results["config"]
-        topics, without_topic = predictor.model.description.get("reads_topic", False), 0
+        topics, without_topic = predictor.reads_topic, 0
         parts = new_posts(self._posts, self._config.tables, study, classes, self.notes, topics)
         with progress_bar("predicting", None, "post") as bar:
             for posts in parts:

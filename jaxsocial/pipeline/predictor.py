@@ -60,6 +60,11 @@ class Predictor:
         return UserGraph.without_edges(users) if users else None
 
     @property
+    def reads_topic(self) -> bool:
+        models = [self.model, self._text_model] if self.config.explain else [self.model]
+        return any(model.description.get("reads_topic") for model in models)
+
+    @property
     def header(self) -> list[str]:
         header = ["id", "prediction", *(f"p_{label}" for label in self.metric.classes)]
         header += ["text_alone", "text_alone_p"] * self.config.explain
@@ -119,9 +124,11 @@ class Predictor:
         graph = read_graph(source, self.model.description["users"], reading, self.notes)
         hows, ties = [part.description["contacts"] for part in parts if "ties" in part.arrays], None
         if hows:
-            ties = read_ties(
-                source, graph, reading, self.notes, any(how["weighted"] for how in hows)
+            weighted, name = (
+                any(how["weighted"] for how in hows),
+                self.saved.results["config"]["weight_column"],
             )
+            ties = read_ties(source, graph, reading, self.notes, weighted, name)
         self.model, placed = with_edges(self.model, graph, ties)
         self.notes.add(f"{placed:,} newcomers get a vector from their neighbours.")
 

@@ -137,7 +137,8 @@ def _unread_flags(command: str, begun: Set[str], config: Mapping[str, Any]) -> s
         readers = [
             (flags(SocializedConfig()), {"socialized", "swe", "brw"}),
             (flags(Node2VecConfig()), {"node2vec", "n2v", BEST}),
-            ([flag for flag in config if "gat_" in flag], {"gat"}),
+            (["gat_units", "gat_heads"], {"gat", BEST}),
+            (["gat_vectors", "grid_gat_units", "grid_gat_heads"], {"gat"}),
             (["pv_epochs"], {"pv"}),
             *(([flag], {*names}) for flag, names in ExtensionsConfig().readers.items()),
         ]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from jaxsocial.config.extensions import BEST_TEXT
 from jaxsocial.config.jobs import MODELS
 from jaxsocial.embeddings.lexicon import Lexicon
 from jaxsocial.errors import InputError
@@ -40,7 +41,7 @@ class SavedModels:
         models = self.results["models"]
         if asked and asked not in models:
             raise InputError(f"--encoder={asked}: {self.folder} has only {', '.join(models)}.")
-        learners = tuple(name for name in MODELS if name != "frequency")
+        learners = tuple(name for name in MODELS if name not in ("frequency", BEST_TEXT))
         best = self.results.get("exported") or best_on_validation(models, learners)
         return asked or best or next(iter(models))
 

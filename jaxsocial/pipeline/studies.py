@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from jaxsocial.config.extensions import BEST
 from jaxsocial.config.jobs import StudyConfig
 from jaxsocial.evaluation.significance import present
 from jaxsocial.pipeline.evidence import network_model
@@ -61,6 +62,9 @@ def _cross_validate(
     results["data"]["splits"] = {
         f"fold {n}": len(one.tested.posts.ids) for n, (_, one) in enumerate(folds, 1)
     }
+    for number, (planned, _) in enumerate(folds, 1):
+        if picked := planned["models"].get(BEST, {}).get("picked"):
+            inputs.notes.add(f"In fold {number}, best picked {', '.join(picked)}.")
     inputs.notes.add(
         f"Cross-validation: every post is tested in one of {len(numbers)} folds, and a seed's test "
         "score is on all posts. Figures 2 and 3 and the learning curves are the first fold's."

@@ -44,8 +44,7 @@ class Split(NamedTuple):
 
 def plan_study(config: StudyConfig, inputs: Inputs) -> tuple[Features, list[str], dict[str, Any]]:
     """Finds every mistake in the input before anything is written."""
-    if not config.extras <= inputs.extras:
-        inputs = inputs.read_again(config.corpus, extras=config.extras)
+    inputs = inputs.with_extras(config.extras)
     if not inputs.corpus.posts:
         raise InputError(
             f"--data={config.corpus.data}: no post has a 'label' column with a value. "
@@ -92,6 +91,8 @@ def run_split(
         workdir.at(LEXICON, features.lexicon.keep_in)
     models = results["models"]
     wanted = [name for name in ENCODERS if name in (*asked, *models)]
+    if {BEST, BEST_TEXT} & {*wanted} and BEST not in asked:
+        raise InputError(f"{workdir.path} holds best, so name best in --encoder too.")
     guesses = {
         name: stored_guesses(name, inputs, workdir)
         for name in wanted

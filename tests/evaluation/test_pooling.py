@@ -25,6 +25,15 @@ def test_two_classes_pool_as_logistic_regression_does():
     np.testing.assert_allclose(pool.probabilities(as_logs(evidence)), expected, atol=1e-3)
 
 
+def test_a_class_that_the_posts_lack_is_not_suppressed():
+    rng = np.random.default_rng(0)
+    chances = rng.dirichlet([1, 1, 1], 2000)
+    labels = rng.multinomial(1, chances).argmax(axis=1)
+    logs, kept = logs_of(chances)[None], labels < 2
+    pool = fit_pool(logs[:, kept], labels[kept], np.ones(kept.sum()), np.zeros((1, 1)))
+    np.testing.assert_allclose(pool.probabilities(logs), chances, atol=0.05)
+
+
 def test_leanings_are_the_known_optimal_decisions():
     rng = np.random.default_rng(0)
     odds = rng.normal(-3, 2, 20_000)

@@ -61,6 +61,9 @@ def test_a_job_that_ended_before_its_models_were_saved_trains_nothing_again(
     shutil.rmtree(workdir / "best")
     assert "best tries" not in job("run", tmp_path, *QUICK, encoder)[1]
     assert read_predictions(workdir) == read_predictions(study[0])
+    assert "--gat_units" in job("run", tmp_path, *QUICK, encoder, "--gat_units=9", status=1)[1]
+    more = "--encoder=ling", *QUICK[1:], encoder
+    assert "name best in --encoder too" in job("run", tmp_path, *more, status=1)[1]
 
 
 def test_an_export_repeats_the_run_explains_it_and_places_a_newcomer(study, tmp_path):

@@ -15,8 +15,10 @@ from tests.jobs import job, start, stored_probabilities
 @pytest.fixture(scope="module")
 def one_device(tmp_path_factory):
     folder = tmp_path_factory.mktemp("one")
-    process = start("run", folder, "--encoder=ling", JAX_NUM_CPU_DEVICES="1")
+    environment = {"JAX_NUM_CPU_DEVICES": "1", "JAX_COMPILATION_CACHE_DIR": ""}
+    process = start("run", folder, "--encoder=ling", f"--cache={folder}", **environment)
     assert "Devices: 1 ×" in process.communicate()[0] and process.returncode == 0
+    assert any((folder / "compiled").iterdir())
     return folder / "work"
 
 
@@ -60,10 +62,9 @@ def test_two_processes_agree_with_one_and_only_the_first_writes(one_device, tmp_
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         flags = [f"--coordinator=127.0.0.1:{probe.getsockname()[1]}", "--processes=2"]
+    environment = {"JAX_NUM_CPU_DEVICES": "2", "JAX_COMPILATION_CACHE_DIR": ""}
     processes = [
-        start(
-            "run", tmp_path / n, "--encoder=ling", *flags, f"--process={n}", JAX_NUM_CPU_DEVICES="2"
-        )
+        start("run", tmp_path / n, "--encoder=ling", *flags, f"--process={n}", **environment)
         for n in "01"
     ]
     try:

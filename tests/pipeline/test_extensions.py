@@ -112,3 +112,14 @@ def test_training_authors_are_strangers_where_later_ones_are(tmp_path):
 def test_a_flag_that_would_do_nothing_is_refused(tmp_path, flags, message):
     workdir, printed = job("run", tmp_path, *flags, status=1)
     assert message in printed and not workdir.exists()
+
+
+def test_tables_in_memory_are_read_again_only_if_they_are_unchanged():
+    posts, edges = list(POSTS), ({"source": a, "target": b} for a, b in EDGES)
+    inputs = jaxsocial.load_corpus(posts, edges=edges)._inputs
+    assert len(inputs.with_extras(frozenset({"ties"})).corpus.ties) == len(
+        inputs.corpus.graph.neighbours
+    )
+    posts.pop()
+    with pytest.raises(jaxsocial.InputError, match="changed since load_corpus"):
+        inputs.with_extras(frozenset({"ties"}))
