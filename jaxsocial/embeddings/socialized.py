@@ -126,6 +126,7 @@ class Trainer:
         epoch, done = saved.description["epoch"], saved.description["chunk"]
         mesh, losses = devices.mesh_for(len(trials)), np.array(saved.arrays.pop("losses"))
         fixed, dimensions = devices.replicate(self.fixed, mesh), self.pairs.config.dimensions
+        vars(self)["fixed"] = fixed  # so that a large graph is not held twice
         state = _onto_devices(trials, saved.arrays, mesh)
         train = _compiled(train_chunk, self.program, mesh, light=not self.pairs.per_document.any())
         pending: list[jax.Array] = []
@@ -179,7 +180,7 @@ def _onto_devices(trials: list[Trial], arrays: dict[str, Any], mesh: Mesh) -> St
 
 def _off_devices(state: State, runs: np.ndarray, dimensions: int) -> State:
     def narrowed(table: jax.Array) -> np.ndarray:
-        copy = np.ascontiguousarray(devices.collect(table, runs)[..., :dimensions])
+        copy = devices.collect(table, runs, np.s_[:, :dimensions])
         _make_room_for(copy)
         return copy
 

@@ -83,7 +83,14 @@ def _checkpointer() -> ocp.Checkpointer:
     this = jax.process_index()
     alone = ocp.options.MultiprocessingOptions(primary_host=this, active_processes={this})
     registry = ocp.handlers.DefaultCheckpointHandlerRegistry()
-    arrays = ocp.PyTreeCheckpointHandler(use_compression=False, multiprocessing_options=alone)
+    # Nothing changes an array while it is saved, so it needs no copy.
+    uncopied = np.ndarray, ocp.type_handlers.NumpyHandler(deepcopy_host_arrays=False)
+    unused = jax.Array, ocp.type_handlers.get_type_handler(jax.Array)  # Orbax warns without one
+    arrays = ocp.PyTreeCheckpointHandler(
+        use_compression=False,
+        multiprocessing_options=alone,
+        type_handler_registry=ocp.type_handlers.create_type_handler_registry(uncopied, unused),
+    )
     description = ocp.JsonCheckpointHandler(multiprocessing_options=alone)
     for args in (ocp.args.PyTreeSave, ocp.args.PyTreeRestore):
         registry.add("arrays", args, arrays)

@@ -60,8 +60,8 @@ def replicate(tree: Any, mesh: Mesh) -> Any:
     return jax.tree.map(lambda array: _place(np.asarray(array), mesh, PartitionSpec()), tree)
 
 
-def collect(tree: Any, runs: np.ndarray) -> Any:
-    """Copies some runs of spread arrays to every host, by their places before `spread`."""
+def collect(tree: Any, runs: np.ndarray, part: Any = ...) -> Any:
+    """Copies a `part` of some runs to every host, by their places before `spread`."""
 
     def fetch(array: jax.Array) -> np.ndarray:
         devices = array.sharding.num_devices
@@ -71,7 +71,7 @@ def collect(tree: Any, runs: np.ndarray) -> Any:
             # The whole array would first be joined into a copy, which JAX then keeps.
             ordered = sorted(array.addressable_shards, key=lambda shard: shard.index[0].start)
             shards = [np.asarray(shard.data) for shard in ordered]
-        return np.stack([shards[run % devices][run // devices] for run in runs])
+        return np.stack([shards[run % devices][run // devices][part] for run in runs])
 
     return jax.tree.map(fetch, tree)
 
