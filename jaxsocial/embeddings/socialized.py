@@ -107,6 +107,7 @@ class Trainer:
         epochs, runs = self.pairs.config.epochs, np.arange(len(trials))
         if saved is None:
             _ = self.fixed  # building it takes much memory, so the tables wait
+            release_freed_memory()
             saved = self._first_checkpoint(trials)
         elif saved.description["epoch"] < epochs:
             log.info("%s resumes in epoch %d.", self.title, saved.description["epoch"] + 1)
@@ -129,6 +130,7 @@ class Trainer:
         vars(self)["fixed"] = fixed  # so that a large graph is not held twice
         state = _onto_devices(trials, saved.arrays, mesh)
         train = _compiled(train_chunk, self.program, mesh, light=not self.pairs.per_document.any())
+        release_freed_memory()
         pending: list[jax.Array] = []
 
         def settle(keep: int) -> None:
