@@ -182,15 +182,14 @@ def _onto_devices(trials: list[Trial], arrays: dict[str, Any], mesh: Mesh) -> St
 
 def _off_devices(state: State, runs: np.ndarray, dimensions: int) -> State:
     def narrowed(table: jax.Array) -> np.ndarray:
-        copy = devices.collect(table, runs, np.s_[:, :dimensions])
-        _make_room_for(copy)
-        return copy
+        _make_room_for(table)
+        return devices.collect(table, runs, np.s_[:, :dimensions])
 
     visits = devices.collect(state.visits, runs)
     return state._replace(tables=jax.tree.map(narrowed, state.tables), visits=visits)
 
 
-def _make_room_for(table: np.ndarray) -> None:
+def _make_room_for(table: np.ndarray | jax.Array) -> None:
     """A large table seldom fits the gaps that earlier copies have left in the heap."""
     if table.nbytes > _LARGE_TABLE:
         release_freed_memory()

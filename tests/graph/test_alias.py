@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
 
+from jaxsocial.graph import alias
 from jaxsocial.graph.alias import alias_tables
 
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("kinds", [1, 3, 10_000])  # few kinds of weight make exact ties
-def test_each_entry_is_drawn_in_proportion_to_its_share(seed, kinds):
+def test_each_entry_is_drawn_in_proportion_to_its_share(seed, kinds, monkeypatch):
+    monkeypatch.setattr(alias, "_ENTRIES_AT_ONCE", 200 * 10**seed)
     rng = np.random.default_rng(seed)
     sizes = rng.choice([0, 1, 2, 3, 4, 7, 300], 2000)
     rows = np.repeat(np.arange(len(sizes)), sizes)
