@@ -9,6 +9,7 @@ import jax.numpy as jnp
 
 from jaxsocial.models.dropout import dropout
 from jaxsocial.models.mixed import mixed_product
+from jaxsocial.runtime.cpu import multiplies_bfloat16
 
 _DROPOUT = 0.1
 
@@ -84,7 +85,8 @@ class _Layer(nn.Module):
                 update = dropout(keys[number], update, jnp.float32(_DROPOUT))
             return nn.LayerNorm(shape.epsilon, name=name)(rows + update)
 
-        dense = partial(nn.Dense, dot_general=None if keys is None else _training_product)
+        is_mixed = keys is not None and multiplies_bfloat16()
+        dense = partial(nn.Dense, dot_general=_training_product if is_mixed else None)
         rows = states.reshape(-1, width)
         projected = dense(3 * width, name="heads")(rows)
         queries, answers, values = projected.reshape(posts, steps, 3, shape.heads, -1).transpose(

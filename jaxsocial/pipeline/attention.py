@@ -7,9 +7,10 @@ import numpy as np
 from scipy.special import entr
 
 from jaxsocial.graph.contacts import ABSENT
+from jaxsocial.graph.propagation import influences
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph, concatenated_ranges
 from jaxsocial.models.gat import LEAKY_SLOPE
-from jaxsocial.pipeline.ensemble import first_part
+from jaxsocial.pipeline.ensemble import parts_of
 from jaxsocial.pipeline.extended import apply_extended
 from jaxsocial.pipeline.extended_batches import contacts_of
 from jaxsocial.pipeline.inputs import Posts
@@ -34,25 +35,40 @@ def graph_of(model: TrainedModel) -> UserGraph:
 
 
 def attending_part(model: TrainedModel) -> TrainedModel | None:
-    """Of an ensemble, the weightiest member that attends."""
-    return first_part(model, lambda part: "graph" in part.arrays)
+    """Of an ensemble, the weightiest member that attends or, without one, that which propagates."""
+    parts = [part for part in parts_of(model) if "graph" in part.arrays]
+    return min(parts, key=lambda part: "tendencies" in part.arrays, default=None)
 
 
 def attention_on(model: TrainedModel, posts: Posts, most: int) -> list[Attention]:
     """For each post, with at most so many neighbours."""
     nodes = graph_of(model).nodes_of(posts.authors)
     if not (how := model.description.get("contacts")):
-        by_node = attention_of(model, nodes, most)
+        by_node = (_influences_of if "tendencies" in model.arrays else attention_of)(
+            model, nodes, most
+        )
         return [by_node[node] for node in nodes.tolist()]
-    listed, found = contacts_of(model).around(nodes, how["fanout"][0]), []
+    listed = contacts_of(model).around(nodes, how["fanout"][0])
     alpha = apply_extended(model, posts, listed.users.shape[1]).mean(axis=0, dtype=float)
-    for users, size, weights in zip(
-        listed.users, (listed.kinds != ABSENT).sum(1), alpha, strict=True
-    ):
-        best = 1 + np.argsort(-weights[1:size], kind="stable")[:most]
-        evenness = entr(weights[:size]).sum() / np.log(max(size, 2))
-        own = Attention(float(weights[0]), users[best], weights[best], evenness)
-        found.append(own if size > 1 else ALONE)
+    rows = zip(listed.users, (listed.kinds != ABSENT).sum(1), alpha, strict=True)
+    return [_ranked(users[1:size], weights[:size], most) for users, size, weights in rows]
+
+
+def _ranked(neighbours: np.ndarray, weights: np.ndarray, most: int) -> Attention:
+    """The author's own weight comes first."""
+    if not len(neighbours):
+        return ALONE
+    best = np.argsort(-weights[1:], kind="stable")[:most]
+    evenness = entr(weights).sum() / np.log(len(weights))
+    return Attention(float(weights[0]), neighbours[best], weights[1 + best], evenness)
+
+
+def _influences_of(model: TrainedModel, nodes: np.ndarray, most: int) -> dict[int, Attention]:
+    graph, found = graph_of(model), dict.fromkeys(nodes.tolist(), ALONE)
+    for node in found.keys() - {UNKNOWN_USER}:
+        if graph.degrees[node]:
+            weights = influences(graph, model.arrays["counts"], model.arrays["tendencies"], node)
+            found[node] = _ranked(graph.neighbours_of(node), weights, most)
     return found
 
 

@@ -14,11 +14,13 @@ from jaxsocial.errors import InputError
 from jaxsocial.evaluation.bootstrap import clusters_of
 from jaxsocial.evaluation.selection import Selection
 from jaxsocial.evaluation.significance import present
+from jaxsocial.pipeline.calibration import weigh_by_length
 from jaxsocial.pipeline.candidates import Candidate, plan_candidates
 from jaxsocial.pipeline.ensemble import apply_member, logs_by_seed, with_members
 from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.neural import fit_neural
 from jaxsocial.pipeline.ngrams import fit_any_linear
+from jaxsocial.pipeline.solved import SOLVED, fit_solved
 from jaxsocial.pipeline.trained import Fit, TrainedModel
 from jaxsocial.pipeline.vectors import Vectors, with_reserved_rows
 from jaxsocial.runtime import hosts
@@ -130,7 +132,11 @@ def _train_candidates(features: Features) -> tuple[dict[str, Member], dict[str, 
 
 
 def _hopeless(candidate: Candidate, members: Mapping[str, Member]) -> str | None:
-    if candidate.flags.get("finetune") and "frozen" in members:
+    is_tuned, has_frozen = candidate.flags.get("finetune"), "frozen" in members
+    reuses = candidate.flags.get("text_encoder") and not is_tuned and candidate.name != "frozen"
+    if reuses and not has_frozen:
+        return "it reads the frozen encoder"
+    if is_tuned and has_frozen:
         linear = max(one.score for one in members.values() if one.candidate.model == "linear")
         if members["frozen"].score < linear - _HOPELESS_GAP:
             return "on validation, the frozen encoder is far below a linear model"
@@ -153,6 +159,8 @@ def _train(candidate: Candidate, study: Features) -> Checkpoint:
     began, seeds = time.monotonic(), study.config.seed_numbers
     if candidate.model == "linear":
         model, record = fit_any_linear(features)
+    elif candidate.model in SOLVED:
+        model, record = fit_solved(features, candidate.model)
     else:
         attends = candidate.model in ("gat", "labels")
         title, users = f"{BEST}/{candidate.name}", _users(candidate.model, features)
@@ -161,8 +169,10 @@ def _train(candidate: Candidate, study: Features) -> Checkpoint:
     model.description["encoder"] = candidate.model
     model.description["own_seeds"] = seeds if model.description["seeds"] == seeds else []
     model.description["digest"] = digest_of(candidate.name, model.arrays)
-    chances = apply_member(model, study.inputs.posts("validation"))
-    logs = logs_by_seed(chances, model.description["own_seeds"], seeds)
+    posts, labels = study.inputs.posts("validation"), study.inputs.labels("validation")
+    if candidate.model == "linear":
+        weigh_by_length(model, apply_member(model, posts), labels, posts.documents.lengths)
+    logs = logs_by_seed(apply_member(model, posts), model.description["own_seeds"], seeds)
     record["seconds"] = round(time.monotonic() - began, 1)
     score = fmean(present(record["validation"]))
     log.info("%s: validation %.3f, %.0f s", candidate.name, score, record["seconds"])

@@ -1,15 +1,17 @@
-"""--calibrate: makes a model's probabilities mean what they say, and changes no seed's answer."""
+"""Makes a model's probabilities mean what they say."""
 
 import numpy as np
+from scipy.special import softmax
 
 from jaxsocial.evaluation.pooling import Pool, fit_pool, logs_of
 from jaxsocial.pipeline.trained import TrainedModel
 
 _PENALTY, _LEAST_SHARPNESS = np.full((1, 1), 0.1), 0.01
+_POWERS_OF_LENGTH = (0.0, 0.25, 0.5)
 
 
 def calibrate(model: TrainedModel, validation: np.ndarray, labels: np.ndarray) -> None:
-    """A temperature and a bias for each class. The leanings take that bias out of decisions."""
+    """--calibrate: a temperature and class biases. The leanings keep each seed's answers."""
     logs = logs_of(validation).mean(axis=0, keepdims=True)
     pool = fit_pool(logs, labels, np.ones(len(labels)), _PENALTY, _LEAST_SHARPNESS)
     model.arrays["calibration"] = pool._asdict()
@@ -20,3 +22,30 @@ def calibrated(model: TrainedModel, probabilities: np.ndarray) -> np.ndarray:
     if "calibration" not in model.arrays:
         return probabilities
     return Pool(**model.arrays["calibration"]).probabilities(logs_of(probabilities)[None])
+
+
+def weigh_by_length(
+    model: TrainedModel, validation: np.ndarray, labels: np.ndarray, lengths: np.ndarray
+) -> None:
+    """TF-IDF makes all posts equally long, though a long one may be far better evidence."""
+    centre, ones = logs_of(validation).mean(axis=(0, 1)), np.ones(len(labels))
+
+    def tried(power: float) -> tuple[float, dict]:
+        sizes = np.array([power, np.median(lengths), lengths.max()])
+        weighing = {"by_length": {"centre": centre, "sizes": sizes}}
+        logs = logs_of(weighed_by_length(TrainedModel({}, weighing), validation[:1], lengths))
+        chances = fit_pool(logs, labels, ones, _PENALTY).probabilities(logs)
+        return logs_of(chances)[np.arange(len(labels)), labels].sum(), weighing
+
+    model.arrays.update(max(map(tried, _POWERS_OF_LENGTH), key=lambda trial: trial[0])[1])
+
+
+def weighed_by_length(
+    model: TrainedModel, probabilities: np.ndarray, lengths: np.ndarray
+) -> np.ndarray:
+    """Departures from the usual logits grow as a power of the length, as far as validation went."""
+    if not (weighing := model.arrays.get("by_length")):
+        return probabilities
+    centre, (power, usual, longest) = weighing["centre"], weighing["sizes"]
+    factors = ((np.minimum(lengths, longest) + 1) / (usual + 1)) ** power
+    return softmax(centre + (logs_of(probabilities) - centre) * factors[:, None], axis=-1)

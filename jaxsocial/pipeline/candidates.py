@@ -19,29 +19,29 @@ from jaxsocial.errors import InputError
 from jaxsocial.graph.ties import strengths
 from jaxsocial.graph.user_graph import UNKNOWN_USER
 from jaxsocial.pipeline.features import Features
+from jaxsocial.pipeline.solved import PROPAGATION, QUADRATIC
 from jaxsocial.pipeline.text_encoders import AUTO, suitable_encoders
 
-# Shares of the budget. Without fine-tuning, its share goes to a larger frozen encoder,
-# unless the posts are so long that it would read little of them.
-_FOR_FROZEN, _FOR_TUNING, _FOR_AUTHORS = 0.15, 0.5, 0.2
+# Shares of the budget. A frozen encoder gets little if it would read only the posts' beginnings.
+_FOR_ENCODERS, _FOR_BEGINNINGS, _FOR_AUTHORS = 0.65, 0.15, 0.2
 # Operations a second on real tokens, in a pass forward. An accelerator's is a cautious guess.
 _OF_A_CORE, _OF_AN_ACCELERATOR, _MOST_CORES = 50e9, 3e12, 8
 _PASSES_IN_A_STEP, _POSTS_COUNTED = 4.3, 500
-_SECONDS_PER_WALK_STEP, _COMPILATION = 3.5e-6, 15
-_FEW_POSTS, _MOST_TUNED_RUNS = 5000, 3
+_SECONDS_PER_WALK_STEP, _SECONDS_TO_SOLVE, _COMPILATION = 3.5e-6, 1e-3, 15
+_FEW_POSTS, _MOST_TUNED_RUNS, _MOST_FORMS = 5000, 3, 100
 
 
 @dataclass(frozen=True)
 class Candidate:
     name: str
-    model: str  # linear, ling, random, n2v or gat, or labels for a GAT without user vectors
+    model: str  # a row of Table 2, a solved one, or labels for a GAT without user vectors
     flags: dict[str, Any] = field(default_factory=dict)
     seconds: float = 0.0
     reads_text: bool = True
 
     @property
     def is_social(self) -> bool:
-        return self.model not in ("linear", "ling")
+        return self.model not in ("linear", "ling", QUADRATIC)
 
     def config(self, study: StudyConfig) -> StudyConfig:
         flags = self.flags
@@ -75,22 +75,7 @@ def plan_candidates(features: Features) -> list[dict[str, Any]]:
         Candidate("linear", "linear"),
         Candidate("characters", "linear", shared | {"characters": True}),
     ]
-    costs = _encoder_costs(features, shared["topic"])
-    tuned = list(_tuned(features, costs, shared, _FOR_TUNING * budget))[:1]
-    lengths = inputs.posts("train").documents.lengths
-    reads_most = np.minimum(lengths, features.config.model.max_tokens).sum() > lengths.sum() / 2
-    head = shared | {"classifier_units": 128}
-    frozen = [
-        Candidate("frozen", "ling", head | {"text_encoder": name}, seconds)
-        for name, per_post in costs.items()
-        if (seconds := per_post * len(inputs.corpus.posts))
-        <= (_FOR_FROZEN + _FOR_TUNING * (reads_most and not tuned)) * budget
-    ][-1:]
-    if costs and not frozen:
-        inputs.notes.add(
-            f"Warning: best goes without {Path(next(iter(costs))).name} frozen, which needs more "
-            "than its share of --budget_minutes."
-        )
+    frozen, tuned = _with_encoders(features, shared, budget)
     social: list[Candidate] = []
     left = _FOR_AUTHORS * budget
     for candidate in _social(features, frozen[0].flags if frozen else None, left):
@@ -100,6 +85,31 @@ def plan_candidates(features: Features) -> list[dict[str, Any]]:
         else:
             inputs.notes.add(f"best does not try {candidate.name}: --budget_minutes is too short.")
     return [asdict(candidate) for candidate in (*linear, *frozen, *social, *tuned)]
+
+
+def _with_encoders(
+    features: Features, shared: dict[str, Any], budget: float
+) -> tuple[list[Candidate], list[Candidate]]:
+    """Frozen and fine-tuned. A larger frozen encoder gains more than a small tuned one adds."""
+    inputs, costs = features.inputs, _encoder_costs(features, shared["topic"])
+    lengths = inputs.posts("train").documents.lengths
+    reads_most = np.minimum(lengths, features.config.model.max_tokens).sum() > lengths.sum() / 2
+    share = _FOR_ENCODERS if reads_most else _FOR_BEGINNINGS
+    passes = {name: per_post * len(inputs.corpus.posts) for name, per_post in costs.items()}
+    frozen = []
+    for name in [name for name in passes if passes[name] <= share * budget][-1:]:
+        flags = shared | {"text_encoder": name, "classifier_units": 128}
+        frozen.append(Candidate("frozen", "ling", flags, passes[name]))
+        if len(inputs.corpus.classes) <= _MOST_FORMS:
+            flags = {"text_encoder": name, "topic": shared["topic"]}
+            frozen.append(Candidate(QUADRATIC, QUADRATIC, flags, len(lengths) * _SECONDS_TO_SOLVE))
+    if costs and not frozen:
+        inputs.notes.add(
+            f"Warning: best goes without {Path(next(iter(costs))).name} frozen, which needs more "
+            "than its share of --budget_minutes."
+        )
+    left = _FOR_ENCODERS * budget - sum(candidate.seconds for candidate in frozen)
+    return frozen, list(_tuned(features, costs, shared, left))[:1]
 
 
 def _speed() -> float:
@@ -163,6 +173,7 @@ def _social(features: Features, text: dict[str, Any] | None, seconds: float) -> 
         walking = float(steps * node2vec_epochs(graph, settings) * _SECONDS_PER_WALK_STEP)
         model, walking = ("gat", walking) if walking <= seconds / 2 else ("labels", 0.0)
         labels = shared | {"neighbour_labels": True, "gat_scoring": "v2"}
+        yield Candidate(PROPAGATION, PROPAGATION, reads_text=False)
         yield Candidate("labels", "labels", labels, cost(30), reads_text=False)
         if model == "gat":
             yield Candidate("node2vec", "n2v", shared, walking + cost(5), reads_text=False)

@@ -1,14 +1,16 @@
 """The stored form of `best`: its members, and how their probabilities are pooled."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
 
 from jaxsocial.evaluation.pooling import Pool, logs_of
+from jaxsocial.pipeline.calibration import weighed_by_length
 from jaxsocial.pipeline.inputs import Posts
 from jaxsocial.pipeline.neural import apply_neural
 from jaxsocial.pipeline.ngrams import apply_any_linear
+from jaxsocial.pipeline.solved import SOLVED, apply_solved
 from jaxsocial.pipeline.trained import TrainedModel
 
 
@@ -42,16 +44,15 @@ def parts_of(model: TrainedModel) -> list[TrainedModel]:
     return list(members_of(model).values()) if "members" in model.description else [model]
 
 
-def first_part(model: TrainedModel, fits: Callable[[TrainedModel], bool]) -> TrainedModel | None:
-    return next(filter(fits, parts_of(model)), None)
-
-
 def apply_member(member: TrainedModel, posts: Posts) -> np.ndarray:
     apply = apply_neural if "params" in member.arrays else apply_any_linear
+    if member.description["encoder"] in SOLVED:
+        apply = apply_solved
     if member.description.get("users"):
         return apply(member, posts)
     # best, its text-only self and its control share the members that read only the text.
-    return posts.remember(member.description["digest"], partial(apply, member, posts))
+    chances = posts.remember(member.description["digest"], partial(apply, member, posts))
+    return weighed_by_length(member, chances, posts.documents.lengths)
 
 
 def logs_by_seed(probabilities: np.ndarray, own: Sequence[int], seeds: Sequence[int]) -> np.ndarray:

@@ -68,7 +68,10 @@ def _contents(model: TrainedModel) -> Contents:
     return Contents(
         users=len(model.description.get("users") or ()),
         has_graph=any("graph" in part.arrays for part in parts),
-        has_history=any("history" in part.arrays.get("frozen", {}) for part in parts),
+        has_history=any(
+            "tendencies" in part.arrays or "history" in part.arrays.get("frozen", {})
+            for part in parts
+        ),
         is_calibrated="leanings" in model.description,
         encoders=sorted({reader["name"] for reader in readers if reader}),
     )

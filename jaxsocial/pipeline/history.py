@@ -17,7 +17,7 @@ _LABEL_SCALE = 4.0
 def label_history(inputs: Inputs) -> np.ndarray:
     """[users, classes + 1], from the training split alone."""
     authors, labels = inputs.corpus.authors[inputs.corpus.splits["train"]], inputs.labels("train")
-    return _described(_counts(inputs, authors, labels)[:-1], labels)
+    return _described(label_counts(inputs, authors, labels)[:-1], labels)
 
 
 def own_history(inputs: Inputs) -> np.ndarray:
@@ -37,7 +37,7 @@ def own_history(inputs: Inputs) -> np.ndarray:
     counts = np.zeros((len(labels), len(corpus.classes)))
     for fold in range(_FOLDS):
         inside = folds == fold
-        counts[inside] = _counts(inputs, authors[~inside], labels[~inside])[authors[inside]]
+        counts[inside] = label_counts(inputs, authors[~inside], labels[~inside])[authors[inside]]
     known = counts.any(axis=1).mean()
     known_later = np.mean(np.isin(later, authors) & (later != UNKNOWN_USER))
     counts[rng.random(len(corpus.graph.users))[authors] * known >= known_later] = 0
@@ -58,7 +58,7 @@ def text_history(inputs: Inputs) -> np.ndarray:
     return history
 
 
-def _counts(inputs: Inputs, authors: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def label_counts(inputs: Inputs, authors: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """The last row is the unknown user's, and stays empty."""
     counts = np.zeros((len(inputs.corpus.graph.users) + 1, len(inputs.corpus.classes)))
     np.add.at(counts, (authors, labels), authors != UNKNOWN_USER)

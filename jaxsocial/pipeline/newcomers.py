@@ -10,6 +10,7 @@ from jaxsocial.graph.ties import Arcs, arcs_of, ties_of
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.pipeline.attention import graph_of
 from jaxsocial.pipeline.ensemble import members_of, with_members
+from jaxsocial.pipeline.solved import PROPAGATION, on_graph
 from jaxsocial.pipeline.trained import TrainedModel
 from jaxsocial.pipeline.vectors import Scaling, with_reserved_rows
 from jaxsocial.training.batches import RESERVED_ROWS
@@ -31,7 +32,7 @@ def with_words_of(model: TrainedModel, documents: Documents, lexicon: Lexicon) -
 
 
 def reads_graph(model: TrainedModel) -> bool:
-    return model.description["encoder"] in ("n2v", "swe", "brw", "gat", "labels")
+    return model.description["encoder"] in ("n2v", "swe", "brw", "gat", "labels", PROPAGATION)
 
 
 def with_edges(
@@ -49,13 +50,18 @@ def with_edges(
         members |= {name: one for name, (one, _) in parts.items()}
         return with_members(model, members), max(placed for _, placed in parts.values())
     nodes, graph, arrays = added.nodes_of(model.description["users"]), added, dict(model.arrays)
+    if model.description["encoder"] == PROPAGATION:
+        counts = np.zeros((len(added.users), arrays["counts"].shape[1]))
+        counts[nodes] = arrays["counts"]
+        widened = on_graph(model, _joined(graph_of(model), nodes, added), counts)
+        before, after = (one.arrays["tendencies"].any(axis=1).sum() for one in (model, widened))
+        return widened, int(after - before)
     table = arrays["frozen"]["users"]
     vectors = np.zeros((len(added.users), table.shape[1]), table.dtype)
     vectors[nodes], old_degrees = table[RESERVED_ROWS:], np.zeros(len(added.users))
     if "graph" in arrays:
         old = graph_of(model)
-        pairs = np.hstack([nodes[np.stack(old.directed_edges())], added.directed_edges()])
-        graph, old_degrees[nodes] = UserGraph.from_pairs(added.users, pairs.T), old.degrees
+        graph, old_degrees[nodes] = _joined(old, nodes, added), old.degrees
         arrays["graph"] = {"offsets": graph.offsets, "neighbours": graph.neighbours}
         if "ties" in arrays and ties is not None:
             arrays["ties"] = _joined_ties(
@@ -77,6 +83,11 @@ def with_edges(
         arrays["frozen"]["history"] = with_reserved_rows(history)
     widened = TrainedModel(model.description | {"users": list(graph.users)}, arrays)
     return widened, int(vectors.any(axis=1).sum() - before)
+
+
+def _joined(old: UserGraph, nodes: np.ndarray, added: UserGraph) -> UserGraph:
+    pairs = np.hstack([nodes[np.stack(old.directed_edges())], added.directed_edges()])
+    return UserGraph.from_pairs(added.users, pairs.T)
 
 
 def _joined_ties(graph: UserGraph, nodes: np.ndarray, old: Arcs, new: Arcs) -> np.ndarray:

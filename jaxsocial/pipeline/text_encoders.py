@@ -15,8 +15,7 @@ AUTO = "auto"
 _ENGLISH = (
     "sentence-transformers/all-MiniLM-L6-v2",
     "intfloat/e5-small-v2",
-    "distilbert/distilroberta-base",
-    "FacebookAI/roberta-base",
+    "intfloat/e5-base-v2",
 )
 _MULTILINGUAL = (
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",

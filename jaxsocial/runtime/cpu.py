@@ -2,6 +2,7 @@
 
 import functools
 import os
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -36,6 +37,15 @@ def compiler_options(one_core: bool, once: bool = False) -> dict[str, Any] | Non
     except jax.errors.JaxRuntimeError:  # XLA keeps no promise about its options
         return None
     return options
+
+
+@functools.cache
+def multiplies_bfloat16() -> bool:
+    """A CPU without instructions for it only loses time by converting."""
+    if jax.default_backend() != "cpu":
+        return True
+    described = Path("/proc/cpuinfo")
+    return described.exists() and "avx512_bf16" in described.read_text()
 
 
 def use_every_core() -> None:
