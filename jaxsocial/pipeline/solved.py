@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jaxsocial.evaluation.pooling import Pool, fit_pool
+from jaxsocial.evaluation.pooling import Pool, fit_pool, logs_of
 from jaxsocial.graph.propagation import tendencies
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.models.quadratic import Quadratic, fit_quadratic
@@ -23,6 +23,10 @@ def fit_solved(features: Features, name: str) -> Fit:
     model = _propagation(features) if name == PROPAGATION else _quadratic(features)
     scores, labels = _scores(model, inputs.posts("validation")), inputs.labels("validation")
     pool = fit_pool(scores, labels, np.ones(len(labels)), _PENALTY)
+    # Scores say nothing of how common a class is. Where validation lacks one, training does.
+    counts = np.bincount(inputs.labels("train"), minlength=len(pool.bias))
+    usual, is_there = logs_of(counts / counts.sum()), np.bincount(labels, None, len(counts)) > 0
+    pool.bias[~is_there] = usual[~is_there] + np.mean((pool.bias - usual)[is_there])
     model.arrays["pool"] = pool._asdict()
     score = inputs.metric(labels, pool.probabilities(scores).argmax(axis=1))
     return Fit(model, {"validation": [score] * seeds, "epochs": [0] * seeds})
