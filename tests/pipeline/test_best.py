@@ -2,13 +2,16 @@ import shutil
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 import jaxsocial
 from jaxsocial.cli.flags import parse_flags
 from jaxsocial.config.jobs import StudyConfig
 from jaxsocial.pipeline import best, candidates
+from jaxsocial.pipeline.calibration import weigh_by_length, weighed_by_length
 from jaxsocial.pipeline.study import plan_study
 from jaxsocial.pipeline.text_encoders import suitable_encoders
+from jaxsocial.pipeline.trained import TrainedModel
 from jaxsocial.pipeline.workdir import job_inputs
 from jaxsocial.runtime.checkpoints import load_checkpoint
 from tests.helpers import read_predictions, read_results
@@ -40,7 +43,8 @@ def test_it_finds_the_network_and_says_what_it_picked(study):
     workdir, printed = study
     results = read_results(workdir)
     record, tried = results["models"]["best"], results["models"]["best"]["candidates"]
-    assert {"linear", "characters", "frozen", "fine-tuned", "labels", "attention"} <= set(tried)
+    assert {"linear", "characters", "frozen", "quadratic", "fine-tuned"} <= set(tried)
+    assert {"propagation", "labels", "attention"} <= set(tried)
     assert tried[record["picked"][0]]["is_social"] and f"weights: {record['picked'][0]}" in printed
     assert min(record["test"]) > max(results["models"]["best_text"]["test"]) + 0.15
     assert results["evidence"]["verdict"]["answer"] == "helps"
@@ -81,6 +85,33 @@ def test_an_export_repeats_the_run_explains_it_and_places_a_newcomer(study, tmp_
     assert {newcomer[f"neighbour_{rank}"] for rank in (1, 2, 3)} == {"u1", "u3", "u5"}
 
 
+def test_propagation_alone_places_and_explains_a_newcomer_and_guesses_no_absent_class(tmp_path):
+    stances = {"normal": "favor", "hateful": "against"}
+    posts = [post | {"label": stances[post["label"]]} for post in POSTS]
+    flags = "--task=stance", "--seeds=1"
+    with pytest.MonkeyPatch.context() as patch:
+        plan = [{"name": name, "model": name} for name in ("linear", "propagation")]
+        patch.setattr(best, "plan_candidates", lambda _: plan)
+        workdir = job("run", tmp_path, *QUICK, *flags, posts=posts)[0]
+    edges = [{"source": "new", "target": f"u{friend}"} for friend in (1, 3, 5)]
+    asked = [{"text": "w1", "author": author} for author in ("new", "stranger")]
+    newcomer, stranger = jaxsocial.predict(workdir, asked, edges=edges, explain=True).rows
+    assert newcomer["p_against"] > 0.8 > stranger["p_against"]
+    assert {newcomer[f"neighbour_{rank}"] for rank in (1, 2, 3)} == {"u1", "u3", "u5"}
+    assert newcomer["own_weight"] == 0 and stranger["neighbour_1"] is None
+    assert newcomer["p_neutral"] + stranger["p_neutral"] < 1e-3
+
+
+@pytest.mark.parametrize("power", [0, 0.5])
+def test_long_posts_are_trusted_more_only_if_they_earn_it(power):
+    rng = np.random.default_rng(0)
+    lengths, logits = np.exp(rng.uniform(0, 7, 4000)).astype(int), rng.normal(size=4000)
+    true = expit(logits * ((lengths + 1) / (np.median(lengths) + 1)) ** power)
+    chances, model = expit(np.column_stack([-logits, logits]))[None], TrainedModel({}, {})
+    weigh_by_length(model, chances, (rng.random(4000) < true).astype(int), lengths)
+    assert np.abs(weighed_by_length(model, chances, lengths)[0, :, 1] - true).mean() < 0.01
+
+
 def test_the_plan_fits_the_budget_and_the_texts_part_ignores_the_graph(tmp_path, encoder):
     def plan(name, minutes, **corpus):
         flags = encoder, f"--budget_minutes={minutes}"
@@ -88,7 +119,7 @@ def test_the_plan_fits_the_budget_and_the_texts_part_ignores_the_graph(tmp_path,
 
     short, long = plan("short", 1), plan("long", 25)
     assert len(short) < len(long) and sum(one["seconds"] for one in short) <= 60
-    of_text = [one for one in long if one["model"] in ("linear", "ling")]
+    of_text = [one for one in long if not candidates.Candidate(**one).is_social]
     assert plan("alone", 25, edges=None) == of_text
 
 

@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+from jaxsocial.graph.propagation import influences, tendencies
+from jaxsocial.graph.user_graph import UserGraph
+
+
+def random_case(seed, users=30):
+    rng = np.random.default_rng(seed)
+    graph = UserGraph.from_pairs([f"{n:02}" for n in range(users)], rng.integers(28, size=(50, 2)))
+    return graph, rng.poisson(1.5, (users, 3)) * (rng.random((users, 1)) < 0.5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_tendencies_are_the_posterior_mean_of_a_gaussian_process(seed):
+    graph, counts = random_case(seed)
+    degrees, posts = np.maximum(graph.degrees, 1), counts.sum(axis=1)
+    links = graph.adjacency.toarray() / np.sqrt(np.outer(degrees, degrees))
+    prior = np.linalg.inv(np.eye(30) - 0.9 * links) + 0.3 * np.eye(30)
+    known = posts > 0
+    shares, noise = counts[known] / posts[known, None], 1.5 / posts[known]
+    observed = shares - np.average(shares, axis=0, weights=1 / (0.3 + noise))
+    expected = prior[:, known] @ np.linalg.solve(prior[known][:, known] + np.diag(noise), observed)
+    np.testing.assert_allclose(tendencies(graph, counts), expected, atol=1e-5)
+
+
+def test_a_user_without_posts_owes_most_to_the_neighbour_who_leans_most():
+    graph = UserGraph.from_pairs(list("abcd"), np.array([[0, 1], [0, 2]]))
+    counts = np.array([[0, 0], [9, 0], [3, 2], [0, 9]])
+    found = tendencies(graph, counts)
+    own, strong, weak = influences(graph, counts, found, 0)
+    assert found[0, 0] > 0 and own == 0 and strong > 2 * weak
+    assert strong + weak == pytest.approx(1)
