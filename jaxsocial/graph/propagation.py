@@ -3,6 +3,8 @@
 A user's tendency is the field's value at their node, plus a part that is theirs alone.
 """
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 from scipy import sparse
 
@@ -19,9 +21,7 @@ def tendencies(graph: UserGraph, counts: np.ndarray) -> np.ndarray:
     The field f solves (I − pull·S + T)·f = T·y, for the normalised adjacency S, the departures y
     that were observed, and the trust T in them.
     """
-    posts = counts.sum(axis=1, keepdims=True)
-    trust, shares = _trust(posts), counts / np.maximum(posts, 1)
-    observed = shares - (trust * shares).sum(axis=0) / trust.sum()
+    trust, observed = _observed(counts)
     scale = sparse.diags_array(np.maximum(graph.degrees, 1) ** -0.5)
     links, field = _PULL * scale @ graph.adjacency @ scale, np.zeros(counts.shape)
     for _ in range(_ROUNDS):
@@ -29,16 +29,22 @@ def tendencies(graph: UserGraph, counts: np.ndarray) -> np.ndarray:
     return field + _OWN_VARIANCE * trust * (observed - field)
 
 
-def influences(graph: UserGraph, counts: np.ndarray, found: np.ndarray, node: int) -> np.ndarray:
-    """Roughly what share of a tendency in `found` is due to its user, and to each neighbour."""
-    friends, trust = graph.neighbours_of(node), _trust(counts[node].sum())
-    links = (
-        (1 - _OWN_VARIANCE * trust) * _PULL / np.sqrt(graph.degrees[friends] * float(len(friends)))
-    )
-    weights = np.append((1 + _OWN_VARIANCE) * trust, links)
-    pushes = weights * np.linalg.norm(found[np.append(node, friends)], axis=1).clip(min=1e-9)
-    return pushes / pushes.sum()
+def influences(
+    graph: UserGraph, counts: np.ndarray, found: np.ndarray, nodes: Iterable[int]
+) -> Iterator[np.ndarray]:
+    """For each node, the size of each term of its tendency: its own, then each neighbour's."""
+    trust, observed = _observed(counts)
+    alone = _OWN_VARIANCE * trust
+    field = np.linalg.norm((found - alone * observed) / (1 - alone), axis=1)
+    passed = _PULL * field / np.sqrt(np.maximum(graph.degrees, 1))
+    own = np.linalg.norm((1 + _OWN_VARIANCE) * trust * observed, axis=1)
+    for node in nodes:
+        friends = graph.neighbours_of(node)
+        heard = (1 - alone[node]) * passed[friends] / np.sqrt(max(len(friends), 1))
+        yield np.append(own[node], heard) / (1 + trust[node])
 
 
-def _trust(posts: np.ndarray) -> np.ndarray:
-    return posts / (_OWN_VARIANCE * posts + _POST_VARIANCE)
+def _observed(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    posts = counts.sum(axis=1, keepdims=True)
+    trust, shares = posts / (_OWN_VARIANCE * posts + _POST_VARIANCE), counts / np.maximum(posts, 1)
+    return trust, shares - (trust * shares).sum(axis=0) / trust.sum()

@@ -65,10 +65,11 @@ def _ranked(neighbours: np.ndarray, weights: np.ndarray, most: int) -> Attention
 
 def _influences_of(model: TrainedModel, nodes: np.ndarray, most: int) -> dict[int, Attention]:
     graph, found = graph_of(model), dict.fromkeys(nodes.tolist(), ALONE)
-    for node in found.keys() - {UNKNOWN_USER}:
-        if graph.degrees[node]:
-            weights = influences(graph, model.arrays["counts"], model.arrays["tendencies"], node)
-            found[node] = _ranked(graph.neighbours_of(node), weights, most)
+    authors = sorted(found.keys() - {UNKNOWN_USER})
+    sizes = influences(graph, model.arrays["counts"], model.arrays["tendencies"], authors)
+    for node, terms in zip(authors, sizes, strict=True):
+        if terms.any():
+            found[node] = _ranked(graph.neighbours_of(node), terms / terms.sum(), most)
     return found
 
 

@@ -104,7 +104,7 @@ def _ablation(
 
 
 def _train_candidates(features: Features) -> tuple[dict[str, Member], dict[str, str]]:
-    """Also gives why others were not trained. A control shares its study's plan and text models."""
+    """Also gives why others are left out. A control shares its study's plan and text models."""
     study, budget = features.original or features, 60 * features.config.extensions.budget_minutes
     began = study.best_began
     plan = _store(study).at("plan")
@@ -127,6 +127,9 @@ def _train_candidates(features: Features) -> tuple[dict[str, Member], dict[str, 
         place = _store(owner).at("members").at(candidate.name, features.config.seeds)
         description, arrays = place.remember(partial(_train, candidate, owner))
         model = TrainedModel(description["model"], arrays["model"])
+        if candidate.model in SOLVED and not model.arrays["pool"]["weights"].any():
+            skipped[candidate.name] = "on validation, it tells nothing"
+            continue
         members[candidate.name] = Member(candidate, model, description["record"], arrays["logs"])
     return members, skipped
 

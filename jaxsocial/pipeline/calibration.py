@@ -7,7 +7,8 @@ from jaxsocial.evaluation.pooling import Pool, fit_pool, logs_of
 from jaxsocial.pipeline.trained import TrainedModel
 
 _PENALTY, _LEAST_SHARPNESS = np.full((1, 1), 0.1), 0.01
-_POWERS_OF_LENGTH = (0.0, 0.25, 0.5)
+# Any but the first must raise the log-likelihood by so much, which luck seldom does.
+_POWERS_OF_LENGTH, _LEAST_GAIN = (0.0, 0.25, 0.5), 2.0
 
 
 def calibrate(model: TrainedModel, validation: np.ndarray, labels: np.ndarray) -> None:
@@ -35,7 +36,8 @@ def weigh_by_length(
         weighing = {"by_length": {"centre": centre, "sizes": sizes}}
         logs = logs_of(weighed_by_length(TrainedModel({}, weighing), validation[:1], lengths))
         chances = fit_pool(logs, labels, ones, _PENALTY).probabilities(logs)
-        return logs_of(chances)[np.arange(len(labels)), labels].sum(), weighing
+        likelihood = logs_of(chances)[np.arange(len(labels)), labels].sum()
+        return likelihood - _LEAST_GAIN * (power > 0), weighing
 
     model.arrays.update(max(map(tried, _POWERS_OF_LENGTH), key=lambda trial: trial[0])[1])
 

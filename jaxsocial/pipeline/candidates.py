@@ -23,11 +23,12 @@ from jaxsocial.pipeline.solved import PROPAGATION, QUADRATIC
 from jaxsocial.pipeline.text_encoders import AUTO, suitable_encoders
 
 # Shares of the budget. A frozen encoder gets little if it would read only the posts' beginnings.
-_FOR_ENCODERS, _FOR_BEGINNINGS, _FOR_AUTHORS = 0.65, 0.15, 0.2
+_FOR_ENCODERS, _FOR_BEGINNINGS, _FOR_SOLVING, _FOR_AUTHORS = 0.65, 0.15, 0.05, 0.2
 # Operations a second on real tokens, in a pass forward. An accelerator's is a cautious guess.
 _OF_A_CORE, _OF_AN_ACCELERATOR, _MOST_CORES = 50e9, 3e12, 8
 _PASSES_IN_A_STEP, _POSTS_COUNTED = 4.3, 500
 _SECONDS_PER_WALK_STEP, _SECONDS_TO_SOLVE, _COMPILATION = 3.5e-6, 1e-3, 15
+_SECONDS_TO_SPREAD, _MOST_TENDENCIES = 3e-7, 20_000_000  # for each edge and class; in all
 _FEW_POSTS, _MOST_TUNED_RUNS, _MOST_FORMS = 5000, 3, 100
 
 
@@ -100,9 +101,10 @@ def _with_encoders(
     for name in [name for name in passes if passes[name] <= share * budget][-1:]:
         flags = shared | {"text_encoder": name, "classifier_units": 128}
         frozen.append(Candidate("frozen", "ling", flags, passes[name]))
-        if len(inputs.corpus.classes) <= _MOST_FORMS:
+        solving = len(lengths) * _SECONDS_TO_SOLVE
+        if len(inputs.corpus.classes) <= _MOST_FORMS and solving <= _FOR_SOLVING * budget:
             flags = {"text_encoder": name, "topic": shared["topic"]}
-            frozen.append(Candidate(QUADRATIC, QUADRATIC, flags, len(lengths) * _SECONDS_TO_SOLVE))
+            frozen.append(Candidate(QUADRATIC, QUADRATIC, flags, solving))
     if costs and not frozen:
         inputs.notes.add(
             f"Warning: best goes without {Path(next(iter(costs))).name} frozen, which needs more "
@@ -173,7 +175,9 @@ def _social(features: Features, text: dict[str, Any] | None, seconds: float) -> 
         walking = float(steps * node2vec_epochs(graph, settings) * _SECONDS_PER_WALK_STEP)
         model, walking = ("gat", walking) if walking <= seconds / 2 else ("labels", 0.0)
         labels = shared | {"neighbour_labels": True, "gat_scoring": "v2"}
-        yield Candidate(PROPAGATION, PROPAGATION, reads_text=False)
+        spreading = graph.edge_count * len(corpus.classes) * _SECONDS_TO_SPREAD
+        if spreading <= seconds / 2 and len(graph.users) * len(corpus.classes) <= _MOST_TENDENCIES:
+            yield Candidate(PROPAGATION, PROPAGATION, seconds=spreading, reads_text=False)
         yield Candidate("labels", "labels", labels, cost(30), reads_text=False)
         if model == "gat":
             yield Candidate("node2vec", "n2v", shared, walking + cost(5), reads_text=False)

@@ -54,8 +54,8 @@ def with_edges(
         counts = np.zeros((len(added.users), arrays["counts"].shape[1]))
         counts[nodes] = arrays["counts"]
         widened = on_graph(model, _joined(graph_of(model), nodes, added), counts)
-        before, after = (one.arrays["tendencies"].any(axis=1).sum() for one in (model, widened))
-        return widened, int(after - before)
+        is_placed = widened.arrays["tendencies"].any(axis=1)
+        return widened, int(is_placed.sum() - is_placed[nodes].sum())
     table = arrays["frozen"]["users"]
     vectors = np.zeros((len(added.users), table.shape[1]), table.dtype)
     vectors[nodes], old_degrees = table[RESERVED_ROWS:], np.zeros(len(added.users))

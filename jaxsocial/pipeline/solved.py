@@ -4,7 +4,7 @@ import numpy as np
 
 from jaxsocial.evaluation.pooling import Pool, fit_pool, logs_of
 from jaxsocial.graph.propagation import tendencies
-from jaxsocial.graph.user_graph import UserGraph
+from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 from jaxsocial.models.quadratic import Quadratic, fit_quadratic
 from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.history import label_counts
@@ -26,7 +26,8 @@ def fit_solved(features: Features, name: str) -> Fit:
     # Scores say nothing of how common a class is. Where validation lacks one, training does.
     counts = np.bincount(inputs.labels("train"), minlength=len(pool.bias))
     usual, is_there = logs_of(counts / counts.sum()), np.bincount(labels, None, len(counts)) > 0
-    pool.bias[~is_there] = usual[~is_there] + np.mean((pool.bias - usual)[is_there])
+    shift = np.average(pool.bias - usual, weights=is_there * np.exp(usual))
+    pool.bias[~is_there] = usual[~is_there] + shift
     model.arrays["pool"] = pool._asdict()
     score = inputs.metric(labels, pool.probabilities(scores).argmax(axis=1))
     return Fit(model, {"validation": [score] * seeds, "epochs": [0] * seeds})
@@ -71,4 +72,4 @@ def _scores(model: TrainedModel, posts: Posts) -> np.ndarray:
         found = frozen_features(description["transformer"], arrays["pretrained"], posts)
         return Quadratic(**arrays["quadratic"]).scores(found)[None]
     nodes = UserGraph.without_edges(description["users"]).nodes_of(posts.authors)
-    return np.pad(arrays["tendencies"], ((0, 1), (0, 0)))[None, nodes]
+    return (arrays["tendencies"][nodes] * (nodes != UNKNOWN_USER)[:, None])[None]

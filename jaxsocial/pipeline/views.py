@@ -33,7 +33,8 @@ def model_views(
             release_freed_memory()
             spaces[name] = user_space(inputs, users)
     name = BEST if candidate == BEST else "gat"
-    if name in guesses and (part := attending_part(workdir.load_model(name))):
+    part = attending_part(workdir.load_model(name)) if name in guesses else None
+    if part and "params" in part.arrays:
         attention = attention_on(part, inputs.posts("test"), _NEIGHBOURS_SHOWN)
         entropy = np.array([one.entropy for one in attention])
         examples = _attention_examples(attention, guesses, name, inputs)

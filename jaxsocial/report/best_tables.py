@@ -23,8 +23,8 @@ def candidates_table(results: Mapping[str, Any]) -> Table:
         for name, one in results["models"].get(BEST, {}).get("candidates", {}).items()
     ]
     legend = [
-        "Gains are those of the ensemble with the candidate over that without it. All figures are "
-        "cross-validated within the validation split."
+        "Gains are those of the ensemble with the candidate over that without it. The weights are "
+        "cross-validated within the validation split, on which each candidate was also tuned."
     ]
     header = "Candidate", "Weight", "Alone", "Gain", "Log-loss saved", "Seconds", "Model"
     title = f"The candidates of best, in {results['metric']}: {corpus_title(results['data'])}"

@@ -28,6 +28,6 @@ def test_a_user_without_posts_owes_most_to_the_neighbour_who_leans_most():
     graph = UserGraph.from_pairs(list("abcd"), np.array([[0, 1], [0, 2]]))
     counts = np.array([[0, 0], [9, 0], [3, 2], [0, 9]])
     found = tendencies(graph, counts)
-    own, strong, weak = influences(graph, counts, found, 0)
+    own, strong, weak = next(influences(graph, counts, found, [0]))
     assert found[0, 0] > 0 and own == 0 and strong > 2 * weak
-    assert strong + weak == pytest.approx(1)
+    assert strong + weak == pytest.approx(np.linalg.norm(found[0]), rel=1e-4)
