@@ -31,7 +31,8 @@ def model_card(results: Mapping[str, Any], name: str, contents: Contents) -> str
     people = "It holds no user's id."
     if users:
         people = (
-            f"It holds the ids and representations of {users:,} users{', and their graph' * has_graph}. "
+            f"It holds the ids of {users:,} users, with what it learned of each"
+            f"{', and their graph' * has_graph}. "
             "That is personal data. The model judges a post partly by who wrote it, "
             "so a harmless post can be flagged for the company that its author keeps."
         )
