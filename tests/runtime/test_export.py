@@ -16,6 +16,7 @@ from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
 from jaxsocial.embeddings.socialized import Trainer, epoch_chunks
 from jaxsocial.embeddings.token_stream import TokenStream
 from jaxsocial.graph.walks import WalkGraph
+from jaxsocial.models import transformer
 from jaxsocial.models.classifier import SocialClassifier
 from jaxsocial.models.hierarchical import HierarchicalClassifier
 from jaxsocial.pipeline.embedder import trial_of
@@ -83,7 +84,9 @@ def test_classifiers(name, precision):
     assert {"lhs_precision_type = bf16" in line for line in products} == {name == "gat"}
 
 
-def test_a_fine_tuned_transformer_with_two_hops_of_attention(tmp_path):
+def test_a_fine_tuned_transformer_with_two_hops_of_attention(tmp_path, monkeypatch):
+    # As on an accelerator, whatever this CPU can do.
+    monkeypatch.setattr(transformer, "multiplies_bfloat16", lambda: True)
     flags = f"--text_encoder={write_encoder(tmp_path / 'tiny')}", "--finetune", "--hops=2"
     flags += "--gat_query=post", "--neighbour_labels", "--fallback", "--class_weights"
     config = parse_flags(StudyConfig, arguments("run", tmp_path, flags))
