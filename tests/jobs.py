@@ -26,6 +26,8 @@ SMALL = {
         *("--walks=2", "--walk_length=6", "--noreport"),
     ],
 }
+# Apart, because a job without socialized vectors refuses them.
+SHORT_WALKS = "--walks=2", "--walk_length=10"
 
 
 def arguments(command, folder, flags, posts=POSTS, edges=EDGES):

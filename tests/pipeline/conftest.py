@@ -1,9 +1,10 @@
 import pytest
 
-from tests.jobs import job
+from tests.jobs import SHORT_WALKS, job
 
 
 @pytest.fixture(scope="session")
 def whole(tmp_path_factory):
     """The workdir of every model, with a control and a report."""
-    return job("run", tmp_path_factory.mktemp("whole"), "--encoder=all", "--control", "--report")[0]
+    flags = "--encoder=all", *SHORT_WALKS, "--control", "--report"
+    return job("run", tmp_path_factory.mktemp("whole"), *flags)[0]

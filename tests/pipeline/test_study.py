@@ -10,7 +10,7 @@ from jaxsocial.report.study_tables import study_tables
 from jaxsocial.runtime.checkpoints import load_checkpoint
 from jaxsocial.training import sweep
 from tests.helpers import read_predictions, read_results
-from tests.jobs import POSTS, job, stored_probabilities
+from tests.jobs import POSTS, SHORT_WALKS, job, stored_probabilities
 
 TEST_LABELS = {post["id"]: post["label"] for post in POSTS if post["split"] == "test"}
 
@@ -59,7 +59,7 @@ def test_each_seed_stops_by_itself_and_keeps_its_best(whole):
 def test_changing_every_test_label_changes_no_prediction(whole, tmp_path):
     other = {"normal": "hateful", "hateful": "normal"}
     flipped = [p | {"label": other[p["label"]]} if p["id"] in TEST_LABELS else p for p in POSTS]
-    again = study(tmp_path, "--encoder=all", f"--cache={tmp_path}", posts=flipped)
+    again = study(tmp_path, "--encoder=all", *SHORT_WALKS, f"--cache={tmp_path}", posts=flipped)
     assert read_predictions(again) == read_predictions(whole)
 
 
@@ -77,7 +77,8 @@ def test_dropping_stopped_seeds_changes_nothing(whole, tmp_path, monkeypatch):
 
 
 def test_the_gat_can_read_socialized_vectors(whole, tmp_path):
-    workdir = study(tmp_path, "--encoder=gat", "--gat_vectors=brw", "--max_epochs=1", "--seeds=1")
+    flags = "--encoder=gat", "--gat_vectors=brw", *SHORT_WALKS, "--max_epochs=1", "--seeds=1"
+    workdir = study(tmp_path, *flags)
     under_gat, brw = (
         load_checkpoint(folder / "checkpoint").arrays["frozen"]["users"]
         for folder in (workdir / "gat", whole / "brw")
