@@ -146,7 +146,7 @@ def test_whatever_csv_writes_is_read_back(tmp_path, separator):
         ("posts.xls", b"", "this format is not read"),
         ("posts.xlsx", b"text,label\n", "not a whole xlsx workbook"),
         ("posts.parquet", b"text,label\n", "not a whole Parquet file"),
-        ("posts.csv.gz", gzip.compress(b"text\n" + b"a\n" * 99)[:-9], "cannot be read"),
+        ("posts.csv.gz", gzip.compress(b"text\n" + b"a\n" * 99, mtime=0)[:-9], "cannot be read"),
     ],
 )
 def test_what_is_ambiguous_or_broken_is_named(tmp_path, name, content, message):
