@@ -15,10 +15,12 @@ def neighbourhoods(graph: UserGraph, authors: np.ndarray) -> jraph.GraphsTuple:
     known = np.flatnonzero(authors != UNKNOWN_USER)
     degrees = graph.degrees[authors[known]]
     friends = graph.neighbours[concatenated_ranges(graph.offsets[authors[known]], degrees)]
-    nodes = np.concatenate([authors, np.setdiff1d(friends, authors)])
-    by_user = np.argsort(nodes)
-    loops = np.arange(len(authors))
-    senders = np.concatenate([loops, by_user[np.searchsorted(nodes, friends, sorter=by_user)]])
+    users, senders = np.unique(np.append(authors, friends), return_inverse=True)
+    loops, ranks = np.arange(len(authors)), senders[: len(authors)]
+    order = np.append(ranks, np.delete(np.arange(len(users)), ranks))
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    nodes, senders = users[order], places[senders]
     return jraph.GraphsTuple(
         nodes=nodes,
         edges=None,
