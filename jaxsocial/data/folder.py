@@ -16,6 +16,7 @@ from jaxsocial.data.tasks import TASKS
 from jaxsocial.data.ties import read_ties
 from jaxsocial.errors import InputError
 from jaxsocial.graph.user_graph import UserGraph
+from jaxsocial.runtime.heap import pausing_collection
 from jaxsocial.runtime.progress import Notes
 
 MOST_CLASSES = 1000
@@ -23,6 +24,7 @@ MOST_CLASSES = 1000
 _PREFERRED = {"posts": JSON_LINES, "timelines": JSON_LINES, "edges": DELIMITED}
 
 
+@pausing_collection()
 def read_corpus(
     name: str,
     tables: Mapping[str, Source],

@@ -1,10 +1,13 @@
-"""Tunes glibc's allocator. With another C library, nothing here has any effect."""
+"""Tunes Python's collector and glibc's allocator. Another C library's is left as it is."""
 
 import ctypes
+import gc
 import mmap
 import os
 import platform
 import resource
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 _LEAST_HEAP = 2**30
@@ -21,6 +24,18 @@ def release_freed_memory() -> None:
     """Hands the gaps in the heap back, after much has been freed that nothing will reuse."""
     if _GLIBC:
         _GLIBC.malloc_trim(_heap_size())
+
+
+@contextmanager
+def pausing_collection() -> Iterator[None]:
+    """While millions of objects without cycles are made, which it would search again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _keep_freed_memory(libc: ctypes.CDLL) -> None:
