@@ -3,10 +3,12 @@
 import argparse
 import json
 import tempfile
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from large_corpora import SHAPES, write_corpus
 from processes import EXPERIMENTS, cost_of
 
@@ -25,6 +27,14 @@ def measure(shape: str, share: float, folder: Path) -> dict[str, Any]:
     return json.loads(output.read_text())
 
 
+def medians(runs: Sequence[dict[str, Any]]) -> dict[str, np.ndarray]:
+    """Each stage's seconds and memory."""
+    return {
+        stage: np.median([run["stages"][stage] for run in runs], axis=0)
+        for stage in runs[0]["stages"]
+    }
+
+
 def whole_command(corpus: Path, libraries: float) -> str:
     with tempfile.TemporaryDirectory() as scratch:
         places = f"--data={corpus}", f"--workdir={scratch}/work", f"--cache={scratch}/cache"
@@ -40,12 +50,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shape", choices=SHAPES, help="twitter for paper A, yelp for paper B")
     parser.add_argument("folder", type=Path, help="keeps the simulated corpora; yelp needs 4 GB")
+    parser.add_argument("--rounds", type=int, default=3, help="the two sizes take turns")
     flags = parser.parse_args()
     tenth, whole = (flags.folder / f"simulated-{flags.shape}{part}" for part in ("-tenth", ""))
-    small, large = measure(flags.shape, 0.1, tenth), measure(flags.shape, 1, whole)
-    rows = []
-    for stage, (seconds, memory) in large["stages"].items():
-        few_seconds, little = small["stages"][stage]
+    sizes = [(0.1, tenth), (1, whole)] * flags.rounds
+    runs = [measure(flags.shape, share, folder) for share, folder in sizes]
+    small, large, rows = medians(runs[::2]), runs[-1], []
+    for stage, (seconds, memory) in medians(runs[1::2]).items():
+        few_seconds, little = small[stage]
         times = f"{few_seconds:.2f}", f"{seconds:.2f}", f"{seconds / few_seconds:.1f}"
         growth = f"{memory / little:.1f}" if little else ""
         rows.append((stage, *times, f"{little:.2f}", f"{memory:.2f}", growth))
