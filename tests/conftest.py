@@ -1,5 +1,8 @@
+import gc
 import http.server
 import os
+import subprocess
+import sys
 import tempfile
 import threading
 from pathlib import Path
@@ -8,14 +11,23 @@ import pytest
 
 # Several devices, so that every sweep in the tests is a sharded one.
 os.environ["JAX_NUM_CPU_DEVICES"] = "4"
-# The tests' models are tiny, so compiling them takes longer than running them.
-os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
 os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.1"
 if "PYTEST_XDIST_WORKER" not in os.environ:
     # The workers inherit it, and so compile nothing that another test has.
     _COMPILED = tempfile.TemporaryDirectory()
     os.environ["JAX_COMPILATION_CACHE_DIR"] = _COMPILED.name
+    # The tests' models are tiny, so compiling them takes longer than running them.
+    os.environ["XLA_FLAGS"] = (
+        "--xla_backend_optimization_level=0 --xla_cpu_use_fusion_emitters=false "
+        "--xla_cpu_parallel_codegen_split_count=1"
+    )
+    # XLA aborts at a flag that it no longer knows.
+    if subprocess.run([sys.executable, "-c", "import jax; jax.devices()"]).returncode:
+        del os.environ["XLA_FLAGS"]
 os.environ["no_proxy"] = "127.0.0.1"
+# Each worker has one core, and tracing makes many objects that the collector would search in vain.
+os.environ["OMP_NUM_THREADS"] = "1"
+gc.set_threshold(100_000)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -14,8 +14,9 @@ from tests.jobs import job, start, stored_probabilities
 
 @pytest.fixture(scope="module")
 def one_device(tmp_path_factory):
+    """Compiled as for a user, and not in the tests' quick way."""
     folder = tmp_path_factory.mktemp("one")
-    environment = {"JAX_NUM_CPU_DEVICES": "1", "JAX_COMPILATION_CACHE_DIR": ""}
+    environment = {"JAX_NUM_CPU_DEVICES": "1", "JAX_COMPILATION_CACHE_DIR": "", "XLA_FLAGS": ""}
     process = start("run", folder, "--encoder=ling", f"--cache={folder}", **environment)
     assert "Devices: 1 ×" in process.communicate()[0] and process.returncode == 0
     assert any((folder / "compiled").iterdir())
