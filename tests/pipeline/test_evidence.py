@@ -72,8 +72,8 @@ def test_seen_authors_and_false_positives_against_counting(tmp_path):
 
 
 def test_cross_validation_tests_every_post_and_controls_every_fold(tmp_path):
-    flags = "--encoder=n2v", "--folds=2", "--control", "--seeds=2", "--max_epochs=12"
-    workdir, _ = job("run", tmp_path, *flags, "--report")
+    flags = "--encoder=n2v", "--folds=2", "--control", "--report", "--seeds=2", "--max_epochs=12"
+    workdir, _ = job("run", tmp_path, *flags)
     results, guesses = read_results(workdir), read_predictions(workdir)["n2v", 1]
     score = f1_score(
         [p["label"] for p in POSTS], [guesses[p["id"]] for p in POSTS], pos_label="hateful"
