@@ -1,0 +1,117 @@
+"""Workdirs and exports of release 0.2, written by that release's code from git's history."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+
+import jaxsocial
+from jaxsocial.cli.main import main
+from tests.helpers import read_predictions, read_results, write_corpus
+from tests.jobs import EDGES, POSTS, SMALL
+from tests.tiny_encoder import write_encoder
+
+RELEASE = "466c080"
+RUN = "run", *SMALL["run"], "--data=camps", "--seeds=1", "--max_epochs=2", "--n2v_epochs=2"
+EXTENDED = "--neighbour_labels --fallback --class_weights --calibrate --characters --directed"
+EMBED = "--data=camps", "--method=w2v,brw", "--lambda=0.1", "--epochs=3", "--seeds=1"
+# The arguments, the training in which the job is stopped, and the models to apply.
+JOBS = {
+    "paper": ([*RUN, "--encoder=linear,n2v,gat"], "gat/seeds", ["linear", "n2v", "gat"]),
+    "extended": ([*RUN, "--encoder=linear,gat", *EXTENDED.split()], "gat/seeds", ["linear", "gat"]),
+    "best": (
+        [*RUN, "--encoder=best", "--text_encoder=tiny", "--budget_minutes=1.5"],
+        "best/labels/seeds",
+        ["best"],
+    ),
+    "embed": (["embed", *SMALL["embed"], *EMBED], "brw*", []),
+}
+NEW_POSTS = [*POSTS[6:10], {"id": "a", "text": "w1 hint0", "author": "new"}, {"text": "w2"}]
+NEW_EDGES = [{"source": "new", "target": f"u{friend}"} for friend in (1, 3, 5)]
+
+
+def write_inputs(folder):
+    write_corpus(folder / "camps", POSTS, EDGES)
+    write_encoder(folder / "tiny")
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    folder, here = tmp_path_factory.mktemp("released"), Path(__file__).parent
+    archive = ["git", "archive", f"--output={folder / 'code.zip'}", RELEASE, "jaxsocial"]
+    if not shutil.which("git") or subprocess.run(archive, cwd=here.parents[1]).returncode:
+        give_up = pytest.fail if os.getenv("CI") else pytest.skip
+        give_up(f"this checkout lacks commit {RELEASE}. Fetch the whole history.")
+    shutil.unpack_archive(folder / "code.zip", folder / "code")
+    write_inputs(folder)
+    plan = {"jobs": JOBS, "posts": NEW_POSTS, "edges": NEW_EDGES}
+    (folder / "jobs.json").write_text(json.dumps(plan))
+    environment = os.environ | {"PYTHONPATH": str(folder / "code")}
+    script = [sys.executable, here / "released_jobs.py"]
+    subprocess.run(script, cwd=folder, env=environment, check=True)
+    return folder
+
+
+def assert_predicts_as_then(released, model, job, encoder):
+    expected = json.loads((released / "predictions.json").read_text())[f"{job}/{encoder}"]
+    found = jaxsocial.predict(model, NEW_POSTS, edges=NEW_EDGES, explain=True, encoder=encoder)
+    assert found.rows == [pytest.approx(row, abs=1e-4) for row in expected]
+
+
+@pytest.mark.parametrize("job", ["paper", "extended", "best"])
+def test_workdirs_and_exports_predict_and_explain_what_they_did(released, tmp_path, job):
+    for encoder in JOBS[job][2]:
+        assert_predicts_as_then(released, released / job, job, encoder)
+    assert_predicts_as_then(released, released / "exports" / job, job, encoder)
+    again = jaxsocial.export(released / job, tmp_path / "model", encoder=encoder)
+    assert_predicts_as_then(released, again, job, encoder)
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_a_finished_workdir_reports_and_trains_nothing_again(
+    released, tmp_path, monkeypatch, capsys, job
+):
+    monkeypatch.chdir(released)
+    workdir = shutil.copytree(released / job, tmp_path / "work")
+    before = read_results(workdir)
+    assert "camps" in jaxsocial.write_report(workdir).read_text(encoding="utf-8")
+    assert main([*JOBS[job][0], f"--workdir={workdir}"]) == 0
+    printed = capsys.readouterr().err
+    assert "has finished already" in printed and "Training" not in printed
+    after = read_results(workdir)
+    assert after.get("evidence") == before.get("evidence")
+    for name, record in before["models"].items():
+        assert after["models"][name]["test"] == record["test"]
+    assert job == "embed" or read_predictions(workdir) == read_predictions(released / job)
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_a_stopped_job_keeps_its_work_and_completes(released, tmp_path, monkeypatch, capsys, job):
+    """Its command names no workdir, so the default name must be the release's too."""
+    monkeypatch.chdir(shutil.copytree(released / "stopped" / job, tmp_path / "home"))
+    write_inputs(Path())
+    assert main([*JOBS[job][0], "--cache=empty"]) == 0
+    (workdir,), printed = Path("runs").iterdir(), capsys.readouterr().err
+    assert "resumes in epoch" in printed and "node2vec are computed" not in printed
+    assert "word2vec are computed" not in printed and "best tries linear" not in printed
+    assert job == "best" or "has finished already" in printed
+    models, expected = (read_results(one)["models"] for one in (workdir, released / job))
+    assert list(models) == list(expected)
+    if job == "paper":
+        assert models["gat"]["resumed_from"] == 1
+        assert_predicts_as_then(released, workdir, job, "gat")
+    elif job == "embed":
+        ours, theirs = (
+            KeyedVectors.load_word2vec_format(one / "brw" / "users.txt").vectors
+            for one in (workdir, released / job)
+        )
+        np.testing.assert_allclose(ours, theirs, atol=1e-5)
+        assert models["brw"]["resumed_from"] > 0
+    else:
+        assert min(models[JOBS[job][2][-1]]["test"]) > 0.6
