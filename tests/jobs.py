@@ -11,7 +11,7 @@ from jaxsocial.cli import embed, run
 from jaxsocial.config.corpora import DataConfig
 from jaxsocial.pipeline.encoders import probabilities
 from jaxsocial.pipeline.inputs import Inputs
-from jaxsocial.runtime.checkpoints import load_checkpoint
+from jaxsocial.store.checkpoints import load_checkpoint
 from tests.helpers import two_camps, write_corpus
 
 POSTS, EDGES = two_camps(posts=300)

@@ -16,7 +16,7 @@ from jaxsocial.embeddings.node2vec import node2vec
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.report.text import table
 from jaxsocial.runtime.cpu import prepare_cpu
-from jaxsocial.runtime.store import Store
+from jaxsocial.store.steps import Store
 
 _CONFIG, _DIMENSIONS = Node2VecConfig(n2v_epochs=1), ModelConfig().user_dimensions
 _MEAN_DEGREE, _COMMUNITY_SIZE, _HOMOPHILY, _HELD_OUT_SHARE = 20, 500, 0.8, 0.1

@@ -13,7 +13,7 @@ from torch.nn.utils.rnn import pack_padded_sequence
 from torch_geometric.nn import GATConv
 
 from jaxsocial.config.jobs import ModelConfig, TrainingConfig
-from jaxsocial.models.bilstm import initial_gate_bias
+from jaxsocial.nn.bilstm import initial_gate_bias
 from jaxsocial.training.batches import Batch
 from jaxsocial.training.problem import Problem
 from jaxsocial.training.step import TABLE_SPEED

@@ -26,9 +26,9 @@ from jaxsocial.embeddings.token_stream import TokenStream
 from jaxsocial.pipeline.embedder import Embedder, trial_of
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.runtime.cpu import prepare_cpu
-from jaxsocial.runtime.groups import Runner
 from jaxsocial.runtime.interrupts import handling_signals
-from jaxsocial.runtime.store import Store
+from jaxsocial.store.steps import Store
+from jaxsocial.training.groups import Runner
 
 Result = TypeVar("Result")
 _LAMBDA, _WARM_UP_CHUNKS, _TIMED_CHUNKS = 0.01, 10, 400

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxsocial.graph.user_graph import UserGraph
-from jaxsocial.runtime.heap import release_freed_memory
+from jaxsocial.runtime.allocator import release_freed_memory
 
 SPLITS = ("train", "validation", "test")
 _TEXTS_BETWEEN_RELEASES, _MOST_TEXTS_KEPT = 500_000, 50_000

@@ -5,18 +5,18 @@ from collections.abc import Mapping, Sequence, Set
 from pathlib import Path
 
 from jaxsocial.config.corpora import DataConfig
+from jaxsocial.data.compression import format_of
 from jaxsocial.data.corpus import SPLITS, Corpus, Post
+from jaxsocial.data.edge_weights import read_ties
 from jaxsocial.data.edges import read_graph
-from jaxsocial.data.opening import format_of
 from jaxsocial.data.posts import read_posts, read_timelines
 from jaxsocial.data.resplitting import resplit
 from jaxsocial.data.splits import split_posts
 from jaxsocial.data.tables.table import DELIMITED, FORMATS, JSON_LINES, Source
 from jaxsocial.data.tasks import TASKS
-from jaxsocial.data.ties import read_ties
 from jaxsocial.errors import InputError
 from jaxsocial.graph.user_graph import UserGraph
-from jaxsocial.runtime.heap import pausing_collection
+from jaxsocial.runtime.allocator import pausing_collection
 from jaxsocial.runtime.progress import Notes
 
 MOST_CLASSES = 1000

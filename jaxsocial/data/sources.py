@@ -14,8 +14,8 @@ from jaxsocial.data.simulate_reviews import simulate_reviewers
 from jaxsocial.data.tables.frames import Frame
 from jaxsocial.data.tables.table import Source
 from jaxsocial.errors import InputError
-from jaxsocial.runtime.cache import cache_of_this_host
 from jaxsocial.runtime.progress import Notes
+from jaxsocial.store.cache import cache_of_this_host
 
 
 def load_corpus(

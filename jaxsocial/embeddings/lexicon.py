@@ -13,9 +13,9 @@ import numpy as np
 
 from jaxsocial.embeddings.vector_files import EXPECTED, read_vectors
 from jaxsocial.errors import InputError
-from jaxsocial.runtime.files import made_once
 from jaxsocial.runtime.progress import log, progress_bar
-from jaxsocial.runtime.store import digest_of
+from jaxsocial.store.files import made_once
+from jaxsocial.store.steps import digest_of
 
 FORMAT = 1
 _INDEX, _VECTORS = "words.json", "vectors.f32"

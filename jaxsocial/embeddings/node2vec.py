@@ -9,17 +9,17 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxsocial.config.jobs import Node2VecConfig
-from jaxsocial.embeddings.negative_sampling import draw_noise, keep_probability, noise_distribution
-from jaxsocial.embeddings.skipgram import SkipGramTables, skipgram_update
-from jaxsocial.graph.ties import visits
+from jaxsocial.graph.arcs import visits
 from jaxsocial.graph.user_graph import UserGraph
-from jaxsocial.graph.walks import Bias, WalkGraph, random_walks
-from jaxsocial.runtime.checkpoints import Checkpoint
+from jaxsocial.nn.negative_sampling import draw_noise, keep_probability, noise_distribution
+from jaxsocial.nn.skipgram import SkipGramTables, skipgram_update
+from jaxsocial.nn.uniform import uniform
+from jaxsocial.nn.walks import Bias, WalkGraph, random_walks
 from jaxsocial.runtime.cpu import compiler_options
-from jaxsocial.runtime.draws import uniform
 from jaxsocial.runtime.interrupts import saving_on_signal
 from jaxsocial.runtime.progress import progress_bar
-from jaxsocial.runtime.store import Store
+from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.store.steps import Store
 
 PAPER_EPOCHS = 20
 _STEP_BUDGET = 10_000_000

@@ -13,7 +13,7 @@ from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 from jaxsocial.errors import InputError
-from jaxsocial.models.transformer import Shape
+from jaxsocial.nn.transformer import Shape
 
 _ROBERTAS = ("roberta", "xlm-roberta", "camembert")
 ARCHITECTURES = ("bert", "distilbert", *_ROBERTAS)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxsocial.config.jobs import SocializedConfig
-from jaxsocial.embeddings.regulariser import bias_coefficient, walk_counts
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
+from jaxsocial.nn.regulariser import bias_coefficient, walk_counts
 
 
 class Method(NamedTuple):

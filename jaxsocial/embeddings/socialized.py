@@ -12,8 +12,6 @@ import jax
 import numpy as np
 from jax.sharding import Mesh
 
-from jaxsocial.embeddings.cbow import Blocks, CBOWTables
-from jaxsocial.embeddings.negative_sampling import noise_distribution
 from jaxsocial.embeddings.social_pairs import SocialPairs
 from jaxsocial.embeddings.socialized_step import (
     Chunk,
@@ -25,13 +23,15 @@ from jaxsocial.embeddings.socialized_step import (
     train_chunk,
 )
 from jaxsocial.embeddings.token_stream import TokenStream
-from jaxsocial.graph.walks import Bias, WalkGraph
+from jaxsocial.nn.fused_cbow import Blocks, CBOWTables
+from jaxsocial.nn.negative_sampling import noise_distribution
+from jaxsocial.nn.walks import Bias, WalkGraph
 from jaxsocial.runtime import devices, memory
-from jaxsocial.runtime.checkpoints import Checkpoint
-from jaxsocial.runtime.groups import Runner, Save
-from jaxsocial.runtime.heap import release_freed_memory
+from jaxsocial.runtime.allocator import release_freed_memory
 from jaxsocial.runtime.interrupts import saving_on_signal
 from jaxsocial.runtime.progress import log, progress_bar
+from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.training.groups import Runner, Save
 
 _LAST_SHARE_OF_RATE = 1e-4
 # Rows of whole cache lines train a seventh faster. The added columns are 0, and stay so.

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 
-from jaxsocial.embeddings.cbow import Blocks, CBOWTables, cbow_update
-from jaxsocial.embeddings.negative_sampling import draw_noise
-from jaxsocial.embeddings.regulariser import pull_together, restart_probability, within_bounds
-from jaxsocial.embeddings.windows import Windows
-from jaxsocial.graph.walks import Bias, WalkGraph, random_walks
-from jaxsocial.runtime.draws import uniform
+from jaxsocial.nn.fused_cbow import Blocks, CBOWTables, cbow_update
+from jaxsocial.nn.negative_sampling import draw_noise
+from jaxsocial.nn.regulariser import pull_together, restart_probability, within_bounds
+from jaxsocial.nn.uniform import uniform
+from jaxsocial.nn.walks import Bias, WalkGraph, random_walks
+from jaxsocial.nn.windows import Windows
 
 # Fewer make the updates noisier than word2vec's, which draws negatives for each word.
 _SHARED_NEGATIVES, _TOKENS_IN_GROUP = 8, 16

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from jaxsocial.data.documents import Documents, Excerpt
-from jaxsocial.embeddings.negative_sampling import keep_probability
+from jaxsocial.nn.negative_sampling import keep_probability
 
 _BLOCK_LENGTH, _MOST_BLOCKS, _STEPS_IN_CHUNK = 64, 16, 16
 # A small corpus gets smaller steps, to stay near the word-by-word algorithm.

@@ -12,9 +12,9 @@ from urllib.parse import quote
 import numpy as np
 from gensim.models import KeyedVectors
 
-from jaxsocial.data.opening import LONGEST_LINE, opened
+from jaxsocial.data.compression import LONGEST_LINE, opened
 from jaxsocial.errors import InputError
-from jaxsocial.runtime.files import replacing
+from jaxsocial.store.files import replacing
 
 MOST_DIMENSIONS = 16_384
 EXPECTED = "GloVe or word2vec text has a word and its numbers on each line."

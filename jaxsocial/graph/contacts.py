@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxsocial.graph.ties import strengths
+from jaxsocial.graph.arcs import strengths
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 
 # What a place in a list of contacts holds. ABSENT pads.

@@ -9,7 +9,7 @@ from scipy.special import entr
 from jaxsocial.graph.contacts import ABSENT
 from jaxsocial.graph.propagation import influences
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph, concatenated_ranges
-from jaxsocial.models.gat import LEAKY_SLOPE
+from jaxsocial.nn.gat import LEAKY_SLOPE
 from jaxsocial.pipeline.ensemble import parts_of
 from jaxsocial.pipeline.extended import apply_extended
 from jaxsocial.pipeline.extended_batches import contacts_of

@@ -7,15 +7,15 @@ import numpy as np
 
 from jaxsocial.config.jobs import EmbedConfig
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
-from jaxsocial.models.hierarchical import HierarchicalClassifier
+from jaxsocial.nn.hierarchical import HierarchicalClassifier
 from jaxsocial.pipeline import vectors
 from jaxsocial.pipeline.embedder import Embedder
 from jaxsocial.pipeline.trained import for_every_seed, outcome_of
 from jaxsocial.pipeline.vectors import Vectors
 from jaxsocial.pipeline.workdir import Workdir
-from jaxsocial.runtime.groups import Runner
 from jaxsocial.runtime.progress import log
 from jaxsocial.training.batches import PREDICTION_BATCH, plan_chunks
+from jaxsocial.training.groups import Runner
 from jaxsocial.training.problem import Problem, Split, Table, predict, take_runs
 from jaxsocial.training.sentences import sentence_collate
 from jaxsocial.training.step import Trial

@@ -24,9 +24,9 @@ from jaxsocial.pipeline.solved import SOLVED, fit_solved
 from jaxsocial.pipeline.trained import Fit, TrainedModel
 from jaxsocial.pipeline.vectors import Vectors, with_reserved_rows
 from jaxsocial.runtime import hosts
-from jaxsocial.runtime.checkpoints import Checkpoint
 from jaxsocial.runtime.progress import log
-from jaxsocial.runtime.store import Store, digest_of
+from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.store.steps import Store, digest_of
 from jaxsocial.training.problem import Table
 
 # Where a frozen encoder is this far below the linear models, the text is not of its kind.

@@ -12,11 +12,11 @@ import numpy as np
 from jaxsocial.config.extensions import ContactsConfig, ExtensionsConfig, FinetuningConfig
 from jaxsocial.config.jobs import SearchConfig, StudyConfig
 from jaxsocial.data.corpus import SPLITS
+from jaxsocial.embeddings.encoder_features import cut_into_pieces
 from jaxsocial.embeddings.node2vec import node2vec_epochs
 from jaxsocial.embeddings.pretrained import outline_of
-from jaxsocial.embeddings.text_features import cut_into_pieces
 from jaxsocial.errors import InputError
-from jaxsocial.graph.ties import strengths
+from jaxsocial.graph.arcs import strengths
 from jaxsocial.graph.user_graph import UNKNOWN_USER
 from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.solved import PROPAGATION, QUADRATIC

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 from jaxsocial.config.extensions import BEST
 from jaxsocial.config.jobs import SearchConfig
+from jaxsocial.graph.arcs import dealt_out
 from jaxsocial.graph.rewiring import rewired, share_of_edges_kept
-from jaxsocial.graph.ties import dealt_out
 from jaxsocial.pipeline.encoders import ENCODERS, probabilities
 from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.pipeline.scored import Guesses, deciding_entries
-from jaxsocial.runtime.checkpoints import Checkpoint
 from jaxsocial.runtime.progress import Notes, log
-from jaxsocial.runtime.store import Store, digest_of
+from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.store.steps import Store, digest_of
 
 CONTROL = "control"
 

@@ -19,8 +19,8 @@ from jaxsocial.evaluation.similarity import Similarity, similarity
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.pipeline.probing import Probing
-from jaxsocial.runtime.checkpoints import Checkpoint
-from jaxsocial.runtime.groups import Runner
+from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.training.groups import Runner
 
 PAPER_LAMBDA = 8.0
 # What counts is λ times the pair moves that a document brings, so λ is sought on that scale.

@@ -9,11 +9,11 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from jaxsocial.config.jobs import METHODS, EmbedConfig, SocializedConfig
-from jaxsocial.embeddings.cbow import CBOWTables
 from jaxsocial.embeddings.socialized import Embedding
 from jaxsocial.embeddings.vector_files import write_vectors
 from jaxsocial.errors import InputError
 from jaxsocial.evaluation.significance import welch_test
+from jaxsocial.nn.fused_cbow import CBOWTables
 from jaxsocial.pipeline.attention_study import add_attention_scores
 from jaxsocial.pipeline.embedder import Embedder, trial_of
 from jaxsocial.pipeline.inputs import Inputs
@@ -23,10 +23,10 @@ from jaxsocial.pipeline.trained import TrainedModel, for_every_seed
 from jaxsocial.pipeline.views import user_space
 from jaxsocial.pipeline.walk_search import search_walks
 from jaxsocial.pipeline.workdir import Workdir, job_inputs
-from jaxsocial.runtime.checkpoints import load_checkpoint
-from jaxsocial.runtime.files import replacing
 from jaxsocial.runtime.hosts import failing_together
 from jaxsocial.runtime.progress import log
+from jaxsocial.store.checkpoints import load_checkpoint
+from jaxsocial.store.files import replacing
 
 
 def run_embedding_study(

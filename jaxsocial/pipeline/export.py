@@ -12,8 +12,8 @@ from jaxsocial.pipeline.scored import SCORED
 from jaxsocial.pipeline.trained import TrainedModel
 from jaxsocial.pipeline.workdir import LEXICON
 from jaxsocial.report.model_card import Contents, model_card
-from jaxsocial.runtime.checkpoints import save_checkpoint
-from jaxsocial.runtime.files import filling
+from jaxsocial.store.checkpoints import save_checkpoint
+from jaxsocial.store.files import filling
 
 _PLACES = (
     "text_encoder",

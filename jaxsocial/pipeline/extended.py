@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from jaxsocial.models.extended import ExtendedClassifier
-from jaxsocial.models.recipe import ENCODER, Recipe
-from jaxsocial.models.transformer import Shape
+from jaxsocial.nn.extended import ExtendedClassifier
+from jaxsocial.nn.recipe import ENCODER, Recipe
+from jaxsocial.nn.transformer import Shape
 from jaxsocial.pipeline.extended_batches import extended_chunks
 from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.history import label_history, own_history, text_history

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from jaxsocial.graph.arcs import mutual_ties
 from jaxsocial.graph.contacts import Contacts
-from jaxsocial.graph.ties import mutual_ties
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
-from jaxsocial.models.extended import ExtendedInputs
+from jaxsocial.nn.extended import ExtendedInputs
 from jaxsocial.pipeline.inputs import Posts
 from jaxsocial.pipeline.text_encoders import frozen_features, pieces_of
 from jaxsocial.pipeline.trained import TrainedModel

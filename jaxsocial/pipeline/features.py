@@ -12,18 +12,18 @@ import numpy as np
 
 from jaxsocial.config.jobs import StudyConfig
 from jaxsocial.data.corpus import SPLITS
+from jaxsocial.embeddings.encoder_features import features_of
 from jaxsocial.embeddings.lexicon import Lexicon
 from jaxsocial.embeddings.named_vectors import find_word_vectors
 from jaxsocial.embeddings.node2vec import PAPER_EPOCHS, node2vec, node2vec_epochs
 from jaxsocial.embeddings.pretrained import Pretrained, load_pretrained
-from jaxsocial.embeddings.text_features import features_of
 from jaxsocial.embeddings.text_vectors import (
     PARAGRAPH_MIN_COUNT,
     learn_word_vectors,
     paragraph_vectors,
 )
 from jaxsocial.errors import InputError
-from jaxsocial.graph.ties import move_weights, mutual_ties, strengths
+from jaxsocial.graph.arcs import move_weights, mutual_ties, strengths
 from jaxsocial.graph.user_graph import UNKNOWN_USER
 from jaxsocial.pipeline.embedder import Embedder
 from jaxsocial.pipeline.inputs import Inputs
@@ -39,10 +39,10 @@ from jaxsocial.pipeline.vectors import (
     with_reserved_rows,
 )
 from jaxsocial.pipeline.workdir import Workdir
-from jaxsocial.runtime.cache import cache_of_this_host
-from jaxsocial.runtime.checkpoints import Checkpoint
 from jaxsocial.runtime.progress import log
-from jaxsocial.runtime.store import digest_of
+from jaxsocial.store.cache import cache_of_this_host
+from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.store.steps import digest_of
 from jaxsocial.training.problem import Table
 
 _LEARNED_DIMENSIONS, _WORD_MIN_COUNT = 100, 2

@@ -9,13 +9,13 @@ import numpy as np
 
 from jaxsocial.config.jobs import StudyConfig, TrainingConfig
 from jaxsocial.graph.user_graph import UserGraph
-from jaxsocial.models.classifier import SocialClassifier
+from jaxsocial.nn.classifier import SocialClassifier
 from jaxsocial.pipeline.extended import apply_extended, pose_extended
 from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.inputs import Inputs, Posts
 from jaxsocial.pipeline.trained import Fit, TrainedModel, outcome_of
 from jaxsocial.pipeline.vectors import Vectors
-from jaxsocial.runtime.checkpoints import Checkpoint
+from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.batches import PREDICTION_BATCH, Batch, plan_chunks
 from jaxsocial.training.collate import collate_posts
 from jaxsocial.training.problem import Problem, Split, predict

@@ -6,7 +6,7 @@ import numpy as np
 
 from jaxsocial.data.documents import Documents
 from jaxsocial.embeddings.lexicon import Lexicon
-from jaxsocial.graph.ties import Arcs, arcs_of, ties_of
+from jaxsocial.graph.arcs import Arcs, arcs_of, ties_of
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.pipeline.attention import graph_of
 from jaxsocial.pipeline.ensemble import members_of, with_members

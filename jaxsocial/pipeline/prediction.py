@@ -14,8 +14,8 @@ from jaxsocial.graph.user_graph import UNKNOWN_USER
 from jaxsocial.pipeline.predictor import Predictor
 from jaxsocial.pipeline.saved import SavedModels
 from jaxsocial.report.text import Table, as_text
-from jaxsocial.runtime.files import refuse_overwriting, write_csv
 from jaxsocial.runtime.progress import Notes, progress_bar
+from jaxsocial.store.files import refuse_overwriting, write_csv
 from jaxsocial.training.problem import forget_compilations
 
 _OWN_HEADER = r'id,prediction(,("?p_[^,\n]*|text_alone(_p)?|own_weight|(neighbour|weight)_\d))+\n'

@@ -12,10 +12,10 @@ from jaxsocial.config.extensions import text_alone
 from jaxsocial.config.uses import PredictConfig
 from jaxsocial.data.corpus import Post
 from jaxsocial.data.documents import Documents
+from jaxsocial.data.edge_weights import read_ties
 from jaxsocial.data.edges import read_graph
 from jaxsocial.data.tables.table import Source
 from jaxsocial.data.tasks import TASKS, canonical_label
-from jaxsocial.data.ties import read_ties
 from jaxsocial.errors import InputError
 from jaxsocial.evaluation.metrics import Metric
 from jaxsocial.evaluation.thresholds import choose_threshold, decide

@@ -16,8 +16,8 @@ from jaxsocial.report.markup import as_latex, as_markdown
 from jaxsocial.report.pseudonyms import Pseudonyms, anonymous_analysis, anonymous_results
 from jaxsocial.report.study_tables import study_sections
 from jaxsocial.report.text import corpus_title
-from jaxsocial.runtime.files import refuse_overwriting, replacing
-from jaxsocial.runtime.store import digest_of
+from jaxsocial.store.files import refuse_overwriting, replacing
+from jaxsocial.store.steps import digest_of
 
 FORMAT = 1
 _OWN_START = r'(?s)(.{0,50}<meta name="generator" content="|(<!--|%) Tables by )jaxsocial'

@@ -22,8 +22,8 @@ from jaxsocial.config.jobs import (
 from jaxsocial.errors import InputError
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.runtime.devices import describe_devices
-from jaxsocial.runtime.files import replacing
 from jaxsocial.settings import Settings
+from jaxsocial.store.files import replacing
 
 FORMAT = 1
 RUNTIME_FLAGS = frozenset({*dict(RuntimeConfig().items()), "report", "control"})

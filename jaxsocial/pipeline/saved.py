@@ -13,7 +13,7 @@ from jaxsocial.pipeline.results import read_results, results_in
 from jaxsocial.pipeline.scored import SCORED
 from jaxsocial.pipeline.trained import TrainedModel
 from jaxsocial.pipeline.workdir import LEXICON
-from jaxsocial.runtime.checkpoints import Checkpoint, load_checkpoint
+from jaxsocial.store.checkpoints import Checkpoint, load_checkpoint
 
 MANIFEST = "model.json"
 

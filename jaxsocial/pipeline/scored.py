@@ -12,7 +12,7 @@ from jaxsocial.pipeline.encoders import probabilities
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.pipeline.trained import TrainedModel, for_every_seed
 from jaxsocial.pipeline.workdir import Workdir
-from jaxsocial.runtime.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
+from jaxsocial.store.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
 
 SCORED = "scored"
 

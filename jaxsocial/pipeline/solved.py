@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from jaxsocial.estimators.quadratic_forms import Quadratic, fit_quadratic
 from jaxsocial.evaluation.pooling import Pool, fit_pool, logs_of
 from jaxsocial.graph.propagation import tendencies
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
-from jaxsocial.models.quadratic import Quadratic, fit_quadratic
 from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.history import label_counts
 from jaxsocial.pipeline.inputs import Posts

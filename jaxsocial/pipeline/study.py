@@ -28,10 +28,10 @@ from jaxsocial.pipeline.text_encoders import AUTO
 from jaxsocial.pipeline.views import model_views
 from jaxsocial.pipeline.workdir import LEXICON, Workdir
 from jaxsocial.report.verdict import verdict_of
-from jaxsocial.runtime.files import write_csv
-from jaxsocial.runtime.heap import release_freed_memory
+from jaxsocial.runtime.allocator import release_freed_memory
 from jaxsocial.runtime.progress import log
-from jaxsocial.runtime.store import digest_of
+from jaxsocial.store.files import write_csv
+from jaxsocial.store.steps import digest_of
 
 _PREDICTIONS = ("id", "model", "seed", "label", "prediction")
 _TRIALS = (*PAPER_GRID, "validation", "epochs", "outcome")

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from jaxsocial.embeddings.encoder_features import Pieces, cut_into_pieces, features_of
 from jaxsocial.embeddings.pretrained import Pretrained
-from jaxsocial.embeddings.text_features import Pieces, cut_into_pieces, features_of
-from jaxsocial.models.transformer import Shape
+from jaxsocial.nn.transformer import Shape
 from jaxsocial.pipeline.inputs import Inputs, Posts
 
 AUTO = "auto"

@@ -7,7 +7,7 @@ import jax
 import numpy as np
 
 from jaxsocial.pipeline.inputs import Inputs
-from jaxsocial.runtime.checkpoints import Checkpoint
+from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.step import Params
 from jaxsocial.training.sweep import Run
 

@@ -15,7 +15,7 @@ from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.pipeline.scored import Guesses
 from jaxsocial.pipeline.trained import TrainedModel
 from jaxsocial.pipeline.workdir import Workdir
-from jaxsocial.runtime.heap import release_freed_memory
+from jaxsocial.runtime.allocator import release_freed_memory
 from jaxsocial.training.batches import RESERVED_ROWS
 
 _MOST_POINTS, _LEAST_POINTS, _ITERATIONS = 600, 5, 400

@@ -16,12 +16,13 @@ from jaxsocial.errors import InputError
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.pipeline.results import RUNTIME_FLAGS, difference, read_results, write_json
 from jaxsocial.pipeline.trained import TrainedModel
-from jaxsocial.runtime import cache, hosts
-from jaxsocial.runtime.checkpoints import load_checkpoint, save_checkpoint
+from jaxsocial.runtime import hosts
 from jaxsocial.runtime.devices import multiplying_in
-from jaxsocial.runtime.groups import Runner
 from jaxsocial.runtime.progress import log
-from jaxsocial.runtime.store import Store, digest_of
+from jaxsocial.store import cache
+from jaxsocial.store.checkpoints import load_checkpoint, save_checkpoint
+from jaxsocial.store.steps import Store, digest_of
+from jaxsocial.training.groups import Runner
 
 LEXICON = "lexicon"
 _PER_HOST = ("workdir", "cache", "coordinator", "process", "word_vectors", "edges", "timelines")

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from jaxsocial.embeddings.regulariser import bias_coefficient
+from jaxsocial.nn.regulariser import bias_coefficient
 from jaxsocial.report.embedding_tables import SYMBOLS, method_title
 from jaxsocial.report.text import corpus_title
 

@@ -1,1 +1,1 @@
-"""Devices, checkpoints, files and progress."""
+"""Devices, hosts, memory, signals and progress."""

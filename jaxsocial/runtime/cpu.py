@@ -7,7 +7,7 @@ from typing import Any
 
 import jax
 
-from jaxsocial.runtime.heap import prepare_heap
+from jaxsocial.runtime.allocator import prepare_heap
 
 _MOST_CPU_DEVICES = 16
 _QUICK_TO_COMPILE = {"xla_backend_optimization_level": 1}

@@ -6,7 +6,7 @@ import numpy as np
 from jaxsocial.data.documents import Documents
 from jaxsocial.graph.neighbourhoods import neighbourhoods
 from jaxsocial.graph.user_graph import UserGraph
-from jaxsocial.models.classifier import PostInputs
+from jaxsocial.nn.classifier import PostInputs
 from jaxsocial.training.batches import Collated, table_rows
 
 

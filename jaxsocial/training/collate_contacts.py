@@ -7,7 +7,7 @@ import numpy as np
 
 from jaxsocial.graph.contacts import ABSENT, Contacts, Listed
 from jaxsocial.graph.user_graph import UNKNOWN_USER
-from jaxsocial.models.contacts import Links
+from jaxsocial.nn.contact_attention import Links
 
 
 class Surroundings(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 
 from jaxsocial.data.documents import Documents
 from jaxsocial.graph.user_graph import concatenated_ranges
-from jaxsocial.models.hierarchical import DocumentInputs
+from jaxsocial.nn.hierarchical import DocumentInputs
 from jaxsocial.training.batches import Collate, Collated
 from jaxsocial.training.collate import distinct_rows, ragged_to_padded
 

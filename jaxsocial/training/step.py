@@ -8,9 +8,9 @@ import jax
 import jax.numpy as jnp
 import optax
 
-from jaxsocial.models.dropout import Noise
-from jaxsocial.models.recipe import ENCODER, Recipe
-from jaxsocial.runtime.rows import set_rows, take_rows
+from jaxsocial.nn.dropout import Noise
+from jaxsocial.nn.recipe import ENCODER, Recipe
+from jaxsocial.nn.rows import set_rows, take_rows
 from jaxsocial.training.batches import RESERVED_ROWS, Batch
 
 # {"layers": the model's flax parameters, "tables": {name: [rows, dimensions]} of tables that train}

@@ -10,11 +10,11 @@ import optax
 
 from jaxsocial.config.jobs import TrainingConfig
 from jaxsocial.runtime import devices
-from jaxsocial.runtime.checkpoints import Checkpoint
-from jaxsocial.runtime.groups import Runner, Save
-from jaxsocial.runtime.heap import release_freed_memory
+from jaxsocial.runtime.allocator import release_freed_memory
 from jaxsocial.runtime.interrupts import saving_on_signal
 from jaxsocial.runtime.progress import log, progress_bar
+from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.training.groups import Runner, Save
 from jaxsocial.training.problem import Placed, Problem, take_runs
 from jaxsocial.training.step import Params, TrainState, Trial
 from jaxsocial.training.stopping import History, patience_in_epochs

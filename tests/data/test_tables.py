@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from jaxsocial.data import opening
+from jaxsocial.data import compression
 from jaxsocial.errors import InputError
 from tests.helpers import read, two_camps, write_corpus
 
@@ -187,7 +187,7 @@ def test_the_limits_on_a_post_and_a_row(tmp_path, size, message):
 
 @pytest.mark.parametrize("suffix", ["csv.gz", "csv.bz2", "csv.zip", "xlsx", "parquet"])
 def test_the_limit_on_what_a_file_unpacks_to(tmp_path, monkeypatch, suffix):
-    monkeypatch.setattr(opening, "_ALWAYS_UNPACKED", 2**20)
+    monkeypatch.setattr(compression, "_ALWAYS_UNPACKED", 2**20)
     path, blank = tmp_path / f"posts.{suffix}", b"\n" * 2**21
     if suffix == "parquet":
         pd.DataFrame({"text": ["a" * 1000] * 3000}).to_parquet(path)

@@ -10,8 +10,8 @@ from jaxsocial.embeddings.socialized import epoch_chunks, train_socialized
 from jaxsocial.embeddings.token_stream import TokenStream
 from jaxsocial.evaluation.similarity import similarity
 from jaxsocial.pipeline.embedder import trial_of
-from jaxsocial.runtime.groups import Runner
-from jaxsocial.runtime.store import Store
+from jaxsocial.store.steps import Store
+from jaxsocial.training.groups import Runner
 from tests.embeddings import sequential
 from tests.helpers import dense_adjacency, graph_of
 

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from jaxsocial.config.jobs import SocializedConfig
-from jaxsocial.embeddings.cbow import Blocks, CBOWTables, cbow_update
-from jaxsocial.embeddings.regulariser import bias_coefficient, pull_together, within_bounds
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
 from jaxsocial.embeddings.socialized_step import Fixed, Program, Trial, draw_walks
-from jaxsocial.embeddings.windows import Windows
-from jaxsocial.graph.walks import Bias, WalkGraph
+from jaxsocial.nn.fused_cbow import Blocks, CBOWTables, cbow_update
+from jaxsocial.nn.regulariser import bias_coefficient, pull_together, within_bounds
+from jaxsocial.nn.walks import Bias, WalkGraph
+from jaxsocial.nn.windows import Windows
 from tests.embeddings.sequential import Sequential
 from tests.helpers import dense_adjacency, graph_of
 

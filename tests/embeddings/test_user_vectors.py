@@ -6,9 +6,9 @@ from sklearn.metrics.pairwise import cosine_similarity
 from jaxsocial.config.jobs import Node2VecConfig
 from jaxsocial.data.documents import Documents
 from jaxsocial.embeddings.node2vec import node2vec
-from jaxsocial.embeddings.skipgram import SkipGramTables, skipgram_update
 from jaxsocial.embeddings.text_vectors import paragraph_vectors
-from jaxsocial.runtime.store import Store
+from jaxsocial.nn.skipgram import SkipGramTables, skipgram_update
+from jaxsocial.store.steps import Store
 from tests.helpers import graph_of
 
 

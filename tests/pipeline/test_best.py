@@ -13,7 +13,7 @@ from jaxsocial.pipeline.study import plan_study
 from jaxsocial.pipeline.text_encoders import suitable_encoders
 from jaxsocial.pipeline.trained import TrainedModel
 from jaxsocial.pipeline.workdir import job_inputs
-from jaxsocial.runtime.checkpoints import load_checkpoint
+from jaxsocial.store.checkpoints import load_checkpoint
 from tests.helpers import read_predictions, read_results
 from tests.jobs import POSTS, arguments, job
 from tests.tiny_encoder import write_encoder

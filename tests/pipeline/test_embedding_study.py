@@ -8,7 +8,7 @@ from gensim.models import KeyedVectors
 from scipy import stats
 
 from jaxsocial.config.jobs import METHODS
-from jaxsocial.runtime.checkpoints import load_checkpoint
+from jaxsocial.store.checkpoints import load_checkpoint
 from tests.helpers import read_results
 from tests.jobs import EDGES, POSTS, job
 

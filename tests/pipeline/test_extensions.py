@@ -6,7 +6,7 @@ from jaxsocial.config.corpora import DataConfig
 from jaxsocial.embeddings.pretrained import load_pretrained
 from jaxsocial.pipeline.history import label_history, own_history
 from jaxsocial.pipeline.inputs import Inputs
-from jaxsocial.runtime.checkpoints import load_checkpoint
+from jaxsocial.store.checkpoints import load_checkpoint
 from tests.helpers import read_predictions, read_results, write_corpus
 from tests.jobs import EDGES, POSTS, job
 from tests.tiny_encoder import write_encoder

@@ -11,9 +11,9 @@ import jaxsocial
 from jaxsocial.cli.main import main
 from jaxsocial.data import new_posts
 from jaxsocial.graph.neighbourhoods import neighbourhoods
-from jaxsocial.models.gat import attention_weights
+from jaxsocial.nn.gat import attention_weights
 from jaxsocial.pipeline.attention import attention_of, graph_of
-from jaxsocial.runtime.checkpoints import load_checkpoint
+from jaxsocial.store.checkpoints import load_checkpoint
 from tests.helpers import read_predictions, read_results, write_corpus
 from tests.jobs import EDGES, POSTS, job
 

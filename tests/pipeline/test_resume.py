@@ -15,9 +15,9 @@ from jaxsocial.embeddings import node2vec
 from jaxsocial.errors import InputError
 from jaxsocial.pipeline import features
 from jaxsocial.runtime import interrupts
-from jaxsocial.runtime.checkpoints import Checkpoint, load_checkpoint
-from jaxsocial.runtime.groups import Runner
-from jaxsocial.runtime.store import Store
+from jaxsocial.store.checkpoints import Checkpoint, load_checkpoint
+from jaxsocial.store.steps import Store
+from jaxsocial.training.groups import Runner
 from jaxsocial.training.step import Trial
 from tests.helpers import graph_of, read_predictions, read_results
 from tests.jobs import POSTS, job, start, stored_probabilities

@@ -7,7 +7,7 @@ from sklearn.metrics import f1_score
 
 from jaxsocial.config.jobs import ENCODERS
 from jaxsocial.report.study_tables import study_tables
-from jaxsocial.runtime.checkpoints import load_checkpoint
+from jaxsocial.store.checkpoints import load_checkpoint
 from jaxsocial.training import sweep
 from tests.helpers import read_predictions, read_results
 from tests.jobs import POSTS, SHORT_WALKS, job, stored_probabilities

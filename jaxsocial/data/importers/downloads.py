@@ -7,7 +7,7 @@ import tarfile
 from pathlib import Path
 from typing import NamedTuple
 
-from jaxsocial.data.opening import opened
+from jaxsocial.data.compression import opened
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import log
 

@@ -9,7 +9,7 @@ from jaxsocial.config.corpora import PrepareConfig
 from jaxsocial.data.importers import research_corpora as research
 from jaxsocial.data.importers.downloads import Download, fetch
 from jaxsocial.data.importers.semeval import convert_semeval2016
-from jaxsocial.runtime.files import made_once
+from jaxsocial.store.files import made_once
 
 _CONVERSION = 1  # a new number makes every cache convert again
 _GITHUB = "https://raw.githubusercontent.com"

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from jaxsocial.config.corpora import PrepareConfig
+from jaxsocial.data.compression import format_of, lines_of
 from jaxsocial.data.importers.writing import refuse_taken, write_corpus
-from jaxsocial.data.opening import format_of, lines_of
 from jaxsocial.data.splits import split_by_tenths
 from jaxsocial.data.tables.headers import Columns
 from jaxsocial.data.tables.records import Record

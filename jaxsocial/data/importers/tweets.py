@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jaxsocial.data.opening import CutShort, lines_of
+from jaxsocial.data.compression import CutShort, lines_of
 from jaxsocial.data.tables.frames import json_value
 from jaxsocial.data.tables.records import whole_characters
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from jaxsocial.config.corpora import PrepareConfig, TweetsConfig
+from jaxsocial.data.compression import format_of
 from jaxsocial.data.importers.tweets import Tweet, read_tweets
 from jaxsocial.data.importers.writing import refuse_taken, write_corpus
 from jaxsocial.data.labels import Labels, split_of
-from jaxsocial.data.opening import format_of
 from jaxsocial.data.tables.headers import Columns
 from jaxsocial.data.tables.records import refuse_zeroed_ids
 from jaxsocial.data.tables.table import JSON_LINES, Table

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxsocial.errors import InputError
-from jaxsocial.runtime.files import replacing
+from jaxsocial.store.files import replacing
 
 Rows = Iterable[Mapping[str, Any]]
 

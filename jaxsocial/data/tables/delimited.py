@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from jaxsocial.data.opening import LONGEST_LINE, lines_of
+from jaxsocial.data.compression import LONGEST_LINE, lines_of
 from jaxsocial.data.tables.headers import (
     TOP_ROWS,
     Cells,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jaxsocial.data.opening import check_unpacked, lines_of
+from jaxsocial.data.compression import check_unpacked, lines_of
 from jaxsocial.data.tables.headers import Columns, Header, Row, rows_under
 from jaxsocial.errors import InputError
 

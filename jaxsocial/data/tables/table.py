@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from jaxsocial.data.opening import format_of
+from jaxsocial.data.compression import format_of
 from jaxsocial.data.tables.delimited import delimited_rows
 from jaxsocial.data.tables.frames import Frame, frame_rows, json_rows, parquet_rows
 from jaxsocial.data.tables.headers import Columns, Header, Row, plain

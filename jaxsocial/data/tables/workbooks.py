@@ -11,7 +11,7 @@ from typing import Any
 import openpyxl
 from openpyxl.utils.escape import unescape
 
-from jaxsocial.data.opening import check_unpacked
+from jaxsocial.data.compression import check_unpacked
 from jaxsocial.data.tables.headers import (
     TOP_ROWS,
     Cells,

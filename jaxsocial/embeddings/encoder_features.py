@@ -1,0 +1,88 @@
+"""Texts as a pretrained transformer's tokens, and as its features."""
+
+import functools
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from tokenizers import Tokenizer
+
+from jaxsocial.embeddings.pretrained import Pretrained
+from jaxsocial.nn.transformer import Shape, Transformer
+from jaxsocial.runtime.cpu import compiler_options
+from jaxsocial.runtime.progress import progress_bar
+
+_TEXTS_AT_ONCE, _TOKENS_AT_ONCE = 2000, 1024
+_LEAST_TOKENS = 8
+_LINK, _HANDLE = re.compile(r"https?://\S+"), re.compile(r"(?<!\w)@\w+")
+# No more of a post than this for each token can be read, and a tokenizer would go through it all.
+_CHARACTERS_PER_TOKEN = 40
+
+
+class Pieces(NamedTuple):
+    tokens: np.ndarray  # [posts, most tokens]
+    segments: np.ndarray
+    lengths: np.ndarray
+
+
+def cut_into_pieces(
+    tokenizer: str,
+    shape: Shape,
+    texts: Sequence[str],
+    topics: Sequence[str | None] | None,
+    max_tokens: int,
+) -> Pieces:
+    """A topic goes before its text, as the first of a pair of sentences."""
+    most = min(max(max_tokens, _LEAST_TOKENS), shape.positions)
+    cutter = Tokenizer.from_str(tokenizer)
+    cutter.no_padding()
+    cutter.enable_truncation(most)
+    size = len(texts), most
+    pieces = Pieces(np.zeros(size, np.int32), np.zeros(size, np.int8), np.zeros(size[0], np.int32))
+    for first in range(0, len(texts), _TEXTS_AT_ONCE):
+        posts = range(first, min(first + _TEXTS_AT_ONCE, len(texts)))
+        part: list[Any] = [_plain(texts[post][: most * _CHARACTERS_PER_TOKEN]) for post in posts]
+        if topics:
+            named = zip(topics[first : posts.stop], part, strict=True)
+            part = [(topic, text) if topic else text for topic, text in named]
+        for post, encoding in zip(posts, cutter.encode_batch_fast(part), strict=True):
+            pieces.lengths[post] = length = len(encoding)
+            pieces.tokens[post, :length] = encoding.ids
+            pieces.segments[post, :length] = np.minimum(encoding.type_ids, shape.segments - 1)
+    return pieces
+
+
+def _plain(text: str) -> str:
+    """Links and handles would fall into many tokens that mean nothing."""
+    return _HANDLE.sub("@user", _LINK.sub("http", text))
+
+
+def features_of(pretrained: Pretrained, pieces: Pieces) -> np.ndarray:
+    """A post's length alone decides its batch's shape, so no other post changes its rounding."""
+    encode, params = _compiled(pretrained.shape), jax.device_put(pretrained.params)
+    step = 2 ** np.ceil(np.log2(pieces.lengths.clip(min=32))).astype(int) // 4
+    widths = np.minimum(-(-pieces.lengths.clip(min=1) // step) * step, pieces.tokens.shape[1])
+    features = np.zeros((len(widths), 2 * pretrained.shape.width), np.float32)
+    with progress_bar("text encoder", len(widths), "post") as bar:
+        for width in np.unique(widths).tolist():
+            alike, size = np.flatnonzero(widths == width), max(_TOKENS_AT_ONCE // width, 1)
+            for posts in np.split(alike, range(size, len(alike), size)):
+                batch = np.resize(posts, size)
+                vectors = pretrained.pieces[pieces.tokens[batch, :width]]
+                found = encode(
+                    params, vectors, pieces.segments[batch, :width], pieces.lengths[batch]
+                )
+                features[posts] = np.asarray(found)[: len(posts)]
+                bar.update(len(posts))
+    return features
+
+
+@functools.lru_cache(maxsize=4)
+def _compiled(shape: Shape) -> Any:
+    def encode(params: Any, *inputs: jax.Array) -> jax.Array:
+        encoded: Any = Transformer(shape).apply({"params": params}, *inputs)
+        return encoded.features
+
+    return jax.jit(encode, compiler_options=compiler_options(one_core=False))

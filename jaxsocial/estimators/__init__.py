@@ -1,0 +1,1 @@
+"""What can be fitted on a split, and the table that names it."""

@@ -1,0 +1,63 @@
+"""Skip-gram with negative sampling on walks, as matrix products."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxsocial.nn.negative_sampling import damping, sigmoid
+from jaxsocial.nn.rows import add_to_rows, dots, take_rows
+
+NEGATIVES_PER_PAIR = 5
+
+
+class SkipGramTables(NamedTuple):
+    inputs: jax.Array
+    outputs: jax.Array
+
+
+def window_weights(length: int, window: int) -> np.ndarray:
+    """[length, length]: the chance that word2vec's shrunken window pairs two positions."""
+    distance = np.abs(np.subtract.outer(np.arange(length), np.arange(length)))
+    return (np.maximum(window + 1 - distance, 0) / window * (distance > 0)).astype(np.float32)
+
+
+def skipgram_update(
+    tables: SkipGramTables,
+    walks: jax.Array,
+    present: jax.Array,
+    negatives: jax.Array,
+    window: int,
+    rate: jax.Array,
+) -> SkipGramTables:
+    """One step up Σ weight·(log σ(x·y) + Σ_negatives log σ(−x·n)) over each walk's pairs.
+
+    `walks` and `present` are [walks, length]. All pairs of a walk share its row of `negatives`,
+    weighted to count as NEGATIVES_PER_PAIR each.
+    """
+    x = take_rows(tables.inputs, walks)
+    y, noise = take_rows(tables.outputs, walks), take_rows(tables.outputs, negatives)
+    band, present = window_weights(walks.shape[1], window), present.astype(jnp.float32)
+    pairs = rate * band * present[:, :, None] * present[:, None, :]
+    # Each user's pairs, in all, decide how hard it is pushed from each negative.
+    against = rate * present * (present @ band) * (NEGATIVES_PER_PAIR / negatives.shape[1])
+    missed = sigmoid(-jnp.einsum("wid,wjd->wij", x, y))
+    pull, push = pairs * missed, against[..., None] * sigmoid(jnp.einsum("wid,wkd->wik", x, noise))
+    # `pairs` is symmetric. XLA would fold a plain transposition into a far slower product.
+    pulled = pairs * missed.swapaxes(1, 2)
+
+    # The error bounds the logistic loss's curvature along a vector.
+    x_squared = dots(x, x)
+    x_stiffness = jnp.matvec(pull, dots(y, y)) + jnp.matvec(push, dots(noise, noise))
+    (of_x,) = damping(tables.inputs, (walks, x_stiffness))
+    of_y, of_noise = damping(
+        tables.outputs,
+        (walks, jnp.matvec(pulled, x_squared)),
+        (negatives, jnp.vecmat(x_squared, push)),
+    )
+    outputs = add_to_rows(tables.outputs, walks, of_y * (pulled @ x))
+    return SkipGramTables(
+        add_to_rows(tables.inputs, walks, of_x * (pull @ y - push @ noise)),
+        add_to_rows(outputs, negatives, -of_noise * (push.swapaxes(1, 2) @ x)),
+    )

@@ -1,0 +1,156 @@
+"""Random walks, sampled on the fly from compressed sparse rows.
+
+One sampler serves node2vec and paper B's Eq. 4 to 10. From v, having come from t, it moves to a
+neighbour x with probability proportional to φ(x)·π(x), where π(x) is 1/p if x = t, 1 if x is a
+neighbour of t, and 1/q otherwise. Memory is linear in the edges: there are no second-order tables.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.typing import ArrayLike
+
+from jaxsocial.graph.alias import alias_tables
+from jaxsocial.graph.user_graph import UserGraph
+from jaxsocial.nn.uniform import uniform
+
+_NO_PREVIOUS = -1
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class WalkGraph:
+    offsets: jax.Array
+    neighbours: jax.Array
+    halvings: int = field(metadata={"static": True})  # enough to search the longest row
+
+    @classmethod
+    def of(cls, graph: UserGraph) -> "WalkGraph":
+        # A spare last entry keeps the reads of users with no neighbours inside the array.
+        return cls(
+            offsets=jnp.asarray(graph.offsets),
+            neighbours=jnp.asarray(np.append(graph.neighbours, np.int32(0))),
+            halvings=int(graph.degrees.max(initial=0)).bit_length(),
+        )
+
+
+class Bias(NamedTuple):
+    """A weight φ for each user or edge, laid out for sampling neighbours in proportion to it."""
+
+    weight: jax.Array | None  # [users]; None where the edges have the weights
+    total: jax.Array  # [users]: the summed weight of the user's neighbours
+    # Beside `neighbours`: the chance that one drawn uniformly stands, and who replaces them if not.
+    standing: jax.Array
+    substitutes: jax.Array
+
+    @classmethod
+    def of(cls, graph: UserGraph, weight: np.ndarray) -> "Bias":
+        by_edge = cls.of_edges(graph, weight[graph.neighbours], graph.adjacency @ weight)
+        return by_edge._replace(weight=jnp.asarray(weight, jnp.float32))
+
+    @classmethod
+    def of_edges(cls, graph: UserGraph, weights: np.ndarray, total: np.ndarray) -> "Bias":
+        """`weights` are beside the graph's neighbours, and `total` is their sum for each user."""
+        means = np.repeat(total / graph.degrees.clip(min=1), graph.degrees)
+        standing, aliases = alias_tables(graph.offsets, weights / means)
+        return cls(
+            weight=None,
+            total=jnp.asarray(total, jnp.float32),
+            standing=jnp.asarray(np.append(standing, np.float32(1))),
+            substitutes=jnp.asarray(np.append(graph.neighbours[aliases], np.int32(0))),
+        )
+
+
+def random_walks(
+    key: jax.Array,
+    graph: WalkGraph,
+    starts: jax.Array,
+    length: int,
+    p: ArrayLike = 1.0,
+    q: ArrayLike = 1.0,
+    bias: Bias | None = None,
+    restart: ArrayLike = 0.0,
+) -> jax.Array:
+    """[walks, length] users, each walk beginning at its start. A user with no neighbours stays put.
+
+    Before each move a walk jumps back to its start with probability `restart` (one number, or one
+    for each walk). The move after a jump, like the first, has no previous user.
+    """
+
+    def move(state: tuple[jax.Array, jax.Array], number: jax.Array) -> tuple[tuple, jax.Array]:
+        previous, current = state
+        draw = partial(uniform, key, starts.shape, number)
+        jumps = draw() < restart
+        following = jnp.where(jumps, starts, _step(draw, graph, previous, current, p, q, bias))
+        return (jnp.where(jumps, _NO_PREVIOUS, current), following), following
+
+    first = (jnp.full_like(starts, _NO_PREVIOUS), starts)
+    _, rest = jax.lax.scan(move, first, jnp.arange(length - 1))
+    return jnp.concatenate([starts[None], rest]).T
+
+
+def _step(
+    draw: Callable[..., jax.Array],
+    graph: WalkGraph,
+    previous: jax.Array,
+    current: jax.Array,
+    p: ArrayLike,
+    q: ArrayLike,
+    bias: Bias | None,
+) -> jax.Array:
+    """One second-order move of every walk, by rejection from the first-order distribution.
+
+    Whatever 1/p has above the other weights is drawn apart, so that a small p rejects nothing.
+    """
+    begin, end = graph.offsets[current], graph.offsets[current + 1]
+    degree = end - begin
+    back, away = 1 / jnp.asarray(p), 1 / jnp.asarray(q)
+    envelope = jnp.maximum(1.0, away)
+    if bias is not None and bias.weight is None:
+        envelope = jnp.maximum(envelope, back)  # the way back has a weight that is not at hand
+    has_previous = previous != _NO_PREVIOUS
+    surplus = has_previous * jnp.maximum(back - envelope, 0.0)
+    surplus *= 1.0 if bias is None or bias.weight is None else bias.weight[previous]
+    mass = envelope * (degree if bias is None else bias.total[current]) + surplus
+
+    def attempt(state: tuple[jax.Array, ...]) -> tuple[jax.Array, ...]:
+        number, chosen, settled = state
+        pick, coin, dart = (draw(number, purpose) for purpose in range(3))
+        position = jnp.minimum(begin + (pick * degree).astype(jnp.int32), end - 1)
+        proposal = graph.neighbours[position]
+        if bias is not None:
+            stands = coin < bias.standing[position]
+            proposal = jnp.where(stands, proposal, bias.substitutes[position])
+        onward = jax.lax.cond(
+            away == 1,
+            lambda: jnp.ones(current.shape),
+            lambda: jnp.where(_adjacent(graph, previous, proposal), 1.0, away),
+        )
+        pi = jnp.where(proposal == previous, back, onward)
+        # One dart, thrown over the surplus and the envelope together, decides both questions.
+        returns = dart * mass < surplus
+        accepted = (dart * mass - surplus) * envelope <= pi * (mass - surplus)
+        chosen = jnp.where(settled, chosen, jnp.where(returns, previous, proposal))
+        return number + 1, chosen, settled | returns | accepted | ~has_previous | (degree == 1)
+
+    start: tuple[jax.Array, ...] = (jnp.int32(0), current, degree == 0)
+    return jax.lax.while_loop(lambda state: ~state[2].all(), attempt, start)[1]
+
+
+def _adjacent(graph: WalkGraph, users: jax.Array, others: jax.Array) -> jax.Array:
+    """By a binary search of each user's ascending neighbours."""
+
+    def halve(_: int, bounds: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
+        low, high = bounds
+        middle = low + (high - low) // 2
+        right = (low < high) & (graph.neighbours[middle] < others)
+        return jnp.where(right, middle + 1, low), jnp.where(right, high, middle)
+
+    begin, end = graph.offsets[users], graph.offsets[users + 1]
+    position = jax.lax.fori_loop(0, graph.halvings, halve, (begin, end))[0]
+    return (position < end) & (graph.neighbours[position] == others)

@@ -1,0 +1,1 @@
+"""The workdir, the cache, and every stored format."""

@@ -1,0 +1,86 @@
+"""A tree of named places on disk, each of which keeps the latest checkpoint saved to it."""
+
+import dataclasses
+import hashlib
+import json
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+from filelock import FileLock
+
+from jaxsocial.runtime import hosts
+from jaxsocial.store.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
+
+
+def digest_of(*content: Any) -> str:
+    """Of anything made of JSON's types, arrays and dataclasses."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, np.ndarray | np.generic):
+            data = np.ascontiguousarray(value).data
+            return str(value.dtype), value.shape, hashlib.sha256(data).hexdigest()
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+
+    return hashlib.sha256(json.dumps(content, default=plain, sort_keys=True).encode()).hexdigest()
+
+
+@dataclasses.dataclass(frozen=True)
+class Store:
+    folder: Path | None = None  # None keeps nothing
+
+    def at(self, name: str, *content: Any) -> "Store":
+        """The place inside this one that `name` and `content` always lead to."""
+        suffix = f"-{digest_of(*content)[:32]}" if content else ""
+        return Store(self.folder and self.folder / f"{name}{suffix}")
+
+    def load(self) -> Checkpoint | None:
+        parts = hosts.on_leader(self._load) if self.folder else None
+        return Checkpoint(*parts) if parts else None
+
+    def save(self, checkpoint: Checkpoint) -> None:
+        if self.folder:
+            hosts.on_leader(lambda: self._save(checkpoint))
+
+    def remember(self, compute: Callable[[], Checkpoint]) -> Checkpoint:
+        checkpoint = self.load()
+        if checkpoint is None:
+            checkpoint = compute()
+            self.save(checkpoint)
+            if jax.process_count() > 1:
+                # Hosts may round differently, so all take process 0's.
+                checkpoint = self.load() or checkpoint
+        return checkpoint
+
+    def clear(self) -> None:
+        """Forgets this place and all inside it. The rename makes that a single step."""
+        if self.folder and hosts.is_leader() and self.folder.exists():
+            forgotten = self.folder.with_name(".forgotten")
+            shutil.rmtree(forgotten, ignore_errors=True)
+            shutil.rmtree(self.folder.rename(forgotten))
+
+    def _load(self) -> list | None:
+        assert self.folder
+        if not self.folder.exists():
+            return None
+        with FileLock(self.folder / ".lock"):
+            saves = self._saves()
+            return list(load_checkpoint(saves[-1])) if saves else None
+
+    def _save(self, checkpoint: Checkpoint) -> None:
+        """Each save has a new number, and the older ones go only once it is whole."""
+        assert self.folder
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.folder / ".lock"):
+            older = self._saves()
+            save_checkpoint(self.folder / str(int(older[-1].name) + 1 if older else 0), checkpoint)
+            for folder in older:
+                shutil.rmtree(folder)
+
+    def _saves(self) -> list[Path]:
+        assert self.folder
+        numbered = (path for path in self.folder.iterdir() if path.name.isdecimal())
+        return sorted(numbered, key=lambda path: int(path.name))

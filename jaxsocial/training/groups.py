@@ -1,0 +1,66 @@
+"""Trains a list of runs in groups that fit the devices, and never trains a stored run again."""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from jaxsocial.runtime.allocator import release_freed_memory
+from jaxsocial.runtime.memory import runs_that_fit
+from jaxsocial.runtime.progress import log
+from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.store.steps import Store
+
+Result = TypeVar("Result")
+Save = Callable[[Checkpoint], None]
+
+
+@dataclass(frozen=True)
+class Runner:
+    store: Store
+    runs_at_once: int | None = None
+
+    def at(self, name: str, *content: Any) -> "Runner":
+        return replace(self, store=self.store.at(name, *content))
+
+    def in_groups(
+        self,
+        trials: Sequence[Any],
+        bytes_per_run: Callable[[], int],
+        train: Callable[[list[Any], Checkpoint | None, Save], Sequence[Result]],
+    ) -> list[Result]:
+        """Each trial's result. `train` gets a group's trials and their last checkpoint, if any.
+
+        A stored group keeps its members, which is what makes a resumed job exact.
+        """
+        results: dict[Any, Result] = {}
+        size = 0
+        for number in itertools.count():
+            missing = [trial for trial in dict.fromkeys(trials) if trial not in results]
+            if not missing:
+                break
+            store = self.store.at(f"group-{number}")
+            saved = store.load()
+            if saved:
+                group = [type(trials[0])(*trial) for trial in saved.description["trials"]]
+                if not set(group) & set(missing):
+                    continue
+            else:
+                size = size or self._group_size(len(set(trials)), bytes_per_run)
+                group = missing[:size]
+            results |= zip(group, train(group, saved, _saver(store, group)), strict=True)
+            release_freed_memory()
+        return [results[trial] for trial in trials]
+
+    def _group_size(self, runs: int, bytes_per_run: Callable[[], int]) -> int:
+        groups = math.ceil(runs / (self.runs_at_once or runs_that_fit(runs, bytes_per_run)))
+        if groups > 1:
+            log.info("%d runs train in %d groups, to fit in memory.", runs, groups)
+        return math.ceil(runs / groups)
+
+
+def _saver(store: Store, trials: Sequence[Any]) -> Save:
+    return lambda saved: store.save(
+        Checkpoint(saved.description | {"trials": trials}, saved.arrays)
+    )

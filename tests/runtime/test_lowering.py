@@ -1,0 +1,130 @@
+"""Every training step and walk lowers for the accelerators, though none is at hand."""
+
+import re
+from functools import partial
+
+import jax
+import numpy as np
+import pytest
+
+from jaxsocial.cli.flags import parse_flags
+from jaxsocial.config.jobs import Node2VecConfig, SocializedConfig, StudyConfig
+from jaxsocial.data.documents import Documents
+from jaxsocial.embeddings import node2vec, socialized_step
+from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
+from jaxsocial.embeddings.socialized import Trainer, epoch_chunks
+from jaxsocial.embeddings.token_stream import TokenStream
+from jaxsocial.nn import transformer
+from jaxsocial.nn.classifier import SocialClassifier
+from jaxsocial.nn.hierarchical import HierarchicalClassifier
+from jaxsocial.nn.skipgram import SkipGramTables
+from jaxsocial.nn.walks import WalkGraph
+from jaxsocial.pipeline.embedder import trial_of
+from jaxsocial.pipeline.extended import pose_extended
+from jaxsocial.pipeline.study import plan_study
+from jaxsocial.pipeline.vectors import Vectors
+from jaxsocial.pipeline.workdir import job_inputs
+from jaxsocial.runtime import devices
+from jaxsocial.training import step
+from jaxsocial.training.batches import plan_chunks
+from jaxsocial.training.collate import collate_posts
+from jaxsocial.training.problem import Problem, Split, Table
+from jaxsocial.training.sentences import sentence_collate
+from tests.helpers import graph_of
+from tests.jobs import arguments
+from tests.tiny_encoder import write_encoder
+
+DOCUMENTS = Documents.from_texts(["a b . c", "b c d", "d . a a b"] * 2, False)
+AUTHORS, GRAPH = np.arange(6, dtype=np.int32) % 4, graph_of([(0, 1), (1, 2), (2, 3), (0, 2)])
+TRIAL = step.Trial(0, 0.1, 0.5, 0.1, 0.0)
+
+
+def lowered(function, *arguments):
+    exported = jax.export.export(function, platforms=["tpu", "cuda"])(*arguments)
+    text = exported.mlir_module()
+    assert "callback" not in text and "stablehlo.while" in text
+    # JAX numbers random draws with a ui64 iota, which it splits into 32-bit halves at once.
+    values = re.sub(r"(padding|window_\w+) = dense<[^>]*> : tensor<[^>]*>", "", text)
+    assert not re.findall(r"tensor<(?:\d+x)*(?:f64|i64|complex<f64>)>", values)
+    assert not re.findall(r"[fiu]64\[", str(function.trace(*arguments).jaxpr))
+    return text
+
+
+def lowered_sweep(start, train, trial, start_from, shared):
+    mesh = devices.mesh_for(2)
+    trials = devices.spread_trials([trial] * 2, mesh)
+    state = jax.eval_shape(devices.over_runs(start, mesh), trials, start_from)
+    return lowered(devices.over_runs(train, mesh), state, shared)
+
+
+def problem_of(name):
+    if name in ("hcnn", "hlstm"):
+        model = HierarchicalClassifier(2, name, attends=True)
+        collate = sentence_collate(DOCUMENTS, DOCUMENTS.words, AUTHORS)
+    else:
+        model = SocialClassifier(2, 3, 3, 3, 2)
+        collate = partial(collate_posts, DOCUMENTS, AUTHORS, GRAPH if name == "gat" else None)
+    split = Split(plan_chunks(DOCUMENTS.lengths, collate, 6, 0), AUTHORS % 2)
+    values = np.ones((8, 4), np.float32)
+    tables = {"words": Table(values, trains=True), "users": Table(values, name == "random")}
+    return Problem(model, tables, split, split, None, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "precision"),
+    [("gat", "BF16_BF16_F32"), ("random", "float32"), ("hcnn", "float32"), ("hlstm", "float32")],
+)
+def test_classifiers(name, precision):
+    problem = problem_of(name)
+    start, train = (partial(f, problem.model) for f in (step.initial_state, step.train_chunk))
+    shared = problem.frozen, problem.train.labels, problem.train.chunks[0]
+    with jax.default_matmul_precision(precision):
+        text = lowered_sweep(start, train, TRIAL, problem.start, shared)
+    products = [line for line in text.splitlines() if "stablehlo.dot_general" in line]
+    assert {"lhs_precision_type = bf16" in line for line in products} == {name == "gat"}
+
+
+def test_a_fine_tuned_transformer_with_two_hops_of_attention(tmp_path, monkeypatch):
+    # As on an accelerator, whatever this CPU can do.
+    monkeypatch.setattr(transformer, "multiplies_bfloat16", lambda: True)
+    flags = f"--text_encoder={write_encoder(tmp_path / 'tiny')}", "--finetune", "--hops=2"
+    flags += "--gat_query=post", "--neighbour_labels", "--fallback", "--class_weights"
+    config = parse_flags(StudyConfig, arguments("run", tmp_path, flags))
+    features = plan_study(config, job_inputs(config))[0]
+    users = features.inputs.corpus.graph.users
+    vectors = Vectors(users, Table(np.ones((len(users) + 2, 4), np.float32)))
+    problem = pose_extended(features, {}, vectors, attends=True, reads_text=True)[1]
+    start, train = (partial(f, problem.model) for f in (step.initial_state, step.train_chunk))
+    shared = problem.frozen, problem.train.labels, problem.train.chunks[0]
+    assert "xbf16>" in lowered_sweep(start, train, TRIAL, problem.start, shared)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_socialized_embeddings_and_their_walks(method):
+    config = SocializedConfig(dimensions=4, subsampling=0, walk_length=4, q=2)
+    stream = TokenStream(DOCUMENTS, DOCUMENTS.counts(), 0)
+    pairs = SocialPairs(METHODS[method], config, GRAPH, np.ones(4, bool), AUTHORS)
+    trainer = Trainer(stream, pairs, 0, method, q_is_one=method != "brw")
+    start = partial(socialized_step.initial_state, trainer.shape)
+    train = partial(socialized_step.train_chunk, trainer.program)
+    shared = trainer.fixed, next(epoch_chunks(stream, pairs, 0, 0))
+    lowered_sweep(start, train, trial_of(config, 0, 1.0), None, shared)
+
+
+def test_node2vec_and_its_walks():
+    table, shares = np.ones((4, 3), np.float32), np.ones(4, np.float32)
+    work = jax.random.key(0), np.zeros((2, 2), np.int32), np.ones((2, 2), bool)
+    draw = jax.jit(partial(node2vec.draw_chunk, config=Node2VecConfig(n2v_p=2, n2v_q=0.5)))
+    lowered(draw, *work, WalkGraph.of(GRAPH), shares, shares)
+    walks = jax.eval_shape(draw, *work, WalkGraph.of(GRAPH), shares, shares)
+    train = jax.jit(partial(node2vec.train_chunk, length=9, window=3))
+    lowered(train, SkipGramTables(table, table), walks, shares[:2])
+
+
+def test_the_memory_estimate_covers_what_xla_allocates():
+    problem = problem_of("gat")
+    state = jax.eval_shape(partial(step.initial_state, problem.model), TRIAL, problem.start)
+    shared = problem.frozen, problem.train.labels, problem.train.chunks[0]
+    compiled = jax.jit(partial(step.train_chunk, problem.model)).lower(state, shared).compile()
+    used = compiled.memory_analysis()
+    assert problem.bytes_per_run() > used.argument_size_in_bytes + used.temp_size_in_bytes
