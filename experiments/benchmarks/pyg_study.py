@@ -22,7 +22,7 @@ from jaxsocial.embeddings.text_vectors import word_epochs
 from jaxsocial.evaluation.metrics import Metric
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.pipeline.neural import chunks_of, pose
-from jaxsocial.pipeline.vectors import Vectors, frozen_users, spread_out, with_reserved_rows
+from jaxsocial.pipeline.vectors import Vectors, frozen_users, half_whitened, with_reserved_rows
 from jaxsocial.training.problem import Table
 from jaxsocial.training.stopping import History, patience_in_epochs
 
@@ -34,7 +34,7 @@ def word_vectors(inputs: Inputs) -> Vectors:
     texts = texts.in_vocabulary(texts.frequent_words(2))
     sentences, epochs = list(texts.spelled()), word_epochs(texts)
     model = Word2Vec(sentences, min_count=1, epochs=epochs, workers=os.cpu_count())
-    table = Table(with_reserved_rows(spread_out(model.wv[texts.words])), trains=True)
+    table = Table(with_reserved_rows(half_whitened(model.wv[texts.words])), trains=True)
     return Vectors(texts.words, table)
 
 

@@ -12,7 +12,7 @@ from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.pipeline.neural import pose
 from jaxsocial.pipeline.vectors import USER_SCALE, WORD_SCALE, Vectors, with_reserved_rows
 from jaxsocial.training.batches import Batch
-from jaxsocial.training.problem import Placed, Problem, Table
+from jaxsocial.training.problem import Problem, ProblemOnDevices, Table
 from jaxsocial.training.step import Trial
 
 _CONFIG, _WORD_DIMENSIONS = StudyConfig(), 100
@@ -39,7 +39,7 @@ def random_problem(inputs: Inputs, trains_words: bool) -> Problem:
 
 class Sweep:
     def __init__(self, problem: Problem, seeds: int) -> None:
-        self._chunks, self._placed = problem.train.chunks, Placed(problem, seeds)
+        self._chunks, self._placed = problem.train.chunks, ProblemOnDevices(problem, seeds)
         training = _CONFIG.training
         settings = training.learning_rate, training.dropout, _CONFIG.model.word_dropout, training.l2
         self._state = self._placed.start([Trial(seed, *settings) for seed in range(seeds)])

@@ -11,7 +11,7 @@ from jaxsocial.data.edges import ENDS
 from jaxsocial.data.tables.headers import Columns, plain
 from jaxsocial.data.tables.records import Record
 from jaxsocial.data.tables.table import Source, Table
-from jaxsocial.graph.arcs import Arcs, ties_of
+from jaxsocial.graph.arcs import Arcs, arc_weights_of
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 from jaxsocial.runtime.progress import Notes
 
@@ -20,7 +20,7 @@ _DECIMAL_COMMA = re.compile(r"0,\d+|\d+,(\d\d?|\d{4,})")
 _LIGHTEST, _HEAVIEST = 1e-30, 1e30
 
 
-def read_ties(
+def read_arc_weights(
     source: Source,
     graph: UserGraph,
     reading: ReadingConfig,
@@ -47,7 +47,7 @@ def read_ties(
         notes.add(f"{source.name}: {blank:,} edges have no weight, and get 1.")
     kept = (pairs != UNKNOWN_USER).all(axis=1)
     sources, targets = pairs[kept].T
-    return ties_of(graph, Arcs(sources, targets, np.nan_to_num(given[kept], nan=1)))
+    return arc_weights_of(graph, Arcs(sources, targets, np.nan_to_num(given[kept], nan=1)))
 
 
 def _weight(record: Record) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxsocial.config.corpora import ReadingConfig
 from jaxsocial.data.tables.headers import Columns
-from jaxsocial.data.tables.records import STAND_INS, Record, refuse_zeroed_ids
+from jaxsocial.data.tables.records import MISSING_VALUES, Record, refuse_zeroed_ids
 from jaxsocial.data.tables.table import Source, Table
 from jaxsocial.errors import InputError
 from jaxsocial.graph.user_graph import UserGraph
@@ -45,7 +45,7 @@ def read_graph(
         )
     graph = UserGraph.from_pairs(users, pairs)
     table.note_remarks(notes)
-    for user in sorted(STAND_INS.intersection(users) - set(authors)):
+    for user in sorted(MISSING_VALUES.intersection(users) - set(authors)):
         notes.add(f"Warning: {source.name} has a user {user!r}, who joins all those linked to it.")
     if len(pairs):
         loops = int(np.sum(pairs[:, 0] == pairs[:, 1]))

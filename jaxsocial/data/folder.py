@@ -7,7 +7,7 @@ from pathlib import Path
 from jaxsocial.config.corpora import DataConfig
 from jaxsocial.data.compression import format_of
 from jaxsocial.data.corpus import SPLITS, Corpus, Post
-from jaxsocial.data.edge_weights import read_ties
+from jaxsocial.data.edge_weights import read_arc_weights
 from jaxsocial.data.edges import read_graph
 from jaxsocial.data.posts import read_posts, read_timelines
 from jaxsocial.data.resplitting import resplit
@@ -59,7 +59,7 @@ def read_corpus(
         graph = UserGraph.without_edges(authors)
     ties = None
     if "ties" in extras and graph.edge_count:
-        ties = read_ties(tables["edges"], graph, reading, notes, "weights" in extras)
+        ties = read_arc_weights(tables["edges"], graph, reading, notes, "weights" in extras)
     file = str(tables["posts"].resolve()) if isinstance(tables["posts"], Path) else None
     return Corpus(name, classes, posts, timelines, graph, posts_file=file, ties=ties)
 

@@ -8,7 +8,7 @@ from jaxsocial.config.corpora import DataConfig
 from jaxsocial.data.corpus import Post
 from jaxsocial.data.labels import Labels, split_of
 from jaxsocial.data.tables.headers import Columns, plain
-from jaxsocial.data.tables.records import STAND_INS, Record, refuse_zeroed_ids
+from jaxsocial.data.tables.records import MISSING_VALUES, Record, refuse_zeroed_ids
 from jaxsocial.data.tables.table import Source, Table
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
@@ -122,7 +122,7 @@ def _note_posts(table: Table, posts: Sequence[Post], notes: Notes) -> None:
     if unused := table.unused_columns:
         advice = " --author_column names the authors'." if authors[None] == len(posts) else ""
         notes.add(f"{name}: unused columns: {', '.join(unused)}.{advice}")
-    for author in sorted(one for one in STAND_INS if authors[one] > 1):
+    for author in sorted(one for one in MISSING_VALUES if authors[one] > 1):
         notes.add(
             f"Warning: {authors[author]:,} posts have the author {author!r}, which counts as one "
             "user. Leave unknown authors blank."

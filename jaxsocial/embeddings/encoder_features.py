@@ -10,7 +10,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from jaxsocial.embeddings.pretrained import Pretrained
-from jaxsocial.nn.transformer import Shape, Transformer
+from jaxsocial.nn.transformer import Transformer, TransformerShape
 from jaxsocial.runtime.cpu import compiler_options
 from jaxsocial.runtime.progress import progress_bar
 
@@ -21,37 +21,39 @@ _LINK, _HANDLE = re.compile(r"https?://\S+"), re.compile(r"(?<!\w)@\w+")
 _CHARACTERS_PER_TOKEN = 40
 
 
-class Pieces(NamedTuple):
+class Subwords(NamedTuple):
     tokens: np.ndarray  # [posts, most tokens]
     segments: np.ndarray
     lengths: np.ndarray
 
 
-def cut_into_pieces(
+def subwords_of(
     tokenizer: str,
-    shape: Shape,
+    shape: TransformerShape,
     texts: Sequence[str],
     topics: Sequence[str | None] | None,
     max_tokens: int,
-) -> Pieces:
+) -> Subwords:
     """A topic goes before its text, as the first of a pair of sentences."""
     most = min(max(max_tokens, _LEAST_TOKENS), shape.positions)
-    cutter = Tokenizer.from_str(tokenizer)
-    cutter.no_padding()
-    cutter.enable_truncation(most)
+    encoder = Tokenizer.from_str(tokenizer)
+    encoder.no_padding()
+    encoder.enable_truncation(most)
     size = len(texts), most
-    pieces = Pieces(np.zeros(size, np.int32), np.zeros(size, np.int8), np.zeros(size[0], np.int32))
+    subwords = Subwords(
+        np.zeros(size, np.int32), np.zeros(size, np.int8), np.zeros(size[0], np.int32)
+    )
     for first in range(0, len(texts), _TEXTS_AT_ONCE):
         posts = range(first, min(first + _TEXTS_AT_ONCE, len(texts)))
         part: list[Any] = [_plain(texts[post][: most * _CHARACTERS_PER_TOKEN]) for post in posts]
         if topics:
             named = zip(topics[first : posts.stop], part, strict=True)
             part = [(topic, text) if topic else text for topic, text in named]
-        for post, encoding in zip(posts, cutter.encode_batch_fast(part), strict=True):
-            pieces.lengths[post] = length = len(encoding)
-            pieces.tokens[post, :length] = encoding.ids
-            pieces.segments[post, :length] = np.minimum(encoding.type_ids, shape.segments - 1)
-    return pieces
+        for post, encoding in zip(posts, encoder.encode_batch_fast(part), strict=True):
+            subwords.lengths[post] = length = len(encoding)
+            subwords.tokens[post, :length] = encoding.ids
+            subwords.segments[post, :length] = np.minimum(encoding.type_ids, shape.segments - 1)
+    return subwords
 
 
 def _plain(text: str) -> str:
@@ -59,20 +61,20 @@ def _plain(text: str) -> str:
     return _HANDLE.sub("@user", _LINK.sub("http", text))
 
 
-def features_of(pretrained: Pretrained, pieces: Pieces) -> np.ndarray:
+def features_of(pretrained: Pretrained, subwords: Subwords) -> np.ndarray:
     """A post's length alone decides its batch's shape, so no other post changes its rounding."""
     encode, params = _compiled(pretrained.shape), jax.device_put(pretrained.params)
-    step = 2 ** np.ceil(np.log2(pieces.lengths.clip(min=32))).astype(int) // 4
-    widths = np.minimum(-(-pieces.lengths.clip(min=1) // step) * step, pieces.tokens.shape[1])
+    step = 2 ** np.ceil(np.log2(subwords.lengths.clip(min=32))).astype(int) // 4
+    widths = np.minimum(-(-subwords.lengths.clip(min=1) // step) * step, subwords.tokens.shape[1])
     features = np.zeros((len(widths), 2 * pretrained.shape.width), np.float32)
     with progress_bar("text encoder", len(widths), "post") as bar:
         for width in np.unique(widths).tolist():
             alike, size = np.flatnonzero(widths == width), max(_TOKENS_AT_ONCE // width, 1)
             for posts in np.split(alike, range(size, len(alike), size)):
                 batch = np.resize(posts, size)
-                vectors = pretrained.pieces[pieces.tokens[batch, :width]]
+                vectors = pretrained.embeddings[subwords.tokens[batch, :width]]
                 found = encode(
-                    params, vectors, pieces.segments[batch, :width], pieces.lengths[batch]
+                    params, vectors, subwords.segments[batch, :width], subwords.lengths[batch]
                 )
                 features[posts] = np.asarray(found)[: len(posts)]
                 bar.update(len(posts))
@@ -80,7 +82,7 @@ def features_of(pretrained: Pretrained, pieces: Pieces) -> np.ndarray:
 
 
 @functools.lru_cache(maxsize=4)
-def _compiled(shape: Shape) -> Any:
+def _compiled(shape: TransformerShape) -> Any:
     def encode(params: Any, *inputs: jax.Array) -> jax.Array:
         encoded: Any = Transformer(shape).apply({"params": params}, *inputs)
         return encoded.features

@@ -13,7 +13,7 @@ from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 from jaxsocial.errors import InputError
-from jaxsocial.nn.transformer import Shape
+from jaxsocial.nn.transformer import TransformerShape
 
 _ROBERTAS = ("roberta", "xlm-roberta", "camembert")
 ARCHITECTURES = ("bert", "distilbert", *_ROBERTAS)
@@ -40,13 +40,13 @@ _PREFIX = re.compile(r"^(bert|distilbert|roberta)\.")
 
 
 class Pretrained(NamedTuple):
-    shape: Shape
+    shape: TransformerShape
     tokenizer: str  # the content of tokenizer.json
-    pieces: np.ndarray  # [vocabulary, width]
+    embeddings: np.ndarray  # [vocabulary, width]
     params: dict[str, Any]  # of a Transformer
 
 
-def outline_of(name: str) -> tuple[Shape, str]:
+def outline_of(name: str) -> tuple[TransformerShape, str]:
     """The shape and the tokenizer, without fetching the weights."""
     return _settings(name)[1], _tokenizer(name)
 
@@ -58,14 +58,14 @@ def load_pretrained(name: str) -> Pretrained:
         for key, array in _read(name, "model.safetensors", load_file).items()
     }
     try:
-        pieces = weights["embeddings.word_embeddings.weight"]
+        embeddings = weights["embeddings.word_embeddings.weight"]
         params = _params(weights, shape, config["model_type"] == "distilbert")
     except KeyError as error:
         raise InputError(f"--text_encoder={name}: model.safetensors lacks {error}.") from error
     words = Tokenizer.from_str(tokenizer).get_vocab_size()
-    if words > len(pieces) or pieces.shape[1] != shape.width:
+    if words > len(embeddings) or embeddings.shape[1] != shape.width:
         raise InputError(f"--text_encoder={name}: its files are not those of one model.")
-    return Pretrained(shape, tokenizer, *jax.tree.map(np.float32, (pieces, params)))
+    return Pretrained(shape, tokenizer, *jax.tree.map(np.float32, (embeddings, params)))
 
 
 def _tokenizer(name: str) -> str:
@@ -92,7 +92,7 @@ def _read(name: str, file: str, parse: Callable[[Path], Any]) -> Any:
         raise InputError(f"{path} cannot be read: {error}.") from error
 
 
-def _settings(name: str) -> tuple[dict[str, Any], Shape]:
+def _settings(name: str) -> tuple[dict[str, Any], TransformerShape]:
     config = _read(name, "config.json", lambda file: dict(json.loads(file.read_bytes())))
     kind = config.get("model_type")
     if kind not in ARCHITECTURES:
@@ -114,7 +114,7 @@ def _settings(name: str) -> tuple[dict[str, Any], Shape]:
     # RoBERTa counts positions from after its padding token's number.
     unused = config.get("pad_token_id", 1) + 1 if kind in _ROBERTAS else 0
     try:
-        return config, Shape(
+        return config, TransformerShape(
             width=config["hidden_size"],
             layers=config["num_hidden_layers"],
             heads=config["num_attention_heads"],
@@ -128,7 +128,9 @@ def _settings(name: str) -> tuple[dict[str, Any], Shape]:
         raise InputError(f"--text_encoder={name}: config.json lacks {error}.") from error
 
 
-def _params(weights: Mapping[str, np.ndarray], shape: Shape, is_distilled: bool) -> dict[str, Any]:
+def _params(
+    weights: Mapping[str, np.ndarray], shape: TransformerShape, is_distilled: bool
+) -> dict[str, Any]:
     def read(part: str) -> dict[str, np.ndarray]:
         weight = weights[f"{part}.weight"]
         return {

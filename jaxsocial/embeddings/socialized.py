@@ -118,8 +118,8 @@ class Trainer:
     def _first_checkpoint(self, trials: list[Trial]) -> Checkpoint:
         mesh, losses = devices.mesh_for(len(trials)), (len(trials), self.pairs.config.epochs, 2)
         start = _compiled(initial_state, self.shape, mesh)
-        state = start(devices.spread_trials(trials, mesh), None)
-        return _checkpoint(devices.collect(state, np.arange(len(trials))), np.zeros(losses), 0, 0)
+        state = start(devices.shard_trials(trials, mesh), None)
+        return _checkpoint(devices.unshard(state, np.arange(len(trials))), np.zeros(losses), 0, 0)
 
     def _carry_on(self, trials: list[Trial], saved: Checkpoint, save: Save) -> Checkpoint:
         """A chunk's content and keys follow from its epoch and number, which mark the position."""
@@ -136,7 +136,7 @@ class Trainer:
         def settle(keep: int) -> None:
             """Waits for all but the last chunks, so that the host prepares while devices train."""
             while len(pending) > keep:
-                losses[:, epoch] += devices.collect(pending.pop(0), runs)
+                losses[:, epoch] += devices.unshard(pending.pop(0), runs)
 
         def save_progress() -> None:
             nonlocal saved
@@ -173,19 +173,19 @@ def _onto_devices(trials: list[Trial], arrays: dict[str, Any], mesh: Mesh) -> St
             return None
         _make_room_for(table)
         table = np.pad(table, ((0, 0), (0, 0), (0, -table.shape[2] % _FLOATS_IN_CACHE_LINE)))
-        return devices.spread(table, mesh)
+        return devices.shard(table, mesh)
 
     tables: Any = {name: placed(arrays["tables"].pop(name)) for name in CBOWTables._fields}
-    visits = devices.spread(arrays.pop("visits"), mesh)
-    return State(devices.spread_trials(trials, mesh), CBOWTables(**tables), visits)
+    visits = devices.shard(arrays.pop("visits"), mesh)
+    return State(devices.shard_trials(trials, mesh), CBOWTables(**tables), visits)
 
 
 def _off_devices(state: State, runs: np.ndarray, dimensions: int) -> State:
     def narrowed(table: jax.Array) -> np.ndarray:
         _make_room_for(table)
-        return devices.collect(table, runs, np.s_[:, :dimensions])
+        return devices.unshard(table, runs, np.s_[:, :dimensions])
 
-    visits = devices.collect(state.visits, runs)
+    visits = devices.unshard(state.visits, runs)
     return state._replace(tables=jax.tree.map(narrowed, state.tables), visits=visits)
 
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 
-from jaxsocial.nn.fused_cbow import Blocks, CBOWTables, cbow_update
+from jaxsocial.nn.fused_cbow import Blocks, CBOWTables, fused_cbow_step
 from jaxsocial.nn.negative_sampling import draw_noise
-from jaxsocial.nn.regulariser import pull_together, restart_probability, within_bounds
+from jaxsocial.nn.regulariser import bound_moved_norms, pull_together, restart_probability
 from jaxsocial.nn.uniform import uniform
 from jaxsocial.nn.walks import Bias, WalkGraph, random_walks
 from jaxsocial.nn.windows import Windows
@@ -91,13 +91,13 @@ def train_chunk(
     def step(tables: CBOWTables, work: tuple) -> tuple[CBOWTables, jax.Array]:
         rate, blocks, reach, negatives, paths = work
         windows = Windows(blocks.documents, reach, program.window)
-        tables, loss = cbow_update(tables, blocks, windows, negatives, program.negatives, rate)
+        tables, loss = fused_cbow_step(tables, blocks, windows, negatives, program.negatives, rate)
         users = tables.users
         if users is not None:
-            users = within_bounds(users, blocks.authors, trial.r1, trial.r2)
+            users = bound_moved_norms(users, blocks.authors, trial.r1, trial.r2)
             if paths is not None:
                 users = pull_together(users, paths, rate * trial.lambda_, times)
-                users = within_bounds(users, paths, trial.r1, trial.r2)
+                users = bound_moved_norms(users, paths, trial.r1, trial.r2)
         return tables._replace(users=users), loss
 
     work = (chunk.rates, chunk.blocks, reach, negatives, paths)

@@ -28,13 +28,13 @@ def clusters_of(authors: Sequence[str | None]) -> np.ndarray:
 
 
 def resampled_scores(
-    metric: Metric, labels: np.ndarray, clusters: np.ndarray, guesses: np.ndarray, stream: int
+    metric: Metric, labels: np.ndarray, clusters: np.ndarray, predictions: np.ndarray, stream: int
 ) -> np.ndarray:
-    """The mean score of [seeds, posts] `guesses`, and then that of each resample.
+    """The mean score of [seeds, posts] predictions, and then that of each resample.
 
     Every model meets the same resamples of authors, but draws its seeds from its own `stream`.
     """
-    seeds, count, classes = len(guesses), clusters.max() + 1, len(metric.classes)
+    seeds, count, classes = len(predictions), clusters.max() + 1, len(metric.classes)
 
     def by_cluster(classified: np.ndarray, counted: np.ndarray | bool = True) -> sparse.csr_array:
         cells = (classified + classes * np.arange(len(classified))[:, None]).ravel()
@@ -42,7 +42,11 @@ def resampled_scores(
         places = cells, np.tile(clusters, len(classified))
         return sparse.csr_array((ones, places), (len(classified) * classes, count))
 
-    tallies = by_cluster(guesses, guesses == labels), by_cluster(guesses), by_cluster(labels[None])
+    tallies = (
+        by_cluster(predictions, predictions == labels),
+        by_cluster(predictions),
+        by_cluster(labels[None]),
+    )
 
     def scores(weights: np.ndarray) -> np.ndarray:
         counts = ((tally @ weights.T).T.reshape(len(weights), -1, classes) for tally in tallies)

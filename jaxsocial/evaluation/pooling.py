@@ -1,4 +1,4 @@
-"""Joins models' probabilities into calibrated ones, and leans decisions towards a metric."""
+"""Joins models' probabilities into calibrated ones, and weights decisions for a metric."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from scipy.special import log_softmax, softmax
 from jaxsocial.evaluation.metrics import Metric
 
 _LEAST_PROBABILITY, _BIAS_PENALTY = 1e-7, 0.1
-_LEANINGS, _ROUNDS, _MOST_LEANED = np.exp(np.linspace(-2.5, 2.5, 51)), 2, 20
+_WEIGHTS_TRIED, _ROUNDS, _MOST_WEIGHTED = np.exp(np.linspace(-2.5, 2.5, 51)), 2, 20
 
 
 class Pool(NamedTuple):
@@ -23,7 +23,7 @@ class Pool(NamedTuple):
         return softmax(np.tensordot(self.weights, logs, 1) + self.bias, axis=-1)
 
 
-def logs_of(probabilities: np.ndarray) -> np.ndarray:
+def log_probabilities(probabilities: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(probabilities, _LEAST_PROBABILITY, dtype=float))
 
 
@@ -48,8 +48,8 @@ def fit_pool(
         pooled = log_softmax(np.tensordot(weights, logs, 1) + bias, axis=1)
         errors = (np.exp(pooled) - truth) * importance[:, None]
         penalties = np.append(penalty @ weights, _BIAS_PENALTY * bias)
-        slopes = np.append(np.tensordot(logs, errors, 2), errors.sum(axis=0))
-        return values @ penalties / 2 - importance @ (pooled * truth).sum(1), slopes + penalties
+        gradient = np.append(np.tensordot(logs, errors, 2), errors.sum(axis=0))
+        return values @ penalties / 2 - importance @ (pooled * truth).sum(1), gradient + penalties
 
     start = np.append(np.full(models, 1 / models), np.zeros(logs.shape[2]))
     bounds = [(least_weight, None)] * models + [(None, None)] * logs.shape[2]
@@ -61,8 +61,8 @@ def fit_pool(
     return Pool(weights, biases)
 
 
-def leanings_for(metric: Metric, probabilities: np.ndarray) -> np.ndarray:
-    """A factor for each class, so that the greatest product is the best guess for the metric.
+def decision_weights_for(metric: Metric, probabilities: np.ndarray) -> np.ndarray:
+    """A factor for each class, so that the greatest product is the best prediction for the metric.
 
     It is the score that calibrated probabilities expect that is raised. No label is read, so a few
     posts suffice.
@@ -70,17 +70,22 @@ def leanings_for(metric: Metric, probabilities: np.ndarray) -> np.ndarray:
     expected = probabilities.sum(axis=0)
     if metric.name == "mean_recall":
         return expected.mean() / np.maximum(expected, 1)
-    leanings, posts = np.ones(len(expected)), np.arange(len(probabilities))
+    decision_weights, posts = np.ones(len(expected)), np.arange(len(probabilities))
 
     def score(factors: np.ndarray) -> float:
-        guesses = np.argmax(probabilities * factors, axis=1)
-        hits = np.bincount(guesses, probabilities[posts, guesses], len(expected))
-        return float(metric.of_counts(hits, np.bincount(guesses, None, len(expected)), expected))
+        predictions = np.argmax(probabilities * factors, axis=1)
+        hits = np.bincount(predictions, probabilities[posts, predictions], len(expected))
+        return float(
+            metric.of_counts(hits, np.bincount(predictions, None, len(expected)), expected)
+        )
 
-    for label in np.tile(np.argsort(-expected)[:_MOST_LEANED], _ROUNDS):
-        tried = [np.where(np.arange(len(expected)) == label, one, leanings) for one in _LEANINGS]
-        leanings = max([leanings, *tried], key=score)
-    return leanings
+    for label in np.tile(np.argsort(-expected)[:_MOST_WEIGHTED], _ROUNDS):
+        tried = [
+            np.where(np.arange(len(expected)) == label, one, decision_weights)
+            for one in _WEIGHTS_TRIED
+        ]
+        decision_weights = max([decision_weights, *tried], key=score)
+    return decision_weights
 
 
 def calibration_error(probabilities: np.ndarray, labels: np.ndarray, bins: int = 10) -> float:

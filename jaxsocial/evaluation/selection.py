@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from jaxsocial.evaluation.metrics import Metric
-from jaxsocial.evaluation.pooling import Pool, fit_pool, leanings_for
+from jaxsocial.evaluation.pooling import Pool, decision_weights_for, fit_pool
 
 _FOLDS, _LEAST_SHARE = 5, 0.04
-_SIZE_PENALTY, _SPREAD_PENALTY = 5.0, 20.0
+_SIZE_PENALTY, _VARIANCE_PENALTY = 5.0, 20.0
 # A one-sided test at 5%.
 _LEAST_T = 1.645
 
@@ -20,7 +20,7 @@ class Selection:
     social: Collection[str]  # the candidates that read authors
     labels: np.ndarray
     authors: np.ndarray  # a number for each post's author, counted from 0
-    usual: np.ndarray  # the classes' shares among all posts but the test's
+    class_shares: np.ndarray  # the classes' shares among all posts but the test's
     metric: Metric
 
     def choose(self) -> list[str]:
@@ -39,24 +39,27 @@ class Selection:
         logs = self._means(names)[:, posts]
         return fit_pool(logs, self.labels[posts], self._importance(posts), self._penalty(names))
 
-    def leanings(self, names: Collection[str]) -> np.ndarray:
-        return leanings_for(self.metric, self.pool(names).probabilities(self._means(names)))
+    def decision_weights(self, names: Collection[str]) -> np.ndarray:
+        return decision_weights_for(self.metric, self.pool(names).probabilities(self._means(names)))
 
     def scores(self, names: Collection[str]) -> list[float]:
         """Each seed's, where no post has helped to set the weights that judge it."""
         runs = self._held_out(names, np.stack([self.logs[name] for name in names]))
-        guesses = np.argmax(runs * self.leanings(names), axis=2)
-        return [self.metric(self.labels, run) for run in guesses]
+        predictions = np.argmax(runs * self.decision_weights(names), axis=2)
+        return [self.metric(self.labels, run) for run in predictions]
 
     def losses(self, names: Collection[str]) -> np.ndarray:
         """Each post's log-loss, likewise."""
-        chances = self._held_out(names, self._means(names))
-        return -np.log(chances[np.arange(len(chances)), self.labels] + 1e-12) * self._importance()
+        probabilities = self._held_out(names, self._means(names))
+        return (
+            -np.log(probabilities[np.arange(len(probabilities)), self.labels] + 1e-12)
+            * self._importance()
+        )
 
     def _importance(self, posts: np.ndarray | slice = slice(None)) -> np.ndarray:
         """So that a small validation split does not pass its chance share of each class on."""
         labels = self.labels[posts]
-        return (self.usual * len(labels))[labels] / np.bincount(labels)[labels]
+        return (self.class_shares * len(labels))[labels] / np.bincount(labels)[labels]
 
     def _penalty(self, names: Collection[str]) -> np.ndarray:
         """Evens out the weights of candidates of one kind, which few posts cannot rank.
@@ -66,16 +69,16 @@ class Selection:
         is_social, own = np.array([name in self.social for name in names]), np.eye(len(names))
         alike = is_social[:, None] == is_social
         repeats = np.where(is_social, len(self.labels) / (self.authors.max() + 1), 1)
-        return _SIZE_PENALTY * own + _SPREAD_PENALTY * repeats * (own - alike / alike.sum(axis=1))
+        return _SIZE_PENALTY * own + _VARIANCE_PENALTY * repeats * (own - alike / alike.sum(axis=1))
 
     def _means(self, names: Collection[str]) -> np.ndarray:
         return np.stack([self.logs[name].mean(axis=0) for name in names])
 
     def _held_out(self, names: Collection[str], logs: np.ndarray) -> np.ndarray:
         groups = self.authors if self.authors.max() >= _FOLDS else np.arange(len(self.labels))
-        folds, chances = groups % _FOLDS, np.zeros(logs.shape[1:])
+        folds, probabilities = groups % _FOLDS, np.zeros(logs.shape[1:])
         for fold in np.unique(folds):
             inside = folds == fold
             pool = self.pool(names, inside if inside.all() else ~inside)
-            chances[..., inside, :] = pool.probabilities(logs[..., inside, :])
-        return chances
+            probabilities[..., inside, :] = pool.probabilities(logs[..., inside, :])
+        return probabilities

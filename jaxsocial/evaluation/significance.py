@@ -26,15 +26,14 @@ def present(scores: Sequence[float | None]) -> list[float]:
 
 
 def welch_test(scores: Sequence[float | None], baseline: Sequence[float | None]) -> Comparison:
-    samples = [np.asarray(present(scores)), np.asarray(present(baseline))]
+    samples = np.asarray(present(scores)), np.asarray(present(baseline))
     difference = float(samples[0].mean() - samples[1].mean())
-    sizes = np.array([len(sample) for sample in samples])
-    if sizes.min() < 2 or all(np.ptp(sample) == 0 for sample in samples):
+    if min(map(len, samples)) < 2 or all(np.ptp(sample) == 0 for sample in samples):
         return Comparison(difference, None)
-    squared_errors = np.array([sample.var(ddof=1) for sample in samples]) / sizes
-    freedom = squared_errors.sum() ** 2 / (squared_errors**2 / (sizes - 1)).sum()
-    t = difference / np.sqrt(squared_errors.sum())
-    return Comparison(difference, float(2 * stats.t.sf(abs(t), freedom)))
+    # From the moments, because ttest_ind warns about a sample that does not vary.
+    first, second = ((one.mean(), one.std(ddof=1), len(one)) for one in samples)
+    test = stats.ttest_ind_from_stats(*first, *second, equal_var=False)
+    return Comparison(difference, float(test.pvalue))
 
 
 def earned_marks(model: str, comparisons: Mapping[str, Comparison]) -> str:

@@ -1,7 +1,7 @@
 """The direction and weight of a graph's edges.
 
-Ties are [2 * edges, 2], beside `UserGraph.neighbours`: the weight of the arc from the user to that
-neighbour, and of the arc back. A weight of 0 means that there is no such arc.
+Arc weights are [2 * edges, 2], beside `UserGraph.neighbours`: the weight of the arc from the user
+to that neighbour, and of the arc back. A weight of 0 means that there is no such arc.
 """
 
 from typing import NamedTuple
@@ -20,7 +20,7 @@ class Arcs(NamedTuple):
     weights: np.ndarray
 
 
-def ties_of(graph: UserGraph, arcs: Arcs) -> np.ndarray:
+def arc_weights_of(graph: UserGraph, arcs: Arcs) -> np.ndarray:
     """An arc that is repeated with the same weight counts once. Other weights of it add up."""
     order = np.lexsort(arcs[::-1])
     ordered = [column[order] for column in arcs]
@@ -33,35 +33,41 @@ def ties_of(graph: UserGraph, arcs: Arcs) -> np.ndarray:
     return np.stack([matrix[users, neighbours], matrix[neighbours, users]], 1).astype(np.float32)
 
 
-def arcs_of(graph: UserGraph, ties: np.ndarray) -> Arcs:
-    present = ties[:, 0] > 0
-    return Arcs(*(column[present] for column in (*graph.directed_edges(), ties[:, 0])))
+def arcs_of(graph: UserGraph, arc_weights: np.ndarray) -> Arcs:
+    present = arc_weights[:, 0] > 0
+    return Arcs(*(column[present] for column in (*graph.directed_edges(), arc_weights[:, 0])))
 
 
-def mutual_ties(graph: UserGraph) -> np.ndarray:
+def mutual_arcs(graph: UserGraph) -> np.ndarray:
     return np.ones((len(graph.neighbours), 2), np.float32)
 
 
-def dealt_out(ties: np.ndarray, graph: UserGraph, other: UserGraph, seed: int) -> np.ndarray:
-    """The ties of `graph`, given at random to the equally many edges of `other`."""
-    dealt = np.random.default_rng(seed).permutation(ties[np.less(*graph.directed_edges())])
+def shuffled_onto(
+    arc_weights: np.ndarray, graph: UserGraph, other: UserGraph, seed: int
+) -> np.ndarray:
+    """The arc weights of `graph`, given at random to the equally many edges of `other`."""
+    shuffled = np.random.default_rng(seed).permutation(
+        arc_weights[np.less(*graph.directed_edges())]
+    )
     ends = np.stack(other.directed_edges())[:, np.less(*other.directed_edges())]
-    return ties_of(other, Arcs(ends.ravel(), ends[::-1].ravel(), dealt.T.ravel()))
+    return arc_weights_of(other, Arcs(ends.ravel(), ends[::-1].ravel(), shuffled.T.ravel()))
 
 
-def strengths(ties: np.ndarray) -> np.ndarray:
+def edge_weights_of(arc_weights: np.ndarray) -> np.ndarray:
     """Of the stronger arc, so that an edge weighs the same whether it is listed once or twice."""
-    return ties.max(axis=1).astype(float)
+    return arc_weights.max(axis=1).astype(float)
 
 
-def move_weights(graph: UserGraph, ties: np.ndarray, weighted: bool, directed: bool) -> np.ndarray:
+def transition_weights(
+    graph: UserGraph, arc_weights: np.ndarray, weighted: bool, directed: bool
+) -> np.ndarray:
     """For walks. From a user who has no arc out, a directed walk goes back along one in."""
-    ties = ties if weighted else (ties > 0).astype(np.float32)
+    arc_weights = arc_weights if weighted else (arc_weights > 0).astype(np.float32)
     if not directed:
-        return strengths(ties)
+        return edge_weights_of(arc_weights)
     users = graph.directed_edges()[0]
-    has_way_out = np.bincount(users, ties[:, 0], len(graph.users)) > 0
-    return np.where(has_way_out[users], ties[:, 0], ties[:, 1]).astype(float)
+    has_way_out = np.bincount(users, arc_weights[:, 0], len(graph.users)) > 0
+    return np.where(has_way_out[users], arc_weights[:, 0], arc_weights[:, 1]).astype(float)
 
 
 def visits(graph: UserGraph, weights: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxsocial.graph.arcs import strengths
+from jaxsocial.graph.arcs import edge_weights_of
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 
 # What a place in a list of contacts holds. ABSENT pads.
@@ -14,12 +14,12 @@ ABSENT, SELF, MUTUAL, OUTGOING, INCOMING = range(5)
 KINDS = 5
 
 
-class Listed(NamedTuple):
-    """Each field is [askers, places]. The first place is the asker's own."""
+class SampledContacts(NamedTuple):
+    """Each field is [receivers, places]. The first place is the receiver's own."""
 
     users: np.ndarray
     kinds: np.ndarray
-    log_weights: np.ndarray  # against the mean of the asker's edges
+    log_weights: np.ndarray  # against the mean of the receiver's edges
 
 
 @dataclass(frozen=True)
@@ -27,39 +27,43 @@ class Contacts:
     """Beside the graph's offsets, each user's neighbours in the order in which they are drawn."""
 
     graph: UserGraph
-    edges: Listed
+    edges: SampledContacts
 
     @classmethod
     def of(
         cls,
         graph: UserGraph,
-        ties: np.ndarray,
+        arc_weights: np.ndarray,
         weighted: bool,
         directed: bool,
-        favoured: np.ndarray,
+        preferred: np.ndarray,
     ) -> "Contacts":
-        """`favoured` users come first. The draw is by weight, and depends on the ids alone."""
+        """`preferred` users come first. The draw is by weight, and depends on the ids alone."""
         users, neighbours = graph.directed_edges()
-        weights = strengths(ties) if weighted else np.ones(len(users))
+        weights = edge_weights_of(arc_weights) if weighted else np.ones(len(users))
         means = np.bincount(users, weights, len(graph.users)) / graph.degrees.clip(min=1)
         kinds = np.full(len(users), MUTUAL, np.int32)
         if directed:
-            kinds[ties[:, 1] == 0], kinds[ties[:, 0] == 0] = OUTGOING, INCOMING
-        waits = -np.log(_uniform(graph)) / weights
-        order = np.lexsort((waits, ~favoured[neighbours], users))
+            kinds[arc_weights[:, 1] == 0], kinds[arc_weights[:, 0] == 0] = OUTGOING, INCOMING
+        priorities = -np.log(_uniform(graph)) / weights
+        order = np.lexsort((priorities, ~preferred[neighbours], users))
         columns = neighbours, kinds, np.log(weights / means[users]).astype(np.float32)
         # A spare last entry serves the absent places.
-        return cls(graph, Listed(*(np.pad(column[order], (0, 1)) for column in columns)))
+        return cls(graph, SampledContacts(*(np.pad(column[order], (0, 1)) for column in columns)))
 
-    def around(self, askers: np.ndarray, most: int, without: np.ndarray | None = None) -> Listed:
-        """Each asker, and at most so many neighbours, none of whom is that asker's `without`."""
-        degrees = np.where(askers == UNKNOWN_USER, 0, self.graph.degrees[askers])
+    def around(
+        self, receivers: np.ndarray, most: int, without: np.ndarray | None = None
+    ) -> SampledContacts:
+        """Each receiver, and at most so many neighbours, apart from that receiver's `without`."""
+        degrees = np.where(receivers == UNKNOWN_USER, 0, self.graph.degrees[receivers])
         places = np.arange(min(most, degrees.max(initial=0)))
-        edges = np.where(places < degrees[:, None], self.graph.offsets[askers, None] + places, -1)
+        edges = np.where(
+            places < degrees[:, None], self.graph.offsets[receivers, None] + places, -1
+        )
         if without is not None:
             edges[self.edges.users[edges] == without[:, None]] = -1
-        own = askers, np.asarray(SELF), np.asarray(0)
-        return Listed(
+        own = receivers, np.asarray(SELF), np.asarray(0)
+        return SampledContacts(
             *(
                 np.insert(column[edges], 0, first, axis=1)
                 for column, first in zip(self.edges, own, strict=True)

@@ -1,6 +1,6 @@
 """Spreads users' labels over the graph, as a Gaussian field (after Zhou et al., 2004).
 
-A user's tendency is the field's value at their node, plus a part that is theirs alone.
+A user's score is the field's value at their node, plus a part that is theirs alone.
 """
 
 from collections.abc import Iterable, Iterator
@@ -11,11 +11,11 @@ from scipy import sparse
 from jaxsocial.graph.user_graph import UserGraph
 
 _PULL, _ROUNDS = 0.9, 60
-# Beside the field's: of the part that is a user's alone, and of one post around their tendency.
+# Beside the field's: of the part that is a user's alone, and of one post around their score.
 _OWN_VARIANCE, _POST_VARIANCE = 0.3, 1.5
 
 
-def tendencies(graph: UserGraph, counts: np.ndarray) -> np.ndarray:
+def propagated_labels(graph: UserGraph, counts: np.ndarray) -> np.ndarray:
     """How far each user's share of each class is from the usual one, from [users, classes] counts.
 
     The field f solves (I − pull·S + T)·f = T·y, for the normalised adjacency S, the departures y
@@ -30,18 +30,18 @@ def tendencies(graph: UserGraph, counts: np.ndarray) -> np.ndarray:
 
 
 def influences(
-    graph: UserGraph, counts: np.ndarray, found: np.ndarray, nodes: Iterable[int]
+    graph: UserGraph, counts: np.ndarray, scores: np.ndarray, nodes: Iterable[int]
 ) -> Iterator[np.ndarray]:
-    """For each node, the size of each term of its tendency: its own, then each neighbour's."""
+    """For each node, the size of each term of its score: its own, then each neighbour's."""
     trust, observed = _observed(counts)
     alone = _OWN_VARIANCE * trust
-    field = np.linalg.norm((found - alone * observed) / (1 - alone), axis=1)
+    field = np.linalg.norm((scores - alone * observed) / (1 - alone), axis=1)
     passed = _PULL * field / np.sqrt(np.maximum(graph.degrees, 1))
     own = np.linalg.norm((1 + _OWN_VARIANCE) * trust * observed, axis=1)
     for node in nodes:
         friends = graph.neighbours_of(node)
-        heard = (1 - alone[node]) * passed[friends] / np.sqrt(max(len(friends), 1))
-        yield np.append(own[node], heard) / (1 + trust[node])
+        from_neighbours = (1 - alone[node]) * passed[friends] / np.sqrt(max(len(friends), 1))
+        yield np.append(own[node], from_neighbours) / (1 + trust[node])
 
 
 def _observed(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxsocial.nn.fused_lstm import gate_scales, recur
+from jaxsocial.nn.fused_lstm import fused_lstm, gate_scales
 
 
 class Encoding(NamedTuple):
@@ -58,7 +58,7 @@ class BiLSTM(nn.Module):
         first = jax.lax.platform_dependent(
             steps - lengths.max(), cpu=lambda unused: unused, default=jnp.zeros_like
         )
-        last, before = recur(
+        last, before = fused_lstm(
             projected, _Recurrent(name="recurrent")(self.units) * scales, rows, first
         )
         onward, back = jnp.concatenate([before[:, 1:], last[:, None]], axis=1).swapaxes(1, 2)

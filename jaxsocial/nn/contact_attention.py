@@ -10,8 +10,8 @@ from jaxsocial.graph.contacts import ABSENT, KINDS
 from jaxsocial.nn.gat import LEAKY_SLOPE
 
 
-class Links(NamedTuple):
-    """Each field is [askers, places]. The first place is the asker's own."""
+class ContactEdges(NamedTuple):
+    """Each field is [receivers, places]. The first place is the receiver's own."""
 
     positions: jax.Array  # among the nodes
     kinds: jax.Array
@@ -31,23 +31,25 @@ class ContactAttention(nn.Module):
 
     @nn.compact
     def __call__(
-        self, nodes: jax.Array, links: Links, posts: jax.Array | None = None
+        self, nodes: jax.Array, edges: ContactEdges, posts: jax.Array | None = None
     ) -> tuple[jax.Array, jax.Array]:
-        """h′ as [askers, heads * units], and α as [askers, places, heads]."""
+        """h′ as [receivers, heads * units], and α as [receivers, places, heads]."""
         shape, glorot = (self.heads, self.units), nn.initializers.glorot_uniform()
-        values = nn.DenseGeneral(shape, name="values")(nodes)[links.positions]
-        queries = nn.DenseGeneral(shape, name="queries")(nodes)[links.positions[:, :1]]
-        answering = self.param("answering", glorot, shape)
+        values = nn.DenseGeneral(shape, name="values")(nodes)[edges.positions]
+        queries = nn.DenseGeneral(shape, name="queries")(nodes)[edges.positions[:, :1]]
+        value_vector = self.param("answering", glorot, shape)
         if self.dynamic:
-            scores = jnp.sum(jax.nn.leaky_relu(queries + values, LEAKY_SLOPE) * answering, -1)
+            scores = jnp.sum(jax.nn.leaky_relu(queries + values, LEAKY_SLOPE) * value_vector, -1)
         else:
-            asked = jnp.sum(queries * self.param("asking", glorot, shape), -1)
-            scores = jax.nn.leaky_relu(asked + jnp.sum(values * answering, -1), LEAKY_SLOPE)
+            query_scores = jnp.sum(queries * self.param("asking", glorot, shape), -1)
+            scores = jax.nn.leaky_relu(
+                query_scores + jnp.sum(values * value_vector, -1), LEAKY_SLOPE
+            )
         if posts is not None:
-            sought = nn.DenseGeneral(shape, name="post")(posts)
-            scores += jnp.sum(values * sought[:, None], -1) * self.units**-0.5
-        of_kinds = self.param("kinds", nn.initializers.zeros, (KINDS, self.heads))
-        scores += jax.nn.one_hot(links.kinds, KINDS) @ of_kinds + links.log_weights[..., None]
-        alpha = jax.nn.softmax(jnp.where(links.kinds[..., None] == ABSENT, -1e9, scores), axis=1)
+            post_queries = nn.DenseGeneral(shape, name="post")(posts)
+            scores += jnp.sum(values * post_queries[:, None], -1) * self.units**-0.5
+        kind_scores = self.param("kinds", nn.initializers.zeros, (KINDS, self.heads))
+        scores += jax.nn.one_hot(edges.kinds, KINDS) @ kind_scores + edges.log_weights[..., None]
+        alpha = jax.nn.softmax(jnp.where(edges.kinds[..., None] == ABSENT, -1e9, scores), axis=1)
         updated = jax.nn.relu(jnp.sum(alpha[..., None] * values, axis=1))
         return updated.reshape(len(updated), -1), alpha

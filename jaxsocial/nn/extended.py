@@ -9,11 +9,11 @@ import jax.numpy as jnp
 
 from jaxsocial.nn.bilstm import BiLSTM
 from jaxsocial.nn.classifier import Output
-from jaxsocial.nn.contact_attention import ContactAttention, Links
+from jaxsocial.nn.contact_attention import ContactAttention, ContactEdges
 from jaxsocial.nn.dropout import Noise, drop_features, drop_words
 from jaxsocial.nn.gat import GraphAttention
 from jaxsocial.nn.recipe import ENCODER, Recipe
-from jaxsocial.nn.transformer import Shape, Transformer
+from jaxsocial.nn.transformer import Transformer, TransformerShape
 
 _SHARE_WITHOUT_AUTHOR = 0.25
 
@@ -28,8 +28,8 @@ class ExtendedInputs(NamedTuple):
     segments: Any = None  # [posts, steps], for a transformer that trains
     features: Any = None  # [posts, width], from a frozen one
     topics: Any = None  # [posts]: counted from 1, with 0 for one that training did not have
-    near: Links | None = None  # from each post to its author's contacts
-    far: Links | None = None  # from those to theirs. `near` then points at the rows of this
+    near: ContactEdges | None = None  # from each post to its author's contacts
+    far: ContactEdges | None = None  # from those to theirs. `near` then points at the rows of this
     own_labels: Any = None  # [posts, classes + 1]
     informed: Any = None  # [posts]: 0 where nothing is known of the author
 
@@ -40,7 +40,7 @@ class ExtendedClassifier(nn.Module):
     hidden_units: int
     gat_units: int
     gat_heads: int
-    transformer: Shape | None = None
+    transformer: TransformerShape | None = None
     topics: int = 0
     dynamic: bool = False
     post_query: bool = False

@@ -11,7 +11,7 @@ from jaxsocial.nn.negative_sampling import damping, sigmoid
 from jaxsocial.nn.rows import add_to_rows, dots, take_rows
 from jaxsocial.nn.windows import Windows
 
-# A row's moves point many ways, so their summed stiffness overstates the risk. Damping from 1
+# A row's moves point many ways, so their summed curvature overstates the risk. Damping from 1
 # on holds the negatives back, and user vectors then spend their small norm on a common bias.
 _damping = partial(damping, limit=8)
 _ROWS_FOR_EACH_SAMPLED = 16
@@ -32,7 +32,7 @@ class Blocks(NamedTuple):
     authors: Any  # -1 where the author has no vector
 
 
-def cbow_update(
+def fused_cbow_step(
     tables: CBOWTables,
     blocks: Blocks,
     windows: Windows,
@@ -62,33 +62,33 @@ def cbow_update(
         h += take_rows(tables.users, authors) * has_user[..., None]
 
     target, noise = take_rows(tables.outputs, tokens), take_rows(tables.outputs, negatives)
-    missed = is_target * sigmoid(-dots(h, target))
+    positive_error = is_target * sigmoid(-dots(h, target))
     predicted = grouped(jnp.where(is_target, tokens, -1))[..., None]
-    misfit = jnp.einsum("gld,gkd->glk", grouped(h), noise)
+    negative_logits = jnp.einsum("gld,gkd->glk", grouped(h), noise)
     ignored = (predicted < 0) | (predicted == negatives[:, None])
-    mistaken = sigmoid(jnp.where(ignored, -jnp.inf, misfit))
-    pull, push = rate * missed, rate * negatives_per_word / negatives.shape[1]
-    h_move = pull[..., None] * target - push * ungrouped(mistaken @ noise)
+    negative_error = sigmoid(jnp.where(ignored, -jnp.inf, negative_logits))
+    pull, push = rate * positive_error, rate * negatives_per_word / negatives.shape[1]
+    h_move = pull[..., None] * target - push * ungrouped(negative_error @ noise)
 
     # The error bounds the logistic loss's curvature along a vector. A word is in about one whole
     # context for each time that it occurs.
-    h_squared, pushes = _mean_square(h), push * ungrouped(mistaken.sum(axis=2))
-    h_stiffness = pull * _mean_square(target) + pushes * _mean_square(noise)
-    (of_context,) = _damping(tables.words, (tokens, h_stiffness))
+    h_squared, pushes = _mean_square(h), push * ungrouped(negative_error.sum(axis=2))
+    h_curvature = pull * _mean_square(target) + pushes * _mean_square(noise)
+    (of_context,) = _damping(tables.words, (tokens, h_curvature))
     words = add_to_rows(tables.words, tokens, of_context * windows.over_targets(h_move))
     of_target, of_noise = _damping(
         tables.outputs,
         (tokens, h_squared * pull),
-        (negatives, h_squared * push * mistaken.sum(axis=1)),
+        (negatives, h_squared * push * negative_error.sum(axis=1)),
     )
     outputs = add_to_rows(tables.outputs, tokens, of_target * pull[..., None] * h)
     # Damped before the product, or XLA would fold the transposition into a far slower one.
-    noise_move = (-push * of_noise * mistaken.swapaxes(1, 2)) @ grouped(h)
+    noise_move = (-push * of_noise * negative_error.swapaxes(1, 2)) @ grouped(h)
     outputs, users = add_to_rows(outputs, negatives, noise_move), tables.users
     if users is not None:
-        (of_author,) = _damping(users, (authors, h_stiffness * has_user))
+        (of_author,) = _damping(users, (authors, h_curvature * has_user))
         users = add_to_rows(users, authors, of_author * has_user[..., None] * h_move)
-    loss = _loss(missed, mistaken, negatives_per_word)
+    loss = _loss(positive_error, negative_error, negatives_per_word)
     return CBOWTables(words, outputs, users), jnp.stack([loss, is_target.sum()])
 
 
@@ -98,12 +98,16 @@ def _mean_square(vectors: jax.Array) -> jax.Array:
     return jnp.vdot(sample, sample) / math.prod(sample.shape[:2])
 
 
-def _loss(missed: jax.Array, mistaken: jax.Array, negatives_per_word: int) -> jax.Array:
+def _loss(
+    positive_error: jax.Array, negative_error: jax.Array, negatives_per_word: int
+) -> jax.Array:
     """J₁ from the errors, on a few of [groups, tokens, negatives], since logarithms are slow."""
 
     def right(error: jax.Array) -> jax.Array:
         return jnp.maximum(1 - error, _LEAST_PROBABILITY)
 
-    rejected = math.prod(right(mistaken[..., negative]) for negative in range(_NEGATIVES_IN_LOSS))
+    rejected = math.prod(
+        right(negative_error[..., negative]) for negative in range(_NEGATIVES_IN_LOSS)
+    )
     of_noise = jnp.log(rejected).sum() * (negatives_per_word / _NEGATIVES_IN_LOSS)
-    return -jnp.log(right(missed)).sum() - of_noise
+    return -jnp.log(right(positive_error)).sum() - of_noise

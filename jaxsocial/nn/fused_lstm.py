@@ -1,7 +1,7 @@
 """The LSTM's loop over time, for both directions at once, and its gradient written out.
 
 Autodiff would multiply out the kernel's gradient at every step. Here the backward loop only carries
-the error through time, and that gradient is one large product after it.
+the gradient through time, and that gradient is one large product after it.
 """
 
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from jaxsocial.nn.rows import add_to_rows, take_rows
 class Trace(NamedTuple):
     """Each is [directions, steps, sequences, ...]. The states are those before each step."""
 
-    squashed: jax.Array
+    activations: jax.Array
     cells: jax.Array
     hidden: jax.Array
 
@@ -27,31 +27,31 @@ def gate_scales(units: int) -> np.ndarray:
     return np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), units)
 
 
-def lstm_update(squashed: jax.Array, cell: jax.Array) -> tuple[jax.Array, jax.Array]:
+def lstm_update(activations: jax.Array, cell: jax.Array) -> tuple[jax.Array, jax.Array]:
     """c′ = σ(f)·c + σ(i)·tanh(g) and h′ = σ(o)·tanh(c′), from tanh of the scaled gates."""
-    i, f, g, o = jnp.split(squashed, 4, axis=-1)
+    i, f, g, o = jnp.split(activations, 4, axis=-1)
     cell = (0.5 * f + 0.5) * cell + (0.5 * i + 0.5) * g
     return cell, (0.5 * o + 0.5) * jnp.tanh(cell)
 
 
-def _lstm_update_errors(
-    squashed: jax.Array, cell: jax.Array, cell_error: jax.Array, hidden_error: jax.Array
+def _lstm_update_gradients(
+    activations: jax.Array, cell: jax.Array, cell_gradient: jax.Array, hidden_gradient: jax.Array
 ) -> tuple[jax.Array, jax.Array]:
-    """The errors of the scaled gates and of c, from those of c′ and h′."""
-    i, f, g, o = jnp.split(squashed, 4, axis=-1)
-    shown = jnp.tanh(lstm_update(squashed, cell)[0])
-    cell_error += hidden_error * (0.5 * o + 0.5) * (1 - shown * shown)
-    gate_errors = (
-        0.5 * cell_error * g * (1 - i * i),
-        0.5 * cell_error * cell * (1 - f * f),
-        cell_error * (0.5 * i + 0.5) * (1 - g * g),
-        0.5 * hidden_error * shown * (1 - o * o),
+    """The gradients of the scaled gates and of c, from those of c′ and h′."""
+    i, f, g, o = jnp.split(activations, 4, axis=-1)
+    cell_output = jnp.tanh(lstm_update(activations, cell)[0])
+    cell_gradient += hidden_gradient * (0.5 * o + 0.5) * (1 - cell_output * cell_output)
+    gate_gradients = (
+        0.5 * cell_gradient * g * (1 - i * i),
+        0.5 * cell_gradient * cell * (1 - f * f),
+        cell_gradient * (0.5 * i + 0.5) * (1 - g * g),
+        0.5 * hidden_gradient * cell_output * (1 - o * o),
     )
-    return jnp.concatenate(gate_errors, axis=-1), cell_error * (0.5 * f + 0.5)
+    return jnp.concatenate(gate_gradients, axis=-1), cell_gradient * (0.5 * f + 0.5)
 
 
 @jax.custom_vjp
-def recur(
+def fused_lstm(
     inputs: jax.Array, kernel: jax.Array, rows: jax.Array, first: jax.Array
 ) -> tuple[jax.Array, jax.Array]:
     """The last hidden state, and the one before each step, where gates = inputs[rows] + h·kernel.
@@ -68,40 +68,51 @@ def _forward(
     directions, steps, sequences = rows.shape
     units = kernel.shape[1]
 
-    def advance(step: jax.Array, state: tuple) -> tuple:
+    def step_forward(step: jax.Array, state: tuple) -> tuple:
         cell, hidden, trace = state
-        squashed = jnp.tanh(take_rows(inputs, _read(rows, step)) + hidden @ kernel)
-        written = map(_write, trace, (squashed, cell, hidden), [step] * 3)
-        return *lstm_update(squashed, cell), Trace(*written)
+        activations = jnp.tanh(take_rows(inputs, _read(rows, step)) + hidden @ kernel)
+        written = map(_write, trace, (activations, cell, hidden), [step] * 3)
+        return *lstm_update(activations, cell), Trace(*written)
 
     zeros = jnp.zeros((directions, sequences, units))
     blank = Trace(*(jnp.zeros((*rows.shape, size)) for size in (4 * units, units, units)))
-    _, last, trace = lax.fori_loop(first, steps, advance, (zeros, zeros, blank))
+    _, last, trace = lax.fori_loop(first, steps, step_forward, (zeros, zeros, blank))
     return (last, trace.hidden), (inputs, kernel, rows, first, trace)
 
 
-def _backward(saved: tuple, errors: tuple[jax.Array, jax.Array]) -> tuple:
-    (inputs, kernel, rows, first, trace), (last_error, state_errors) = saved, errors
+def _backward(saved: tuple, gradients: tuple[jax.Array, jax.Array]) -> tuple:
+    (inputs, kernel, rows, first, trace), (last_gradient, state_gradients) = saved, gradients
     last, transposed = rows.shape[1] - 1, kernel.swapaxes(1, 2)
 
-    def retreat(done: jax.Array, state: tuple) -> tuple:
+    def step_back(done: jax.Array, state: tuple) -> tuple:
         # A step's slices are read one step ahead: fused with the arithmetic, XLA would not
-        # vectorise it. The gates' errors take the place of the gates.
+        # vectorise it. The gates' gradients take the place of the gates.
         *this_step, gates = state
         step = last - done
-        gate_error, cell_error = _lstm_update_errors(*this_step)
-        hidden_error = gate_error @ transposed + _read(state_errors, step)
-        gates, earlier = _write(gates, gate_error, step), jnp.maximum(step - 1, 0)
-        return _read(gates, earlier), _read(trace.cells, earlier), cell_error, hidden_error, gates
+        gate_gradient, cell_gradient = _lstm_update_gradients(*this_step)
+        hidden_gradient = gate_gradient @ transposed + _read(state_gradients, step)
+        gates, earlier = _write(gates, gate_gradient, step), jnp.maximum(step - 1, 0)
+        return (
+            _read(gates, earlier),
+            _read(trace.cells, earlier),
+            cell_gradient,
+            hidden_gradient,
+            gates,
+        )
 
-    start = trace.squashed[:, last], trace.cells[:, last], jnp.zeros_like(last_error), last_error
-    gate_errors = lax.fori_loop(0, last + 1 - first, retreat, (*start, trace.squashed))[-1]
-    input_error = add_to_rows(jnp.zeros_like(inputs), rows, gate_errors)
-    hidden, gate_errors = (lax.collapse(array, 1, 3) for array in (trace.hidden, gate_errors))
-    return input_error, hidden.swapaxes(1, 2) @ gate_errors, None, None
+    start = (
+        trace.activations[:, last],
+        trace.cells[:, last],
+        jnp.zeros_like(last_gradient),
+        last_gradient,
+    )
+    gate_gradients = lax.fori_loop(0, last + 1 - first, step_back, (*start, trace.activations))[-1]
+    input_gradient = add_to_rows(jnp.zeros_like(inputs), rows, gate_gradients)
+    hidden, gate_gradients = (lax.collapse(array, 1, 3) for array in (trace.hidden, gate_gradients))
+    return input_gradient, hidden.swapaxes(1, 2) @ gate_gradients, None, None
 
 
-recur.defvjp(_forward, _backward)
+fused_lstm.defvjp(_forward, _backward)
 
 
 def _read(by_step: jax.Array, step: jax.Array) -> jax.Array:

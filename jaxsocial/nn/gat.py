@@ -20,8 +20,8 @@ class GATParams(NamedTuple):
 
 def attention_weights(attention: jax.Array, graph: jraph.GraphsTuple, targets: int) -> jax.Array:
     """Eq. 2: α_vu = softmax over u of LeakyReLU(Wᵃ·(h_v ‖ h_u)), as [edges, heads]."""
-    asks, answers = (graph.nodes @ half for half in jnp.split(attention, 2))
-    scores = jax.nn.leaky_relu(asks[graph.receivers] + answers[graph.senders], LEAKY_SLOPE)
+    as_receiver, as_sender = (graph.nodes @ half for half in jnp.split(attention, 2))
+    scores = jax.nn.leaky_relu(as_receiver[graph.receivers] + as_sender[graph.senders], LEAKY_SLOPE)
     return jraph.segment_softmax(scores, graph.receivers, targets)
 
 

@@ -16,11 +16,11 @@ def _forward(rows: jax.Array, kernel: jax.Array) -> tuple[jax.Array, Factors]:
     return _product(*factors), factors
 
 
-def _backward(factors: Factors, slopes: jax.Array) -> Factors:
-    (rows, kernel), slopes = factors, slopes.astype(jnp.bfloat16)
+def _backward(factors: Factors, gradients: jax.Array) -> Factors:
+    (rows, kernel), gradients = factors, gradients.astype(jnp.bfloat16)
     # On a CPU, XLA would fold the transposition into a product that it has only a slow routine for.
     columns = jax.lax.optimization_barrier(rows.T)
-    return _product(slopes, kernel.T), _product(columns, slopes)
+    return _product(gradients, kernel.T), _product(columns, gradients)
 
 
 def _product(left: jax.Array, right: jax.Array) -> jax.Array:

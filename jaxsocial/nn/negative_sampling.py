@@ -34,14 +34,14 @@ def sigmoid(x: jax.Array) -> jax.Array:
 def damping(
     table: jax.Array, *updates: tuple[jax.Array, jax.Array], limit: float = 1
 ) -> list[jax.Array]:
-    """For each update's (rows, stiffness), factors [..., 1] that damp rows moved too often in all.
+    """For each update's (rows, curvature), factors [..., 1] that damp rows moved too often in all.
 
     One after another, a row's moves would each see the error that the last one left, and so never
-    overshoot; summed, they can. `stiffness` is the share of its error that a move corrects. Moves
-    of total stiffness s are scaled by 1 / max(1, s / limit). With a limit of 1 a row goes no
+    overshoot; summed, they can. `curvature` is the share of its error that a move corrects. Moves
+    of total curvature s are scaled by 1 / max(1, s / limit). With a limit of 1 a row goes no
     further than its target. Rows that are seldom moved get exactly the plain update.
     """
     total = jnp.zeros((len(table), 1))
-    for rows, stiffness in updates:
-        total = add_to_rows(total, rows, stiffness)
+    for rows, curvature in updates:
+        total = add_to_rows(total, rows, curvature)
     return [limit / jnp.maximum(take_rows(total, rows), limit) for rows, _ in updates]

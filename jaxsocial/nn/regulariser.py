@@ -44,7 +44,9 @@ def pull_together(users: jax.Array, paths: jax.Array, pull: jax.Array, times: in
     return add_to_rows(users, paths, -0.5 * jnp.expm1(-2 * time * count) / count * towards)
 
 
-def within_bounds(users: jax.Array, moved: jax.Array, r1: jax.Array, r2: jax.Array) -> jax.Array:
+def bound_moved_norms(
+    users: jax.Array, moved: jax.Array, r1: jax.Array, r2: jax.Array
+) -> jax.Array:
     """Brings the `moved` users' norms into [r1, r2]. A vector that nothing has reached stays 0."""
 
     def bounded(vectors: jax.Array) -> jax.Array:

@@ -42,15 +42,18 @@ def skipgram_update(
     pairs = rate * band * present[:, :, None] * present[:, None, :]
     # Each user's pairs, in all, decide how hard it is pushed from each negative.
     against = rate * present * (present @ band) * (NEGATIVES_PER_PAIR / negatives.shape[1])
-    missed = sigmoid(-jnp.einsum("wid,wjd->wij", x, y))
-    pull, push = pairs * missed, against[..., None] * sigmoid(jnp.einsum("wid,wkd->wik", x, noise))
+    positive_error = sigmoid(-jnp.einsum("wid,wjd->wij", x, y))
+    pull, push = (
+        pairs * positive_error,
+        against[..., None] * sigmoid(jnp.einsum("wid,wkd->wik", x, noise)),
+    )
     # `pairs` is symmetric. XLA would fold a plain transposition into a far slower product.
-    pulled = pairs * missed.swapaxes(1, 2)
+    pulled = pairs * positive_error.swapaxes(1, 2)
 
     # The error bounds the logistic loss's curvature along a vector.
     x_squared = dots(x, x)
-    x_stiffness = jnp.matvec(pull, dots(y, y)) + jnp.matvec(push, dots(noise, noise))
-    (of_x,) = damping(tables.inputs, (walks, x_stiffness))
+    x_curvature = jnp.matvec(pull, dots(y, y)) + jnp.matvec(push, dots(noise, noise))
+    (of_x,) = damping(tables.inputs, (walks, x_curvature))
     of_y, of_noise = damping(
         tables.outputs,
         (walks, jnp.matvec(pulled, x_squared)),

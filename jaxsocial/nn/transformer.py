@@ -14,7 +14,7 @@ from jaxsocial.runtime.cpu import multiplies_bfloat16
 _DROPOUT = 0.1
 
 
-class Shape(NamedTuple):
+class TransformerShape(NamedTuple):
     width: int
     layers: int
     heads: int
@@ -43,21 +43,27 @@ class Encoded(NamedTuple):
 class Transformer(nn.Module):
     """The layers' parameters are stacked and scanned over, so that only one layer is compiled."""
 
-    shape: Shape
+    shape: TransformerShape
 
     @nn.compact
     def __call__(
         self,
-        pieces: jax.Array,
+        embeddings: jax.Array,
         segments: jax.Array,
         lengths: jax.Array,
         key: jax.Array | None = None,
     ) -> Encoded:
-        """`pieces` are the tokens' vectors, as [posts, steps, width]. A `key` turns dropout on."""
-        shape, steps = self.shape, pieces.shape[1]
+        """The tokens' `embeddings` are [posts, steps, width]. A `key` turns dropout on."""
+        shape, steps = self.shape, embeddings.shape[1]
         positions = self.param("positions", nn.initializers.zeros, (shape.positions, shape.width))
-        kinds = self.param("segments", nn.initializers.zeros, (shape.segments, shape.width))
-        states = pieces + positions[:steps] + jax.nn.one_hot(segments, shape.segments) @ kinds
+        segment_vectors = self.param(
+            "segments", nn.initializers.zeros, (shape.segments, shape.width)
+        )
+        states = (
+            embeddings
+            + positions[:steps]
+            + jax.nn.one_hot(segments, shape.segments) @ segment_vectors
+        )
         states = nn.LayerNorm(shape.epsilon, name="norm")(states)
         layers = nn.scan(
             _Layer,
@@ -72,7 +78,7 @@ class Transformer(nn.Module):
 
 
 class _Layer(nn.Module):
-    shape: Shape
+    shape: TransformerShape
 
     @nn.compact
     def __call__(
@@ -89,10 +95,10 @@ class _Layer(nn.Module):
         dense = partial(nn.Dense, dot_general=_training_product if is_mixed else None)
         rows = states.reshape(-1, width)
         projected = dense(3 * width, name="heads")(rows)
-        queries, answers, values = projected.reshape(posts, steps, 3, shape.heads, -1).transpose(
+        queries, head_keys, values = projected.reshape(posts, steps, 3, shape.heads, -1).transpose(
             2, 0, 3, 1, 4
         )
-        scores = queries @ answers.swapaxes(2, 3) * (width // shape.heads) ** -0.5
+        scores = queries @ head_keys.swapaxes(2, 3) * (width // shape.heads) ** -0.5
         weights = jax.nn.softmax(jnp.where(is_token[:, None, None], scores, -1e9))
         attended = (weights @ values).swapaxes(1, 2).reshape(-1, width)
         rows = added(rows, dense(width, name="merge")(attended), 0, "attention_norm")

@@ -44,9 +44,9 @@ class Bias(NamedTuple):
 
     weight: jax.Array | None  # [users]; None where the edges have the weights
     total: jax.Array  # [users]: the summed weight of the user's neighbours
-    # Beside `neighbours`: the chance that one drawn uniformly stands, and who replaces them if not.
-    standing: jax.Array
-    substitutes: jax.Array
+    # Beside `neighbours`: the probability of keeping a uniform draw, and its replacement if not.
+    acceptance: jax.Array
+    aliases: jax.Array
 
     @classmethod
     def of(cls, graph: UserGraph, weight: np.ndarray) -> "Bias":
@@ -57,12 +57,12 @@ class Bias(NamedTuple):
     def of_edges(cls, graph: UserGraph, weights: np.ndarray, total: np.ndarray) -> "Bias":
         """`weights` are beside the graph's neighbours, and `total` is their sum for each user."""
         means = np.repeat(total / graph.degrees.clip(min=1), graph.degrees)
-        standing, aliases = alias_tables(graph.offsets, weights / means)
+        acceptance, aliases = alias_tables(graph.offsets, weights / means)
         return cls(
             weight=None,
             total=jnp.asarray(total, jnp.float32),
-            standing=jnp.asarray(np.append(standing, np.float32(1))),
-            substitutes=jnp.asarray(np.append(graph.neighbours[aliases], np.int32(0))),
+            acceptance=jnp.asarray(np.append(acceptance, np.float32(1))),
+            aliases=jnp.asarray(np.append(graph.neighbours[aliases], np.int32(0))),
         )
 
 
@@ -119,24 +119,24 @@ def _step(
     mass = envelope * (degree if bias is None else bias.total[current]) + surplus
 
     def attempt(state: tuple[jax.Array, ...]) -> tuple[jax.Array, ...]:
-        number, chosen, settled = state
-        pick, coin, dart = (draw(number, purpose) for purpose in range(3))
+        number, chosen, is_done = state
+        pick, alias_draw, threshold = (draw(number, purpose) for purpose in range(3))
         position = jnp.minimum(begin + (pick * degree).astype(jnp.int32), end - 1)
         proposal = graph.neighbours[position]
         if bias is not None:
-            stands = coin < bias.standing[position]
-            proposal = jnp.where(stands, proposal, bias.substitutes[position])
+            is_kept = alias_draw < bias.acceptance[position]
+            proposal = jnp.where(is_kept, proposal, bias.aliases[position])
         onward = jax.lax.cond(
             away == 1,
             lambda: jnp.ones(current.shape),
             lambda: jnp.where(_adjacent(graph, previous, proposal), 1.0, away),
         )
         pi = jnp.where(proposal == previous, back, onward)
-        # One dart, thrown over the surplus and the envelope together, decides both questions.
-        returns = dart * mass < surplus
-        accepted = (dart * mass - surplus) * envelope <= pi * (mass - surplus)
-        chosen = jnp.where(settled, chosen, jnp.where(returns, previous, proposal))
-        return number + 1, chosen, settled | returns | accepted | ~has_previous | (degree == 1)
+        # One uniform number, over the surplus and the envelope together, decides both questions.
+        returns = threshold * mass < surplus
+        accepted = (threshold * mass - surplus) * envelope <= pi * (mass - surplus)
+        chosen = jnp.where(is_done, chosen, jnp.where(returns, previous, proposal))
+        return number + 1, chosen, is_done | returns | accepted | ~has_previous | (degree == 1)
 
     start: tuple[jax.Array, ...] = (jnp.int32(0), current, degree == 0)
     return jax.lax.while_loop(lambda state: ~state[2].all(), attempt, start)[1]

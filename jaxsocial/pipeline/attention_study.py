@@ -16,7 +16,7 @@ from jaxsocial.pipeline.workdir import Workdir
 from jaxsocial.runtime.progress import log
 from jaxsocial.training.batches import PREDICTION_BATCH, plan_chunks
 from jaxsocial.training.groups import Runner
-from jaxsocial.training.problem import Problem, Split, Table, predict, take_runs
+from jaxsocial.training.problem import Batches, Problem, Table, predict, take_runs
 from jaxsocial.training.sentences import sentence_collate
 from jaxsocial.training.step import Trial
 from jaxsocial.training.sweep import train_sweep
@@ -80,16 +80,16 @@ def _train_and_test(
     inputs, training, seed = embedder.inputs, config.training, config.corpus.data_seed
     words, _, users = setting
 
-    def split(name: str, batch_size: int = PREDICTION_BATCH, most_lengths: int = 1) -> Split:
+    def split(name: str, batch_size: int = PREDICTION_BATCH, most_lengths: int = 1) -> Batches:
         posts = embedder.probing.splits[name]
         documents = inputs.documents.select(posts, config.max_tokens)
         names = (inputs.corpus.posts[post].author for post in posts)
         authors = UserGraph.without_edges(users.names).nodes_of(names) if users else None
         collate = sentence_collate(documents, embedder.vocabulary, authors)
         chunks = plan_chunks(documents.lengths, collate, batch_size, seed, most_lengths)
-        return Split(chunks, inputs.corpus.labels[posts])
+        return Batches(chunks, inputs.corpus.labels[posts])
 
-    tables = {"words": Table(vectors.with_reserved_rows(vectors.spread_out(words)))}
+    tables = {"words": Table(vectors.with_reserved_rows(vectors.half_whitened(words)))}
     problem = Problem(
         model=model,
         tables=tables | ({"users": users.table} if users else {}),

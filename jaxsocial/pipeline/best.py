@@ -61,7 +61,8 @@ def fit_best(features: Features, text_alone: bool = False) -> Fit:
     chosen = [chosen[i] for i in np.argsort(-selection.pool(chosen).weights, kind="stable")]
     pool, seeds = selection.pool(chosen), features.config.seed_numbers
     model = TrainedModel(
-        {"seeds": seeds, "leanings": selection.leanings(chosen).tolist()}, {"pool": pool._asdict()}
+        {"seeds": seeds, "leanings": selection.decision_weights(chosen).tolist()},
+        {"pool": pool._asdict()},
     )
     weights = dict(zip(chosen, pool.weights.tolist(), strict=True))
     if not text_alone:

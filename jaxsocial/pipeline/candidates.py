@@ -12,11 +12,11 @@ import numpy as np
 from jaxsocial.config.extensions import ContactsConfig, ExtensionsConfig, FinetuningConfig
 from jaxsocial.config.jobs import SearchConfig, StudyConfig
 from jaxsocial.data.corpus import SPLITS
-from jaxsocial.embeddings.encoder_features import cut_into_pieces
+from jaxsocial.embeddings.encoder_features import subwords_of
 from jaxsocial.embeddings.node2vec import node2vec_epochs
 from jaxsocial.embeddings.pretrained import outline_of
 from jaxsocial.errors import InputError
-from jaxsocial.graph.arcs import strengths
+from jaxsocial.graph.arcs import edge_weights_of
 from jaxsocial.graph.user_graph import UNKNOWN_USER
 from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.solved import PROPAGATION, QUADRATIC
@@ -128,7 +128,7 @@ def _encoder_costs(features: Features, topic: bool) -> dict[str, float]:
 
     def cost(name: str) -> float:
         shape, tokenizer = outline_of(name)
-        pieces = cut_into_pieces(tokenizer, shape, texts, topics, features.config.model.max_tokens)
+        pieces = subwords_of(tokenizer, shape, texts, topics, features.config.model.max_tokens)
         return float(pieces.lengths.mean()) * shape.operations_per_token / _speed()
 
     if named and named.lower() != AUTO:
@@ -194,5 +194,5 @@ def _telling_ties(features: Features) -> dict[str, bool]:
     """A list with no edge both ways may well be that of an undirected graph."""
     ties = features.ties
     mutual = np.mean((ties > 0).all(axis=1))
-    found = {"edge_weights": np.ptp(strengths(ties)) > 0, "directed": 0 < mutual < 1}
+    found = {"edge_weights": np.ptp(edge_weights_of(ties)) > 0, "directed": 0 < mutual < 1}
     return {flag: True for flag, is_telling in found.items() if is_telling}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from jaxsocial.config.extensions import BEST
 from jaxsocial.config.jobs import SearchConfig
-from jaxsocial.graph.arcs import dealt_out
+from jaxsocial.graph.arcs import shuffled_onto
 from jaxsocial.graph.rewiring import rewired, share_of_edges_kept
 from jaxsocial.pipeline.encoders import ENCODERS, probabilities
 from jaxsocial.pipeline.features import Features
@@ -41,7 +41,7 @@ def control_of(name: str, record: Mapping[str, Any], features: Features) -> Cont
             return tested(model, inputs, kept)
         log.info("Training %s again, on a rewired graph, as a control", name)
         if (ties := inputs.corpus.ties) is not None:
-            ties = dealt_out(ties, inputs.corpus.graph, graph, config.corpus.data_seed)
+            ties = shuffled_onto(ties, inputs.corpus.graph, graph, config.corpus.data_seed)
         corpus = replace(inputs.corpus, graph=graph, ties=ties)
         vars(corpus)["digest"] = digest_of(inputs.corpus.digest, CONTROL, graph.neighbours)
         other = replace(inputs, corpus=corpus, notes=Notes(quiet=True))

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from jaxsocial.evaluation.pooling import Pool, logs_of
+from jaxsocial.evaluation.pooling import Pool, log_probabilities
 from jaxsocial.pipeline.calibration import weighed_by_length
 from jaxsocial.pipeline.inputs import Posts
 from jaxsocial.pipeline.neural import apply_neural
@@ -57,7 +57,7 @@ def apply_member(member: TrainedModel, posts: Posts) -> np.ndarray:
 
 def logs_by_seed(probabilities: np.ndarray, own: Sequence[int], seeds: Sequence[int]) -> np.ndarray:
     """A seed has its own run of a member that has one for all, and the mean of its runs if not."""
-    logs = logs_of(probabilities)
+    logs = log_probabilities(probabilities)
     return np.stack([logs[own.index(seed)] if seed in own else logs.mean(0) for seed in seeds])
 
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from jaxsocial.nn.extended import ExtendedClassifier
 from jaxsocial.nn.recipe import ENCODER, Recipe
-from jaxsocial.nn.transformer import Shape
+from jaxsocial.nn.transformer import TransformerShape
 from jaxsocial.pipeline.extended_batches import extended_chunks
 from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.history import label_history, own_history, text_history
 from jaxsocial.pipeline.inputs import Inputs, Posts
 from jaxsocial.pipeline.trained import TrainedModel
 from jaxsocial.pipeline.vectors import WORD_SCALE, Vectors, with_reserved_rows
-from jaxsocial.training.problem import Problem, Split, Table, predict
+from jaxsocial.training.problem import Batches, Problem, Table, predict
 from jaxsocial.training.search import Cell
 
 _MOST_TOPICS = 1000
@@ -62,8 +62,8 @@ def pose_extended(
     return model, Problem(
         model=_module(model, recipe=recipe),
         tables=tables,
-        train=Split(train, labels),
-        validation=Split(
+        train=Batches(train, labels),
+        validation=Batches(
             extended_chunks(model, inputs.posts("validation")), inputs.labels("validation")
         ),
         metric=inputs.metric,
@@ -80,7 +80,7 @@ def apply_extended(model: TrainedModel, posts: Posts, explained_places: int = 0)
 
 def _module(model: TrainedModel, **more: Any) -> ExtendedClassifier:
     if model.description["reads"] == "pieces":
-        more["transformer"] = Shape(*model.description["transformer"]["shape"])
+        more["transformer"] = TransformerShape(*model.description["transformer"]["shape"])
     return ExtendedClassifier(**model.description["architecture"], **more)
 
 
@@ -96,12 +96,12 @@ def _add_text(model: TrainedModel, features: Features) -> dict[str, Table]:
     model.description["transformer"] = features.reader
     if asked.finetune:
         model.description["reads"] = "pieces"
-        return {"pieces": Table(with_reserved_rows(pretrained.pieces))}
+        return {"pieces": Table(with_reserved_rows(pretrained.embeddings))}
     found = features.encode_splits()
     factor = WORD_SCALE / np.maximum(found.std(axis=0), 1e-4)
     model.description["reads"] = "features"
     model.arrays["feature_scaling"] = {"centre": found.mean(axis=0), "factor": factor}
-    model.arrays["pretrained"] = {"pieces": pretrained.pieces, "params": pretrained.params}
+    model.arrays["pretrained"] = {"pieces": pretrained.embeddings, "params": pretrained.params}
     return {}
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxsocial.graph.arcs import mutual_ties
+from jaxsocial.graph.arcs import mutual_arcs
 from jaxsocial.graph.contacts import Contacts
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 from jaxsocial.nn.extended import ExtendedInputs
@@ -22,7 +22,7 @@ from jaxsocial.training.batches import (
     table_rows,
 )
 from jaxsocial.training.collate import collate_authors, collate_posts, distinct_rows
-from jaxsocial.training.collate_contacts import surroundings
+from jaxsocial.training.collate_contacts import sample_neighbourhoods
 
 # A transformer's padding costs so much that more shapes are worth compiling.
 _LENGTHS_OF_PIECES, _LENGTHS_OF_WORDS = 5, 3
@@ -67,7 +67,7 @@ def contacts_of(model: TrainedModel) -> Contacts:
     favoured = np.zeros(len(graph.users), bool)
     if (history := model.arrays["frozen"].get("history")) is not None:
         favoured = history[RESERVED_ROWS:].any(axis=1)
-    ties = mutual_ties(graph) if ties is None else ties
+    ties = mutual_arcs(graph) if ties is None else ties
     return Contacts.of(graph, ties, how["weighted"], how["directed"], favoured)
 
 
@@ -131,7 +131,9 @@ def _social(
     contacts = contacts_of(model)
 
     def sampled(batch: np.ndarray) -> Collated:
-        users, remembered, near, far = surroundings(contacts, authors[batch], how["fanout"])
+        users, remembered, near, far = sample_neighbourhoods(
+            contacts, authors[batch], how["fanout"]
+        )
         rows = {"users": table_rows(users)}
         if "history" in frozen:
             rows["history"] = table_rows(remembered)

@@ -23,7 +23,7 @@ from jaxsocial.embeddings.text_vectors import (
     paragraph_vectors,
 )
 from jaxsocial.errors import InputError
-from jaxsocial.graph.arcs import move_weights, mutual_ties, strengths
+from jaxsocial.graph.arcs import edge_weights_of, mutual_arcs, transition_weights
 from jaxsocial.graph.user_graph import UNKNOWN_USER
 from jaxsocial.pipeline.embedder import Embedder
 from jaxsocial.pipeline.inputs import Inputs
@@ -33,9 +33,9 @@ from jaxsocial.pipeline.vectors import (
     Scaling,
     Vectors,
     frozen_users,
+    half_whitened,
     random_users,
     socialized_users,
-    spread_out,
     with_reserved_rows,
 )
 from jaxsocial.pipeline.workdir import Workdir
@@ -102,7 +102,7 @@ class Features:
 
     def encode_splits(self) -> np.ndarray:
         """Gives the training posts' frozen features. All splits' posts remember theirs."""
-        weights = {"pieces": self.pretrained.pieces, "params": self.pretrained.params}
+        weights = {"pieces": self.pretrained.embeddings, "params": self.pretrained.params}
 
         def cached(*arguments: Any) -> np.ndarray:
             return self._cached("the text encoder", features_of, *arguments)[0]
@@ -119,8 +119,8 @@ class Features:
     @cached_property
     def ties(self) -> np.ndarray:
         corpus, asked = self.inputs.corpus, self.config.extensions
-        ties = mutual_ties(corpus.graph) if corpus.ties is None else corpus.ties
-        if asked.edge_weights and not np.ptp(strengths(ties)):
+        ties = mutual_arcs(corpus.graph) if corpus.ties is None else corpus.ties
+        if asked.edge_weights and not np.ptp(edge_weights_of(ties)):
             self.inputs.notes.add(
                 "Warning: all edges weigh the same, so --edge_weights changes nothing. The "
                 "weights need a column named weight, or --weight_column."
@@ -143,7 +143,7 @@ class Features:
         texts = texts.in_vocabulary(vocabulary)
         seed = self.config.corpus.data_seed
         (vectors,) = self._cached("word2vec", learn_word_vectors, texts, _LEARNED_DIMENSIONS, seed)
-        return vocabulary, spread_out(vectors)
+        return vocabulary, half_whitened(vectors)
 
     def _given_words(self, name: str) -> tuple[list[str], np.ndarray, Scaling]:
         """Words of the file, and random vectors for training words that it lacks."""
@@ -202,7 +202,9 @@ class Features:
         progress = self.workdir.runner.store.at("node2vec")
         arguments, asked = [graph, dimensions, config, seed], self.config.extensions
         if asked.edge_weights or asked.directed:
-            arguments.append(move_weights(graph, self.ties, asked.edge_weights, asked.directed))
+            arguments.append(
+                transition_weights(graph, self.ties, asked.edge_weights, asked.directed)
+            )
             progress = progress.at("weighted", arguments[-1])
 
         def train(*given: Any) -> tuple[np.ndarray, np.ndarray]:

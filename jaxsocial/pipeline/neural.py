@@ -18,7 +18,7 @@ from jaxsocial.pipeline.vectors import Vectors
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.batches import PREDICTION_BATCH, Batch, plan_chunks
 from jaxsocial.training.collate import collate_posts
-from jaxsocial.training.problem import Problem, Split, predict
+from jaxsocial.training.problem import Batches, Problem, predict
 from jaxsocial.training.search import Cell, plan_search, run_search
 from jaxsocial.training.step import Trial
 from jaxsocial.training.stopping import History
@@ -135,8 +135,8 @@ def pose(
     return model, Problem(
         model=SocialClassifier(**architecture),
         tables={"words": words.table} | ({"users": users.table} if users else {}),
-        train=Split(train, inputs.labels("train")),
-        validation=Split(validation, inputs.labels("validation")),
+        train=Batches(train, inputs.labels("train")),
+        validation=Batches(validation, inputs.labels("validation")),
         metric=inputs.metric,
         order_seed=seed,
     )

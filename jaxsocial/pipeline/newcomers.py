@@ -6,7 +6,7 @@ import numpy as np
 
 from jaxsocial.data.documents import Documents
 from jaxsocial.embeddings.lexicon import Lexicon
-from jaxsocial.graph.arcs import Arcs, arcs_of, ties_of
+from jaxsocial.graph.arcs import Arcs, arc_weights_of, arcs_of
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.pipeline.attention import graph_of
 from jaxsocial.pipeline.ensemble import members_of, with_members
@@ -94,7 +94,7 @@ def _joined_ties(graph: UserGraph, nodes: np.ndarray, old: Arcs, new: Arcs) -> n
     """An arc that is listed again keeps its weight."""
     arcs = Arcs(*map(np.append, (nodes[old.sources], nodes[old.targets], old.weights), new))
     _, first = np.unique(arcs.sources.astype(np.int64) * len(graph.users) + arcs.targets, True)
-    return ties_of(graph, Arcs(*(column[first] for column in arcs)))
+    return arc_weights_of(graph, Arcs(*(column[first] for column in arcs)))
 
 
 def _with_rows(arrays: dict[str, Any], table: str, rows: np.ndarray) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from jaxsocial.config.extensions import text_alone
 from jaxsocial.config.uses import PredictConfig
 from jaxsocial.data.corpus import Post
 from jaxsocial.data.documents import Documents
-from jaxsocial.data.edge_weights import read_ties
+from jaxsocial.data.edge_weights import read_arc_weights
 from jaxsocial.data.edges import read_graph
 from jaxsocial.data.tables.table import Source
 from jaxsocial.data.tasks import TASKS, canonical_label
@@ -128,7 +128,7 @@ class Predictor:
                 any(how["weighted"] for how in hows),
                 self.saved.results["config"]["weight_column"],
             )
-            ties = read_ties(source, graph, reading, self.notes, weighted, name)
+            ties = read_arc_weights(source, graph, reading, self.notes, weighted, name)
         self.model, placed = with_edges(self.model, graph, ties)
         self.notes.add(f"{placed:,} newcomers get a vector from their neighbours.")
 

@@ -13,7 +13,7 @@ from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.neural import Classifier
 from jaxsocial.runtime.memory import runs_that_fit
 from jaxsocial.runtime.progress import log
-from jaxsocial.training.problem import Placed
+from jaxsocial.training.problem import ProblemOnDevices
 from jaxsocial.training.search import THINNING, Cell, Plan, by_shape, plan_search
 from jaxsocial.training.stopping import patience_in_epochs
 
@@ -52,7 +52,7 @@ def _measure(features: Features) -> Speed:
     )
     chunks = problem.train.chunks
     chunk = max(chunks, key=lambda chunk: chunk.inputs.tokens.size)
-    times, placed = [time.monotonic()], Placed(problem, runs)
+    times, placed = [time.monotonic()], ProblemOnDevices(problem, runs)
     state = placed.start(classifier.trials([{}], range(runs)))
     for _ in range(2):
         state = placed.train(state, chunk)

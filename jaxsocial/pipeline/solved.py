@@ -3,8 +3,8 @@
 import numpy as np
 
 from jaxsocial.estimators.quadratic_forms import Quadratic, fit_quadratic
-from jaxsocial.evaluation.pooling import Pool, fit_pool, logs_of
-from jaxsocial.graph.propagation import tendencies
+from jaxsocial.evaluation.pooling import Pool, fit_pool, log_probabilities
+from jaxsocial.graph.propagation import propagated_labels
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.history import label_counts
@@ -25,7 +25,10 @@ def fit_solved(features: Features, name: str) -> Fit:
     pool = fit_pool(scores, labels, np.ones(len(labels)), _PENALTY)
     # Scores say nothing of how common a class is. Where validation lacks one, training does.
     counts = np.bincount(inputs.labels("train"), minlength=len(pool.bias))
-    usual, is_there = logs_of(counts / counts.sum()), np.bincount(labels, None, len(counts)) > 0
+    usual, is_there = (
+        log_probabilities(counts / counts.sum()),
+        np.bincount(labels, None, len(counts)) > 0,
+    )
     shift = np.average(pool.bias - usual, weights=is_there * np.exp(usual))
     pool.bias[~is_there] = usual[~is_there] + shift
     model.arrays["pool"] = pool._asdict()
@@ -41,7 +44,7 @@ def on_graph(model: TrainedModel, graph: UserGraph, counts: np.ndarray) -> Train
     arrays = {
         "graph": {"offsets": graph.offsets, "neighbours": graph.neighbours},
         "counts": counts,
-        "tendencies": tendencies(graph, counts),
+        "tendencies": propagated_labels(graph, counts),
     }
     return TrainedModel(model.description | {"users": list(graph.users)}, model.arrays | arrays)
 
@@ -60,7 +63,7 @@ def _quadratic(features: Features) -> TrainedModel:
         {"reads": "features", "transformer": reader, "reads_topic": reader["topic"]},
         {
             "quadratic": fitted._asdict(),
-            "pretrained": {"pieces": encoder.pieces, "params": encoder.params},
+            "pretrained": {"pieces": encoder.embeddings, "params": encoder.params},
         },
     )
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from jaxsocial.embeddings.encoder_features import Pieces, cut_into_pieces, features_of
+from jaxsocial.embeddings.encoder_features import Subwords, features_of, subwords_of
 from jaxsocial.embeddings.pretrained import Pretrained
-from jaxsocial.nn.transformer import Shape
+from jaxsocial.nn.transformer import TransformerShape
 from jaxsocial.pipeline.inputs import Inputs, Posts
 
 AUTO = "auto"
@@ -37,21 +37,26 @@ def suitable_encoders(inputs: Inputs) -> tuple[str, ...]:
     return _ENGLISH if _english_share(inputs) >= _LEAST_ENGLISH_SHARE else _MULTILINGUAL
 
 
-def pieces_of(reader: dict[str, Any], posts: Posts) -> Pieces:
+def pieces_of(reader: dict[str, Any], posts: Posts) -> Subwords:
     """`reader` is the entry `transformer` of a model's description."""
     assert posts.texts is not None
     topics = posts.topics if reader["topic"] else None
-    shape = Shape(*reader["shape"])
-    return cut_into_pieces(reader["tokenizer"], shape, posts.texts, topics, reader["max_tokens"])
+    shape = TransformerShape(*reader["shape"])
+    return subwords_of(reader["tokenizer"], shape, posts.texts, topics, reader["max_tokens"])
 
 
 def frozen_features(
     reader: dict[str, Any],
     weights: dict[str, Any],
     posts: Posts,
-    compute: Callable[[Pretrained, Pieces], np.ndarray] = features_of,
+    compute: Callable[[Pretrained, Subwords], np.ndarray] = features_of,
 ) -> np.ndarray:
-    pretrained = Pretrained(Shape(*reader["shape"]), reader["tokenizer"], **weights)
+    pretrained = Pretrained(
+        TransformerShape(*reader["shape"]),
+        reader["tokenizer"],
+        weights["pieces"],
+        weights["params"],
+    )
     return posts.remember(
         (reader["digest"], reader["topic"], reader["max_tokens"]),
         lambda: compute(pretrained, pieces_of(reader, posts)),

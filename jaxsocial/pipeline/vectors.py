@@ -39,7 +39,7 @@ def standardised(vectors: np.ndarray, reference: np.ndarray, scale: float) -> np
     return Scaling.of(reference, scale).apply(vectors)
 
 
-def spread_out(words: np.ndarray) -> np.ndarray:
+def half_whitened(words: np.ndarray) -> np.ndarray:
     """Standardises word vectors, after taking the square root of each principal axis's spread.
 
     Vectors learned from little text lie nearly on one line, and an LSTM cannot tell them apart.
@@ -60,7 +60,7 @@ def random_users(inputs: Inputs, training_posts: np.ndarray, dimensions: int) ->
     nodes = np.setdiff1d(corpus.authors[training_posts], [UNKNOWN_USER])
     zeros = with_reserved_rows(np.zeros((len(nodes), dimensions)))
     users = [corpus.graph.users[node] for node in nodes]
-    return Vectors(users, Table(zeros, trains=True, spread=_RANDOM_USER_SCALE))
+    return Vectors(users, Table(zeros, trains=True, noise_scale=_RANDOM_USER_SCALE))
 
 
 def frozen_users(inputs: Inputs, method: str, nodes: np.ndarray, vectors: np.ndarray) -> Vectors:

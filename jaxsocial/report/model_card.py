@@ -42,7 +42,7 @@ def model_card(results: Mapping[str, Any], name: str, contents: Contents) -> str
         people += (
             f" It holds the weights of {markdown_text(', '.join(encoders))}, whose licences apply."
         )
-    chances = "calibrated on the validation posts" if is_calibrated else "not calibrated"
+    probabilities = "calibrated on the validation posts" if is_calibrated else "not calibrated"
     verdict = verdict_of(results)
     if (judged := results.get("evidence", {}).get("verdict", {}).get("model")) not in (None, name):
         verdict.insert(0, f"This is about {model_title(judged)}, which is not the exported model:")
@@ -60,7 +60,7 @@ jaxsocial predict --workdir=THIS_FOLDER --posts=FILE --output=predictions.csv --
 
 It is meant for research, and for choosing which posts a person should read. It is not meant to
 decide anything about a person by itself. Its scores hold for posts like those of the study: check
-them again on another platform, language or period. Its probabilities are {chances}.
+them again on another platform, language or period. Its probabilities are {probabilities}.
 
 ## What the folder holds
 

@@ -1,4 +1,4 @@
-"""Spreads runs (seeds, or settings) over the devices of all hosts, with a vmap on each device."""
+"""Shards runs (seeds, or settings) over the devices of all hosts, with a vmap on each device."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -39,29 +39,29 @@ def mesh_for(runs: int) -> Mesh:
     return Mesh(np.array(jax.devices()[: runs if jax.process_count() == 1 else None]), (_RUNS,))
 
 
-def spread(tree: Any, mesh: Mesh) -> Any:
-    """Deals the leading axis of host arrays out like cards, with repeats in the last round."""
+def shard(tree: Any, mesh: Mesh) -> Any:
+    """Shards the leading axis of host arrays round-robin, with repeats in the last round."""
 
     def place(runs: np.ndarray) -> jax.Array:
         rounds = math.ceil(len(runs) / mesh.size)
-        dealt = np.arange(rounds * mesh.size).reshape(rounds, mesh.size).T.ravel() % len(runs)
-        return _place(np.asarray(runs)[dealt], mesh, PartitionSpec(_RUNS))
+        order = np.arange(rounds * mesh.size).reshape(rounds, mesh.size).T.ravel() % len(runs)
+        return _place(np.asarray(runs)[order], mesh, PartitionSpec(_RUNS))
 
     return jax.tree.map(place, tree)
 
 
-def spread_trials(trials: Sequence[Any], mesh: Mesh) -> Any:
-    """One named tuple of spread arrays, from each run's tuple of a seed and its settings."""
+def shard_trials(trials: Sequence[Any], mesh: Mesh) -> Any:
+    """One named tuple of sharded arrays, from each run's tuple of a seed and its settings."""
     seeds, *settings = zip(*trials, strict=True)
-    return spread(type(trials[0])(np.array(seeds, np.int32), *np.array(settings, np.float32)), mesh)
+    return shard(type(trials[0])(np.array(seeds, np.int32), *np.array(settings, np.float32)), mesh)
 
 
 def replicate(tree: Any, mesh: Mesh) -> Any:
     return jax.tree.map(lambda array: _place(np.asarray(array), mesh, PartitionSpec()), tree)
 
 
-def collect(tree: Any, runs: np.ndarray, part: Any = ...) -> Any:
-    """Copies a `part` of some runs to every host, by their places before `spread`."""
+def unshard(tree: Any, runs: np.ndarray, part: Any = ...) -> Any:
+    """Copies a `part` of some runs to every host, by their places before `shard`."""
 
     def fetch(array: jax.Array) -> np.ndarray:
         devices = array.sharding.num_devices

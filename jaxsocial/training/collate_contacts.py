@@ -5,19 +5,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxsocial.graph.contacts import ABSENT, Contacts, Listed
+from jaxsocial.graph.contacts import ABSENT, Contacts, SampledContacts
 from jaxsocial.graph.user_graph import UNKNOWN_USER
-from jaxsocial.nn.contact_attention import Links
+from jaxsocial.nn.contact_attention import ContactEdges
 
 
-class Surroundings(NamedTuple):
+class SampledNeighbourhoods(NamedTuple):
     users: np.ndarray  # the node at each position, counted from 1
-    remembered: np.ndarray  # whose history it has
-    near: Links
-    far: Links | None
+    history_users: np.ndarray  # whose history it has
+    near: ContactEdges
+    far: ContactEdges | None
 
 
-def surroundings(contacts: Contacts, authors: np.ndarray, fanout: Sequence[int]) -> Surroundings:
+def sample_neighbourhoods(
+    contacts: Contacts, authors: np.ndarray, fanout: Sequence[int]
+) -> SampledNeighbourhoods:
     """No path leads from a post to its own author's history, which holds the post's label.
 
     So each author has a second node with no history, and is no contact of their own contacts.
@@ -30,7 +32,7 @@ def surroundings(contacts: Contacts, authors: np.ndarray, fanout: Sequence[int])
         hops.append(contacts.around(near.users[rows, places], fanout[1], without=distinct[rows]))
     others = np.unique(np.concatenate([_neighbours(hop) for hop in hops]))
 
-    def positions(hop: Listed) -> np.ndarray:
+    def positions(hop: SampledContacts) -> np.ndarray:
         return (1 + len(distinct) + np.searchsorted(others, hop.users)) * (hop.kinds != ABSENT)
 
     first, far = positions(near), None
@@ -40,14 +42,14 @@ def surroundings(contacts: Contacts, authors: np.ndarray, fanout: Sequence[int])
         second[:, 0] = first[rows, places]
         first[rows, places], far = np.arange(len(rows)), _links(second, hops[1], slice(None))
     strangers = np.full(len(distinct), UNKNOWN_USER)
-    return Surroundings(
+    return SampledNeighbourhoods(
         np.append(distinct, others), np.append(strangers, others), _links(first, near, of_post), far
     )
 
 
-def _neighbours(hop: Listed) -> np.ndarray:
+def _neighbours(hop: SampledContacts) -> np.ndarray:
     return hop.users[:, 1:][hop.kinds[:, 1:] != ABSENT]
 
 
-def _links(positions: Any, hop: Any, askers: np.ndarray | slice) -> Links:
-    return Links(positions[askers], hop.kinds[askers], hop.log_weights[askers])
+def _links(positions: Any, hop: Any, receivers: np.ndarray | slice) -> ContactEdges:
+    return ContactEdges(positions[receivers], hop.kinds[receivers], hop.log_weights[receivers])

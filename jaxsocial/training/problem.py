@@ -28,10 +28,10 @@ class Table(NamedTuple):
 
     values: np.ndarray
     trains: bool = False
-    spread: float = 0.0  # of the noise that each seed adds to a table that trains
+    noise_scale: float = 0.0  # of the noise that each seed adds to a table that trains
 
 
-class Split(NamedTuple):
+class Batches(NamedTuple):
     chunks: Sequence[Batch]
     labels: np.ndarray
 
@@ -39,8 +39,8 @@ class Split(NamedTuple):
 class Problem(NamedTuple):
     model: nn.Module
     tables: dict[str, Table]
-    train: Split
-    validation: Split
+    train: Batches
+    validation: Batches
     metric: Metric
     order_seed: int
     pretrained: Params | None = None  # layers that do not start at random
@@ -61,9 +61,11 @@ class Problem(NamedTuple):
     def start(self) -> tuple:
         """What `initial_state` shares between runs."""
         trained = {name: table.values for name, table in self.tables.items() if table.trains}
-        spreads = {name: table.spread for name, table in self.tables.items() if table.spread}
+        noise_scales = {
+            name: table.noise_scale for name, table in self.tables.items() if table.noise_scale
+        }
         example = jax.tree.map(lambda steps: steps[0], self.train.chunks[0])
-        return self.frozen, trained, spreads, example, self.pretrained or {}
+        return self.frozen, trained, noise_scales, example, self.pretrained or {}
 
     def bytes_per_run(self) -> int:
         def start_and_train(trial: Trial, start: tuple, chunk: Batch) -> TrainState:
@@ -74,7 +76,7 @@ class Problem(NamedTuple):
         return memory.bytes_for(start_and_train, trial, self.start, _largest(self.train.chunks))
 
 
-class Placed:
+class ProblemOnDevices:
     """A problem whose shared arrays lie on the devices that hold a number of runs."""
 
     def __init__(self, problem: Problem, runs: int) -> None:
@@ -84,7 +86,7 @@ class Placed:
 
     def start(self, trials: Sequence[Trial]) -> TrainState:
         initialise = _compiled(initial_state, self._problem.model, self.mesh)
-        return initialise(devices.spread_trials(trials, self.mesh), self._problem.start)
+        return initialise(devices.shard_trials(trials, self.mesh), self._problem.start)
 
     def train(self, state: TrainState, chunk: Batch) -> TrainState:
         train = _compiled(train_chunk, self._problem.model, self.mesh)
@@ -94,7 +96,7 @@ class Placed:
         """Each run's score and loss."""
         model, (chunks, labels) = self._problem.model, self._problem.validation
         logs = _log_probabilities(model, params, self._shared[0], chunks, self._runs)
-        scores = [self._problem.metric(labels, guesses) for guesses in logs.argmax(axis=2)]
+        scores = [self._problem.metric(labels, predictions) for predictions in logs.argmax(axis=2)]
         losses = -logs[:, np.arange(len(labels)), labels].mean(axis=1)
         return list(zip(scores, losses.tolist(), strict=True))
 
@@ -113,7 +115,7 @@ def predict(
     for first in range(0, runs, size):
         count = min(size, runs - first)
         mesh = devices.mesh_for(count)
-        part = devices.spread(take_runs(params, slice(first, first + count)), mesh)
+        part = devices.shard(take_runs(params, slice(first, first + count)), mesh)
         parts.append(
             _log_probabilities(model, part, devices.replicate(frozen, mesh), chunks, count)
         )
@@ -135,7 +137,7 @@ def _log_probabilities(
     predict_runs = _compiled(predict_chunk, model, devices.mesh_for(runs))
     outputs, posts = [], []
     for chunk in chunks:
-        output = devices.collect(predict_runs(params, (frozen, chunk)), np.arange(runs))
+        output = devices.unshard(predict_runs(params, (frozen, chunk)), np.arange(runs))
         outputs.append(output[:, chunk.present == 1])
         posts.append(chunk.posts[chunk.present == 1])
     return np.concatenate(outputs, axis=1)[:, np.argsort(np.concatenate(posts))]

@@ -39,15 +39,15 @@ class TrainState(NamedTuple):
 
 
 def initial_state(model: nn.Module, trial: Trial, shared: tuple) -> TrainState:
-    """Each table that trains starts at its given values, plus this seed's noise of its spread."""
-    frozen, trained, spreads, example, pretrained = shared
+    """Each table that trains starts at its given values, plus this seed's own noise."""
+    frozen, trained, noise_scales, example, pretrained = shared
     layer_key, table_key, _ = _keys(trial.seed)
     tables = {}
     for number, name in enumerate(sorted(trained)):
         tables[name] = trained[name]
-        if name in spreads:
+        if name in noise_scales:
             noise = jax.random.normal(jax.random.fold_in(table_key, number), trained[name].shape)
-            tables[name] += spreads[name] * noise.at[:RESERVED_ROWS].set(0)
+            tables[name] += noise_scales[name] * noise.at[:RESERVED_ROWS].set(0)
     vectors = _look_up({**frozen, **tables}, example)
     layers = {**model.init(layer_key, vectors, example.inputs)["params"], **pretrained}
     params = {"layers": layers, "tables": tables}
@@ -80,11 +80,11 @@ def train_step(
         return {"layers": part["layers"], "tables": merged}
 
     touched = take(params)
-    slopes = jax.grad(loss)(touched)
-    gradients = optax.tree.add_scale(slopes, trial.l2, touched)
+    loss_gradients = jax.grad(loss)(touched)
+    gradients = optax.tree.add_scale(loss_gradients, trial.l2, touched)
     if recipe.steps:
         # L2 would erase what pretraining taught about all that this corpus does not use.
-        gradients["layers"][ENCODER] = slopes["layers"][ENCODER]
+        gradients["layers"][ENCODER] = loss_gradients["layers"][ENCODER]
     moves, moments = _ADAM.update(gradients, adam._replace(mu=take(adam.mu), nu=take(adam.nu)))
     moves["tables"] = optax.tree.scale(TABLE_SPEED, moves["tables"])
     rate = trial.learning_rate

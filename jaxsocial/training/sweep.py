@@ -15,7 +15,7 @@ from jaxsocial.runtime.interrupts import saving_on_signal
 from jaxsocial.runtime.progress import log, progress_bar
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.groups import Runner, Save
-from jaxsocial.training.problem import Placed, Problem, take_runs
+from jaxsocial.training.problem import Problem, ProblemOnDevices, take_runs
 from jaxsocial.training.step import Params, TrainState, Trial
 from jaxsocial.training.stopping import History, patience_in_epochs
 
@@ -56,7 +56,7 @@ def train_sweep(
 
 def _first_checkpoint(problem: Problem, trials: Sequence[Trial], keep_params: bool) -> Checkpoint:
     runs = np.arange(len(trials))
-    state = devices.collect(Placed(problem, len(trials)).start(trials), runs)
+    state = devices.unshard(ProblemOnDevices(problem, len(trials)).start(trials), runs)
     arrays = {"state": _as_dicts(state)}
     if keep_params:
         arrays["best"] = jax.tree.map(np.copy, state.params)
@@ -104,7 +104,7 @@ class _Sweep:
                 rng = np.random.default_rng([self.problem.order_seed, epoch])
                 for chunk in rng.permutation(len(chunks))[self.chunk :]:
                     stop_if_signalled()
-                    self.state = self.placed.train(self.state, chunks[chunk])
+                    self.state = self.on_devices.train(self.state, chunks[chunk])
                     self.chunk += 1
                     bar.update()
                 self.epoch, self.chunk = epoch, 0
@@ -113,17 +113,17 @@ class _Sweep:
                 save(self._checkpoint())
 
     def _hold(self, runs: np.ndarray, state: TrainState) -> None:
-        self.held, self.placed = runs, Placed(self.problem, len(runs))
-        self.state = devices.spread(state, self.placed.mesh)
+        self.held, self.on_devices = runs, ProblemOnDevices(self.problem, len(runs))
+        self.state = devices.shard(state, self.on_devices.mesh)
 
     def _validate(self) -> None:
-        results = self.placed.validate(self.state.params)
+        results = self.on_devices.validate(self.state.params)
         lanes = np.flatnonzero(self.running[self.held])
         for lane in lanes:
             self.histories[self.held[lane]].add(*results[lane])
         improved = lanes[[self.histories[run].best_epoch == self.epoch for run in self.held[lanes]]]
         if self.best and len(improved):
-            latest = devices.collect(self.state.params, improved)
+            latest = devices.unshard(self.state.params, improved)
             for kept, new in zip(*map(jax.tree.leaves, (self.best, latest)), strict=True):
                 kept[self.held[improved]] = new
 
@@ -133,7 +133,7 @@ class _Sweep:
         saved = devices.runs_per_device(len(self.held)) - devices.runs_per_device(len(lanes))
         tokens = saved * self.problem.tokens_per_epoch * self.epochs_left.max()
         if tokens >= _TOKENS_WORTH_A_COMPILATION:
-            self._hold(self.held[lanes], devices.collect(self.state, lanes))
+            self._hold(self.held[lanes], devices.unshard(self.state, lanes))
 
     def _checkpoint(self) -> Checkpoint:
         description = {
@@ -144,7 +144,7 @@ class _Sweep:
         }
         arrays = {"best": self.best} if self.best else {}
         if self.running.any():
-            arrays["state"] = _as_dicts(devices.collect(self.state, np.arange(len(self.held))))
+            arrays["state"] = _as_dicts(devices.unshard(self.state, np.arange(len(self.held))))
         return Checkpoint(description, arrays)
 
 

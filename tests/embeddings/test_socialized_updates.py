@@ -8,8 +8,8 @@ import pytest
 from jaxsocial.config.jobs import SocializedConfig
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
 from jaxsocial.embeddings.socialized_step import Fixed, Program, Trial, draw_walks
-from jaxsocial.nn.fused_cbow import Blocks, CBOWTables, cbow_update
-from jaxsocial.nn.regulariser import bias_coefficient, pull_together, within_bounds
+from jaxsocial.nn.fused_cbow import Blocks, CBOWTables, fused_cbow_step
+from jaxsocial.nn.regulariser import bias_coefficient, bound_moved_norms, pull_together
 from jaxsocial.nn.walks import Bias, WalkGraph
 from jaxsocial.nn.windows import Windows
 from tests.embeddings.sequential import Sequential
@@ -38,10 +38,10 @@ def test_one_word_update_is_the_sequential_one(seed):
     # Only the word 3 has a window. It reaches the word 5 too, which is another document's.
     blocks = Blocks(*jnp.array([[[0, 1, 2, 3, 2, 5]], [[0, 0, 0, 0, 0, 1]], [[2, 2, 2, 2, 2, 1]]]))
     windows = Windows(blocks.documents, jnp.array([[0, 0, 0, 2, 0, 0]]), widest=3)
-    (words, outputs, users), (loss, targets) = cbow_update(
+    (words, outputs, users), (loss, targets) = fused_cbow_step(
         CBOWTables(*map(jnp.asarray, tables)), blocks, windows, jnp.array([negatives]), 5, 0.05
     )
-    users = within_bounds(users, jnp.array([2]), 0.1, 0.25)
+    users = bound_moved_norms(users, jnp.array([2]), 0.1, 0.25)
     np.testing.assert_allclose(words, reference.words, atol=1e-7)
     np.testing.assert_allclose(outputs, reference.outputs, atol=1e-7)
     np.testing.assert_allclose(users, reference.users, atol=1e-7)
@@ -73,7 +73,7 @@ def test_a_gently_pulled_walk_moves_as_its_pairs_do_in_turn():
 @pytest.mark.parametrize("moved", [[0, 1, 2], [0, 1, 2, 3, 3]])
 def test_norms_are_brought_within_bounds(moved):
     users = jnp.array([[3.0, 4.0], [0.03, 0.04], [0.0, 0.0], [0.0, 0.2]])
-    bounded = within_bounds(users, jnp.array(moved), 0.1, 0.25)
+    bounded = bound_moved_norms(users, jnp.array(moved), 0.1, 0.25)
     np.testing.assert_allclose(bounded, [[0.15, 0.2], [0.06, 0.08], [0, 0], [0, 0.2]], rtol=1e-6)
 
 

@@ -10,9 +10,9 @@ from jaxsocial.evaluation.thresholds import choose_threshold, decide
 ACCURACY = Metric("accuracy", "ab")
 
 
-def gain(labels, clusters, guesses, baseline, metric=ACCURACY):
+def gain(labels, clusters, predictions, baseline, metric=ACCURACY):
     return gain_between(
-        resampled_scores(metric, labels, clusters, guesses, 0),
+        resampled_scores(metric, labels, clusters, predictions, 0),
         resampled_scores(metric, labels, clusters, baseline, 1),
     )
 
@@ -23,16 +23,16 @@ def test_the_interval_is_scipys_bootstrap_over_authors():
     first, second = (labels ^ (rng.random((60, 1)) < share) for share in (0.2, 0.4))
 
     def difference(authors):
-        def f1(guesses):
-            hits = np.sum(guesses[authors] & labels[authors])
-            return 2 * hits / (guesses[authors].sum() + labels[authors].sum())
+        def f1(predictions):
+            hits = np.sum(predictions[authors] & labels[authors])
+            return 2 * hits / (predictions[authors].sum() + labels[authors].sum())
 
         return f1(first) - f1(second)
 
     expected = stats.bootstrap([np.arange(60)], difference, method="percentile", rng=rng)
-    guesses = first.reshape(1, -1), second.reshape(1, -1)
-    found = gain(labels.ravel(), np.repeat(np.arange(60), 4), *guesses, Metric("f1:b", "ab"))
-    scores = [f1_score(labels.ravel(), one.ravel()) for one in guesses]
+    predictions = first.reshape(1, -1), second.reshape(1, -1)
+    found = gain(labels.ravel(), np.repeat(np.arange(60), 4), *predictions, Metric("f1:b", "ab"))
+    scores = [f1_score(labels.ravel(), one.ravel()) for one in predictions]
     assert found.gain == pytest.approx(scores[0] - scores[1])
     assert (found.low, found.high) == pytest.approx(tuple(expected.confidence_interval), abs=0.02)
 
@@ -62,12 +62,15 @@ def test_holm():
 def test_thresholds_against_trying_every_one():
     rng = np.random.default_rng(0)
     truth = rng.random(200) < 0.3
-    chances = (rng.random(200) + 0.4 * truth).round(2) / 1.4
-    tried = [(np.mean(truth[chances >= t]), np.mean(chances[truth] >= t)) for t in chances]
-    best = choose_threshold(truth, chances)
+    probabilities = (rng.random(200) + 0.4 * truth).round(2) / 1.4
+    tried = [
+        (np.mean(truth[probabilities >= t]), np.mean(probabilities[truth] >= t))
+        for t in probabilities
+    ]
+    best = choose_threshold(truth, probabilities)
     f1 = max(2 * precision * recall / (precision + recall) for precision, recall in tried)
-    assert f1_score(truth, chances >= best.value) == pytest.approx(f1)
-    flagged = chances >= choose_threshold(truth, chances, 0.8).value
+    assert f1_score(truth, probabilities >= best.value) == pytest.approx(f1)
+    flagged = probabilities >= choose_threshold(truth, probabilities, 0.8).value
     assert truth[flagged].mean() >= 0.8
     assert flagged[truth].mean() == max(recall for precision, recall in tried if precision >= 0.8)
     assert choose_threshold(np.array([True, False]), np.array([0.1, 0.9]), 0.9) is None

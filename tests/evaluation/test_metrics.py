@@ -13,20 +13,20 @@ CLASSES = ("against", "neutral", "favor")
 def test_metrics_equal_scikit_learns(seed):
     rng = np.random.default_rng(seed)
     labels = np.append([0, 1, 2], rng.integers(3, size=20))
-    guesses = rng.integers(1 + seed % 3, size=23)  # some classes are never predicted
-    f1 = metrics.f1_score(labels, guesses, average=None, zero_division=0)
+    predictions = rng.integers(1 + seed % 3, size=23)  # some classes are never predicted
+    f1 = metrics.f1_score(labels, predictions, average=None, zero_division=0)
     expected = {
-        "accuracy": metrics.accuracy_score(labels, guesses),
-        "mean_recall": metrics.balanced_accuracy_score(labels, guesses),
-        "macro_f1": metrics.f1_score(labels, guesses, average="macro", zero_division=0),
+        "accuracy": metrics.accuracy_score(labels, predictions),
+        "mean_recall": metrics.balanced_accuracy_score(labels, predictions),
+        "macro_f1": metrics.f1_score(labels, predictions, average="macro", zero_division=0),
         "f1:favor": f1[2],
         "f1:favor,against": (f1[0] + f1[2]) / 2,
     }
     for name, value in expected.items():
-        assert Metric(name, CLASSES)(labels, guesses) == pytest.approx(value)
+        assert Metric(name, CLASSES)(labels, predictions) == pytest.approx(value)
     np.testing.assert_allclose(
-        class_scores(confusion_matrix(labels, guesses, 3)),
-        metrics.precision_recall_fscore_support(labels, guesses, zero_division=0)[:3],
+        class_scores(confusion_matrix(labels, predictions, 3)),
+        metrics.precision_recall_fscore_support(labels, predictions, zero_division=0)[:3],
     )
 
 

@@ -4,12 +4,17 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from jaxsocial.evaluation.metrics import Metric
-from jaxsocial.evaluation.pooling import calibration_error, fit_pool, leanings_for, logs_of
+from jaxsocial.evaluation.pooling import (
+    calibration_error,
+    decision_weights_for,
+    fit_pool,
+    log_probabilities,
+)
 from jaxsocial.evaluation.selection import Selection
 
 
 def as_logs(log_odds):
-    return logs_of(softmax(np.stack([0 * log_odds, log_odds], axis=-1), axis=-1))
+    return log_probabilities(softmax(np.stack([0 * log_odds, log_odds], axis=-1), axis=-1))
 
 
 def drawn(log_odds, rng):
@@ -27,30 +32,32 @@ def test_two_classes_pool_as_logistic_regression_does():
 
 def test_a_class_that_the_posts_lack_is_not_suppressed():
     rng = np.random.default_rng(0)
-    chances = rng.dirichlet([1, 1, 1], 2000)
-    labels = rng.multinomial(1, chances).argmax(axis=1)
-    logs, kept = logs_of(chances)[None], labels < 2
+    probabilities = rng.dirichlet([1, 1, 1], 2000)
+    labels = rng.multinomial(1, probabilities).argmax(axis=1)
+    logs, kept = log_probabilities(probabilities)[None], labels < 2
     pool = fit_pool(logs[:, kept], labels[kept], np.ones(kept.sum()), np.zeros((1, 1)))
-    np.testing.assert_allclose(pool.probabilities(logs), chances, atol=0.05)
+    np.testing.assert_allclose(pool.probabilities(logs), probabilities, atol=0.05)
 
 
 def test_leanings_are_the_known_optimal_decisions():
     rng = np.random.default_rng(0)
     odds = rng.normal(-3, 2, 20_000)
-    chances, labels = np.exp(as_logs(odds)), drawn(odds, rng)
+    probabilities, labels = np.exp(as_logs(odds)), drawn(odds, rng)
     accuracy, recall, f1 = (Metric(n, "ab") for n in ("accuracy", "mean_recall", "f1:b"))
-    assert leanings_for(accuracy, chances).tolist() == [1, 1]
-    by_prior = leanings_for(recall, chances) * np.bincount(labels)
+    assert decision_weights_for(accuracy, probabilities).tolist() == [1, 1]
+    by_prior = decision_weights_for(recall, probabilities) * np.bincount(labels)
     assert by_prior[0] == pytest.approx(by_prior[1], rel=0.05)
     # Lipton et al. (2014): the best threshold is half of the best F1.
-    leanings = leanings_for(f1, chances)
-    best = f1(labels, np.argmax(chances * leanings, axis=1))
-    assert leanings[0] / leanings.sum() == pytest.approx(best / 2, abs=0.03)
+    decision_weights = decision_weights_for(f1, probabilities)
+    best = f1(labels, np.argmax(probabilities * decision_weights, axis=1))
+    assert decision_weights[0] / decision_weights.sum() == pytest.approx(best / 2, abs=0.03)
 
 
 def test_calibration_error():
-    chances = np.array([[0.75, 0.25]] * 4 + [[0.05, 0.95]] * 4)
-    assert calibration_error(chances, np.array([0, 0, 0, 1, 1, 1, 0, 0])) == pytest.approx(0.225)
+    probabilities = np.array([[0.75, 0.25]] * 4 + [[0.05, 0.95]] * 4)
+    assert calibration_error(probabilities, np.array([0, 0, 0, 1, 1, 1, 0, 0])) == pytest.approx(
+        0.225
+    )
 
 
 def heard(seed, signal):

@@ -15,9 +15,9 @@ def test_each_entry_is_drawn_in_proportion_to_its_share(seed, kinds, monkeypatch
     weights = rng.choice((0.1 * np.arange(1, kinds + 1)) ** (1 + seed), len(rows))
     shares = weights * sizes[rows] / np.bincount(rows, weights)[rows]
 
-    standing, aliases = alias_tables(np.append(0, np.cumsum(sizes)), shares)
+    acceptance, aliases = alias_tables(np.append(0, np.cumsum(sizes)), shares)
 
     np.testing.assert_array_equal(rows[aliases], rows)
-    assert standing.min() > -1e-6 and standing.max() < 1 + 1e-6
-    drawn = standing + np.bincount(aliases, 1 - standing, len(rows))
+    assert acceptance.min() > -1e-6 and acceptance.max() < 1 + 1e-6
+    drawn = acceptance + np.bincount(aliases, 1 - acceptance, len(rows))
     np.testing.assert_allclose(drawn, shares, atol=1e-5)

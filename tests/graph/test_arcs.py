@@ -3,13 +3,13 @@ import pytest
 
 from jaxsocial.config.corpora import DataConfig
 from jaxsocial.errors import InputError
-from jaxsocial.graph.arcs import Arcs, dealt_out, move_weights, ties_of
+from jaxsocial.graph.arcs import Arcs, arc_weights_of, shuffled_onto, transition_weights
 from jaxsocial.graph.rewiring import rewired
 from jaxsocial.pipeline.inputs import Inputs
 from tests.helpers import graph_of, two_camps, write_corpus
 
 
-def read_ties(folder, edges):
+def read_arc_weights(folder, edges):
     (write_corpus(folder, two_camps()[0]) / "edges.csv").write_text(edges)
     corpus = Inputs.load(DataConfig(data=str(folder)), extras=frozenset({"ties", "weights"})).corpus
     users = np.array(corpus.graph.users)[np.stack(corpus.graph.directed_edges(), axis=1)]
@@ -20,28 +20,32 @@ def read_ties(folder, edges):
 
 def test_weights_as_people_write_them(tmp_path):
     rows = "Source;Target; WEIGHT\nu1;u2;0,5\nu1;u2;0.5\n\nu2;u1;2\nu2;u1;1e1\nu3;u1;\nu3;u3;7\n"
-    assert read_ties(tmp_path, rows) == {("u1", "u2"): 0.5, ("u2", "u1"): 12, ("u3", "u1"): 1}
+    assert read_arc_weights(tmp_path, rows) == {
+        ("u1", "u2"): 0.5,
+        ("u2", "u1"): 12,
+        ("u3", "u1"): 1,
+    }
 
 
 @pytest.mark.parametrize("weight", ["1,000", "-1", "0", "inf", "high"])
 def test_a_doubtful_weight_is_refused_with_its_line(tmp_path, weight):
     with pytest.raises(InputError, match="line 3: the weight"):
-        read_ties(tmp_path, f"source;target;weight\nu1;u2;1\nu2;u3;{weight}\n")
+        read_arc_weights(tmp_path, f"source;target;weight\nu1;u2;1\nu2;u3;{weight}\n")
 
 
 def test_a_directed_walk_follows_arcs_and_turns_back_only_at_a_dead_end():
     pairs = np.array([(0, 1), (1, 2), (3, 2)])
     graph = graph_of(pairs)
-    ties = ties_of(graph, Arcs(*pairs.T, np.array([2.0, 3.0, 5.0])))
-    assert move_weights(graph, ties, True, True).tolist() == [2, 0, 3, 3, 5, 5]
-    assert move_weights(graph, ties, True, False).tolist() == [2, 2, 3, 3, 5, 5]
-    assert move_weights(graph, ties, False, True).tolist() == [1, 0, 1, 1, 1, 1]
+    arc_weights = arc_weights_of(graph, Arcs(*pairs.T, np.array([2.0, 3.0, 5.0])))
+    assert transition_weights(graph, arc_weights, True, True).tolist() == [2, 0, 3, 3, 5, 5]
+    assert transition_weights(graph, arc_weights, True, False).tolist() == [2, 2, 3, 3, 5, 5]
+    assert transition_weights(graph, arc_weights, False, True).tolist() == [1, 0, 1, 1, 1, 1]
 
 
 def test_a_rewired_graph_has_the_same_ties_elsewhere():
     rng = np.random.default_rng(0)
     pairs = rng.integers(30, size=(90, 2))
     graph = graph_of(pairs)
-    ties = ties_of(graph, Arcs(*pairs.T, rng.random(90)))
-    dealt = dealt_out(ties, graph, rewired(graph, 0), 0)
-    assert sorted(dealt.tolist()) == sorted(ties.tolist())
+    arc_weights = arc_weights_of(graph, Arcs(*pairs.T, rng.random(90)))
+    shuffled = shuffled_onto(arc_weights, graph, rewired(graph, 0), 0)
+    assert sorted(shuffled.tolist()) == sorted(arc_weights.tolist())

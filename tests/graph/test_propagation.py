@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from jaxsocial.graph.propagation import influences, tendencies
+from jaxsocial.graph.propagation import influences, propagated_labels
 from jaxsocial.graph.user_graph import UserGraph
 
 
@@ -21,13 +21,13 @@ def test_tendencies_are_the_posterior_mean_of_a_gaussian_process(seed):
     shares, noise = counts[known] / posts[known, None], 1.5 / posts[known]
     observed = shares - np.average(shares, axis=0, weights=1 / (0.3 + noise))
     expected = prior[:, known] @ np.linalg.solve(prior[known][:, known] + np.diag(noise), observed)
-    np.testing.assert_allclose(tendencies(graph, counts), expected, atol=1e-5)
+    np.testing.assert_allclose(propagated_labels(graph, counts), expected, atol=1e-5)
 
 
 def test_a_user_without_posts_owes_most_to_the_neighbour_who_leans_most():
     graph = UserGraph.from_pairs(list("abcd"), np.array([[0, 1], [0, 2]]))
     counts = np.array([[0, 0], [9, 0], [3, 2], [0, 9]])
-    found = tendencies(graph, counts)
+    found = propagated_labels(graph, counts)
     own, strong, weak = next(influences(graph, counts, found, [0]))
     assert found[0, 0] > 0 and own == 0 and strong > 2 * weak
     assert strong + weak == pytest.approx(np.linalg.norm(found[0]), rel=1e-4)

@@ -3,16 +3,16 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from jaxsocial.graph.arcs import Arcs, mutual_ties, ties_of
+from jaxsocial.graph.arcs import Arcs, arc_weights_of, mutual_arcs
 from jaxsocial.graph.contacts import ABSENT, INCOMING, MUTUAL, OUTGOING, SELF, Contacts
-from jaxsocial.nn.contact_attention import ContactAttention, Links
+from jaxsocial.nn.contact_attention import ContactAttention, ContactEdges
 from jaxsocial.nn.extended import ExtendedClassifier, ExtendedInputs
-from jaxsocial.training.collate_contacts import surroundings
+from jaxsocial.training.collate_contacts import sample_neighbourhoods
 from tests.helpers import dense_adjacency, graph_of
 
 RNG = np.random.default_rng(0)
 NODES, POSTS = RNG.normal(size=(6, 5)).astype("f"), RNG.normal(size=(2, 3)).astype("f")
-LINKS = Links(
+LINKS = ContactEdges(
     np.array([[1, 2, 3, 4], [5, 2, 0, 0]]),
     np.array([[SELF, MUTUAL, OUTGOING, INCOMING], [SELF, MUTUAL, ABSENT, ABSENT]]),
     np.log([[1, 2, 0.5, 0.5], [1, 1, 1, 1]]).astype("f"),
@@ -34,17 +34,17 @@ def test_attention_follows_its_equations(dynamic):
     params = random_params(layer, NODES, LINKS, POSTS)
     updated, alpha = layer.apply(params, NODES, LINKS, POSTS)
     p = params["params"]
-    for asker, head in np.ndindex(2, 2):
+    for receiver, head in np.ndindex(2, 2):
         w, q, t = (
             x @ p[name]["kernel"][:, head] + p[name]["bias"][head]
-            for name, x in (("values", NODES), ("queries", NODES), ("post", POSTS[asker]))
+            for name, x in (("values", NODES), ("queries", NODES), ("post", POSTS[receiver]))
         )
-        positions, kinds, logs = (one[asker, LINKS.kinds[asker] != ABSENT] for one in LINKS)
+        positions, kinds, logs = (one[receiver, LINKS.kinds[receiver] != ABSENT] for one in LINKS)
         w, q, b = w[positions], q[positions[0]], p["answering"][head]
         scores = leaky(q + w) @ b if dynamic else leaky(q @ p["asking"][head] + w @ b)
         weights = softmax(scores + w @ t / 2 + p["kinds"][kinds, head] + logs)
-        np.testing.assert_allclose(alpha[asker, : len(w), head], weights, atol=1e-5)
-        found = updated[asker].reshape(2, 4)[head]
+        np.testing.assert_allclose(alpha[receiver, : len(w), head], weights, atol=1e-5)
+        found = updated[receiver].reshape(2, 4)[head]
         np.testing.assert_allclose(found, np.maximum(weights @ w, 0), atol=1e-4)
 
 
@@ -57,16 +57,18 @@ def test_with_a_fallback_an_uninformed_post_gets_the_texts_own_answer():
     assert np.array_equal(both[1], alone[1]) and not np.array_equal(both[0], alone[0])
 
 
-def contacts_in(graph, ties=None, favoured=None):
-    favoured = np.zeros(len(graph.users), bool) if favoured is None else favoured
-    return Contacts.of(graph, mutual_ties(graph) if ties is None else ties, True, True, favoured)
+def contacts_in(graph, arc_weights=None, preferred=None):
+    preferred = np.zeros(len(graph.users), bool) if preferred is None else preferred
+    return Contacts.of(
+        graph, mutual_arcs(graph) if arc_weights is None else arc_weights, True, True, preferred
+    )
 
 
 def test_samples_prefer_favoured_users_and_then_follow_the_weights():
     pairs = np.array([(user, 2000 + friend) for user in range(2000) for friend in range(3)])
     graph = graph_of(pairs)
-    ties = ties_of(graph, Arcs(*pairs.T, np.tile([1.0, 3.0, 1e-9], 2000)))
-    listed = contacts_in(graph, ties, np.arange(2003) == 2002).around(np.arange(2000), 2)
+    arc_weights = arc_weights_of(graph, Arcs(*pairs.T, np.tile([1.0, 3.0, 1e-9], 2000)))
+    listed = contacts_in(graph, arc_weights, np.arange(2003) == 2002).around(np.arange(2000), 2)
     assert (listed.users[:, 1] == 2002).all() and (listed.kinds[:, 1:] == OUTGOING).all()
     assert np.mean(listed.users[:, 2] == 2001) == pytest.approx(0.75, abs=0.03)
 
@@ -75,7 +77,7 @@ def test_samples_prefer_favoured_users_and_then_follow_the_weights():
 def test_two_hops_reach_real_neighbours_and_never_the_authors_history(seed):
     rng = np.random.default_rng(seed)
     graph, authors = graph_of(rng.integers(12, size=(30, 2)), 13), rng.integers(-1, 13, size=20)
-    users, remembered, near, far = surroundings(contacts_in(graph), authors, (4, 3))
+    users, history_users, near, far = sample_neighbourhoods(contacts_in(graph), authors, (4, 3))
     adjacent = dense_adjacency(graph)
     for author, slots, kinds in zip(authors, near.positions, near.kinds, strict=True):
         assert np.sum(kinds != ABSENT) == 1 + min(np.append(graph.degrees, 0)[author], 4)
@@ -83,4 +85,4 @@ def test_two_hops_reach_real_neighbours_and_never_the_authors_history(seed):
             nodes = far.positions[slot, far.kinds[slot] != ABSENT] - 1
             assert adjacent[author, users[nodes[0]]] if number else users[nodes[0]] == author
             assert adjacent[users[nodes[0]], users[nodes[1:]]].all()
-            assert author == -1 or author not in remembered[nodes]
+            assert author == -1 or author not in history_users[nodes]

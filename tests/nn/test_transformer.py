@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from jaxsocial.embeddings.encoder_features import cut_into_pieces, features_of
+from jaxsocial.embeddings.encoder_features import features_of, subwords_of
 from jaxsocial.embeddings.pretrained import load_pretrained
 from jaxsocial.errors import InputError
 from jaxsocial.nn.mixed_precision import mixed_product
@@ -35,8 +35,8 @@ REFERENCE = {
 
 
 def encoded(pretrained, texts, topics=None):
-    pieces = cut_into_pieces(pretrained.tokenizer, pretrained.shape, texts, topics, 100)
-    return pieces.lengths, features_of(pretrained, pieces)
+    subwords = subwords_of(pretrained.tokenizer, pretrained.shape, texts, topics, 100)
+    return subwords.lengths, features_of(pretrained, subwords)
 
 
 @pytest.mark.skipif(not os.getenv("JAXSOCIAL_TEST_HUB"), reason="JAXSOCIAL_TEST_HUB is not set")
@@ -61,8 +61,8 @@ def test_a_posts_features_depend_on_no_other_post(tmp_path):
 def test_half_precision_files_are_read(tmp_path, dtype):
     whole = load_pretrained(str(write_encoder(tmp_path / "whole")))
     half = load_pretrained(str(write_encoder(tmp_path / "half", dtype)))
-    assert half.pieces.dtype == np.float32
-    np.testing.assert_allclose(half.pieces, whole.pieces, rtol=0.01)
+    assert half.embeddings.dtype == np.float32
+    np.testing.assert_allclose(half.embeddings, whole.embeddings, rtol=0.01)
 
 
 @pytest.mark.parametrize(
@@ -90,8 +90,8 @@ def test_a_missing_or_damaged_file_is_named(tmp_path):
 
 def test_the_mixed_product_has_the_gradients_of_a_product():
     rng = np.random.default_rng(0)
-    rows, kernel, slopes = (rng.random(shape, np.float32) for shape in ((5, 7), (7, 3), (5, 3)))
+    rows, kernel, gradients = (rng.random(shape, np.float32) for shape in ((5, 7), (7, 3), (5, 3)))
     product, backward = jax.vjp(mixed_product, rows, kernel)
-    expected = rows @ kernel, slopes @ kernel.T, rows.T @ slopes
-    for found, exact in zip((product, *backward(slopes)), expected, strict=True):
+    expected = rows @ kernel, gradients @ kernel.T, rows.T @ gradients
+    for found, exact in zip((product, *backward(gradients)), expected, strict=True):
         np.testing.assert_allclose(found, exact, rtol=0.01)

@@ -7,7 +7,7 @@ import pytest
 
 from jaxsocial.pipeline.neural import Classifier
 from jaxsocial.runtime import devices, memory
-from jaxsocial.training.problem import Placed
+from jaxsocial.training.problem import ProblemOnDevices
 from tests.helpers import read_predictions, read_results
 from tests.jobs import job, start, stored_probabilities
 
@@ -30,7 +30,7 @@ def assert_same_predictions(workdir, expected):
 
 
 def test_six_seeds_are_spread_over_four_devices(one_device, tmp_path, monkeypatch):
-    train, layouts = Placed.train, []
+    train, layouts = ProblemOnDevices.train, []
 
     def watched(self, state, chunk):
         state = train(self, state, chunk)
@@ -39,7 +39,7 @@ def test_six_seeds_are_spread_over_four_devices(one_device, tmp_path, monkeypatc
         layouts.append({s.device.id: s.data.tolist() for s in state.trial.seed.addressable_shards})
         return state
 
-    monkeypatch.setattr(Placed, "train", watched)
+    monkeypatch.setattr(ProblemOnDevices, "train", watched)
     workdir, _ = job("run", tmp_path, "--encoder=ling")
     assert layouts[0] == {0: [0, 4], 1: [1, 5], 2: [2, 0], 3: [3, 1]}
     assert read_results(workdir)["hardware"]["count"] == read_results(workdir)["devices"] == 4
@@ -80,11 +80,11 @@ def test_two_processes_agree_with_one_and_only_the_first_writes(one_device, tmp_
 
 
 @pytest.mark.parametrize("runs", [1, 3, 4, 5, 11])
-def test_collect_undoes_spread(runs):
+def test_unshard_undoes_shard(runs):
     values = np.arange(runs * 2, dtype=np.int32).reshape(runs, 2)
-    spread = devices.spread(values, devices.mesh_for(runs))
+    spread = devices.shard(values, devices.mesh_for(runs))
     assert spread.sharding.num_devices == min(runs, 4)
-    np.testing.assert_array_equal(devices.collect(spread, np.arange(runs)[::-1]), values[::-1])
+    np.testing.assert_array_equal(devices.unshard(spread, np.arange(runs)[::-1]), values[::-1])
 
 
 def test_a_seed_that_diverges_is_reported_and_spoils_no_other(one_device, tmp_path, monkeypatch):

@@ -28,7 +28,7 @@ from jaxsocial.runtime import devices
 from jaxsocial.training import step
 from jaxsocial.training.batches import plan_chunks
 from jaxsocial.training.collate import collate_posts
-from jaxsocial.training.problem import Problem, Split, Table
+from jaxsocial.training.problem import Batches, Problem, Table
 from jaxsocial.training.sentences import sentence_collate
 from tests.helpers import graph_of
 from tests.jobs import arguments
@@ -52,7 +52,7 @@ def lowered(function, *arguments):
 
 def lowered_sweep(start, train, trial, start_from, shared):
     mesh = devices.mesh_for(2)
-    trials = devices.spread_trials([trial] * 2, mesh)
+    trials = devices.shard_trials([trial] * 2, mesh)
     state = jax.eval_shape(devices.over_runs(start, mesh), trials, start_from)
     return lowered(devices.over_runs(train, mesh), state, shared)
 
@@ -64,7 +64,7 @@ def problem_of(name):
     else:
         model = SocialClassifier(2, 3, 3, 3, 2)
         collate = partial(collate_posts, DOCUMENTS, AUTHORS, GRAPH if name == "gat" else None)
-    split = Split(plan_chunks(DOCUMENTS.lengths, collate, 6, 0), AUTHORS % 2)
+    split = Batches(plan_chunks(DOCUMENTS.lengths, collate, 6, 0), AUTHORS % 2)
     values = np.ones((8, 4), np.float32)
     tables = {"words": Table(values, trains=True), "users": Table(values, name == "random")}
     return Problem(model, tables, split, split, None, 0)
