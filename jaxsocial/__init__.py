@@ -1,7 +1,11 @@
 """Classify short posts with their authors' social network.
 
-The names here, the commands and their stored formats are public. Every submodule is internal.
+The names here and in `jaxsocial.nn`, the commands and their stored formats are public. Every other
+submodule is internal.
 """
+
+from importlib import import_module
+from types import ModuleType
 
 from jaxsocial.api import (
     Corpus,
@@ -32,3 +36,10 @@ __all__ = [
     "train",
     "write_report",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """`jaxsocial.nn` loads JAX, and so waits until it is asked for."""
+    if name == "nn":
+        return import_module("jaxsocial.nn")
+    raise AttributeError(f"module 'jaxsocial' has no attribute {name!r}")

@@ -23,7 +23,8 @@ from jaxsocial.embeddings.socialized_step import (
     train_chunk,
 )
 from jaxsocial.embeddings.token_stream import TokenStream
-from jaxsocial.nn.fused_cbow import Blocks, CBOWTables
+from jaxsocial.nn.cbow import CBOWTables
+from jaxsocial.nn.fused_cbow import Blocks
 from jaxsocial.nn.negative_sampling import noise_distribution
 from jaxsocial.nn.walks import Bias, WalkGraph
 from jaxsocial.runtime import devices, memory

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 
-from jaxsocial.nn.fused_cbow import Blocks, CBOWTables, fused_cbow_step
+from jaxsocial.nn.cbow import CBOWTables
+from jaxsocial.nn.fused_cbow import Blocks, fused_cbow_step
+from jaxsocial.nn.fused_regulariser import bound_moved_norms, pull_together
 from jaxsocial.nn.negative_sampling import draw_noise
-from jaxsocial.nn.regulariser import bound_moved_norms, pull_together, restart_probability
 from jaxsocial.nn.uniform import uniform
-from jaxsocial.nn.walks import Bias, WalkGraph, random_walks
+from jaxsocial.nn.walks import Bias, WalkGraph, biased_walks, second_order_walks
 from jaxsocial.nn.windows import Windows
 
 # Fewer make the updates noisier than word2vec's, which draws negatives for each word.
@@ -112,9 +113,11 @@ def draw_walks(
     assert fixed.graph is not None
     sources = jnp.maximum(starts, 0).ravel()
     bias, q = fixed.bias, 1.0 if program.q_is_one else trial.q
-    phi = bias.weight if bias else None
-    restart = 0.0 if phi is None else restart_probability(trial.alpha, phi[sources])
-    walks = random_walks(key, fixed.graph, sources, program.walk_length, trial.p, q, bias, restart)
+    walking = key, fixed.graph, sources, program.walk_length
+    if bias is None:
+        walks = second_order_walks(*walking, trial.p, q)
+    else:
+        walks = biased_walks(*walking, bias, trial.p, q, trial.alpha)
     return jnp.where(starts[..., None] < 0, -1, walks.reshape(*starts.shape, -1))
 
 

@@ -6,13 +6,76 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
-
-from jaxsocial.nn.fused_lstm import fused_lstm, gate_scales
+from jaxtyping import Array, Bool, Float, Int
 
 
 class Encoding(NamedTuple):
-    final: jax.Array  # [sequences, 2 * units]: each direction's last state
-    states: jax.Array  # [sequences, steps, 2 * units]; meaningless past a sequence's length
+    final: Float[Array, "sequences 2*units"]  # each direction's last state
+    states: Float[Array, "sequences steps 2*units"]  # 0 past a sequence's length
+
+
+class LSTMState(NamedTuple):
+    cell: Float[Array, "*batch units"]
+    hidden: Float[Array, "*batch units"]
+
+
+def lstm_update(gates: Float[Array, "*batch 4*units"], state: LSTMState) -> LSTMState:
+    """c′ = σ(f)·c + σ(i)·tanh(g) and h′ = σ(o)·tanh(c′)."""
+    i, f, g, o = jnp.split(gates, 4, axis=-1)
+    cell = nn.sigmoid(f) * state.cell + nn.sigmoid(i) * jnp.tanh(g)
+    return LSTMState(cell, nn.sigmoid(o) * jnp.tanh(cell))
+
+
+class BiLSTM(nn.Module):
+    """Reads each sequence forwards and backwards, with `units` in each direction."""
+
+    units: int
+
+    @nn.compact
+    def __call__(
+        self,
+        inputs: Float[Array, "sequences steps features"],
+        lengths: Int[Array, " sequences"] | None = None,
+    ) -> Encoding:
+        """Shorter sequences are padded on the right. One of length 0 gives zeros."""
+        sequences, steps, features = inputs.shape
+        lengths = jnp.full(sequences, steps) if lengths is None else jnp.asarray(lengths)
+        present = jnp.arange(steps)[:, None] < lengths
+        kernel, bias = input_params(self, features, self.units)
+        inputs = jnp.where(present.T[..., None], inputs, 0)
+        forward, backward = jnp.einsum("stf,dfg->dtsg", inputs, kernel) + bias[:, None]
+        by_step = jnp.stack([forward, backward[::-1]], 1), jnp.stack([present, present[::-1]], 1)
+        zeros = jnp.zeros((2, sequences, self.units), forward.dtype)
+        scan = nn.scan(_Step, variable_broadcast="params", split_rngs={"params": False})
+        last, hidden = scan(name="recurrent")(LSTMState(zeros, zeros), *by_step)
+        states = jnp.concatenate([hidden[:, 0], hidden[::-1, 1]], axis=-1) * present[..., None]
+        return Encoding(jnp.concatenate(last.hidden, axis=-1), states.swapaxes(0, 1))
+
+
+class _Step(nn.Module):
+    @nn.compact
+    def __call__(
+        self,
+        state: LSTMState,
+        projected: Float[Array, "2 sequences 4*units"],
+        present: Bool[Array, "2 sequences"],
+    ) -> tuple[LSTMState, Float[Array, "2 sequences units"]]:
+        kernel = recurrent_kernel(self, state.hidden.shape[-1])
+        updated = lstm_update(projected + state.hidden @ kernel, state)
+        state = jax.tree.map(
+            lambda new, old: jnp.where(present[..., None], new, old), updated, state
+        )
+        return state, state.hidden
+
+
+def input_params(module: nn.Module, features: int, units: int) -> tuple[jax.Array, jax.Array]:
+    """The kernel and bias of both directions. The gates are in the order i, f, g, o."""
+    kernel = module.param("kernel", _uniform, (2, features, 4 * units))
+    return kernel, module.param("bias", lambda _: jnp.tile(initial_gate_bias(units), (2, 1, 1)))
+
+
+def recurrent_kernel(module: nn.Module, units: int) -> jax.Array:
+    return module.param("kernel", _uniform, (2, units, 4 * units))
 
 
 def _uniform(key: jax.Array, shape: tuple[int, ...]) -> jax.Array:
@@ -27,49 +90,3 @@ def initial_gate_bias(units: int) -> np.ndarray:
     """
     forget = np.linspace(1, 5, units, dtype=np.float32)
     return np.concatenate([(1 - forget) / 2, forget, *[0 * forget] * 2])
-
-
-class _Recurrent(nn.Module):
-    @nn.compact
-    def __call__(self, units: int) -> jax.Array:
-        return self.param("kernel", _uniform, (2, units, 4 * units))
-
-
-class BiLSTM(nn.Module):
-    units: int
-
-    @nn.compact
-    def __call__(self, vectors: jax.Array, tokens: jax.Array, lengths: jax.Array) -> Encoding:
-        """Reads `vectors[tokens]`, where `tokens` is [sequences, steps] and padded on the right.
-
-        Each distinct vector is projected once, outside the loop.
-        """
-        steps, gates, scales = tokens.shape[1], 4 * self.units, gate_scales(self.units)
-        kernel = self.param("kernel", _uniform, (2, vectors.shape[-1], gates))
-        bias = self.param("bias", lambda _: jnp.tile(initial_gate_bias(self.units), (2, 1, 1)))
-        weights = (jnp.concatenate([kernel, bias], axis=1) * scales).swapaxes(0, 1)
-        # A column of ones takes the bias. A last row of zeros is what padding reads.
-        extended = jnp.pad(jnp.pad(vectors, ((0, 0), (0, 1)), constant_values=1), ((0, 1), (0, 0)))
-        projected = (extended @ jax.lax.collapse(weights, 1)).reshape(-1, gates)
-
-        tokens = jnp.where(jnp.arange(steps) < lengths[:, None], tokens, len(vectors))
-        rows = jnp.stack([2 * _rolled(tokens, -lengths).T, 2 * tokens.T[::-1] + 1])
-        # An accelerator is quicker with a loop whose length is known when it compiles.
-        first = jax.lax.platform_dependent(
-            steps - lengths.max(), cpu=lambda unused: unused, default=jnp.zeros_like
-        )
-        last, before = fused_lstm(
-            projected, _Recurrent(name="recurrent")(self.units) * scales, rows, first
-        )
-        onward, back = jnp.concatenate([before[:, 1:], last[:, None]], axis=1).swapaxes(1, 2)
-        return Encoding(
-            final=jnp.concatenate([last[0], last[1]], axis=-1),
-            states=jnp.concatenate([_rolled(onward, lengths), back[:, ::-1]], axis=-1),
-        )
-
-
-def _rolled(sequences: jax.Array, shifts: jax.Array) -> jax.Array:
-    """Each of [sequences, steps, ...] moved right by its shift, and around."""
-    count, steps = sequences.shape[:2]
-    sources = (jnp.arange(steps) - shifts[:, None]) % steps
-    return jnp.asarray(sequences)[jnp.arange(count)[:, None], sources]

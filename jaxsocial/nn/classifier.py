@@ -9,8 +9,8 @@ import jax.numpy as jnp
 import jraph
 from jax.typing import ArrayLike
 
-from jaxsocial.nn.bilstm import BiLSTM
 from jaxsocial.nn.dropout import Noise, drop_features, drop_words
+from jaxsocial.nn.fused_bilstm import encode_tokens
 from jaxsocial.nn.gat import GraphAttention
 
 
@@ -44,7 +44,7 @@ class SocialClassifier(nn.Module):
     ) -> Output:
         tokens, lengths = jnp.asarray(inputs.tokens), jnp.asarray(inputs.lengths)
         words = drop_words(vectors["words"], noise)
-        features = BiLSTM(self.lstm_units, name="bilstm")(words, tokens, lengths).final
+        features = encode_tokens(self.lstm_units, "bilstm", words, tokens, lengths).final
         attention = None
         if inputs.authors is not None:
             users = vectors["users"]

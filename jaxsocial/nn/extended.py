@@ -7,10 +7,10 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
-from jaxsocial.nn.bilstm import BiLSTM
 from jaxsocial.nn.classifier import Output
 from jaxsocial.nn.contact_attention import ContactAttention, ContactEdges
 from jaxsocial.nn.dropout import Noise, drop_features, drop_words
+from jaxsocial.nn.fused_bilstm import encode_tokens
 from jaxsocial.nn.gat import GraphAttention
 from jaxsocial.nn.recipe import ENCODER, Recipe
 from jaxsocial.nn.transformer import Transformer, TransformerShape
@@ -89,7 +89,7 @@ class ExtendedClassifier(nn.Module):
             pieces = vectors["pieces"][inputs.tokens]
             return encoder(pieces, inputs.segments, inputs.lengths, key).features
         words = drop_words(vectors["words"], noise)
-        return BiLSTM(self.lstm_units, name="bilstm")(words, inputs.tokens, inputs.lengths).final
+        return encode_tokens(self.lstm_units, "bilstm", words, inputs.tokens, inputs.lengths).final
 
     def _social(
         self, vectors: Mapping[str, jax.Array], inputs: ExtendedInputs, text: jax.Array | None

@@ -1,4 +1,4 @@
-"""Paper B's Eq. 1: CBOW with negative sampling and the author's vector, on blocks of tokens."""
+"""The CBOW step as `embed` runs it: on blocks of tokens, with shared negatives and damping."""
 
 import math
 from functools import partial
@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 
+from jaxsocial.nn.cbow import CBOWTables
 from jaxsocial.nn.negative_sampling import damping, sigmoid
 from jaxsocial.nn.rows import add_to_rows, dots, take_rows
 from jaxsocial.nn.windows import Windows
@@ -16,12 +17,6 @@ from jaxsocial.nn.windows import Windows
 _damping = partial(damping, limit=8)
 _ROWS_FOR_EACH_SAMPLED = 16
 _NEGATIVES_IN_LOSS, _LEAST_PROBABILITY = 5, 1e-7
-
-
-class CBOWTables(NamedTuple):
-    words: jax.Array
-    outputs: jax.Array
-    users: jax.Array | None  # None for plain word2vec
 
 
 class Blocks(NamedTuple):

@@ -27,19 +27,19 @@ def gate_scales(units: int) -> np.ndarray:
     return np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), units)
 
 
-def lstm_update(activations: jax.Array, cell: jax.Array) -> tuple[jax.Array, jax.Array]:
+def _update(activations: jax.Array, cell: jax.Array) -> tuple[jax.Array, jax.Array]:
     """c′ = σ(f)·c + σ(i)·tanh(g) and h′ = σ(o)·tanh(c′), from tanh of the scaled gates."""
     i, f, g, o = jnp.split(activations, 4, axis=-1)
     cell = (0.5 * f + 0.5) * cell + (0.5 * i + 0.5) * g
     return cell, (0.5 * o + 0.5) * jnp.tanh(cell)
 
 
-def _lstm_update_gradients(
+def _update_gradients(
     activations: jax.Array, cell: jax.Array, cell_gradient: jax.Array, hidden_gradient: jax.Array
 ) -> tuple[jax.Array, jax.Array]:
     """The gradients of the scaled gates and of c, from those of c′ and h′."""
     i, f, g, o = jnp.split(activations, 4, axis=-1)
-    cell_output = jnp.tanh(lstm_update(activations, cell)[0])
+    cell_output = jnp.tanh(_update(activations, cell)[0])
     cell_gradient += hidden_gradient * (0.5 * o + 0.5) * (1 - cell_output * cell_output)
     gate_gradients = (
         0.5 * cell_gradient * g * (1 - i * i),
@@ -72,7 +72,7 @@ def _forward(
         cell, hidden, trace = state
         activations = jnp.tanh(take_rows(inputs, _read(rows, step)) + hidden @ kernel)
         written = map(_write, trace, (activations, cell, hidden), [step] * 3)
-        return *lstm_update(activations, cell), Trace(*written)
+        return *_update(activations, cell), Trace(*written)
 
     zeros = jnp.zeros((directions, sequences, units))
     blank = Trace(*(jnp.zeros((*rows.shape, size)) for size in (4 * units, units, units)))
@@ -89,7 +89,7 @@ def _backward(saved: tuple, gradients: tuple[jax.Array, jax.Array]) -> tuple:
         # vectorise it. The gates' gradients take the place of the gates.
         *this_step, gates = state
         step = last - done
-        gate_gradient, cell_gradient = _lstm_update_gradients(*this_step)
+        gate_gradient, cell_gradient = _update_gradients(*this_step)
         hidden_gradient = gate_gradient @ transposed + _read(state_gradients, step)
         gates, earlier = _write(gates, gate_gradient, step), jnp.maximum(step - 1, 0)
         return (

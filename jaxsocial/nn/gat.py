@@ -6,6 +6,7 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import jraph
+from jaxtyping import Array, Float
 
 LEAKY_SLOPE = 0.2
 # For so few targets, a product with a matrix of mostly zeros beats a message along each edge.
@@ -13,13 +14,15 @@ _MOST_DENSE_TARGETS = 129
 
 
 class GATParams(NamedTuple):
-    attention: jax.Array  # Wᵃ: [2 * dimensions, heads], for h_v and then h_u
-    kernel: jax.Array  # W: [heads, dimensions, units]
-    bias: jax.Array  # b: [heads, units]
+    attention: Float[Array, "2*features heads"]  # Wᵃ, for the receiver h_v and then the sender h_u
+    kernel: Float[Array, "heads features units"]  # W
+    bias: Float[Array, "heads units"]  # b
 
 
-def attention_weights(attention: jax.Array, graph: jraph.GraphsTuple, targets: int) -> jax.Array:
-    """Eq. 2: α_vu = softmax over u of LeakyReLU(Wᵃ·(h_v ‖ h_u)), as [edges, heads]."""
+def attention_weights(
+    attention: Float[Array, "2*features heads"], graph: jraph.GraphsTuple, targets: int
+) -> Float[Array, "edges heads"]:
+    """Eq. 2: α_vu = softmax over u of LeakyReLU(Wᵃ·(h_v ‖ h_u))."""
     as_receiver, as_sender = (graph.nodes @ half for half in jnp.split(attention, 2))
     scores = jax.nn.leaky_relu(as_receiver[graph.receivers] + as_sender[graph.senders], LEAKY_SLOPE)
     return jraph.segment_softmax(scores, graph.receivers, targets)
@@ -27,37 +30,45 @@ def attention_weights(attention: jax.Array, graph: jraph.GraphsTuple, targets: i
 
 def gat(
     params: GATParams, graph: jraph.GraphsTuple, targets: int | None = None
-) -> tuple[jax.Array, jax.Array]:
+) -> tuple[Float[Array, "targets heads*units"], Float[Array, "edges heads"]]:
     """Eq. 3: h′_v = ReLU(Σ_u α_vu·(W·h_u + b)), with the heads concatenated.
 
-    Returns h′ as [targets, heads * units], and α as [edges, heads]. `graph` brings its own
-    self-loops, and its edges lead into the first `targets` nodes (by default, any node).
-    Attention sums to one, so the neighbours are summed first and only the sum is projected.
+    Returns h′ and α. `graph.nodes` is [nodes, features], and a node attends to the senders of its
+    incoming edges, so the graph brings its own self-loops. It may be batched or padded. If all
+    edges lead into the first `targets` nodes, naming that number saves the work for the others.
     """
+    graph = graph._replace(nodes=jnp.asarray(graph.nodes))
+    if graph.nodes.ndim != 2 or 2 * graph.nodes.shape[1] != len(params.attention):
+        raise ValueError(
+            f"graph.nodes must be [nodes, {len(params.attention) // 2}], not {graph.nodes.shape}."
+        )
     targets = len(graph.nodes) if targets is None else targets
     alpha = attention_weights(params.attention, graph, targets)
+    # Attention sums to one, so the neighbours are summed first and only the sum is projected.
     summed = _weighted_sums(alpha, graph, targets)
     updated = jax.nn.relu(jnp.einsum("vkd,kdu->vku", summed, params.kernel) + params.bias)
     return updated.reshape(targets, -1), alpha
 
 
 def _weighted_sums(alpha: jax.Array, graph: jraph.GraphsTuple, targets: int) -> jax.Array:
-    """Σ_u α_vu·h_u, as [targets, heads, dimensions]."""
+    """Σ_u α_vu·h_u, as [targets, heads, features]."""
     if targets > _MOST_DENSE_TARGETS:
         messages = alpha[:, :, None] * graph.nodes[graph.senders][:, None, :]
         return jraph.segment_sum(messages, graph.receivers, targets)
-    dense = jnp.zeros((targets, alpha.shape[1], len(graph.nodes)))
+    dense = jnp.zeros((targets, alpha.shape[1], len(graph.nodes)), alpha.dtype)
     return dense.at[graph.receivers, :, graph.senders].add(alpha) @ graph.nodes
 
 
 class GraphAttention(nn.Module):
-    """Owns the parameters of `gat`."""
+    """`gat` as a flax module, with `heads` of `units` each."""
 
     units: int
     heads: int
 
     @nn.compact
-    def __call__(self, graph: jraph.GraphsTuple, targets: int) -> tuple[jax.Array, jax.Array]:
+    def __call__(
+        self, graph: jraph.GraphsTuple, targets: int | None = None
+    ) -> tuple[Float[Array, "targets heads*units"], Float[Array, "edges heads"]]:
         size, glorot = graph.nodes.shape[-1], nn.initializers.glorot_uniform
         params = GATParams(
             self.param("attention", glorot(), (2 * size, self.heads)),

@@ -8,9 +8,9 @@ import jax
 import jax.numpy as jnp
 from jax.typing import ArrayLike
 
-from jaxsocial.nn.bilstm import BiLSTM
 from jaxsocial.nn.classifier import Output
 from jaxsocial.nn.dropout import Noise, drop_features
+from jaxsocial.nn.fused_bilstm import encode_tokens
 
 UNITS = 50
 
@@ -46,7 +46,7 @@ class Level(nn.Module):
     ) -> tuple[jax.Array, jax.Array]:
         present = jnp.arange(tokens.shape[1]) < lengths[:, None]
         if self.architecture == "hlstm":
-            states = BiLSTM(UNITS // 2, name="layer")(vectors, tokens, lengths).states
+            states = encode_tokens(UNITS // 2, "layer", vectors, tokens, lengths).states
         else:
             states = Convolution(name="layer")(vectors, tokens, present)
         scores = jnp.zeros(tokens.shape)

@@ -8,15 +8,17 @@ neighbour of t, and 1/q otherwise. Memory is linear in the edges: there are no s
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.typing import ArrayLike
+from jaxtyping import Array, Int, PRNGKeyArray
 
 from jaxsocial.graph.alias import alias_tables
 from jaxsocial.graph.user_graph import UserGraph
+from jaxsocial.nn.regulariser import bias_coefficient, restart_probability
 from jaxsocial.nn.uniform import uniform
 
 _NO_PREVIOUS = -1
@@ -25,9 +27,19 @@ _NO_PREVIOUS = -1
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class WalkGraph:
-    offsets: jax.Array
-    neighbours: jax.Array
+    """An undirected graph, laid out for walks. It is built outside `jit`, and passed in."""
+
+    offsets: Int[Array, " nodes+1"]
+    neighbours: Int[Array, " 2*edges+1"]
     halvings: int = field(metadata={"static": True})  # enough to search the longest row
+
+    @classmethod
+    def from_edges(cls, senders: ArrayLike, receivers: ArrayLike, nodes: int) -> "WalkGraph":
+        """Of nodes numbered from 0. Direction, repeats and self-loops are ignored."""
+        pairs = np.stack([senders, receivers], axis=1).astype(np.int64)
+        if pairs.size and not 0 <= pairs.min() <= pairs.max() < nodes:
+            raise ValueError(f"senders and receivers must be between 0 and {nodes - 1}.")
+        return cls.of(UserGraph.from_pairs(cast(Any, range(nodes)), pairs))
 
     @classmethod
     def of(cls, graph: UserGraph) -> "WalkGraph":
@@ -49,6 +61,13 @@ class Bias(NamedTuple):
     aliases: jax.Array
 
     @classmethod
+    def by_degree(cls, graph: WalkGraph, beta: float = 0.5) -> "Bias":
+        """Eq. 8's φ, which favours users with few friends. It is built outside `jit`."""
+        offsets, neighbours = np.asarray(graph.offsets), np.asarray(graph.neighbours)[:-1]
+        users = UserGraph(cast(Any, range(len(offsets) - 1)), offsets, neighbours)
+        return cls.of(users, bias_coefficient(users.degrees, users.degrees.mean() or 1, beta))
+
+    @classmethod
     def of(cls, graph: UserGraph, weight: np.ndarray) -> "Bias":
         by_edge = cls.of_edges(graph, weight[graph.neighbours], graph.adjacency @ weight)
         return by_edge._replace(weight=jnp.asarray(weight, jnp.float32))
@@ -66,6 +85,41 @@ class Bias(NamedTuple):
         )
 
 
+def first_order_walks(
+    key: PRNGKeyArray, graph: WalkGraph, starts: Int[Array, " walks"], length: int
+) -> Int[Array, "walks length"]:
+    """FRW (Eq. 5): each move is to a neighbour drawn uniformly."""
+    return random_walks(key, graph, starts, length)
+
+
+def second_order_walks(
+    key: PRNGKeyArray,
+    graph: WalkGraph,
+    starts: Int[Array, " walks"],
+    length: int,
+    p: ArrayLike = 0.5,
+    q: ArrayLike = 1.0,
+) -> Int[Array, "walks length"]:
+    """SRW (Eq. 6), as in node2vec: a low p favours going back, and a low q going further."""
+    return random_walks(key, graph, starts, length, p, q)
+
+
+def biased_walks(
+    key: PRNGKeyArray,
+    graph: WalkGraph,
+    starts: Int[Array, " walks"],
+    length: int,
+    bias: Bias,
+    p: ArrayLike = 0.5,
+    q: ArrayLike = 1.0,
+    alpha: ArrayLike = 0.12,
+) -> Int[Array, "walks length"]:
+    """BRW (Eq. 7 and 10): SRW weighted by φ, which restarts with probability α·φ(start)."""
+    assert bias.weight is not None
+    restart = restart_probability(alpha, bias.weight[starts])
+    return random_walks(key, graph, starts, length, p, q, bias, restart)
+
+
 def random_walks(
     key: jax.Array,
     graph: WalkGraph,
@@ -81,6 +135,7 @@ def random_walks(
     Before each move a walk jumps back to its start with probability `restart` (one number, or one
     for each walk). The move after a jump, like the first, has no previous user.
     """
+    starts = jnp.asarray(starts, jnp.int32)
 
     def move(state: tuple[jax.Array, jax.Array], number: jax.Array) -> tuple[tuple, jax.Array]:
         previous, current = state

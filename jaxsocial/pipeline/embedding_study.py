@@ -13,7 +13,7 @@ from jaxsocial.embeddings.socialized import Embedding
 from jaxsocial.embeddings.vector_files import write_vectors
 from jaxsocial.errors import InputError
 from jaxsocial.evaluation.significance import welch_test
-from jaxsocial.nn.fused_cbow import CBOWTables
+from jaxsocial.nn.cbow import CBOWTables
 from jaxsocial.pipeline.attention_study import add_attention_scores
 from jaxsocial.pipeline.embedder import Embedder, trial_of
 from jaxsocial.pipeline.inputs import Inputs

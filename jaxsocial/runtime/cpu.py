@@ -18,6 +18,10 @@ _ONE_CORE = {
 }
 
 
+def is_cpu() -> bool:
+    return jax.default_backend() == "cpu"
+
+
 def prepare_cpu() -> None:
     use_every_core()
     prepare_heap()
@@ -29,7 +33,7 @@ def compiler_options(one_core: bool, once: bool = False) -> dict[str, Any] | Non
 
     A program that is called `once` gains nothing from being optimised.
     """
-    if jax.default_backend() != "cpu":
+    if not is_cpu():
         return None
     options = _WIDE_VECTORS | (_ONE_CORE if one_core else {}) | (_QUICK_TO_COMPILE if once else {})
     try:
@@ -42,7 +46,7 @@ def compiler_options(one_core: bool, once: bool = False) -> dict[str, Any] | Non
 @functools.cache
 def multiplies_bfloat16() -> bool:
     """A CPU without instructions for it only loses time by converting."""
-    if jax.default_backend() != "cpu":
+    if not is_cpu():
         return True
     described = Path("/proc/cpuinfo")
     return described.exists() and "avx512_bf16" in described.read_text()

@@ -8,8 +8,10 @@ import pytest
 from jaxsocial.config.jobs import SocializedConfig
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
 from jaxsocial.embeddings.socialized_step import Fixed, Program, Trial, draw_walks
-from jaxsocial.nn.fused_cbow import Blocks, CBOWTables, fused_cbow_step
-from jaxsocial.nn.regulariser import bias_coefficient, bound_moved_norms, pull_together
+from jaxsocial.nn.cbow import CBOWTables
+from jaxsocial.nn.fused_cbow import Blocks, fused_cbow_step
+from jaxsocial.nn.fused_regulariser import bound_moved_norms, pull_together
+from jaxsocial.nn.regulariser import bias_coefficient
 from jaxsocial.nn.walks import Bias, WalkGraph
 from jaxsocial.nn.windows import Windows
 from tests.embeddings.sequential import Sequential

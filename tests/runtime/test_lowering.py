@@ -14,7 +14,7 @@ from jaxsocial.embeddings import node2vec, socialized_step
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
 from jaxsocial.embeddings.socialized import Trainer, epoch_chunks
 from jaxsocial.embeddings.token_stream import TokenStream
-from jaxsocial.nn import transformer
+from jaxsocial.nn import fused_bilstm, transformer
 from jaxsocial.nn.classifier import SocialClassifier
 from jaxsocial.nn.hierarchical import HierarchicalClassifier
 from jaxsocial.nn.skipgram import SkipGramTables
@@ -37,6 +37,12 @@ from tests.tiny_encoder import write_encoder
 DOCUMENTS = Documents.from_texts(["a b . c", "b c d", "d . a a b"] * 2, False)
 AUTHORS, GRAPH = np.arange(6, dtype=np.int32) % 4, graph_of([(0, 1), (1, 2), (2, 3), (0, 2)])
 TRIAL = step.Trial(0, 0.1, 0.5, 0.1, 0.0)
+
+
+@pytest.fixture(autouse=True)
+def as_on_an_accelerator(monkeypatch):
+    monkeypatch.setattr(fused_bilstm, "is_cpu", lambda: False)
+    monkeypatch.setattr(transformer, "multiplies_bfloat16", lambda: True)
 
 
 def lowered(function, *arguments):
@@ -84,9 +90,7 @@ def test_classifiers(name, precision):
     assert {"lhs_precision_type = bf16" in line for line in products} == {name == "gat"}
 
 
-def test_a_fine_tuned_transformer_with_two_hops_of_attention(tmp_path, monkeypatch):
-    # As on an accelerator, whatever this CPU can do.
-    monkeypatch.setattr(transformer, "multiplies_bfloat16", lambda: True)
+def test_a_fine_tuned_transformer_with_two_hops_of_attention(tmp_path):
     flags = f"--text_encoder={write_encoder(tmp_path / 'tiny')}", "--finetune", "--hops=2"
     flags += "--gat_query=post", "--neighbour_labels", "--fallback", "--class_weights"
     config = parse_flags(StudyConfig, arguments("run", tmp_path, flags))
@@ -121,7 +125,8 @@ def test_node2vec_and_its_walks():
     lowered(train, SkipGramTables(table, table), walks, shares[:2])
 
 
-def test_the_memory_estimate_covers_what_xla_allocates():
+def test_the_memory_estimate_covers_what_xla_allocates(monkeypatch):
+    monkeypatch.undo()
     problem = problem_of("gat")
     state = jax.eval_shape(partial(step.initial_state, problem.model), TRIAL, problem.start)
     shared = problem.frozen, problem.train.labels, problem.train.chunks[0]

@@ -1,0 +1,46 @@
+"""Paper B's Eq. 1: CBOW with negative sampling, with the author's vector added to the context."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax.typing import ArrayLike
+from jaxtyping import Array, Float, Int
+
+
+class CBOWTables(NamedTuple):
+    words: Float[Array, "vocabulary dimensions"]
+    outputs: Float[Array, "vocabulary dimensions"]
+    users: Float[Array, "users dimensions"] | None = None  # None for plain word2vec
+
+
+class CBOWBatch(NamedTuple):
+    """Rows of the tables. -1 pads a context, and stands for an author without a vector."""
+
+    contexts: Int[Array, "examples window"]
+    targets: Int[Array, " examples"]
+    negatives: Int[Array, "examples negatives"]
+    authors: Int[Array, " examples"] | None = None
+
+
+def cbow_loss(tables: CBOWTables, batch: CBOWBatch) -> Float[Array, ""]:
+    """J₁ = −Σ (log σ(h·o_target) + Σ_negatives log σ(−h·o_n)), with h = mean(context) + u.
+
+    It is a sum over the examples. As in word2vec, a target is never its own negative.
+    """
+    (words, outputs, users), batch = jax.tree.map(jnp.asarray, (tables, batch))
+    present = batch.contexts[..., None] >= 0
+    h = jnp.sum(words[batch.contexts] * present, axis=1) / jnp.maximum(present.sum(axis=1), 1)
+    if users is not None and batch.authors is not None:
+        h += users[batch.authors] * (batch.authors[:, None] >= 0)
+    positive = jax.nn.log_sigmoid(jnp.vecdot(outputs[batch.targets], h))
+    negative = jax.nn.log_sigmoid(-jnp.matvec(outputs[batch.negatives], h))
+    return -positive.sum() - negative.sum(where=batch.negatives != batch.targets[:, None])
+
+
+def cbow_step(
+    tables: CBOWTables, batch: CBOWBatch, learning_rate: ArrayLike
+) -> tuple[CBOWTables, Float[Array, ""]]:
+    """One step of gradient descent on `cbow_loss`. Also gives the loss before the step."""
+    loss, gradients = jax.value_and_grad(cbow_loss)(tables, batch)
+    return jax.tree.map(lambda table, one: table - learning_rate * one, tables, gradients), loss
