@@ -13,7 +13,11 @@ import numpy as np
 from filelock import FileLock
 
 from jaxsocial.runtime import hosts
-from jaxsocial.store.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
+from jaxsocial.store.checkpoints import (
+    Checkpoint,
+    load_latest_step,
+    save_step,
+)
 
 
 def digest_of(*content: Any) -> str:
@@ -67,20 +71,10 @@ class Store:
         if not self.folder.exists():
             return None
         with FileLock(self.folder / ".lock"):
-            saves = self._saves()
-            return list(load_checkpoint(saves[-1])) if saves else None
+            return list(load_latest_step(self.folder) or ())
 
     def _save(self, checkpoint: Checkpoint) -> None:
-        """Each save has a new number, and the older ones go only once it is whole."""
         assert self.folder
         self.folder.mkdir(parents=True, exist_ok=True)
         with FileLock(self.folder / ".lock"):
-            older = self._saves()
-            save_checkpoint(self.folder / str(int(older[-1].name) + 1 if older else 0), checkpoint)
-            for folder in older:
-                shutil.rmtree(folder)
-
-    def _saves(self) -> list[Path]:
-        assert self.folder
-        numbered = (path for path in self.folder.iterdir() if path.name.isdecimal())
-        return sorted(numbered, key=lambda path: int(path.name))
+            save_step(self.folder, checkpoint)

@@ -43,7 +43,7 @@ def assert_same_model(workdir, expected, model):
 def saved_epochs(workdir, model):
     """Each epoch ends with one save, and saves are numbered from 0."""
     saves = workdir.glob(f"progress/{model}*/**/group-0/[0-9]*")
-    return max((int(save.name) + 1 for save in saves), default=0)
+    return max((int(save.name) + 1 for save in saves if save.name.isdecimal()), default=0)
 
 
 def signal_at_check(monkeypatch, number, check):
@@ -64,7 +64,7 @@ def test_sigkill_in_a_save_and_at_a_random_moment_changes_nothing(unbroken, tmp_
     for save, delay in ((1, 0), (3, np.random.default_rng(0).uniform(0, 0.2))):
         with start(command, tmp_path, *flags) as process:
             groups = []
-            while not any((group / f".partial-{save}").exists() for group in groups):
+            while not any(any(group.glob(f"{save}.*tmp*")) for group in groups):
                 assert process.poll() is None, process.stdout.read()
                 groups = groups or list(workdir.glob(f"progress/{model}*/**/group-0"))
                 time.sleep(0.002)
@@ -108,6 +108,18 @@ def test_a_write_that_fails_leaves_the_last_checkpoint_good(tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     description, arrays = store.load()
     assert description == {"epoch": 1} and arrays["weights"].sum() == 100_000
+
+
+def test_a_step_that_a_kill_left_half_deleted_or_half_written_is_passed_over(tmp_path):
+    store = Store(tmp_path)
+    for epoch in (1, 2):
+        store.save(Checkpoint({"epoch": epoch}, {}))
+    for leftover in ("0/arrays", "2.orbax-checkpoint-tmp/description"):
+        (tmp_path / leftover).mkdir(parents=True)
+    assert store.load().description == {"epoch": 2}
+    store.save(Checkpoint({"epoch": 3}, {}))
+    assert store.load().description == {"epoch": 3}
+    assert sorted(path.name for path in tmp_path.iterdir()) == [".lock", "2"]
 
 
 def test_more_seeds_and_another_encoder_are_added(unbroken, tmp_path):
