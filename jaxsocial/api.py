@@ -1,7 +1,5 @@
 """The Python interface. Keywords are the commands' flags, and JAX is imported at the first call."""
 
-import csv
-import io
 import logging
 import os
 import threading
@@ -11,12 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from jaxsocial.cli.command import logging_to_stderr
-from jaxsocial.cli.flags import parse_flags
-from jaxsocial.config.corpora import DataConfig
 from jaxsocial.config.jobs import EmbedConfig, JobConfig, StudyConfig
 from jaxsocial.config.uses import ExportConfig, PredictConfig, ReportConfig
+from jaxsocial.data.config import DataConfig
 from jaxsocial.errors import InputError
+from jaxsocial.runtime.progress import logging_to_stderr
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
@@ -127,7 +124,7 @@ def load_corpus(
             frames[role] = Frame(f"the {role}", [*table] if isinstance(table, Iterator) else table)
             table = frames[role].name
         settings["data" if role == "posts" else role] = table
-    config = parse_flags(DataConfig, _flags({**settings, "task": task}))
+    config = DataConfig.of({**settings, "task": task})
     named = None if cache is None else os.fspath(cache)
     with _logging(quiet):
         return Corpus(Inputs.load(config, named, frames), named)
@@ -188,7 +185,7 @@ def predict(
     """
     from jaxsocial.pipeline.prediction import Prediction
 
-    config = parse_flags(PredictConfig, _flags({**settings, **_folders(model, output)}))
+    config = PredictConfig.of({**settings, **_folders(model, output)})
     with _running(quiet):
         job = Prediction(
             config, _source("posts", posts), None if edges is None else _source("edges", edges)
@@ -212,7 +209,7 @@ def write_report(
     from jaxsocial.pipeline import reporting
 
     file, frame = (data, None) if isinstance(data, str | os.PathLike) else (None, data)
-    config = parse_flags(ReportConfig, _flags({**settings, **_folders(job, output), "data": file}))
+    config = ReportConfig.of({**settings, **_folders(job, output), "data": file})
     return reporting.write_report(config, frame)[0]
 
 
@@ -220,8 +217,7 @@ def export(model: Study | Place, output: Place, *, encoder: str | None = None) -
     """Does what `jaxsocial export` does, and returns the new folder."""
     from jaxsocial.pipeline.export import export_model
 
-    flags = _flags({"encoder": encoder, **_folders(model, output)})
-    return export_model(parse_flags(ExportConfig, flags))
+    return export_model(ExportConfig.of({"encoder": encoder, **_folders(model, output)}))
 
 
 def _folders(job: _Outcome | Place, output: Place | None) -> dict[str, Setting]:
@@ -241,23 +237,10 @@ def _job_config(kind: type[Job], corpus: Corpus, settings: Mapping[str, Setting]
     of_corpus = dict(corpus._inputs.config.items())
     if misplaced := sorted(of_corpus.keys() & settings.keys()):
         raise InputError(f"{misplaced[0]} is a setting of load_corpus.")
-    config = parse_flags(kind, _flags({"cache": corpus._cache, **of_corpus, **settings}))
+    config = kind.of({"cache": corpus._cache, **of_corpus, **settings})
     if config.runtime.distributed or config.runtime.coordinator:
         raise InputError("several hosts are joined by the commands, and not from Python.")
     return config
-
-
-def _flags(settings: Mapping[str, Setting]) -> list[str]:
-    def spelled(value: Setting) -> str:
-        if isinstance(value, Mapping):
-            value = [f"{old}={'' if new is None else new}" for old, new in value.items()]
-        if not isinstance(value, list | tuple | set | range):
-            return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
-        csv.writer(line := io.StringIO(), lineterminator="").writerow(value)
-        return line.getvalue()
-
-    given = {name: value for name, value in settings.items() if value is not None}
-    return [f"--{name.rstrip('_')}={spelled(value)}" for name, value in given.items()]
 
 
 def _logging(quiet: bool) -> Any:

@@ -1,11 +1,20 @@
-"""Declares a setting once: its default, help and range serve the config, the flag and the check."""
+"""Declares a setting once: its default, help and range serve the flag, the keyword and the check."""
 
+import csv
 import dataclasses
+import difflib
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Self
+import operator
+import os
+import types
+import typing
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Self
 
 from jaxsocial.errors import InputError
+
+_TRUTHS = {"true": True, "1": True, "false": False, "0": False}
+_EXPECTED = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
 def setting(
@@ -13,8 +22,9 @@ def setting(
     help: str,
     low: float = -math.inf,
     high: float = math.inf,
-    choices: Sequence[str] = (),
+    choices: Iterable[str] | Callable[[], Iterable[str]] = (),
 ) -> Any:
+    """`choices` may be a table, or a function that lists one."""
     metadata = {"help": help, "low": low, "high": high, "choices": choices}
     return dataclasses.field(default=default, metadata=metadata)
 
@@ -23,15 +33,63 @@ def flag_name(field: dataclasses.Field) -> str:
     return field.name.rstrip("_")
 
 
+def choices_of(field: dataclasses.Field) -> list[str]:
+    choices = field.metadata["choices"]
+    return list(choices() if callable(choices) else choices)
+
+
+def type_of(field: dataclasses.Field) -> Any:
+    """Without `| None`."""
+    optional = isinstance(field.type, types.UnionType)
+    return typing.get_args(field.type)[0] if optional else field.type
+
+
 @dataclasses.dataclass(frozen=True)
 class Settings:
     """A group of settings and of further groups, checked when it is made."""
+
+    title: ClassVar[str | None] = None  # in --help. Without one, the enclosing group's
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
             if field.metadata and value is not None:
                 _check(field, value)
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Self:
+        """From values by their flags' names. None stands for the default."""
+        fields = {flag_name(field): field for _, field in cls.titled_fields()}
+        given = {name.rstrip("_"): value for name, value in values.items() if value is not None}
+        for name in given.keys() - fields.keys():
+            close = ", ".join(difflib.get_close_matches(name, fields))
+            raise InputError(
+                f"unknown setting {name!r}." + f" Did you mean: {close}?" * bool(close)
+            )
+        return cls._built({name: _typed(fields[name], value) for name, value in given.items()})
+
+    @classmethod
+    def _built(cls, values: Mapping[str, Any]) -> Self:
+        given = {}
+        for field in dataclasses.fields(cls):
+            if not field.metadata:
+                given[field.name] = type_of(field)._built(values)
+            elif flag_name(field) in values:
+                given[field.name] = values[flag_name(field)]
+        return cls(**given)
+
+    @classmethod
+    def titled_fields(cls, outer: str = "Flags") -> Iterator[tuple[str, dataclasses.Field]]:
+        """Every setting of this group and those inside it, with its group's title."""
+        for field in dataclasses.fields(cls):
+            if field.metadata:
+                yield cls.title or outer, field
+            else:
+                yield from type_of(field).titled_fields(cls.title or outer)
+
+    @classmethod
+    def flags(cls) -> set[str]:
+        return {flag_name(field) for _, field in cls.titled_fields()}
 
     def items(self) -> Iterator[tuple[str, Any]]:
         """Every setting of this group and those inside it, under its flag's name."""
@@ -53,14 +111,49 @@ class Settings:
             raise InputError(f"--{next(iter(changed))} {why}.")
 
     def replacing(self, values: Mapping[str, Any]) -> Self:
-        """A copy in which this group's fields take those of `values` that they are named in."""
-        names = {field.name for field in dataclasses.fields(self)}
-        return dataclasses.replace(self, **{name: values[name] for name in names & set(values)})
+        """A copy with those of `values` that are named after its flags."""
+        changes = {}
+        for field in dataclasses.fields(self):
+            if not field.metadata:
+                changes[field.name] = getattr(self, field.name).replacing(values)
+            elif flag_name(field) in values:
+                changes[field.name] = _typed(field, values[flag_name(field)])
+        return dataclasses.replace(self, **changes)
+
+
+def _typed(field: dataclasses.Field, value: Any) -> Any:
+    kind = type_of(field)
+    if value is None:
+        return None
+    if typing.get_origin(kind) is not tuple:
+        value = _scalar(field, kind, value)
+        return value.lower() if field.metadata["choices"] else value
+    items = (str(item).strip().lower() for item in _items_in(value))
+    return tuple(_scalar(field, typing.get_args(kind)[0], item) for item in items if item)
+
+
+def _items_in(value: Any) -> Sequence[Any]:
+    if isinstance(value, Mapping):
+        return [f"{old}={'' if new is None else new}" for old, new in value.items()]
+    if isinstance(value, str):
+        return next(csv.reader([value.replace("\n", " ")]))
+    return list(value) if isinstance(value, Iterable) else [value]
+
+
+def _scalar(field: dataclasses.Field, kind: type, value: Any) -> Any:
+    try:
+        if kind is bool:
+            return _TRUTHS[str(value).lower()]
+        if kind is int and not isinstance(value, str):
+            return operator.index(value)
+        return kind(os.fspath(value) if isinstance(value, os.PathLike) else str(value))
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"--{flag_name(field)}={value} must be {_EXPECTED[kind]}.") from error
 
 
 def _check(field: dataclasses.Field, value: Any) -> None:
     name = flag_name(field)
-    low, high, choices = (field.metadata[key] for key in ("low", "high", "choices"))
+    low, high, choices = field.metadata["low"], field.metadata["high"], choices_of(field)
     if value in ("", ()):
         raise InputError(f"--{name} is empty. Give it a value, or leave it out.")
     for item in value if isinstance(value, tuple) else [value]:

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from jaxsocial.cli import embed, run
-from jaxsocial.config.corpora import DataConfig
+from jaxsocial.data.config import DataConfig
 from jaxsocial.pipeline.encoders import probabilities
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.store.checkpoints import load_checkpoint

@@ -10,8 +10,8 @@ import numpy as np
 from gensim.models import Word2Vec
 from timing import in_turns, timed, titled
 
-from jaxsocial.config.corpora import DataConfig
 from jaxsocial.config.jobs import SocializedConfig
+from jaxsocial.data.config import DataConfig
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.simulate import community_edges, zipf_ranks
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs

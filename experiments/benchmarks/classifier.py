@@ -9,8 +9,8 @@ from pyg_classifier import BILSTMS, TorchRun, torch_batches
 from sweeps import Sweep, random_problem
 from timing import in_turns, timed, titled
 
-from jaxsocial.config.corpora import DataConfig
 from jaxsocial.config.jobs import ModelConfig
+from jaxsocial.data.config import DataConfig
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.report.text import table
 from jaxsocial.runtime.cpu import prepare_cpu

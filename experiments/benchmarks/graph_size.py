@@ -11,7 +11,7 @@ from large_corpora import SHAPES, write_corpus
 from sweeps import Sweep, random_problem
 from timing import in_turns, titled
 
-from jaxsocial.config.corpora import DataConfig
+from jaxsocial.data.config import DataConfig
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.report.text import table

@@ -15,8 +15,8 @@ import torch
 from gensim.models import Word2Vec
 from pyg_classifier import TorchBatch, TorchRun, quickest_bilstm, torch_batches
 
-from jaxsocial.config.corpora import DataConfig
 from jaxsocial.config.jobs import StudyConfig
+from jaxsocial.data.config import DataConfig
 from jaxsocial.embeddings.node2vec import node2vec_epochs
 from jaxsocial.embeddings.text_vectors import word_epochs
 from jaxsocial.evaluation.metrics import Metric

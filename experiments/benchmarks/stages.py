@@ -17,8 +17,8 @@ from processes import own_peak_gigabytes
 from sweeps import Sweep, random_problem
 from timing import timed
 
-from jaxsocial.config.corpora import DataConfig
 from jaxsocial.config.jobs import ModelConfig, Node2VecConfig, SocializedConfig
+from jaxsocial.data.config import DataConfig
 from jaxsocial.embeddings.node2vec import node2vec
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
 from jaxsocial.embeddings.socialized import train_socialized

@@ -1,13 +1,34 @@
-"""Train paper B's socialized word and user vectors on a corpus, and compare the methods."""
+"""Train word and user vectors on posts and their authors' network, and compare the methods."""
 
 from collections.abc import Sequence
 
 from jaxsocial.cli.command import run_command
+from jaxsocial.cli.help import Usage
 from jaxsocial.config.jobs import EmbedConfig
+
+_USAGE = Usage(
+    __doc__,
+    examples=[
+        "jaxsocial embed --task=custom --method=w2v,brw --data=posts.csv --edges=follows.csv",
+        "jaxsocial embed --task=custom --method=all --data=convote --workdir=vectors",
+    ],
+    first_flags=[
+        "data",
+        "edges",
+        "task",
+        "method",
+        "workdir",
+        "text_column",
+        "author_column",
+        "seeds",
+        "dimensions",
+        "epochs",
+    ],
+)
 
 
 def main(arguments: Sequence[str]) -> int:
-    return run_command(__doc__, EmbedConfig, _study, arguments)
+    return run_command(_USAGE, EmbedConfig, _study, arguments)
 
 
 def _study(config: EmbedConfig) -> None:

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 
 from jaxsocial.cli.command import run_command
+from jaxsocial.cli.help import Usage
 from jaxsocial.config.uses import ExportConfig
+
+_USAGE = Usage(__doc__, examples=["jaxsocial export --workdir=study --encoder=gat --output=model"])
 
 
 def main(arguments: Sequence[str]) -> int:
-    return run_command(__doc__, ExportConfig, _export, arguments)
+    return run_command(_USAGE, ExportConfig, _export, arguments)
 
 
 def _export(config: ExportConfig) -> None:

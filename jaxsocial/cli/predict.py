@@ -4,12 +4,21 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jaxsocial.cli.command import run_command
+from jaxsocial.cli.help import Usage
 from jaxsocial.config.jobs import RuntimeConfig
 from jaxsocial.config.uses import PredictConfig
 
+_USAGE = Usage(
+    __doc__,
+    examples=[
+        "jaxsocial predict --workdir=study --posts=next_week.csv --output=flags.csv --explain"
+    ],
+    first_flags=["workdir", "posts", "output", "edges", "encoder", "explain"],
+)
+
 
 def main(arguments: Sequence[str]) -> int:
-    return run_command(__doc__, PredictConfig, _predict, arguments)
+    return run_command(_USAGE, PredictConfig, _predict, arguments)
 
 
 def _predict(config: PredictConfig) -> None:

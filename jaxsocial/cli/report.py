@@ -3,11 +3,17 @@
 from collections.abc import Sequence
 
 from jaxsocial.cli.command import run_command
+from jaxsocial.cli.help import Usage
 from jaxsocial.config.uses import ReportConfig
+
+_USAGE = Usage(
+    __doc__,
+    examples=["jaxsocial report --workdir=study --group_by=language --output=by_language.html"],
+)
 
 
 def main(arguments: Sequence[str]) -> int:
-    return run_command(__doc__, ReportConfig, _report, arguments)
+    return run_command(_USAGE, ReportConfig, _report, arguments)
 
 
 def _report(config: ReportConfig) -> None:

@@ -1,13 +1,36 @@
-"""Train paper A's models on a corpus, and print whether the authors' network helps."""
+"""Train classifiers of posts, and print whether the authors' network helps."""
 
 from collections.abc import Sequence
 
 from jaxsocial.cli.command import run_command
+from jaxsocial.cli.help import Usage
 from jaxsocial.config.jobs import StudyConfig
+
+_USAGE = Usage(
+    __doc__,
+    examples=[
+        "jaxsocial run --task=hate --encoder=ling,gat --data=posts.csv --edges=follows.csv",
+        "jaxsocial run --task=stance --encoder=best --data=convote_unseen --workdir=study",
+    ],
+    first_flags=[
+        "data",
+        "edges",
+        "task",
+        "encoder",
+        "workdir",
+        "text_column",
+        "label_column",
+        "author_column",
+        "label_map",
+        "split",
+        "seeds",
+        "word_vectors",
+    ],
+)
 
 
 def main(arguments: Sequence[str]) -> int:
-    return run_command(__doc__, StudyConfig, _study, arguments)
+    return run_command(_USAGE, StudyConfig, _study, arguments)
 
 
 def _study(config: StudyConfig) -> None:

@@ -26,6 +26,8 @@ class FinetuningConfig(Settings):
 
 @dataclass(frozen=True)
 class ContactsConfig(Settings):
+    title = "Richer attention"
+
     gat_query: str = setting("author", "What attention depends on.", choices=("author", "post"))
     gat_scoring: str = setting("v1", "The paper's Eq. 2, or GATv2's.", choices=("v1", "v2"))
     neighbour_labels: bool = setting(False, "The GAT also reads users' training labels.")
@@ -43,6 +45,8 @@ class ContactsConfig(Settings):
 
 @dataclass(frozen=True)
 class ExtensionsConfig(Settings):
+    title = "Beyond the papers"
+
     text_encoder: str | None = setting(
         None,
         "A BERT- or RoBERTa-family model in place of the BiLSTM: a Hugging Face name, a folder, "

@@ -4,9 +4,10 @@ import math
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
-from jaxsocial.config.corpora import LARGEST_SEED, MOST_SEEDS, DataConfig
 from jaxsocial.config.extensions import BEST, BEST_TEXT, ExtensionsConfig
+from jaxsocial.data.config import LARGEST_SEED, MOST_SEEDS, DataConfig
 from jaxsocial.data.tasks import TASKS
 from jaxsocial.errors import InputError
 from jaxsocial.settings import Settings, setting
@@ -26,6 +27,8 @@ PAPER_GRID: dict[str, tuple] = {
 
 @dataclass(frozen=True)
 class TrainingConfig(Settings):
+    title = "Training a neural classifier"
+
     batch_size: int = setting(32, "Posts in a step.", 1, 4096)
     learning_rate: float = setting(0.001, "Adam's step size.", 1e-8, 1)
     dropout: float = setting(0.5, "Dropout rate of the classifier's input.", 0, 0.95)
@@ -38,6 +41,8 @@ class TrainingConfig(Settings):
 
 @dataclass(frozen=True)
 class ModelConfig(Settings):
+    title = "The classifier"
+
     word_vectors: str | None = setting(
         None,
         "A GloVe or word2vec file, or a gensim-data name such as glove-twitter-200. Without it, "
@@ -61,6 +66,8 @@ class ModelConfig(Settings):
 
 @dataclass(frozen=True)
 class Node2VecConfig(Settings):
+    title = "node2vec"
+
     n2v_p: float = setting(1.0, "node2vec's return parameter.", 0.01, 100)
     n2v_q: float = setting(1.0, "node2vec's in-out parameter.", 0.01, 100)
     n2v_walks: int = setting(10, "Walks from each user in an epoch.", 1, 1000)
@@ -70,9 +77,22 @@ class Node2VecConfig(Settings):
         None, "By default as many of the paper's 20 as fit in ten million steps, and at least 1.", 1
     )
 
+    @property
+    def stored_key(self) -> dict[str, Any]:
+        return {
+            "n2v_p": self.n2v_p,
+            "n2v_q": self.n2v_q,
+            "n2v_walks": self.n2v_walks,
+            "n2v_length": self.n2v_length,
+            "n2v_window": self.n2v_window,
+            "n2v_epochs": self.n2v_epochs,
+        }
+
 
 @dataclass(frozen=True)
 class SocializedConfig(Settings):
+    title = "Socialized embeddings"
+
     dimensions: int = setting(100, "The size of socialized word and user vectors.", 1, 4096)
     window: int = setting(5, "CBOW's widest window, on each side.", 1, 32)
     negatives: int = setting(5, "Negative samples for each word.", 1, 256)
@@ -106,9 +126,33 @@ class SocializedConfig(Settings):
     def lower_bound(self) -> float:
         return 0.2**0.5 * self.r2 if self.r1 is None else self.r1
 
+    @property
+    def stored_key(self) -> dict[str, Any]:
+        return {
+            "dimensions": self.dimensions,
+            "window": self.window,
+            "negatives": self.negatives,
+            "subsampling": self.subsampling,
+            "min_count": self.min_count,
+            "min_documents": self.min_documents,
+            "epochs": self.epochs,
+            "cbow_learning_rate": self.cbow_learning_rate,
+            "lambda_": self.lambda_,
+            "r1": self.r1,
+            "r2": self.r2,
+            "walks": self.walks,
+            "walk_length": self.walk_length,
+            "p": self.p,
+            "q": self.q,
+            "alpha": self.alpha,
+            "beta": self.beta,
+        }
+
 
 @dataclass(frozen=True)
 class WalkGridConfig(Settings):
+    title = "The grids of --search"
+
     grid_walks: tuple[int, ...] = setting((5, 10, 20, 40), "The n that --search tries.", 1, 1000)
     grid_walk_length: tuple[int, ...] = setting((20, 40, 60, 80), "The l that it tries.", 2, 1000)
     grid_p: tuple[float, ...] = setting((0.25, 0.5, 1.0, 2.0), "The p that it tries.", 0.01, 100)
@@ -121,6 +165,8 @@ class WalkGridConfig(Settings):
 
 @dataclass(frozen=True)
 class SearchConfig(Settings):
+    title = "Hyperparameter search"
+
     search: str | None = setting(
         None,
         "Choose each model's settings on validation. paper: all of the paper's grid. budget: a "
@@ -156,6 +202,8 @@ class SearchConfig(Settings):
 class RuntimeConfig(Settings):
     """Where and how a job runs. None of this changes a result beyond rounding."""
 
+    title = "Devices, hosts and the cache"
+
     workdir: str | None = setting(None, "Where results go. By default, a folder under runs/.")
     cache: str | None = setting(
         None, "Keeps downloads, vectors and compiled programs. By default ~/.cache/jaxsocial."
@@ -182,6 +230,10 @@ class RuntimeConfig(Settings):
 
 @dataclass(frozen=True)
 class JobConfig(Settings):
+    title = "The job"
+    command: ClassVar[str]
+    stored_name: ClassVar[str]  # goes into the digest that names a default workdir
+
     corpus: DataConfig = field(default_factory=DataConfig)
     seeds: int = setting(10, "Runs of each model.", 1, MOST_SEEDS)
     first_seed: int = setting(0, "The number of the first run.", 0, LARGEST_SEED)
@@ -200,6 +252,8 @@ class JobConfig(Settings):
 
 @dataclass(frozen=True)
 class StudyConfig(JobConfig):
+    command, stored_name = "run", "StudyConfig"
+
     encoder: tuple[str, ...] | None = setting(
         None,
         "The models to train, with commas between. By default gat, or ling if there is no graph. "
@@ -255,6 +309,8 @@ class RatedDataConfig(DataConfig):
 
 @dataclass(frozen=True)
 class EmbedConfig(JobConfig):
+    command, stored_name = "embed", "EmbedConfig"
+
     corpus: RatedDataConfig = field(default_factory=RatedDataConfig)
     seeds: int = setting(3, "Runs of each method.", 1, MOST_SEEDS)
     method: tuple[str, ...] = setting(

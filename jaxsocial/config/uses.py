@@ -3,8 +3,8 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from jaxsocial.config.corpora import TablesConfig
 from jaxsocial.config.jobs import MODELS
+from jaxsocial.data.config import TablesConfig
 from jaxsocial.errors import InputError
 from jaxsocial.settings import Settings, setting
 

@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -49,6 +50,10 @@ class Documents:
 
     def __getitem__(self, document: int) -> np.ndarray:
         return self.tokens[self.offsets[document] : self.offsets[document + 1]]
+
+    @property
+    def stored_key(self) -> dict[str, Any]:
+        return {"words": self.words, "tokens": self.tokens, "offsets": self.offsets}
 
     @cached_property
     def lengths(self) -> np.ndarray:

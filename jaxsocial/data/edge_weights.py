@@ -6,7 +6,7 @@ from array import array
 
 import numpy as np
 
-from jaxsocial.config.corpora import ReadingConfig
+from jaxsocial.data.config import ReadingConfig
 from jaxsocial.data.edges import ENDS
 from jaxsocial.data.tables.headers import Columns, plain
 from jaxsocial.data.tables.records import Record

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxsocial.config.corpora import ReadingConfig
+from jaxsocial.data.config import ReadingConfig
 from jaxsocial.data.tables.headers import Columns
 from jaxsocial.data.tables.records import MISSING_VALUES, Record, refuse_zeroed_ids
 from jaxsocial.data.tables.table import Source, Table

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from pathlib import Path
 
-from jaxsocial.config.corpora import DataConfig
 from jaxsocial.data.compression import format_of
+from jaxsocial.data.config import DataConfig
 from jaxsocial.data.corpus import SPLITS, Corpus, Post
 from jaxsocial.data.edge_weights import read_arc_weights
 from jaxsocial.data.edges import read_graph

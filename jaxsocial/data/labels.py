@@ -4,7 +4,7 @@ import functools
 from collections import Counter
 from dataclasses import dataclass, field
 
-from jaxsocial.config.corpora import PostColumnsConfig
+from jaxsocial.data.config import PostColumnsConfig
 from jaxsocial.data.corpus import SPLITS
 from jaxsocial.data.tables.records import Record
 from jaxsocial.data.tasks import TASKS, canonical_label

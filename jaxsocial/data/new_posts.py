@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from jaxsocial.config.corpora import TablesConfig
+from jaxsocial.data.config import TablesConfig
 from jaxsocial.data.corpus import Post
 from jaxsocial.data.labels import Labels
 from jaxsocial.data.posts import text_of, topic_of

@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 
-from jaxsocial.config.corpora import DataConfig
+from jaxsocial.data.config import DataConfig
 from jaxsocial.data.corpus import Post
 from jaxsocial.data.labels import Labels, split_of
 from jaxsocial.data.tables.headers import Columns, plain

@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Sequence
 
-from jaxsocial.config.corpora import DataConfig
+from jaxsocial.data.config import DataConfig
 from jaxsocial.data.corpus import Post
 from jaxsocial.data.times import seconds_of
 from jaxsocial.errors import InputError

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Set
 from dataclasses import replace
 from pathlib import Path
 
-from jaxsocial.config.corpora import DataConfig
+from jaxsocial.data.config import DataConfig
 from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.folder import find_tables, read_corpus
 from jaxsocial.data.importers.public import CORPORA, public_folder

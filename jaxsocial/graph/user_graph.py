@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -41,6 +42,10 @@ class UserGraph:
     @classmethod
     def without_edges(cls, users: Sequence[str]) -> "UserGraph":
         return cls(users, np.zeros(len(users) + 1, np.int32), np.zeros(0, np.int32))
+
+    @property
+    def stored_key(self) -> dict[str, Any]:
+        return {"users": self.users, "offsets": self.offsets, "neighbours": self.neighbours}
 
     @cached_property
     def degrees(self) -> np.ndarray:

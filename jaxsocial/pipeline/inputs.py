@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxsocial.config.corpora import DataConfig
+from jaxsocial.data.config import DataConfig
 from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.sources import load_corpus

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from jaxsocial.config.corpora import ReadingConfig
 from jaxsocial.config.extensions import text_alone
 from jaxsocial.config.uses import PredictConfig
+from jaxsocial.data.config import ReadingConfig
 from jaxsocial.data.corpus import Post
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.edge_weights import read_arc_weights

@@ -10,7 +10,6 @@ from typing import Any
 import jax
 
 import jaxsocial
-from jaxsocial.config.corpora import ReadingConfig
 from jaxsocial.config.extensions import BEST, ExtensionsConfig
 from jaxsocial.config.jobs import (
     JobConfig,
@@ -19,6 +18,7 @@ from jaxsocial.config.jobs import (
     SocializedConfig,
     TrainingConfig,
 )
+from jaxsocial.data.config import ReadingConfig
 from jaxsocial.errors import InputError
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.runtime.devices import describe_devices

@@ -46,7 +46,7 @@ class Workdir:
         }
         parts = (inputs.corpus.name, config.corpus.task, "+".join(models))
         readable = re.sub(r"[^\w+-]+", "_", "-".join(filter(None, parts)))[:80]
-        digest = digest_of(type(config).__name__, settings, inputs.corpus.digest)[:10]
+        digest = digest_of(config.stored_name, settings, inputs.corpus.digest)[:10]
         return cls(Path(config.runtime.workdir or f"runs/{readable}-{digest}").expanduser(), config)
 
     @property

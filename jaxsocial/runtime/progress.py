@@ -2,9 +2,11 @@
 
 import logging
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from tqdm import tqdm
+from tqdm.contrib.logging import logging_redirect_tqdm
 
 log = logging.getLogger("jaxsocial")
 
@@ -40,3 +42,16 @@ class Notes:
         if line not in self.lines:
             log.log(logging.DEBUG if self.quiet else logging.INFO, line)
             self.lines.append(line)
+
+
+@contextmanager
+def logging_to_stderr(level: int = logging.INFO) -> Iterator[None]:
+    before = log.handlers, log.level, log.propagate
+    log.handlers, log.propagate = [logging.StreamHandler(sys.stderr)], False
+    log.setLevel(level)
+    try:
+        with logging_redirect_tqdm([log]):
+            yield
+    finally:
+        log.handlers, level, log.propagate = before
+        log.setLevel(level)

@@ -21,13 +21,17 @@ from jaxsocial.store.checkpoints import (
 
 
 def digest_of(*content: Any) -> str:
-    """Of anything made of JSON's types, arrays and dataclasses."""
+    """Of anything made of JSON's types and arrays.
+
+    A digest that names stored work is part of the stored format. So no name of a class or field
+    goes into one: a value with fields writes them out, as its `stored_key`.
+    """
 
     def plain(value: Any) -> Any:
         if isinstance(value, np.ndarray | np.generic):
             data = np.ascontiguousarray(value).data
             return str(value.dtype), value.shape, hashlib.sha256(data).hexdigest()
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return value.stored_key
 
     return hashlib.sha256(json.dumps(content, default=plain, sort_keys=True).encode()).hexdigest()
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from jaxsocial.cli.run import main
+from jaxsocial.config.jobs import StudyConfig
 from tests.helpers import read_results, two_camps, write_corpus
 
 SCRIPT = Path(__file__).parents[2] / "experiments" / "run.py"
@@ -63,3 +64,6 @@ def test_help_lists_the_flags_without_loading_jax():
     program = "import sys, jaxsocial.cli.run as r; r.main(['--help']); print('jax' in sys.modules)"
     printed = subprocess.check_output([sys.executable, "-c", program], encoding="utf-8")
     assert "--batch_size=32" in printed and printed.endswith("False\n")
+    _, examples, first, *groups = printed.split("\n\n")
+    assert examples.count("jaxsocial run") == 2 and first.count("\n  --") == 12
+    assert len(groups) > 8 and printed.count("\n  --") == len(StudyConfig.flags())

@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from jaxsocial.config.corpora import DataConfig
 from jaxsocial.config.jobs import RuntimeConfig, StudyConfig
+from jaxsocial.data.config import DataConfig
 from jaxsocial.errors import InputError
 from jaxsocial.graph.statistics import homophily
 from jaxsocial.pipeline.workdir import job_inputs

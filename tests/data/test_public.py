@@ -7,7 +7,7 @@ import tarfile
 import pytest
 
 from jaxsocial.cli.prepare import main as prepare
-from jaxsocial.config.corpora import PUBLIC_CORPORA
+from jaxsocial.data.config import PUBLIC_CORPORA
 from jaxsocial.data.importers import downloads, public
 from jaxsocial.errors import InputError
 from tests.helpers import read

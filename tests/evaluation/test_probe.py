@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from jaxsocial.config.corpora import DataConfig
+from jaxsocial.data.config import DataConfig
 from jaxsocial.embeddings.socialized import Embedding
 from jaxsocial.evaluation.probe import head_and_tail
 from jaxsocial.pipeline.inputs import Inputs

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from jaxsocial.config.corpora import DataConfig
+from jaxsocial.data.config import DataConfig
 from jaxsocial.errors import InputError
 from jaxsocial.graph.arcs import Arcs, arc_weights_of, shuffled_onto, transition_weights
 from jaxsocial.graph.rewiring import rewired

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import jaxsocial
-from jaxsocial.config.corpora import DataConfig
+from jaxsocial.data.config import DataConfig
 from jaxsocial.embeddings.pretrained import load_pretrained
 from jaxsocial.pipeline.history import label_history, own_history
 from jaxsocial.pipeline.inputs import Inputs

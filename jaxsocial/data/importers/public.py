@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from jaxsocial.config.corpora import PrepareConfig
+from jaxsocial.data.config import PrepareConfig
 from jaxsocial.data.importers import research_corpora as research
 from jaxsocial.data.importers.downloads import Download, fetch
 from jaxsocial.data.importers.semeval import convert_semeval2016

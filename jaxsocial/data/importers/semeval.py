@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from jaxsocial.config.corpora import PrepareConfig
 from jaxsocial.data.compression import format_of, lines_of
+from jaxsocial.data.config import PrepareConfig
 from jaxsocial.data.importers.writing import refuse_taken, write_corpus
 from jaxsocial.data.splits import split_by_tenths
 from jaxsocial.data.tables.headers import Columns

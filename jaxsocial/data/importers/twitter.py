@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from jaxsocial.config.corpora import PrepareConfig, TweetsConfig
 from jaxsocial.data.compression import format_of
+from jaxsocial.data.config import PrepareConfig, TweetsConfig
 from jaxsocial.data.importers.tweets import Tweet, read_tweets
 from jaxsocial.data.importers.writing import refuse_taken, write_corpus
 from jaxsocial.data.labels import Labels, split_of

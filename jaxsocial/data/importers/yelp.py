@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxsocial.config.corpora import PrepareConfig
+from jaxsocial.data.config import PrepareConfig
 from jaxsocial.data.corpus import SPLITS
 from jaxsocial.data.importers.writing import refuse_taken, write_corpus
 from jaxsocial.data.posts import text_of

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
+from jaxsocial.data.importers.table import IMPORTERS
 from jaxsocial.data.tasks import TASKS
 from jaxsocial.errors import InputError
 from jaxsocial.settings import Settings, setting
 
 PUBLIC_CORPORA = ("convote", "convote_unseen", "stormfront", "fox_comments", "semeval2016")
-SOURCES = ("twitter", "yelp", "semeval2016", "semeval2017", "founta")
 EDGE_KINDS = ("retweet", "mention", "reply", "quote")
 MOST_SEEDS = 1000
 LARGEST_SEED = 2**31 - 1 - MOST_SEEDS
@@ -44,6 +44,8 @@ class PostColumnsConfig(Settings):
 
 @dataclass(frozen=True)
 class TablesConfig(PostColumnsConfig):
+    title = "Reading tables"
+
     text_column: str | None = setting(None, "The column of the posts' texts, if it is not text.")
     author_column: str | None = setting(None, "That of their authors, if it is not author.")
     source_column: str | None = setting(None, "The edges' column of followers, if not source.")
@@ -68,6 +70,8 @@ class ReadingConfig(TablesConfig):
 
 @dataclass(frozen=True)
 class DataConfig(Settings):
+    title = "The corpus and its split"
+
     task: str = setting("hate", "The labels and their metric.", choices=tuple(TASKS))
     data: str | None = setting(
         None,
@@ -111,6 +115,8 @@ class DataConfig(Settings):
 
 @dataclass(frozen=True)
 class TweetsConfig(PostColumnsConfig):
+    title = "Tweets and their labels"
+
     labels: str | None = setting(None, "A table of tweets' ids and labels, and perhaps splits.")
     edge_kinds: tuple[str, ...] = setting(("retweet",), "What makes an edge.", choices=EDGE_KINDS)
     min_retweets: int = setting(
@@ -120,7 +126,7 @@ class TweetsConfig(PostColumnsConfig):
 
 @dataclass(frozen=True)
 class PrepareConfig(Settings):
-    source: str | None = setting(None, "Whose files these are.", choices=SOURCES)
+    source: str | None = setting(None, "Whose files these are.", choices=IMPORTERS)
     input: str | None = setting(None, "The folder that holds them, or one file of tweets.")
     output: str | None = setting(None, "The corpus folder to write.")
     data_seed: int = setting(0, "Decides the split of Yelp and SemEval.", 0, LARGEST_SEED)

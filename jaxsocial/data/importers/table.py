@@ -1,0 +1,26 @@
+"""What `prepare --source` may name. A new format is one file, and one line here."""
+
+from collections.abc import Callable
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+
+class Importer(NamedTuple):
+    # As module:function, so that nothing is imported before it is needed. It takes the input, the
+    # output and the PrepareConfig, and gives lines that say what it read and left out.
+    converter: str
+    task: str = "TASK"
+
+    @property
+    def convert(self) -> Callable[[Path, Path, Any], list[str]]:
+        return resolve_name(f"jaxsocial.data.importers.{self.converter}")
+
+
+IMPORTERS = {
+    "twitter": Importer("twitter:convert_twitter"),
+    "yelp": Importer("yelp:convert_yelp", "ratings"),
+    "semeval2016": Importer("semeval:convert_semeval2016", "stance"),
+    "semeval2017": Importer("semeval:convert_semeval2017", "sentiment"),
+    "founta": Importer("twitter:convert_founta", "hate"),
+}

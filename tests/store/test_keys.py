@@ -1,0 +1,23 @@
+import dataclasses
+
+import numpy as np
+import pytest
+
+from jaxsocial.config.jobs import Node2VecConfig, SocializedConfig
+from jaxsocial.data.documents import Documents
+from jaxsocial.graph.user_graph import UserGraph
+from jaxsocial.store.steps import digest_of
+
+
+@pytest.mark.parametrize(
+    ("value", "released"),
+    [
+        (Node2VecConfig(), "7e84e4a638b6fd5e"),
+        (SocializedConfig(), "714af021428ab5e6"),
+        (Documents.from_texts(["a b", "b"], False), "aa58b72258fa9f29"),
+        (UserGraph.from_pairs(["a", "b"], np.array([[0, 1]])), "28713fa57666af94"),
+    ],
+)
+def test_a_key_is_the_one_that_release_0_2_gave_and_leaves_no_field_out(value, released):
+    assert digest_of(value)[:16] == released
+    assert len(value.stored_key) == len(dataclasses.fields(value))
