@@ -1,4 +1,4 @@
-"""Declares a setting once: its default, help and range serve the flag, the keyword and the check."""
+"""Declares a setting once, for its flag, its keyword and its check."""
 
 import csv
 import dataclasses

@@ -10,10 +10,10 @@ import numpy as np
 from gensim.models import Word2Vec
 from timing import in_turns, timed, titled
 
-from jaxsocial.config.jobs import SocializedConfig
 from jaxsocial.data.config import DataConfig
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.simulate import community_edges, zipf_ranks
+from jaxsocial.embeddings.config import SocializedConfig
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
 from jaxsocial.embeddings.socialized import Trainer
 from jaxsocial.embeddings.token_stream import TokenStream

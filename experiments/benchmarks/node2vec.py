@@ -10,8 +10,9 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 from timing import timed, titled
 
-from jaxsocial.config.jobs import ModelConfig, Node2VecConfig
+from jaxsocial.config.jobs import ModelConfig
 from jaxsocial.data.simulate import community_edges
+from jaxsocial.embeddings.config import Node2VecConfig
 from jaxsocial.embeddings.node2vec import node2vec
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.report.text import table

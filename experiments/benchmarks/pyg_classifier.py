@@ -12,9 +12,10 @@ from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence
 from torch_geometric.nn import GATConv
 
-from jaxsocial.config.jobs import ModelConfig, TrainingConfig
+from jaxsocial.config.jobs import ModelConfig
 from jaxsocial.nn.bilstm import initial_gate_bias
 from jaxsocial.training.batches import Batch
+from jaxsocial.training.config import TrainingConfig
 from jaxsocial.training.problem import Problem
 from jaxsocial.training.step import TABLE_SPEED
 

@@ -17,8 +17,9 @@ from processes import own_peak_gigabytes
 from sweeps import Sweep, random_problem
 from timing import timed
 
-from jaxsocial.config.jobs import ModelConfig, Node2VecConfig, SocializedConfig
+from jaxsocial.config.jobs import ModelConfig
 from jaxsocial.data.config import DataConfig
+from jaxsocial.embeddings.config import Node2VecConfig, SocializedConfig
 from jaxsocial.embeddings.node2vec import node2vec
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
 from jaxsocial.embeddings.socialized import train_socialized

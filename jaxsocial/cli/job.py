@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 import jax
 
-from jaxsocial.config.jobs import RuntimeConfig
 from jaxsocial.errors import InputError
 from jaxsocial.runtime import hosts
+from jaxsocial.runtime.config import RuntimeConfig
 from jaxsocial.runtime.cpu import prepare_cpu
 from jaxsocial.runtime.interrupts import handling_signals
 from jaxsocial.runtime.progress import log

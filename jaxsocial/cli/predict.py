@@ -5,8 +5,8 @@ from pathlib import Path
 
 from jaxsocial.cli.command import run_command
 from jaxsocial.cli.help import Usage
-from jaxsocial.config.jobs import RuntimeConfig
 from jaxsocial.config.uses import PredictConfig
+from jaxsocial.runtime.config import RuntimeConfig
 
 _USAGE = Usage(
     __doc__,

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxsocial.config.jobs import Node2VecConfig
+from jaxsocial.embeddings.config import Node2VecConfig
 from jaxsocial.graph.arcs import visits
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.nn.negative_sampling import draw_noise, keep_probability, noise_distribution

@@ -10,7 +10,7 @@ import jax
 import numpy as np
 
 from jaxsocial.config.extensions import ContactsConfig, ExtensionsConfig, FinetuningConfig
-from jaxsocial.config.jobs import SearchConfig, StudyConfig
+from jaxsocial.config.jobs import StudyConfig
 from jaxsocial.data.corpus import SPLITS
 from jaxsocial.embeddings.encoder_features import subwords_of
 from jaxsocial.embeddings.node2vec import node2vec_epochs
@@ -21,6 +21,7 @@ from jaxsocial.graph.user_graph import UNKNOWN_USER
 from jaxsocial.pipeline.features import Features
 from jaxsocial.pipeline.solved import PROPAGATION, QUADRATIC
 from jaxsocial.pipeline.text_encoders import AUTO, suitable_encoders
+from jaxsocial.training.config import SearchConfig
 
 # Shares of the budget. A frozen encoder gets little if it would read only the posts' beginnings.
 _FOR_ENCODERS, _FOR_BEGINNINGS, _FOR_SOLVING, _FOR_AUTHORS = 0.65, 0.15, 0.05, 0.2

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from jaxsocial.config.extensions import BEST
-from jaxsocial.config.jobs import SearchConfig
 from jaxsocial.graph.arcs import shuffled_onto
 from jaxsocial.graph.rewiring import rewired, share_of_edges_kept
 from jaxsocial.pipeline.encoders import ENCODERS, probabilities
@@ -15,6 +14,7 @@ from jaxsocial.pipeline.scored import Guesses, deciding_entries
 from jaxsocial.runtime.progress import Notes, log
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.steps import Store, digest_of
+from jaxsocial.training.config import SearchConfig
 
 CONTROL = "control"
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from jaxsocial.config.jobs import SocializedConfig
 from jaxsocial.data.documents import Excerpt
+from jaxsocial.embeddings.config import SocializedConfig
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
 from jaxsocial.embeddings.socialized import Embedding, train_socialized
 from jaxsocial.embeddings.socialized_step import Trial

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from gensim.models import KeyedVectors
 
-from jaxsocial.config.jobs import METHODS, EmbedConfig, SocializedConfig
+from jaxsocial.config.jobs import EmbedConfig
+from jaxsocial.embeddings.config import METHODS, SocializedConfig
 from jaxsocial.embeddings.socialized import Embedding
 from jaxsocial.embeddings.vector_files import write_vectors
 from jaxsocial.errors import InputError

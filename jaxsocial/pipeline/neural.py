@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxsocial.config.jobs import StudyConfig, TrainingConfig
+from jaxsocial.config.jobs import StudyConfig
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.nn.classifier import SocialClassifier
 from jaxsocial.pipeline.extended import apply_extended, pose_extended
@@ -18,6 +18,7 @@ from jaxsocial.pipeline.vectors import Vectors
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.batches import PREDICTION_BATCH, Batch, plan_chunks
 from jaxsocial.training.collate import collate_posts
+from jaxsocial.training.config import TrainingConfig
 from jaxsocial.training.problem import Batches, Problem, predict
 from jaxsocial.training.search import Cell, plan_search, run_search
 from jaxsocial.training.step import Trial

@@ -11,19 +11,16 @@ import jax
 
 import jaxsocial
 from jaxsocial.config.extensions import BEST, ExtensionsConfig
-from jaxsocial.config.jobs import (
-    JobConfig,
-    Node2VecConfig,
-    RuntimeConfig,
-    SocializedConfig,
-    TrainingConfig,
-)
+from jaxsocial.config.jobs import JobConfig
 from jaxsocial.data.config import ReadingConfig
+from jaxsocial.embeddings.config import Node2VecConfig, SocializedConfig
 from jaxsocial.errors import InputError
 from jaxsocial.pipeline.inputs import Inputs
+from jaxsocial.runtime.config import RuntimeConfig
 from jaxsocial.runtime.devices import describe_devices
 from jaxsocial.settings import Settings
 from jaxsocial.store.files import replacing
+from jaxsocial.training.config import TrainingConfig
 
 FORMAT = 1
 RUNTIME_FLAGS = frozenset({*dict(RuntimeConfig().items()), "report", "control"})

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxsocial.config.extensions import BEST, BEST_TEXT
-from jaxsocial.config.jobs import PAPER_GRID, StudyConfig
+from jaxsocial.config.jobs import StudyConfig
 from jaxsocial.errors import InputError
 from jaxsocial.evaluation.significance import earned_marks, present, welch_test
 from jaxsocial.pipeline.analysis import analyse
@@ -32,6 +32,7 @@ from jaxsocial.runtime.allocator import release_freed_memory
 from jaxsocial.runtime.progress import log
 from jaxsocial.store.files import write_csv
 from jaxsocial.store.steps import digest_of
+from jaxsocial.training.config import PAPER_GRID
 
 _PREDICTIONS = ("id", "model", "seed", "label", "prediction")
 _TRIALS = (*PAPER_GRID, "validation", "epochs", "outcome")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxsocial.config.jobs import SocializedConfig, WalkGridConfig
+from jaxsocial.embeddings.config import SocializedConfig, WalkGridConfig
 from jaxsocial.embeddings.socialized_step import Trial
 from jaxsocial.pipeline.embedder import Embedder, best_of, trial_of
 from jaxsocial.runtime.progress import log

@@ -11,7 +11,8 @@ from typing import Any
 import jax
 from filelock import FileLock, Timeout
 
-from jaxsocial.config.jobs import METHODS, MODELS, JobConfig
+from jaxsocial.config.jobs import MODELS, JobConfig
+from jaxsocial.embeddings.config import METHODS
 from jaxsocial.errors import InputError
 from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.pipeline.results import RUNTIME_FLAGS, difference, read_results, write_json

@@ -10,8 +10,8 @@ import numpy as np
 from flax import serialization
 from jax.experimental import multihost_utils
 
-from jaxsocial.config.jobs import RuntimeConfig
 from jaxsocial.errors import InputError
+from jaxsocial.runtime.config import RuntimeConfig
 
 
 def join_hosts(config: RuntimeConfig) -> None:

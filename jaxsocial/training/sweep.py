@@ -8,12 +8,12 @@ import jax
 import numpy as np
 import optax
 
-from jaxsocial.config.jobs import TrainingConfig
 from jaxsocial.runtime import devices
 from jaxsocial.runtime.allocator import release_freed_memory
 from jaxsocial.runtime.interrupts import saving_on_signal
 from jaxsocial.runtime.progress import log, progress_bar
 from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.training.config import TrainingConfig
 from jaxsocial.training.groups import Runner, Save
 from jaxsocial.training.problem import Problem, ProblemOnDevices, take_runs
 from jaxsocial.training.step import Params, TrainState, Trial

@@ -4,11 +4,12 @@ from collections import Counter
 
 import pytest
 
-from jaxsocial.config.jobs import RuntimeConfig, StudyConfig
+from jaxsocial.config.jobs import StudyConfig
 from jaxsocial.data.config import DataConfig
 from jaxsocial.errors import InputError
 from jaxsocial.graph.statistics import homophily
 from jaxsocial.pipeline.workdir import job_inputs
+from jaxsocial.runtime.config import RuntimeConfig
 from tests.helpers import read, two_camps, write_corpus
 
 POSTS, EDGES = two_camps(users=20, posts=40)

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from jaxsocial.config.jobs import SocializedConfig
 from jaxsocial.data.documents import Documents
+from jaxsocial.embeddings.config import SocializedConfig
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
 from jaxsocial.embeddings.socialized import epoch_chunks, train_socialized
 from jaxsocial.embeddings.token_stream import TokenStream

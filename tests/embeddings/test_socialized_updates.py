@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from jaxsocial.config.jobs import SocializedConfig
+from jaxsocial.embeddings.config import SocializedConfig
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
 from jaxsocial.embeddings.socialized_step import Fixed, Program, Trial, draw_walks
 from jaxsocial.nn.cbow import CBOWTables

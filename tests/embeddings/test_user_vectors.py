@@ -3,8 +3,8 @@ import numpy as np
 from scipy.special import expit
 from sklearn.metrics.pairwise import cosine_similarity
 
-from jaxsocial.config.jobs import Node2VecConfig
 from jaxsocial.data.documents import Documents
+from jaxsocial.embeddings.config import Node2VecConfig
 from jaxsocial.embeddings.node2vec import node2vec
 from jaxsocial.embeddings.text_vectors import paragraph_vectors
 from jaxsocial.nn.skipgram import SkipGramTables, skipgram_update

@@ -7,7 +7,7 @@ import pytest
 from gensim.models import KeyedVectors
 from scipy import stats
 
-from jaxsocial.config.jobs import METHODS
+from jaxsocial.embeddings.config import METHODS
 from jaxsocial.store.checkpoints import load_checkpoint
 from tests.helpers import read_results
 from tests.jobs import EDGES, POSTS, job

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 from filelock import FileLock
 
-from jaxsocial.config.jobs import Node2VecConfig
 from jaxsocial.embeddings import node2vec
+from jaxsocial.embeddings.config import Node2VecConfig
 from jaxsocial.errors import InputError
 from jaxsocial.pipeline import features
 from jaxsocial.runtime import interrupts

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from jaxsocial.cli.flags import parse_flags
-from jaxsocial.config.jobs import Node2VecConfig, SocializedConfig, StudyConfig
+from jaxsocial.config.jobs import StudyConfig
 from jaxsocial.data.documents import Documents
 from jaxsocial.embeddings import node2vec, socialized_step
+from jaxsocial.embeddings.config import Node2VecConfig, SocializedConfig
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
 from jaxsocial.embeddings.socialized import Trainer, epoch_chunks
 from jaxsocial.embeddings.token_stream import TokenStream

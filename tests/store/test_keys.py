@@ -3,8 +3,8 @@ import dataclasses
 import numpy as np
 import pytest
 
-from jaxsocial.config.jobs import Node2VecConfig, SocializedConfig
 from jaxsocial.data.documents import Documents
+from jaxsocial.embeddings.config import Node2VecConfig, SocializedConfig
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.store.steps import digest_of
 

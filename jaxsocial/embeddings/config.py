@@ -1,0 +1,108 @@
+"""The settings of node2vec and of socialized embeddings."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from jaxsocial.errors import InputError
+from jaxsocial.settings import Settings, setting
+
+METHODS = ("w2v", "swe", "frw", "srw", "brw")
+
+
+@dataclass(frozen=True)
+class Node2VecConfig(Settings):
+    title = "node2vec"
+
+    n2v_p: float = setting(1.0, "node2vec's return parameter.", 0.01, 100)
+    n2v_q: float = setting(1.0, "node2vec's in-out parameter.", 0.01, 100)
+    n2v_walks: int = setting(10, "Walks from each user in an epoch.", 1, 1000)
+    n2v_length: int = setting(80, "Users in a walk.", 2, 1000)
+    n2v_window: int = setting(10, "The skip-gram window.", 1, 1000)
+    n2v_epochs: int | None = setting(
+        None, "By default as many of the paper's 20 as fit in ten million steps, and at least 1.", 1
+    )
+
+    @property
+    def stored_key(self) -> dict[str, Any]:
+        return {
+            "n2v_p": self.n2v_p,
+            "n2v_q": self.n2v_q,
+            "n2v_walks": self.n2v_walks,
+            "n2v_length": self.n2v_length,
+            "n2v_window": self.n2v_window,
+            "n2v_epochs": self.n2v_epochs,
+        }
+
+
+@dataclass(frozen=True)
+class SocializedConfig(Settings):
+    title = "Socialized embeddings"
+
+    dimensions: int = setting(100, "The size of socialized word and user vectors.", 1, 4096)
+    window: int = setting(5, "CBOW's widest window, on each side.", 1, 32)
+    negatives: int = setting(5, "Negative samples for each word.", 1, 256)
+    subsampling: float = setting(1e-4, "The threshold for frequent words; 0 keeps all.", 0, 1)
+    min_count: int = setting(5, "Rarer words get no socialized vector.", 1)
+    min_documents: int = setting(0, "Users with fewer posts get no vector and no walks.", 0)
+    epochs: int = setting(5, "Epochs of socialized embeddings.", 1, 10_000)
+    cbow_learning_rate: float = setting(0.05, "η at the start; it falls linearly.", 1e-8, 1)
+    lambda_: tuple[float, ...] | None = setting(
+        None,
+        "λ, the regulariser's weight, or several to choose among on validation. By default it "
+        "is chosen among three that suit the graph and the paper's 8.",
+        0,
+        1e6,
+    )
+    r1: float | None = setting(None, "The least norm of a user vector. By default √0.2·r2.", 0, 1e3)
+    r2: float = setting(0.25, "The greatest norm of a user vector.", 1e-6, 1e3)
+    walks: int = setting(10, "n, the walks for each post.", 1, 1000)
+    walk_length: int = setting(60, "l, the users in a walk.", 2, 1000)
+    p: float = setting(0.5, "The return parameter of srw and brw.", 0.01, 100)
+    q: float = setting(1.0, "The in-out parameter of srw and brw.", 0.01, 100)
+    alpha: float = setting(0.12, "α, brw's restart rate.", 0, 1)
+    beta: float = setting(0.5, "β. The lower, the more brw favours few friends.", -0.99, 1e6)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.lower_bound > self.r2:
+            raise InputError(f"--r1={self.r1} must not be above --r2={self.r2}.")
+
+    @property
+    def lower_bound(self) -> float:
+        return 0.2**0.5 * self.r2 if self.r1 is None else self.r1
+
+    @property
+    def stored_key(self) -> dict[str, Any]:
+        return {
+            "dimensions": self.dimensions,
+            "window": self.window,
+            "negatives": self.negatives,
+            "subsampling": self.subsampling,
+            "min_count": self.min_count,
+            "min_documents": self.min_documents,
+            "epochs": self.epochs,
+            "cbow_learning_rate": self.cbow_learning_rate,
+            "lambda_": self.lambda_,
+            "r1": self.r1,
+            "r2": self.r2,
+            "walks": self.walks,
+            "walk_length": self.walk_length,
+            "p": self.p,
+            "q": self.q,
+            "alpha": self.alpha,
+            "beta": self.beta,
+        }
+
+
+@dataclass(frozen=True)
+class WalkGridConfig(Settings):
+    title = "The grids of --search"
+
+    grid_walks: tuple[int, ...] = setting((5, 10, 20, 40), "The n that --search tries.", 1, 1000)
+    grid_walk_length: tuple[int, ...] = setting((20, 40, 60, 80), "The l that it tries.", 2, 1000)
+    grid_p: tuple[float, ...] = setting((0.25, 0.5, 1.0, 2.0), "The p that it tries.", 0.01, 100)
+    grid_q: tuple[float, ...] = setting((0.25, 0.5, 1.0, 2.0), "The q that it tries.", 0.01, 100)
+    grid_alpha: tuple[float, ...] = setting((0.0, 0.06, 0.12, 0.24), "The α that it tries.", 0, 1)
+    grid_beta: tuple[float, ...] = setting(
+        (-0.9, 0.0, 0.5, 1.0), "The β that it tries.", -0.99, 1e6
+    )
