@@ -30,12 +30,11 @@ def read_corpus(
     tables: Mapping[str, Source],
     config: DataConfig,
     notes: Notes,
-    by_line: bool = False,
     extras: Set[str] = frozenset(),
 ) -> Corpus:
     """A corpus with no label at all is returned with no posts, and all its texts as timelines."""
     task, seed, reading = config.task, config.data_seed, config.reading
-    everything = read_posts(tables["posts"], config, notes, by_line, "topics" in extras)
+    everything = read_posts(tables["posts"], config, notes, "topics" in extras)
     posts = [post for post in everything if post.label is not None]
     timelines = [post for post in everything if post.label is None]
     if posts and timelines:

@@ -17,11 +17,11 @@ LONGEST_POST, _LONGEST_TOPIC = 1_000_000, 1000
 
 
 def read_posts(
-    source: Source, config: DataConfig, notes: Notes, by_line: bool = False, topics: bool = False
+    source: Source, config: DataConfig, notes: Notes, topics: bool = False
 ) -> list[Post]:
     """Each distinct post, labelled or not.
 
-    A post with no id is named after its place among the rows or, `by_line`, among all lines.
+    A post with no id is named after its place among the rows.
     """
     reading = config.reading
     optional = ["id", "author", "label", *["time"] * (config.split == "time"), *["topic"] * topics]
@@ -35,7 +35,7 @@ def read_posts(
         if labels.skips(record):
             continue
         post = Post(
-            id=record.identifier("id") or f"line-{record.line if by_line else table.rows}",
+            id=record.identifier("id") or f"line-{table.rows}",
             text=text_of(record),
             author=_author(record),
             label=labels.of(record),

@@ -23,7 +23,6 @@ def load_corpus(
     cache: str | None,
     frames: Mapping[str, Frame],
     notes: Notes,
-    by_line: bool,
     extras: Set[str],
 ) -> Corpus:
     """`frames` stand in for the files of their roles."""
@@ -42,12 +41,12 @@ def load_corpus(
     }
     given |= frames
     if "posts" in frames:
-        return read_corpus("data frame", given, config, notes, extras=extras)
+        return read_corpus("data frame", given, config, notes, extras)
     path = Path(config.data).expanduser()
     if not path.exists():
         path = _public(config.data, config, cache, notes)
     name = path.resolve().name if path.is_dir() else path.name.partition(".")[0]
-    return read_corpus(name, find_tables(path, given, notes), config, notes, by_line, extras)
+    return read_corpus(name, find_tables(path, given, notes), config, notes, extras)
 
 
 def _public(written: str, config: DataConfig, cache: str | None, notes: Notes) -> Path:

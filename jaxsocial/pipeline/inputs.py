@@ -55,11 +55,10 @@ class Inputs:
         config: DataConfig,
         cache: str | None = None,
         frames: Mapping[str, Frame] | None = None,
-        by_line: bool = False,
         extras: frozenset[str] = frozenset(),
     ) -> "Inputs":
         notes = Notes()
-        corpus = load_corpus(config, cache, frames or {}, notes, by_line, extras)
+        corpus = load_corpus(config, cache, frames or {}, notes, extras)
         again = partial(cls.load, cache=cache, frames=frames, extras=extras)
         return cls(config, corpus, notes, again, extras)
 

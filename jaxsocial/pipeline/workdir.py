@@ -8,7 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import jax
 from filelock import FileLock, Timeout
 
 from jaxsocial.config.jobs import MODELS, JobConfig
@@ -143,15 +142,7 @@ class Workdir:
 
 
 def job_inputs(config: JobConfig) -> Inputs:
-    """Release 0.1 counted blank lines in naming posts without an id, and its jobs keep those."""
-    inputs = Inputs.load(config.corpus, config.runtime.cache, extras=config.extras)
-    results = Path(config.runtime.workdir or "", "results.json").expanduser()
-    if config.runtime.workdir and results.exists() and jax.process_count() == 1:
-        stored = read_results(results)["data"].get("digest")
-        if stored != inputs.corpus.digest:
-            as_released = inputs.read_again(config.corpus, by_line=True)
-            return as_released if as_released.corpus.digest == stored else inputs
-    return inputs
+    return Inputs.load(config.corpus, config.runtime.cache, extras=config.extras)
 
 
 def _devices_in_words(platform: str, kinds: list[str], count: int, processes: int) -> str:

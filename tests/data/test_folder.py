@@ -4,12 +4,8 @@ from collections import Counter
 
 import pytest
 
-from jaxsocial.config.jobs import StudyConfig
-from jaxsocial.data.config import DataConfig
 from jaxsocial.errors import InputError
 from jaxsocial.graph.statistics import homophily
-from jaxsocial.pipeline.workdir import job_inputs
-from jaxsocial.runtime.config import RuntimeConfig
 from tests.helpers import read, two_camps, write_corpus
 
 POSTS, EDGES = two_camps(users=20, posts=40)
@@ -221,17 +217,11 @@ def test_a_small_overlap_can_be_allowed(tmp_path):
     assert read(write_corpus(tmp_path, POSTS, [("a", "b")]), min_overlap=0)[0].graph.edge_count == 1
 
 
-def test_blank_lines_change_no_split_except_in_a_job_of_the_first_release(tmp_path):
+def test_blank_lines_change_no_split(tmp_path):
     folder = write_corpus(tmp_path / "corpus", without("split", without("id")))
     tidy = read(folder)[0].digest
     (folder / "posts.jsonl").write_text("\n" + (folder / "posts.jsonl").read_text())
-    config = StudyConfig(DataConfig(data=str(folder)), runtime=RuntimeConfig(str(tmp_path)))
-    assert job_inputs(config).corpus.digest == tidy
-    numbered = [post | {"id": f"line-{i}"} for i, post in enumerate(without("split"), 2)]
-    released = read(write_corpus(tmp_path / "numbered", numbered))[0].digest
-    stored = {"format": 1, "command": "run", "config": {}, "models": {}}
-    (tmp_path / "results.json").write_text(json.dumps(stored | {"data": {"digest": released}}))
-    assert job_inputs(config).corpus.digest == released != tidy
+    assert read(folder)[0].digest == tidy
 
 
 def test_convote_has_its_published_sizes(real_data):
