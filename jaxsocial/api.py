@@ -9,17 +9,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from jaxsocial.config.jobs import EmbedConfig, JobConfig, StudyConfig
-from jaxsocial.config.uses import ExportConfig, PredictConfig, ReportConfig
 from jaxsocial.data.config import DataConfig
 from jaxsocial.errors import InputError
+from jaxsocial.report.config import ReportConfig
 from jaxsocial.runtime.progress import logging_to_stderr
+from jaxsocial.serving.config import ExportConfig, PredictConfig
+from jaxsocial.study.config import EmbedConfig, JobConfig, StudyConfig
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
 
     from jaxsocial.data.tables.table import Source
-    from jaxsocial.pipeline.inputs import Inputs
+    from jaxsocial.study.data import StudyData
 
 Place = str | os.PathLike[str]
 Setting = Place | int | float | bool | Sequence[str | int | float] | Mapping[Any, str] | None
@@ -30,18 +31,17 @@ Job = TypeVar("Job", bound=JobConfig)
 class Corpus:
     """What `load_corpus` returns. It serves any number of jobs."""
 
-    _inputs: "Inputs"
-    _cache: str | None
+    _data: "StudyData"
 
     @property
     def summary(self) -> dict[str, Any]:
         """The `data` entry of results.json."""
-        return self._inputs.describe()
+        return self._data.describe()
 
     @property
     def notes(self) -> list[str]:
         """What was read, repeated or left out."""
-        return list(self._inputs.notes.lines)
+        return list(self._data.notes.lines)
 
     def __repr__(self) -> str:
         from jaxsocial.report.text import as_text, corpus_table
@@ -95,7 +95,7 @@ class Embeddings(_Outcome):
         return self._vectors(method, "users")
 
     def _vectors(self, method: str, table: str) -> "KeyedVectors":
-        from jaxsocial.pipeline.embedding_study import stored_vectors
+        from jaxsocial.embeddings.stored import stored_vectors
 
         return stored_vectors(self.workdir, method, table)
 
@@ -116,7 +116,7 @@ def load_corpus(
     simulated. `settings` are the flags that shape a corpus, such as `text_column` or `label_map`.
     """
     from jaxsocial.data.tables.frames import Frame
-    from jaxsocial.pipeline.inputs import Inputs
+    from jaxsocial.study.data import StudyData
 
     frames = {}
     for role, table in {"posts": data, "edges": edges, "timelines": timelines}.items():
@@ -127,7 +127,7 @@ def load_corpus(
     config = DataConfig.of({**settings, "task": task})
     named = None if cache is None else os.fspath(cache)
     with _logging(quiet):
-        return Corpus(Inputs.load(config, named, frames), named)
+        return Corpus(StudyData.load(config, named, frames))
 
 
 def train(
@@ -140,13 +140,13 @@ def train(
     **settings: Setting,
 ) -> Study:
     """Does what `jaxsocial run` does, and carries on in the same way if it is called again."""
-    from jaxsocial.pipeline.studies import run_study
     from jaxsocial.report.study_tables import study_tables
+    from jaxsocial.study.classify import run_study
 
     settings |= {"encoder": encoder, "seeds": seeds, "workdir": workdir}
     config = _job_config(StudyConfig, corpus, settings)
     with _running(quiet):
-        results, folder = run_study(config, corpus._inputs.for_another_job())
+        results, folder = run_study(config, corpus._data.for_another_job())
     return Study(folder.resolve(), results, study_tables(results))
 
 
@@ -160,13 +160,13 @@ def embed(
     **settings: Setting,
 ) -> Embeddings:
     """Does what `jaxsocial embed` does. `--lambda` is `lambda_`."""
-    from jaxsocial.pipeline.embedding_study import run_embedding_study
     from jaxsocial.report.embedding_tables import embedding_tables
+    from jaxsocial.study.embed import run_embedding_study
 
     settings |= {"method": method, "seeds": seeds, "workdir": workdir}
     config = _job_config(EmbedConfig, corpus, settings)
     with _running(quiet):
-        results, folder = run_embedding_study(config, corpus._inputs.for_another_job())
+        results, folder = run_embedding_study(config, corpus._data.for_another_job())
     return Embeddings(folder.resolve(), results, embedding_tables(results))
 
 
@@ -183,7 +183,7 @@ def predict(
 
     With `output`, the rows stream into that CSV file, and memory stays bounded.
     """
-    from jaxsocial.pipeline.prediction import Prediction
+    from jaxsocial.serving.prediction import Prediction
 
     config = PredictConfig.of({**settings, **_folders(model, output)})
     with _running(quiet):
@@ -206,16 +206,16 @@ def write_report(
     **settings: Setting,
 ) -> Path:
     """Does what `jaxsocial report` does, and returns the page. `data` may be a table in memory."""
-    from jaxsocial.pipeline import reporting
+    from jaxsocial.report import writing
 
     file, frame = (data, None) if isinstance(data, str | os.PathLike) else (None, data)
     config = ReportConfig.of({**settings, **_folders(job, output), "data": file})
-    return reporting.write_report(config, frame)[0]
+    return writing.write_report(config, frame)[0]
 
 
 def export(model: Study | Place, output: Place, *, encoder: str | None = None) -> Path:
     """Does what `jaxsocial export` does, and returns the new folder."""
-    from jaxsocial.pipeline.export import export_model
+    from jaxsocial.serving.export import export_model
 
     return export_model(ExportConfig.of({"encoder": encoder, **_folders(model, output)}))
 
@@ -234,10 +234,10 @@ def _source(role: str, table: Place | Any) -> "Source":
 def _job_config(kind: type[Job], corpus: Corpus, settings: Mapping[str, Setting]) -> Job:
     if not isinstance(corpus, Corpus):
         raise InputError(f"expected what load_corpus returns, not a {type(corpus).__name__}.")
-    of_corpus = dict(corpus._inputs.config.items())
+    of_corpus = dict(corpus._data.config.items())
     if misplaced := sorted(of_corpus.keys() & settings.keys()):
         raise InputError(f"{misplaced[0]} is a setting of load_corpus.")
-    config = kind.of({"cache": corpus._cache, **of_corpus, **settings})
+    config = kind.of({"cache": corpus._data.cache, **of_corpus, **settings})
     if config.runtime.distributed or config.runtime.coordinator:
         raise InputError("several hosts are joined by the commands, and not from Python.")
     return config

@@ -76,3 +76,12 @@ def real_data():
     if not folder:
         pytest.skip("JAXSOCIAL_TEST_DATA does not name a folder of real corpora")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def whole(tmp_path_factory):
+    """The workdir of every model, with a control and a report."""
+    from tests.jobs import SHORT_WALKS, job  # JAX must come after the settings above
+
+    flags = "--encoder=all", *SHORT_WALKS, "--control", "--report"
+    return job("run", tmp_path_factory.mktemp("whole"), *flags)[0]

@@ -6,6 +6,7 @@ import json
 import numpy as np
 
 import jaxsocial
+from jaxsocial.data.reads import Reads
 from jaxsocial.graph.user_graph import UserGraph
 
 
@@ -37,7 +38,7 @@ def write_corpus(folder, posts, edges=None, timelines=None):
 def read(data, task="hate", **settings):
     """The corpus, and its notes."""
     loaded = jaxsocial.load_corpus(data, task=task, **settings)
-    return loaded._inputs.corpus, " ".join(loaded.notes)
+    return loaded._data.dataset, " ".join(loaded.notes)
 
 
 def two_camps(users=120, posts=240, seed=0):
@@ -79,3 +80,15 @@ def read_predictions(workdir):
         for row in csv.DictReader(file):
             runs.setdefault((row["model"], int(row["seed"])), {})[row["id"]] = row["prediction"]
     return runs
+
+
+def data_of(posts, edges=None, reads=Reads.NOTHING, **settings):
+    """A study's data, from rows and pairs in memory."""
+    edges = edges and [{"source": source, "target": target} for source, target in edges]
+    return jaxsocial.load_corpus(posts, edges=edges, **settings)._data.having(reads)
+
+
+def flipped(posts, changes):
+    """With the other label wherever `changes` holds."""
+    other = {"normal": "hateful", "hateful": "normal"}
+    return [post | {"label": other[post["label"]]} if changes(post) else post for post in posts]

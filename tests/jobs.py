@@ -8,13 +8,17 @@ import sys
 from pathlib import Path
 
 from jaxsocial.cli import embed, run
+from jaxsocial.cli.flags import parse_flags
 from jaxsocial.data.config import DataConfig
-from jaxsocial.pipeline.encoders import probabilities
-from jaxsocial.pipeline.inputs import Inputs
+from jaxsocial.estimators.table import COMPARED, restore_model
 from jaxsocial.store.checkpoints import load_checkpoint
+from jaxsocial.study.config import StudyConfig
+from jaxsocial.study.data import StudyData
 from tests.helpers import two_camps, write_corpus
 
 POSTS, EDGES = two_camps(posts=300)
+TEST = [post for post in POSTS if post["split"] == "test"]
+PAPER_MODELS = [name for name in COMPARED if name != "vectors"]
 SMALL = {
     "run": [
         *("--seeds=6", "--max_epochs=8", "--patience=10", "--learning_rate=0.01"),
@@ -55,8 +59,17 @@ def start(command, folder, *flags, **environment):
     )
 
 
+def stored_model(workdir, encoder):
+    return restore_model(load_checkpoint(workdir / encoder / "checkpoint"))
+
+
 def stored_probabilities(workdir, encoder, split="test"):
     """From the checkpoint alone, with the split's labels."""
-    inputs = Inputs.load(DataConfig(data=str(workdir.parent / "camps")))
-    model = load_checkpoint(workdir / encoder / "checkpoint")
-    return probabilities(model, inputs.posts(split)), inputs.labels(split)
+    data = StudyData.load(DataConfig(data=str(workdir.parent / "camps")))
+    part = data.test if split == "test" else data.split.validation
+    return stored_model(workdir, encoder).probabilities(data.corpus.posts(part.rows)), part.labels
+
+
+def settings_of(*flags):
+    """The estimators' settings in a small job."""
+    return parse_flags(StudyConfig, [*SMALL["run"], *flags]).models

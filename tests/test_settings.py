@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from jaxsocial.cli.flags import parse_flags
-from jaxsocial.config.jobs import EmbedConfig, StudyConfig
 from jaxsocial.errors import InputError
+from jaxsocial.study.config import EmbedConfig, StudyConfig
 
 
 def test_keywords_give_the_settings_that_flags_do():

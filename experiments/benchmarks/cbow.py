@@ -14,14 +14,14 @@ from jaxsocial.data.config import DataConfig
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.simulate import community_edges, zipf_ranks
 from jaxsocial.embeddings.config import SocializedConfig
+from jaxsocial.embeddings.embedder import trial_of
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
 from jaxsocial.embeddings.socialized import Trainer
 from jaxsocial.embeddings.token_stream import TokenStream
 from jaxsocial.graph.user_graph import UserGraph
-from jaxsocial.pipeline.embedder import trial_of
-from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.report.text import table
 from jaxsocial.runtime.cpu import prepare_cpu
+from jaxsocial.study.data import StudyData
 
 _CONFIG, _LAMBDA = SocializedConfig(), 0.01
 _METHODS, _ROUNDS = ("w2v", "brw"), 3
@@ -33,9 +33,9 @@ Texts = tuple[Documents, np.ndarray, UserGraph]  # with each document's author
 
 
 def corpus_texts(folder: str) -> Texts:
-    inputs = Inputs.load(DataConfig(task="custom", data=folder))
-    chosen = inputs.learnable
-    return inputs.documents.select(chosen), inputs.authors[chosen], inputs.corpus.graph
+    data = StudyData.load(DataConfig(task="custom", data=folder))
+    corpus, rows = data.corpus, data.split.learnable_rows(data.corpus)
+    return corpus.documents.select(rows), corpus.authors[rows], corpus.graph
 
 
 def yelp_like_texts() -> Texts:

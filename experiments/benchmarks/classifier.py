@@ -9,11 +9,11 @@ from pyg_classifier import BILSTMS, TorchRun, torch_batches
 from sweeps import Sweep, random_problem
 from timing import in_turns, timed, titled
 
-from jaxsocial.config.jobs import ModelConfig
 from jaxsocial.data.config import DataConfig
-from jaxsocial.pipeline.inputs import Inputs
+from jaxsocial.estimators.config import ClassifierConfig
 from jaxsocial.report.text import table
 from jaxsocial.runtime.cpu import prepare_cpu
+from jaxsocial.study.data import StudyData
 from jaxsocial.training.problem import Problem
 
 _SEEDS, _ROUNDS = (10, 1), 3
@@ -29,7 +29,11 @@ def peak_flops(size: int = 2048) -> float:
 
 def useful_flops(problem: Problem) -> float:
     """Of the BiLSTM's products in one seed's epoch, forward and backward, without padding."""
-    units, words, chunks = ModelConfig().lstm_units, problem.tables["words"], problem.train.chunks
+    units, words, chunks = (
+        ClassifierConfig().lstm_units,
+        problem.tables["words"],
+        problem.train.chunks,
+    )
     tokens = sum(int(chunk.inputs.lengths.sum()) for chunk in chunks)
     distinct = sum(np.count_nonzero(chunk.rows["words"]) for chunk in chunks)
     inputs = 3 * tokens * units + (2 + words.trains) * distinct * words.values.shape[1]
@@ -66,10 +70,10 @@ def main() -> None:
     prepare_cpu()
     peak, rows = peak_flops(), []
     for folder in corpora:
-        inputs = Inputs.load(DataConfig(task="custom", data=folder))
+        data = StudyData.load(DataConfig(task="custom", data=folder))
         for words in ("frozen", "trained"):
-            problem = random_problem(inputs, trains_words=words == "trained")
-            rows += [(inputs.corpus.name, words, *figures) for figures in compare(problem, peak)]
+            problem = random_problem(data.corpus, data.split, trains_words=words == "trained")
+            rows += [(data.dataset.name, words, *figures) for figures in compare(problem, peak)]
     print(table(titled("BiLSTM + GAT", "torch", "torch_geometric"), rows, _HEADER))
     print(f"The peak is {peak / 1e9:,.0f} GFLOP/s.")
 

@@ -13,9 +13,9 @@ from timing import in_turns, titled
 
 from jaxsocial.data.config import DataConfig
 from jaxsocial.graph.user_graph import UserGraph
-from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.report.text import table
 from jaxsocial.runtime.cpu import prepare_cpu
+from jaxsocial.study.data import StudyData
 
 _SHAPE, _COPIES, _ROUNDS = SHAPES["twitter"], (1, 10, 100), 5
 
@@ -34,12 +34,12 @@ def main() -> None:
     prepare_cpu()
     with tempfile.TemporaryDirectory() as scratch:
         write_corpus(folder := Path(scratch, "simulated"), _SHAPE, 0.1)
-        inputs = Inputs.load(DataConfig(task=_SHAPE.task, data=str(folder)))
-    graphs, epochs = [among_copies(inputs.corpus.graph, copies) for copies in _COPIES], []
+        data = StudyData.load(DataConfig(task=_SHAPE.task, data=str(folder)))
+    graphs, epochs = [among_copies(data.corpus.graph, copies) for copies in _COPIES], []
     for graph in graphs:
-        # Tokenising blanks the texts of the list that it is given.
-        corpus = replace(inputs.corpus, posts=list(inputs.corpus.posts), graph=graph)
-        problem = random_problem(replace(inputs, corpus=corpus), trains_words=True)
+        authors = graph.nodes_of(data.corpus.author_ids(np.arange(len(data.corpus.documents))))
+        corpus = replace(data.corpus, graph=graph, authors=authors)
+        problem = random_problem(corpus, data.split, trains_words=True)
         sweep = Sweep(problem, seeds=2)
         sweep.compile()
         epochs.append(partial(sweep.train, problem.train.chunks))

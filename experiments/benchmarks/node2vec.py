@@ -10,7 +10,6 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 from timing import timed, titled
 
-from jaxsocial.config.jobs import ModelConfig
 from jaxsocial.data.simulate import community_edges
 from jaxsocial.embeddings.config import Node2VecConfig
 from jaxsocial.embeddings.node2vec import node2vec
@@ -18,8 +17,9 @@ from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.report.text import table
 from jaxsocial.runtime.cpu import prepare_cpu
 from jaxsocial.store.steps import Store
+from jaxsocial.users.config import UsersConfig
 
-_CONFIG, _DIMENSIONS = Node2VecConfig(n2v_epochs=1), ModelConfig().user_dimensions
+_CONFIG, _DIMENSIONS = Node2VecConfig(n2v_epochs=1), UsersConfig().user_dimensions
 _MEAN_DEGREE, _COMMUNITY_SIZE, _HOMOPHILY, _HELD_OUT_SHARE = 20, 500, 0.8, 0.1
 
 

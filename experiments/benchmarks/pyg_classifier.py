@@ -12,14 +12,14 @@ from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence
 from torch_geometric.nn import GATConv
 
-from jaxsocial.config.jobs import ModelConfig
+from jaxsocial.estimators.config import ClassifierConfig
 from jaxsocial.nn.bilstm import initial_gate_bias
 from jaxsocial.training.batches import Batch
 from jaxsocial.training.config import TrainingConfig
+from jaxsocial.training.optimiser import TABLE_SPEED
 from jaxsocial.training.problem import Problem
-from jaxsocial.training.step import TABLE_SPEED
 
-_MODEL, _TRAINING = ModelConfig(), TrainingConfig()
+_MODEL, _TRAINING = ClassifierConfig(), TrainingConfig()
 _DEVICE, _SAMPLING = "cuda" if torch.cuda.is_available() else "cpu", 16
 
 

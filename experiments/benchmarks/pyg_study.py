@@ -14,33 +14,36 @@ import numpy as np
 import torch
 from gensim.models import Word2Vec
 from pyg_classifier import TorchBatch, TorchRun, quickest_bilstm, torch_batches
+from sweeps import SETTINGS, gat_setup
 
-from jaxsocial.config.jobs import StudyConfig
 from jaxsocial.data.config import DataConfig
+from jaxsocial.data.corpus import Corpus
+from jaxsocial.data.split import Split
+from jaxsocial.embeddings.lookup import Lookup, half_whitened
 from jaxsocial.embeddings.node2vec import node2vec_epochs
 from jaxsocial.embeddings.text_vectors import word_epochs
 from jaxsocial.evaluation.metrics import Metric
-from jaxsocial.pipeline.inputs import Inputs
-from jaxsocial.pipeline.neural import chunks_of, pose
-from jaxsocial.pipeline.vectors import Vectors, frozen_users, half_whitened, with_reserved_rows
+from jaxsocial.runtime.progress import Notes
+from jaxsocial.study.config import StudyConfig
+from jaxsocial.study.data import StudyData
+from jaxsocial.training.batches import with_reserved_rows
 from jaxsocial.training.problem import Table
 from jaxsocial.training.stopping import History, patience_in_epochs
+from jaxsocial.users.source import UserVectors, frozen_lookup
 
-_CONFIG = StudyConfig()
 
-
-def word_vectors(inputs: Inputs) -> Vectors:
-    texts = inputs.documents.select(inputs.learnable)
+def word_vectors(corpus: Corpus, split: Split) -> Lookup:
+    texts = corpus.documents.select(split.learnable_rows(corpus))
     texts = texts.in_vocabulary(texts.frequent_words(2))
     sentences, epochs = list(texts.spelled()), word_epochs(texts)
     model = Word2Vec(sentences, min_count=1, epochs=epochs, workers=os.cpu_count())
     table = Table(with_reserved_rows(half_whitened(model.wv[texts.words])), trains=True)
-    return Vectors(texts.words, table)
+    return Lookup(texts.words, table)
 
 
-def user_vectors(inputs: Inputs) -> Vectors:
+def user_vectors(corpus: Corpus) -> Table:
     """node2vec with p = q = 1, whose walks NumPy draws all at once."""
-    graph, config, rng = inputs.corpus.graph, _CONFIG.node2vec, np.random.default_rng(0)
+    graph, config, rng = corpus.graph, SETTINGS.users.node2vec, np.random.default_rng(0)
     connected = np.flatnonzero(graph.degrees)
     steps = [rng.permutation(np.tile(connected, config.n2v_walks))]
     while len(steps) < config.n2v_length:
@@ -48,14 +51,15 @@ def user_vectors(inputs: Inputs) -> Vectors:
         steps.append(graph.neighbours[chosen])
     model = Word2Vec(
         np.transpose(steps).tolist(),
-        vector_size=_CONFIG.model.user_dimensions,
+        vector_size=SETTINGS.users.user_dimensions,
         window=config.n2v_window,
         sg=1,
         min_count=1,
         epochs=node2vec_epochs(graph, config),
         workers=os.cpu_count(),
     )
-    return frozen_users(inputs, "node2vec", np.array(model.wv.index_to_key), model.wv.vectors)
+    found = UserVectors(np.array(model.wv.index_to_key), model.wv.vectors)
+    return frozen_lookup(corpus, found, "node2vec", Notes()).table
 
 
 def score_and_loss(
@@ -66,17 +70,19 @@ def score_and_loss(
     return metric(labels, logs.argmax(axis=1)), -float(logs[np.arange(len(logs)), labels].mean())
 
 
-def study(inputs: Inputs, workdir: Path) -> dict[str, list[float]]:
-    model, problem = pose(inputs, _CONFIG, {}, word_vectors(inputs), user_vectors(inputs), True)
-    tested = chunks_of(model, inputs.posts("test")), inputs.labels("test")
+def study(data: StudyData, workdir: Path) -> dict[str, list[float]]:
+    corpus = data.corpus
+    setup = gat_setup(corpus, data.split, word_vectors(corpus, data.split), user_vectors(corpus))
+    problem = setup.problem(SETTINGS)
+    tested = setup.inputs.chunks(corpus.posts(data.test.rows)), data.test.labels
     splits = problem.train, problem.validation, tested
     train, validation, test = (list(torch_batches(*split)) for split in splits)
     bilstm = quickest_bilstm(problem, train)
-    patience = patience_in_epochs(_CONFIG.training.patience, len(train))
+    patience = patience_in_epochs(SETTINGS.training.patience, len(train))
     record: dict[str, list[float]] = {"epochs": [], "test": []}
-    for seed in _CONFIG.seed_numbers:
+    for seed in StudyConfig().seed_numbers:
         run, history, rng = TorchRun(problem, bilstm, seed), History(), np.random.default_rng(seed)
-        while history.epochs_left(patience, _CONFIG.training.max_epochs):
+        while history.epochs_left(patience, SETTINGS.training.max_epochs):
             run.train([train[batch] for batch in rng.permutation(len(train))])
             history.add(*score_and_loss(run, validation, problem.metric))
             if history.best_epoch == history.epochs:
@@ -94,7 +100,7 @@ def main() -> None:
         parser.add_argument(flag, required=True)
     flags = parser.parse_args()
     workdir = Path(flags.workdir)
-    record = study(Inputs.load(DataConfig(task=flags.task, data=flags.data)), workdir)
+    record = study(StudyData.load(DataConfig(task=flags.task, data=flags.data)), workdir)
     (workdir / "results.json").write_text(json.dumps({"models": {"gat": record}}))
 
 

@@ -17,19 +17,19 @@ from processes import own_peak_gigabytes
 from sweeps import Sweep, random_problem
 from timing import timed
 
-from jaxsocial.config.jobs import ModelConfig
 from jaxsocial.data.config import DataConfig
 from jaxsocial.embeddings.config import Node2VecConfig, SocializedConfig
+from jaxsocial.embeddings.embedder import Embedder, trial_of
 from jaxsocial.embeddings.node2vec import node2vec
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
 from jaxsocial.embeddings.socialized import train_socialized
 from jaxsocial.embeddings.token_stream import TokenStream
-from jaxsocial.pipeline.embedder import Embedder, trial_of
-from jaxsocial.pipeline.inputs import Inputs
 from jaxsocial.runtime.cpu import prepare_cpu
 from jaxsocial.runtime.interrupts import handling_signals
 from jaxsocial.store.steps import Store
+from jaxsocial.study.data import StudyData
 from jaxsocial.training.groups import Runner
+from jaxsocial.users.config import UsersConfig
 
 Result = TypeVar("Result")
 _LAMBDA, _WARM_UP_CHUNKS, _TIMED_CHUNKS = 0.01, 10, 400
@@ -64,27 +64,30 @@ class ShortStream(TokenStream):
             yield chunk
 
 
-def paper_a(inputs: Inputs, record: Record) -> None:
-    config, dimensions = Node2VecConfig(n2v_walks=1, n2v_epochs=1), ModelConfig().user_dimensions
-    graph = inputs.corpus.graph
+def paper_a(data: StudyData, record: Record) -> None:
+    config, dimensions = Node2VecConfig(n2v_walks=1, n2v_epochs=1), UsersConfig().user_dimensions
+    graph = data.corpus.graph
     record.stage("node2vec, one walk each", lambda: node2vec(graph, dimensions, config, 0, Store()))
-    problem = record.stage("Batches", lambda: random_problem(inputs, trains_words=True))
+    problem = record.stage(
+        "Batches", lambda: random_problem(data.corpus, data.split, trains_words=True)
+    )
     sweep = Sweep(problem, seeds=2)
     sweep.compile()
     record.stage("GAT epoch, two seeds", lambda: sweep.train(problem.train.chunks))
 
 
-def paper_b(inputs: Inputs, record: Record) -> None:
+def paper_b(data: StudyData, record: Record) -> None:
     config = SocializedConfig()
     with tempfile.TemporaryDirectory() as workdir:
-        embedder = Embedder(inputs, config, Runner(Store(Path(workdir))))
+        runner = Runner(Store(Path(workdir)))
+        embedder = Embedder(data.corpus, data.split, config)
         whole = record.stage("Vocabulary", lambda: embedder.stream)
         stream = ShortStream(whole.documents, whole.counts, whole.subsampling)
         graph, authors = embedder.graph, embedder.authors
         pairs = SocialPairs(METHODS["brw"], config, graph, embedder.has_vector, authors)
         with contextlib.suppress(KeyboardInterrupt), handling_signals():
             trials = [trial_of(config, 0, _LAMBDA)]
-            train_socialized(stream, pairs, trials, 0, "brw", embedder.runner)
+            train_socialized(stream, pairs, trials, 0, "brw", runner)
     seconds = stream.clock[-1] - stream.clock[_WARM_UP_CHUNKS]
     epoch = seconds * stream.expected_chunks / _TIMED_CHUNKS
     record.add("SR-BRW epoch, from a part", epoch)
@@ -102,14 +105,14 @@ def main() -> None:
     flags = parser.parse_args()
     prepare_cpu()
     record, config = Record(), DataConfig(task=SHAPES[flags.shape].task, data=flags.corpus)
-    inputs = record.stage("Reading", lambda: Inputs.load(config))
-    documents = record.stage("Digest and tokens", lambda: inputs.documents)
-    graph = record.stage("Statistics", inputs.describe)["graph"]
+    data = record.stage("Reading", lambda: StudyData.load(config))
+    documents = record.stage("Digest and tokens", lambda: data.corpus.documents)
+    graph = record.stage("Statistics", data.describe)["graph"]
     record.facts.append(
         f"{graph['nodes']:,} users, {graph['edges']:,} edges, a highest degree of "
         f"{graph['max_degree']:,}, {len(documents):,} posts, {len(documents.tokens):,} words."
     )
-    (paper_a if flags.shape == "twitter" else paper_b)(inputs, record)
+    (paper_a if flags.shape == "twitter" else paper_b)(data, record)
     Path(flags.output).write_text(json.dumps(vars(record)))
 
 

@@ -7,42 +7,41 @@ import jax
 import numpy as np
 from timing import timed
 
-from jaxsocial.config.jobs import StudyConfig
-from jaxsocial.pipeline.inputs import Inputs
-from jaxsocial.pipeline.neural import pose
-from jaxsocial.pipeline.vectors import USER_SCALE, WORD_SCALE, Vectors, with_reserved_rows
-from jaxsocial.training.batches import Batch
+from jaxsocial.data.corpus import Corpus
+from jaxsocial.data.split import Split
+from jaxsocial.embeddings.lookup import USER_SCALE, WORD_SCALE, Lookup
+from jaxsocial.estimators.classifier.estimator import trials_of
+from jaxsocial.estimators.classifier.setup import Setup, attending_side, words_side
+from jaxsocial.estimators.config import ModelsConfig
+from jaxsocial.training.batches import Batch, with_reserved_rows
 from jaxsocial.training.problem import Problem, ProblemOnDevices, Table
-from jaxsocial.training.step import Trial
 
-_CONFIG, _WORD_DIMENSIONS = StudyConfig(), 100
+SETTINGS, _WORD_DIMENSIONS = ModelsConfig(), 100
 
 
-def random_problem(inputs: Inputs, trains_words: bool) -> Problem:
+def gat_setup(corpus: Corpus, split: Split, words: Lookup, users: Table) -> Setup:
+    text = words_side(words, SETTINGS.classifier.max_tokens)
+    return Setup(corpus, split, text, attending_side(SETTINGS, users, corpus, split, seed=0))
+
+
+def random_problem(corpus: Corpus, split: Split, trains_words: bool) -> Problem:
     """With random vectors, since their values do not change a step's work."""
-    rng, users = np.random.default_rng(0), inputs.corpus.graph.users
-    words = inputs.posts("train").documents.frequent_words(2)
+    rng = np.random.default_rng(0)
+    vocabulary = corpus.documents.select(split.train.rows).frequent_words(2)
 
-    def vectors(names: Sequence[str], scale: float, dimensions: int, trains: bool) -> Vectors:
-        values = scale * rng.standard_normal((len(names), dimensions), np.float32)
-        return Vectors(names, Table(with_reserved_rows(values), trains))
+    def table(rows: int, scale: float, dimensions: int, trains: bool) -> Table:
+        values = scale * rng.standard_normal((rows, dimensions), np.float32)
+        return Table(with_reserved_rows(values), trains)
 
-    return pose(
-        inputs,
-        _CONFIG,
-        cell={},
-        words=vectors(words, WORD_SCALE, _WORD_DIMENSIONS, trains_words),
-        users=vectors(users, USER_SCALE, _CONFIG.model.user_dimensions, trains=False),
-        attends=True,
-    )[1]
+    words = table(len(vocabulary), WORD_SCALE, _WORD_DIMENSIONS, trains_words)
+    users = table(len(corpus.graph.users), USER_SCALE, SETTINGS.users.user_dimensions, False)
+    return gat_setup(corpus, split, Lookup(vocabulary, words), users).problem(SETTINGS)
 
 
 class Sweep:
     def __init__(self, problem: Problem, seeds: int) -> None:
         self._chunks, self._placed = problem.train.chunks, ProblemOnDevices(problem, seeds)
-        training = _CONFIG.training
-        settings = training.learning_rate, training.dropout, _CONFIG.model.word_dropout, training.l2
-        self._state = self._placed.start([Trial(seed, *settings) for seed in range(seeds)])
+        self._state = self._placed.start(trials_of(SETTINGS, range(seeds)))
 
     def compile(self) -> float:
         """The seconds that compiling took: those of each shape's first chunk beyond its second."""

@@ -1,1 +1,1 @@
-"""Flags in, one pipeline call, tables out."""
+"""Flags in, one call, tables out."""

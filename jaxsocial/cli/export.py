@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from jaxsocial.cli.command import run_command
 from jaxsocial.cli.help import Usage
-from jaxsocial.config.uses import ExportConfig
+from jaxsocial.serving.config import ExportConfig
 
 _USAGE = Usage(__doc__, examples=["jaxsocial export --workdir=study --encoder=gat --output=model"])
 
@@ -15,6 +15,6 @@ def main(arguments: Sequence[str]) -> int:
 
 def _export(config: ExportConfig) -> None:
     config.require("output")
-    from jaxsocial.pipeline.export import export_model
+    from jaxsocial.serving.export import export_model
 
     print(f"Read {export_model(config) / 'MODEL_CARD.md'} before you pass the folder on.")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from jaxsocial.cli.command import run_command
 from jaxsocial.cli.help import Usage
-from jaxsocial.config.uses import PredictConfig
 from jaxsocial.runtime.config import RuntimeConfig
+from jaxsocial.serving.config import PredictConfig
 
 _USAGE = Usage(
     __doc__,
@@ -24,7 +24,7 @@ def main(arguments: Sequence[str]) -> int:
 def _predict(config: PredictConfig) -> None:
     config.require("posts", "output")
     from jaxsocial.cli.job import joined_job
-    from jaxsocial.pipeline.prediction import Prediction
+    from jaxsocial.serving.prediction import Prediction
 
     edges = Path(config.edges).expanduser() if config.edges else None
     with joined_job(RuntimeConfig()):

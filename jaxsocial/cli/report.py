@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from jaxsocial.cli.command import run_command
 from jaxsocial.cli.help import Usage
-from jaxsocial.config.uses import ReportConfig
+from jaxsocial.report.config import ReportConfig
 
 _USAGE = Usage(
     __doc__,
@@ -18,6 +18,6 @@ def main(arguments: Sequence[str]) -> int:
 
 def _report(config: ReportConfig) -> None:
     config.require()
-    from jaxsocial.pipeline.reporting import write_report
+    from jaxsocial.report.writing import write_report
 
     print(*write_report(config), sep="\n")

@@ -1,83 +1,82 @@
-"""Posts, their authors' graph and timelines: what every job starts from."""
+"""Posts, their authors and the graph, with no label and no split."""
 
-import hashlib
-import itertools
-import json
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxsocial.graph.user_graph import UserGraph
-from jaxsocial.runtime.allocator import release_freed_memory
+from jaxsocial.data.documents import Documents
+from jaxsocial.graph.arcs import mutual_arcs
+from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
+from jaxsocial.runtime.progress import Notes
 
-SPLITS = ("train", "validation", "test")
-_TEXTS_BETWEEN_RELEASES, _MOST_TEXTS_KEPT = 500_000, 50_000
 
+class Posts(NamedTuple):
+    """All that a model may see of the posts that it classifies."""
 
-class Post(NamedTuple):
-    id: str
-    text: str
-    author: str | None = None
-    label: str | None = None
-    split: str | None = None
-    time: str | None = None  # as written, and read only to split by it
-    topic: str | None = None
+    documents: Documents
+    authors: Sequence[str | None]
+    texts: Sequence[str] | None = None
+    topics: Sequence[str | None] | None = None
+    memo: dict[Any, np.ndarray] | None = None
+
+    def remember(self, key: Any, compute: Callable[[], np.ndarray]) -> np.ndarray:
+        """For what is costly, depends on the texts alone, and is read by several models."""
+        memo = {} if self.memo is None else self.memo
+        if key not in memo:
+            memo[key] = compute()
+        return memo[key]
 
 
 @dataclass(frozen=True)
 class Corpus:
-    name: str
-    classes: tuple[str, ...]
-    posts: list[Post]  # each with a label and a split
-    timelines: list[Post]  # unlabelled, and free of validation and test posts
+    """A row is a position among the posts, which the timelines' unlabelled posts follow."""
+
+    documents: Documents  # for each row
+    authors: np.ndarray  # for each row: a node of `graph`, or UNKNOWN_USER
     graph: UserGraph  # has every author, with or without edges
-    simulated: bool = False
-    posts_file: str | None = None
-    ties: np.ndarray | None = None  # the edges' direction and weight, if a job has asked for them
+    post_count: int
+    keep_hashtags: bool = False
+    texts: Sequence[str] | None = None  # for each post, on request
+    topics: Sequence[str | None] | None = None  # likewise
+    arc_weights: np.ndarray | None = None  # likewise; see graph/arcs.py
+    _memos: dict[bytes, dict] = field(default_factory=dict)
 
-    @cached_property
-    def labels(self) -> np.ndarray:
-        """Each post's position in `classes`."""
-        positions: dict[str | None, int] = {name: i for i, name in enumerate(self.classes)}
-        return np.array([positions[post.label] for post in self.posts], dtype=np.int32)
+    @property
+    def post_rows(self) -> np.ndarray:
+        return np.arange(self.post_count)
 
-    @cached_property
-    def authors(self) -> np.ndarray:
-        """Each post's node in `graph`, or UNKNOWN_USER."""
-        return self.graph.nodes_of(post.author for post in self.posts)
+    @property
+    def timeline_rows(self) -> np.ndarray:
+        return np.arange(self.post_count, len(self.documents))
 
-    @cached_property
-    def splits(self) -> dict[str, np.ndarray]:
-        """The positions of each split's posts."""
-        return {
-            split: np.flatnonzero([post.split == split for post in self.posts]) for split in SPLITS
-        }
+    @property
+    def arc_weights_or_ones(self) -> np.ndarray:
+        return mutual_arcs(self.graph) if self.arc_weights is None else self.arc_weights
 
-    def give_up_texts(self) -> Iterator[str]:
-        """The posts' texts, then the timelines'. They are most of its size, and so are blanked.
+    def posts(self, rows: np.ndarray) -> Posts:
+        chosen = rows.tolist()
+        return Posts(
+            self.documents.select(rows),
+            self.author_ids(rows),
+            None if self.texts is None else [self.texts[row] for row in chosen],
+            None if self.topics is None else [self.topics[row] for row in chosen],
+            self._memos.setdefault(rows.tobytes(), {}),
+        )
 
-        Test posts keep theirs, for the report.
-        """
-        _ = self.digest
-        shown = set(self.splits["test"][:_MOST_TEXTS_KEPT].tolist())
-        for posts in (self.posts, self.timelines):
-            for position, post in enumerate(posts):
-                if post.split != "test" or position not in shown:
-                    posts[position] = post._replace(text="")
-                yield post.text
-                if position % _TEXTS_BETWEEN_RELEASES == _TEXTS_BETWEEN_RELEASES - 1:
-                    release_freed_memory()
+    def author_ids(self, rows: np.ndarray) -> list[str | None]:
+        users, nodes = self.graph.users, self.authors[rows].tolist()
+        return [None if node == UNKNOWN_USER else users[node] for node in nodes]
 
-    @cached_property
-    def digest(self) -> str:
-        """Names the content, whatever files it came from."""
-        digest = hashlib.sha256()
-        for part in (self.posts, self.timelines, self.graph.users):
-            for item in itertools.chain([len(part)], part):
-                digest.update(json.dumps(item[:5] if isinstance(item, Post) else item).encode())
-        for array in (self.graph.offsets, self.graph.neighbours):
-            digest.update(array.astype("<i4").tobytes())
-        return digest.hexdigest()
+    def with_author(self, rows: np.ndarray) -> np.ndarray:
+        return rows[self.authors[rows] != UNKNOWN_USER]
+
+    def note_truncation(self, max_tokens: int, notes: Notes) -> None:
+        lengths = self.documents.lengths[: self.post_count]
+        if cut := int(np.sum(lengths > max_tokens)):
+            lost = np.sum(np.maximum(lengths - max_tokens, 0)) / lengths.sum()
+            notes.add(
+                f"{cut:,} of {len(lengths):,} posts are truncated at --max_tokens={max_tokens}: "
+                f"the neural models do not read {lost:.1%} of all tokens."
+            )

@@ -1,17 +1,18 @@
-"""From a corpus's tables to a Corpus."""
+"""From a corpus's tables to a Dataset."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from jaxsocial.data.compression import format_of
 from jaxsocial.data.config import DataConfig
-from jaxsocial.data.corpus import SPLITS, Corpus, Post
+from jaxsocial.data.dataset import SPLITS, Dataset, Post
 from jaxsocial.data.edge_weights import read_arc_weights
 from jaxsocial.data.edges import read_graph
 from jaxsocial.data.posts import read_posts, read_timelines
+from jaxsocial.data.reads import Reads
 from jaxsocial.data.resplitting import resplit
-from jaxsocial.data.splits import split_posts
+from jaxsocial.data.seeded_splits import split_posts
 from jaxsocial.data.tables.table import DELIMITED, FORMATS, JSON_LINES, Source
 from jaxsocial.data.tasks import TASKS
 from jaxsocial.errors import InputError
@@ -25,16 +26,16 @@ _PREFERRED = {"posts": JSON_LINES, "timelines": JSON_LINES, "edges": DELIMITED}
 
 
 @pausing_collection()
-def read_corpus(
+def read_dataset(
     name: str,
     tables: Mapping[str, Source],
     config: DataConfig,
     notes: Notes,
-    extras: Set[str] = frozenset(),
-) -> Corpus:
+    reads: Reads = Reads.NOTHING,
+) -> Dataset:
     """A corpus with no label at all is returned with no posts, and all its texts as timelines."""
     task, seed, reading = config.task, config.data_seed, config.reading
-    everything = read_posts(tables["posts"], config, notes, "topics" in extras)
+    everything = read_posts(tables["posts"], config, notes, Reads.TOPIC in reads)
     posts = [post for post in everything if post.label is not None]
     timelines = [post for post in everything if post.label is None]
     if posts and timelines:
@@ -56,11 +57,12 @@ def read_corpus(
         graph = read_graph(tables["edges"], authors, reading, notes, labelled)
     else:
         graph = UserGraph.without_edges(authors)
-    ties = None
-    if "ties" in extras and graph.edge_count:
-        ties = read_arc_weights(tables["edges"], graph, reading, notes, "weights" in extras)
+    arc_weights = None
+    if reads & (Reads.DIRECTION | Reads.WEIGHTS) and graph.edge_count:
+        weighted = Reads.WEIGHTS in reads
+        arc_weights = read_arc_weights(tables["edges"], graph, reading, notes, weighted)
     file = str(tables["posts"].resolve()) if isinstance(tables["posts"], Path) else None
-    return Corpus(name, classes, posts, timelines, graph, posts_file=file, ties=ties)
+    return Dataset(name, classes, posts, timelines, graph, posts_file=file, arc_weights=arc_weights)
 
 
 def find_tables(path: Path, given: Mapping[str, Source], notes: Notes) -> dict[str, Source]:

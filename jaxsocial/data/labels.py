@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from jaxsocial.data.config import PostColumnsConfig
-from jaxsocial.data.corpus import SPLITS
+from jaxsocial.data.dataset import SPLITS
 from jaxsocial.data.tables.records import Record
 from jaxsocial.data.tasks import TASKS, canonical_label
 

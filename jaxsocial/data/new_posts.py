@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from jaxsocial.data.config import TablesConfig
-from jaxsocial.data.corpus import Post
+from jaxsocial.data.dataset import Post
 from jaxsocial.data.labels import Labels
 from jaxsocial.data.posts import text_of, topic_of
 from jaxsocial.data.tables.headers import Columns, plain

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from jaxsocial.data.config import DataConfig
-from jaxsocial.data.corpus import Post
+from jaxsocial.data.dataset import Post
 from jaxsocial.data.labels import Labels, split_of
 from jaxsocial.data.tables.headers import Columns, plain
 from jaxsocial.data.tables.records import MISSING_VALUES, Record, refuse_zeroed_ids

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from jaxsocial.data.config import DataConfig
-from jaxsocial.data.corpus import Post
+from jaxsocial.data.dataset import Post
 from jaxsocial.data.times import seconds_of
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxsocial.data.corpus import Corpus, Post
-from jaxsocial.data.splits import split_posts
+from jaxsocial.data.dataset import Dataset, Post
+from jaxsocial.data.seeded_splits import split_posts
 from jaxsocial.data.tasks import TASKS
 from jaxsocial.errors import InputError
 from jaxsocial.graph.user_graph import UserGraph
@@ -28,7 +28,7 @@ _COMMON_WORDS, _CUES_PER_CLASS = 1500, 25
 _OWN_CUE_RATE, _STRAY_CUE_RATE = 0.12, 0.03
 
 
-def simulate_community(task: str, homophily: float | None, seed: int) -> Corpus:
+def simulate_community(task: str, homophily: float | None, seed: int) -> Dataset:
     """Each user leans to one label, which shows faintly in their words and in their friends."""
     if task not in COMMUNITIES:
         raise InputError(f"--task={task} needs --data. The other tasks can be simulated.")
@@ -61,7 +61,9 @@ def simulate_community(task: str, homophily: float | None, seed: int) -> Corpus:
         homophily=default_homophily if homophily is None else homophily,
     )
     graph = UserGraph.from_pairs(users, pairs)
-    return Corpus(f"simulated-{task}", classes, split_posts(posts, seed), [], graph, simulated=True)
+    return Dataset(
+        f"simulated-{task}", classes, split_posts(posts, seed), [], graph, simulated=True
+    )
 
 
 def community_edges(

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from jaxsocial.data.corpus import Corpus, Post
+from jaxsocial.data.dataset import Dataset, Post
+from jaxsocial.data.seeded_splits import split_posts
 from jaxsocial.data.simulate import community_edges, zipf_ranks
-from jaxsocial.data.splits import split_posts
 from jaxsocial.data.tasks import TASKS
 from jaxsocial.graph.user_graph import UserGraph
 
@@ -15,7 +15,7 @@ _MOOD_RATE, _DIALECT_RATE, _SHARE_IN_OWN_DIALECT = 0.3, 0.12, 0.5
 _GENEROSITY = np.array([-1, 0, 1])
 
 
-def simulate_reviewers(homophily: float | None, seed: int) -> Corpus:
+def simulate_reviewers(homophily: float | None, seed: int) -> Dataset:
     """Friends share a dialect, in which the same words stand for more stars or for fewer.
 
     One review shows its dialect only faintly, and most users write little.
@@ -40,7 +40,9 @@ def simulate_reviewers(homophily: float | None, seed: int) -> Corpus:
     homophily = _HOMOPHILY if homophily is None else homophily
     pairs = community_edges(rng, dialects, popularity, _MEAN_DEGREE, homophily)
     graph, classes = UserGraph.from_pairs(users, pairs), TASKS["ratings"].labels
-    return Corpus("simulated-ratings", classes, split_posts(posts, seed), [], graph, simulated=True)
+    return Dataset(
+        "simulated-ratings", classes, split_posts(posts, seed), [], graph, simulated=True
+    )
 
 
 def _review(rng: np.random.Generator, mood: int, dialect: int) -> str:

@@ -1,13 +1,14 @@
 """What --data may name: nothing, a file, a folder or a public corpus."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from jaxsocial.data.config import DataConfig
-from jaxsocial.data.corpus import Corpus
-from jaxsocial.data.folder import find_tables, read_corpus
+from jaxsocial.data.dataset import Dataset
+from jaxsocial.data.folder import find_tables, read_dataset
 from jaxsocial.data.importers.public import CORPORA, public_folder
+from jaxsocial.data.reads import Reads
 from jaxsocial.data.resplitting import resplit
 from jaxsocial.data.simulate import simulate_community
 from jaxsocial.data.simulate_reviews import simulate_reviewers
@@ -18,13 +19,13 @@ from jaxsocial.runtime.progress import Notes
 from jaxsocial.store.cache import cache_of_this_host
 
 
-def load_corpus(
+def load_dataset(
     config: DataConfig,
     cache: str | None,
     frames: Mapping[str, Frame],
     notes: Notes,
-    extras: Set[str],
-) -> Corpus:
+    reads: Reads,
+) -> Dataset:
     """`frames` stand in for the files of their roles."""
     if config.data is None:
         notes.add("No --data was given: this is SIMULATED data, and no evidence about anything.")
@@ -41,12 +42,12 @@ def load_corpus(
     }
     given |= frames
     if "posts" in frames:
-        return read_corpus("data frame", given, config, notes, extras)
+        return read_dataset("data frame", given, config, notes, reads)
     path = Path(config.data).expanduser()
     if not path.exists():
         path = _public(config.data, config, cache, notes)
     name = path.resolve().name if path.is_dir() else path.name.partition(".")[0]
-    return read_corpus(name, find_tables(path, given, notes), config, notes, extras)
+    return read_dataset(name, find_tables(path, given, notes), config, notes, reads)
 
 
 def _public(written: str, config: DataConfig, cache: str | None, notes: Notes) -> Path:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from dateutil import parser
 
-from jaxsocial.data.corpus import Post
+from jaxsocial.data.dataset import Post
 from jaxsocial.errors import InputError
 
 _DAY_AND_MONTH = re.compile(r"\b(?<![./-])(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}\b")

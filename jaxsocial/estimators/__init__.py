@@ -1,1 +1,1 @@
-"""What can be fitted on a split, and the table that names it."""
+"""One file for each thing that can be fitted, and the table that names them."""

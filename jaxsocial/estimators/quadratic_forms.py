@@ -3,6 +3,7 @@
 What is kept is a quadratic form for each class, and not the examples that a kernel would need.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy import linalg
 # With this beside a unit vector, the kernel (x·y + ½)² weighs single features as much as pairs.
 _CONSTANT = 0.5**0.5
 _PENALTY, _COMPONENTS, _BLOCK = 3.0, 512, 10_000
+_STORED = "centre", "spread", "components", "forms"
 
 
 class Quadratic(NamedTuple):
@@ -20,13 +22,20 @@ class Quadratic(NamedTuple):
     forms: np.ndarray  # [classes, components + 1, components + 1]
 
     def scores(self, features: np.ndarray) -> np.ndarray:
-        """How far each class's chance is from its usual share."""
+        """How far each class's probability is from its usual share."""
         points = self.points(features.astype(float))
         return np.column_stack([np.sum(points @ form * points, axis=1) for form in self.forms])
 
     def points(self, features: np.ndarray) -> np.ndarray:
         projected = _unit((features - self.centre) / self.spread) @ self.components
         return np.pad(projected, ((0, 0), (0, 1)), constant_values=_CONSTANT)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return dict(zip(_STORED, self, strict=True))
+
+    @classmethod
+    def restore(cls, arrays: Mapping[str, np.ndarray]) -> "Quadratic":
+        return cls(*(arrays[key] for key in _STORED))
 
 
 def fit_quadratic(features: np.ndarray, labels: np.ndarray, classes: int) -> Quadratic:

@@ -1,5 +1,6 @@
 """Joins models' probabilities into calibrated ones, and weights decisions for a metric."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,13 @@ class Pool(NamedTuple):
     def probabilities(self, logs: np.ndarray) -> np.ndarray:
         """From [models, ..., classes]."""
         return softmax(np.tensordot(self.weights, logs, 1) + self.bias, axis=-1)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {"weights": self.weights, "bias": self.bias}
+
+    @classmethod
+    def restore(cls, arrays: Mapping[str, np.ndarray]) -> "Pool":
+        return cls(arrays["weights"], arrays["bias"])
 
 
 def log_probabilities(probabilities: np.ndarray) -> np.ndarray:

@@ -1,17 +1,26 @@
 """Chooses which candidates join an ensemble, by cross-validation within the validation posts."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 
 from jaxsocial.evaluation.metrics import Metric
 from jaxsocial.evaluation.pooling import Pool, decision_weights_for, fit_pool
+from jaxsocial.evaluation.significance import present
 
 _FOLDS, _LEAST_SHARE = 5, 0.04
 _SIZE_PENALTY, _VARIANCE_PENALTY = 5.0, 20.0
 # A one-sided test at 5%.
 _LEAST_T = 1.645
+
+
+def best_on_validation(models: Mapping[str, Any], among: Sequence[str]) -> str | None:
+    """By their records in results.json. In a tie, the later one."""
+    names = [name for name in reversed(among) if name in models]
+    return max(names, key=lambda n: fmean(present(models[n]["validation"])), default=None)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The undirected, unweighted graph of users, in compressed sparse rows."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -47,6 +47,13 @@ class UserGraph:
     def stored_key(self) -> dict[str, Any]:
         return {"users": self.users, "offsets": self.offsets, "neighbours": self.neighbours}
 
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {"offsets": self.offsets, "neighbours": self.neighbours}
+
+    @classmethod
+    def restore(cls, users: Sequence[str], arrays: Mapping[str, np.ndarray]) -> "UserGraph":
+        return cls(users, arrays["offsets"], arrays["neighbours"])
+
     @cached_property
     def degrees(self) -> np.ndarray:
         return np.diff(self.offsets)
@@ -82,9 +89,12 @@ class UserGraph:
         """Every edge once from each end."""
         return np.repeat(np.arange(len(self.users), dtype=np.int32), self.degrees), self.neighbours
 
+    def node_of(self, user: str | None) -> int:
+        return self._nodes.get(user, UNKNOWN_USER)
+
     def nodes_of(self, users: Iterable[str | None]) -> np.ndarray:
         """Each user's node, or UNKNOWN_USER."""
-        return np.array([self._nodes.get(user, UNKNOWN_USER) for user in users], dtype=np.int32)
+        return np.array([self.node_of(user) for user in users], dtype=np.int32)
 
     @cached_property
     def _nodes(self) -> dict[str | None, int]:

@@ -1,35 +1,50 @@
 """Paper A's classifier (§3.1): a text vector and an author vector, fused late."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import jraph
-from jax.typing import ArrayLike
 
+from jaxsocial.nn.contact_attention import ContactAttention, ContactEdges
 from jaxsocial.nn.dropout import Noise, drop_features, drop_words
 from jaxsocial.nn.fused_bilstm import encode_tokens
 from jaxsocial.nn.gat import GraphAttention
+from jaxsocial.nn.transformer import Transformer, TransformerShape
+
+ENCODER = "encoder"  # the name of a pretrained transformer among the layers
+SUBWORDS = "pieces"  # the stored name of its table
+_SHARE_WITHOUT_AUTHOR = 0.25
 
 
 class PostInputs(NamedTuple):
-    tokens: ArrayLike  # [posts, steps]: positions among the batch's word vectors
-    lengths: ArrayLike  # [posts]
-    authors: ArrayLike | None = None  # [posts]: positions among the batch's user vectors
+    """A classifier has the parts whose inputs are there. The paper's has the first four."""
+
+    tokens: Any  # [posts, steps]: positions among the batch's word or subword vectors
+    lengths: Any  # [posts]
+    authors: Any = None  # [posts]: positions among the batch's user vectors
     graph: jraph.GraphsTuple | None = None  # edges between those positions; no nodes
+    segments: Any = None  # [posts, steps], for a transformer that trains
+    features: Any = None  # [posts, width], from a frozen one
+    topics: Any = None  # [posts]: counted from 1, with 0 for one that training did not have
+    near: ContactEdges | None = None  # from each post to its author's contacts, in place of `graph`
+    far: ContactEdges | None = None  # from those to theirs. `near` then points at the rows of this
+    own_labels: Any = None  # [posts, classes + 1]
+    informed: Any = None  # [posts]: 0 where nothing is known of the author
 
 
 class Output(NamedTuple):
     logits: jax.Array
-    attention: jax.Array | None = None
+    attention: jax.Array | None = None  # [edges, heads], or for contacts [posts, places, heads]
 
 
 class SocialClassifier(nn.Module):
     """Eq. 1: ŷ = softmax(W₂·ReLU(W₁·(l ‖ s))).
 
-    s is absent without authors, the author's vector without a graph, and the GAT's with one.
+    s is absent without authors, the author's vector without a graph, and the GAT's with one. The
+    options that have a default go beyond the paper.
     """
 
     classes: int
@@ -37,22 +52,88 @@ class SocialClassifier(nn.Module):
     hidden_units: int
     gat_units: int
     gat_heads: int
+    transformer: TransformerShape | None = None  # trains, in place of the BiLSTM
+    topics: int = 0
+    dynamic: bool = False  # GATv2's score
+    post_query: bool = False  # attention depends on the post
+    fallback: bool = False  # the text has an answer of its own, which a gate lets s correct
 
     @nn.compact
     def __call__(
         self, vectors: Mapping[str, jax.Array], inputs: PostInputs, noise: Noise | None = None
     ) -> Output:
-        tokens, lengths = jnp.asarray(inputs.tokens), jnp.asarray(inputs.lengths)
+        text = self._text(vectors, inputs, noise)
+        within_topic = self._topic_layer(inputs, width := text.shape[1])
+        if inputs.authors is None:
+            return Output(self._head(within_topic(drop_features(text, noise)))[0])
+        query = within_topic(text) if self.post_query else None
+        social, attention = self._social(vectors, inputs, query)
+        features = drop_features(jnp.hstack([text, social]), noise)
+        text = within_topic(features[:, :width])
+        logits, hidden = self._head(jnp.hstack([text, features[:, width:]]))
+        if self.fallback:
+            logits = self._head(text, "text_")[0] + self._trust(hidden, inputs, noise) * logits
+        return Output(logits, attention)
+
+    def _head(self, features: jax.Array, prefix: str = "") -> tuple[jax.Array, jax.Array]:
+        hidden = jax.nn.relu(nn.Dense(self.hidden_units, name=f"{prefix}hidden")(features))
+        return nn.Dense(self.classes, name=f"{prefix}output")(hidden), hidden
+
+    def _text(
+        self, vectors: Mapping[str, jax.Array], inputs: PostInputs, noise: Noise | None
+    ) -> jax.Array:
+        if inputs.features is not None:
+            return inputs.features
+        if self.transformer:
+            encoder = Transformer(self.transformer, name=ENCODER)
+            key = jax.random.fold_in(noise.key, 4) if noise else None
+            subwords = vectors[SUBWORDS][inputs.tokens]
+            return encoder(subwords, inputs.segments, inputs.lengths, key).features
         words = drop_words(vectors["words"], noise)
-        features = encode_tokens(self.lstm_units, "bilstm", words, tokens, lengths).final
-        attention = None
-        if inputs.authors is not None:
-            users = vectors["users"]
+        tokens, lengths = jnp.asarray(inputs.tokens), jnp.asarray(inputs.lengths)
+        return encode_tokens(self.lstm_units, "bilstm", words, tokens, lengths).final
+
+    def _topic_layer(self, inputs: PostInputs, width: int) -> Callable[[jax.Array], jax.Array]:
+        """Each topic rescales the text's features, since it may change what a word means."""
+        if not self.topics:
+            return lambda text: text
+        topic = jax.nn.one_hot(inputs.topics - 1, self.topics)
+        gains = 1 + _silent_layer(width, "topic")(topic)
+        return lambda text: jnp.hstack([text * gains, topic])
+
+    def _social(
+        self, vectors: Mapping[str, jax.Array], inputs: PostInputs, query: jax.Array | None
+    ) -> tuple[jax.Array, Any]:
+        users, attention = vectors["users"], None
+        if inputs.near is None:
             if inputs.graph is not None:
-                # The padding node and at most one author for each post come first.
-                targets = min(len(tokens) + 1, len(users))
                 layer = GraphAttention(self.gat_units, self.gat_heads, name="gat")
+                # The padding node and at most one author for each post come first.
+                targets = min(len(inputs.lengths) + 1, len(users))
                 users, attention = layer(inputs.graph._replace(nodes=users), targets)
-            features = jnp.concatenate([features, users[inputs.authors]], axis=-1)
-        hidden = nn.Dense(self.hidden_units, name="hidden")(drop_features(features, noise))
-        return Output(nn.Dense(self.classes, name="output")(jax.nn.relu(hidden)), attention)
+            return users[inputs.authors], attention
+
+        def attending(name: str) -> ContactAttention:
+            return ContactAttention(self.gat_units, self.gat_heads, self.dynamic, name=name)
+
+        nodes = jnp.hstack([users, vectors["history"]]) if "history" in vectors else users
+        if inputs.far is not None:
+            own = nn.Dense(self.gat_units, name="own")(nodes)[inputs.far.positions[:, 0]]
+            nodes = jnp.hstack([own, attending("far")(nodes, inputs.far)[0]])
+        social, attention = attending("near")(nodes, inputs.near, query)
+        if inputs.own_labels is not None:
+            social += _silent_layer(social.shape[1], "own_labels")(inputs.own_labels)
+        return social, attention
+
+    def _trust(self, hidden: jax.Array, inputs: PostInputs, noise: Noise | None) -> jax.Array:
+        trust = inputs.informed[:, None] * nn.sigmoid(nn.Dense(1, name="gate")(hidden))
+        if noise:
+            # So that the text's own answer is trained to stand alone.
+            key = jax.random.fold_in(noise.key, 3)
+            trust *= jax.random.uniform(key, trust.shape) >= _SHARE_WITHOUT_AUTHOR
+        return trust
+
+
+def _silent_layer(units: int, name: str) -> nn.Dense:
+    """Starts at zero, and so adds nothing for an input that training never shows."""
+    return nn.Dense(units, use_bias=False, kernel_init=nn.initializers.zeros, name=name)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
 
-from jaxsocial.config.extensions import BEST
+from jaxsocial.estimators.table import BEST
 from jaxsocial.report.text import Table, corpus_title
 
 _UNSHOWN = ("max_epochs", "batch_size", "dropout", "classifier_units")

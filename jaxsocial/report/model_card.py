@@ -1,8 +1,9 @@
 """The page that goes with an exported model."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
+from jaxsocial.estimators.model import Contents
 from jaxsocial.report.best_tables import candidates_table
 from jaxsocial.report.evidence_tables import evidence_tables
 from jaxsocial.report.markup import as_markdown, markdown_text
@@ -11,16 +12,8 @@ from jaxsocial.report.text import corpus_table, corpus_title, model_title
 from jaxsocial.report.verdict import verdict_of
 
 
-class Contents(NamedTuple):
-    users: int
-    has_graph: bool
-    has_history: bool
-    is_calibrated: bool
-    encoders: list[str]
-
-
 def model_card(results: Mapping[str, Any], name: str, contents: Contents) -> str:
-    users, has_graph, has_history, is_calibrated, encoders = contents
+    users, has_graph, has_history, is_calibrated, encoders, _ = contents
     data, record = results["data"], results["models"][name]
     tables = [
         *score_tables(results),
@@ -31,7 +24,7 @@ def model_card(results: Mapping[str, Any], name: str, contents: Contents) -> str
     people = "It holds no user's id."
     if users:
         people = (
-            f"It holds the ids of {users:,} users, with what it learned of each"
+            f"It holds the ids of {len(users):,} users, with what it learned of each"
             f"{', and their graph' * has_graph}. "
             "That is personal data. The model judges a post partly by who wrote it, "
             "so a harmless post can be flagged for the company that its author keeps."

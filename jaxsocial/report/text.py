@@ -11,6 +11,10 @@ _TITLES = {
     "linear": "Linear",
     "ling": "LING",
     "random": "LING+random",
+    "vectors": "LING+vectors",
+    "labels": "LING+GAT on labels",
+    "propagation": "Propagation",
+    "quadratic": "Quadratic",
     "best": "Best",
     "best_text": "Best, text alone",
 }

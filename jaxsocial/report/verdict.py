@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
-from jaxsocial.config.extensions import text_alone
+from jaxsocial.estimators.table import text_alone
 from jaxsocial.evaluation.significance import LEVEL, present, welch_test
 from jaxsocial.report.text import interval, mean, model_title, p_value
 

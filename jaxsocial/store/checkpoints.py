@@ -12,13 +12,17 @@ import numpy as np
 import orbax.checkpoint as ocp
 
 from jaxsocial.errors import InputError
+from jaxsocial.store.upgrades import upgrade_format_1
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Checkpoint(NamedTuple):
     description: dict[str, Any]  # JSON
     arrays: dict[str, Any]  # nested dicts of arrays
+
+    def __or__(self, other: "Checkpoint") -> "Checkpoint":
+        return Checkpoint(self.description | other.description, self.arrays | other.arrays)
 
 
 def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
@@ -53,7 +57,10 @@ def load_checkpoint(folder: Path) -> Checkpoint:
     version = description.pop("format")
     if version > FORMAT:
         raise InputError(f"{folder} has format {version}, from a later jaxsocial. Please upgrade.")
-    return Checkpoint(description, restored["arrays"] if "arrays" in items else {})
+    arrays = restored["arrays"] if "arrays" in items else {}
+    if version == 1:
+        upgrade_format_1(description, arrays)
+    return Checkpoint(description, arrays)
 
 
 def save_step(folder: Path, checkpoint: Checkpoint) -> None:

@@ -45,6 +45,11 @@ def table_rows(items: np.ndarray) -> np.ndarray:
     return np.append(0, items + RESERVED_ROWS)
 
 
+def with_reserved_rows(vectors: np.ndarray) -> np.ndarray:
+    """After standardising, the zeros given to an unknown word or user are the centroid."""
+    return np.pad(vectors.astype(np.float32), ((RESERVED_ROWS, 0), (0, 0)))
+
+
 def plan_chunks(
     lengths: np.ndarray,
     collate: Collate,

@@ -6,8 +6,7 @@ import numpy as np
 from jaxsocial.data.documents import Documents
 from jaxsocial.graph.neighbourhoods import neighbourhoods
 from jaxsocial.graph.user_graph import UserGraph
-from jaxsocial.nn.classifier import PostInputs
-from jaxsocial.training.batches import Collated, table_rows
+from jaxsocial.training.batches import table_rows
 
 
 def distinct_rows(items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -23,17 +22,10 @@ def ragged_to_padded(values: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return padded
 
 
-def collate_posts(
-    documents: Documents, authors: np.ndarray | None, graph: UserGraph | None, posts: np.ndarray
-) -> Collated:
-    texts = documents.select(posts)
-    words, tokens = distinct_rows(texts.tokens)
-    inputs = PostInputs(ragged_to_padded(tokens, texts.lengths), texts.lengths)
-    if authors is None:
-        return Collated({"words": words}, inputs)
-    users, positions, edges = collate_authors(authors[posts], graph)
-    inputs = inputs._replace(authors=positions, graph=edges)
-    return Collated({"words": words, "users": users}, inputs, len(edges.senders) if edges else 0)
+def collate_tokens(documents: Documents) -> tuple[np.ndarray, np.ndarray]:
+    """The words' rows, and as [documents, steps] each token's position among them."""
+    words, tokens = distinct_rows(documents.tokens)
+    return words, ragged_to_padded(tokens, documents.lengths)
 
 
 def collate_authors(

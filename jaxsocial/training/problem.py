@@ -13,8 +13,10 @@ from jax.sharding import Mesh
 from jaxsocial.evaluation.metrics import Metric
 from jaxsocial.runtime import devices, memory
 from jaxsocial.training.batches import Batch
+from jaxsocial.training.optimiser import Params
 from jaxsocial.training.step import (
-    Params,
+    Recipe,
+    Tables,
     TrainState,
     Trial,
     initial_state,
@@ -43,6 +45,7 @@ class Problem(NamedTuple):
     validation: Batches
     metric: Metric
     order_seed: int
+    recipe: Recipe = Recipe()
     pretrained: Params | None = None  # layers that do not start at random
 
     @property
@@ -70,7 +73,8 @@ class Problem(NamedTuple):
     def bytes_per_run(self) -> int:
         def start_and_train(trial: Trial, start: tuple, chunk: Batch) -> TrainState:
             state = initial_state(self.model, trial, start)
-            return train_chunk(self.model, state, (start[0], jnp.asarray(self.train.labels), chunk))
+            shared = start[0], jnp.asarray(self.train.labels), chunk
+            return train_chunk(self.model, self.recipe, state, shared)
 
         trial = Trial(0, 0.0, 0.0, 0.0, 0.0)
         return memory.bytes_for(start_and_train, trial, self.start, _largest(self.train.chunks))
@@ -85,29 +89,36 @@ class ProblemOnDevices:
         self._shared = devices.replicate((problem.frozen, problem.train.labels), self.mesh)
 
     def start(self, trials: Sequence[Trial]) -> TrainState:
-        initialise = _compiled(initial_state, self._problem.model, self.mesh)
+        initialise = _compiled(self.mesh, initial_state, self._problem.model)
         return initialise(devices.shard_trials(trials, self.mesh), self._problem.start)
 
     def train(self, state: TrainState, chunk: Batch) -> TrainState:
-        train = _compiled(train_chunk, self._problem.model, self.mesh)
+        train = _compiled(self.mesh, train_chunk, self._problem.model, self._problem.recipe)
         return jax.block_until_ready(train(state, (*self._shared, chunk)))
 
     def validate(self, params: Params) -> list[tuple[float, float]]:
         """Each run's score and loss."""
         model, (chunks, labels) = self._problem.model, self._problem.validation
-        logs = _log_probabilities(model, params, self._shared[0], chunks, self._runs)
+        logs = _by_post(predict_chunk, model, params, self._shared[0], chunks, self._runs)
         scores = [self._problem.metric(labels, predictions) for predictions in logs.argmax(axis=2)]
         losses = -logs[:, np.arange(len(labels)), labels].mean(axis=1)
         return list(zip(scores, losses.tolist(), strict=True))
 
 
 def predict(
-    model: nn.Module, params: Params, frozen: dict[str, np.ndarray], chunks: Sequence[Batch]
+    model: nn.Module, params: Params, frozen: Tables, chunks: Sequence[Batch]
 ) -> np.ndarray:
     """Probabilities as [runs, posts, classes], from the stacked `params` of several runs."""
+    return np.exp(apply_runs(predict_chunk, model, params, frozen, chunks))
+
+
+def apply_runs(
+    function: Callable, model: nn.Module, params: Params, frozen: Tables, chunks: Sequence[Batch]
+) -> np.ndarray:
+    """`predict_chunk` or `attend_chunk` for all runs and posts, in groups that fit the devices."""
 
     def bytes_per_run() -> int:
-        one_run = functools.partial(predict_chunk, model)
+        one_run = functools.partial(function, model)
         return memory.bytes_for(one_run, take_runs(params, 0), (frozen, _largest(chunks)))
 
     runs, parts = len(jax.tree.leaves(params)[0]), []
@@ -117,9 +128,9 @@ def predict(
         mesh = devices.mesh_for(count)
         part = devices.shard(take_runs(params, slice(first, first + count)), mesh)
         parts.append(
-            _log_probabilities(model, part, devices.replicate(frozen, mesh), chunks, count)
+            _by_post(function, model, part, devices.replicate(frozen, mesh), chunks, count)
         )
-    return np.exp(np.concatenate(parts))
+    return np.concatenate(parts)
 
 
 def forget_compilations() -> None:
@@ -131,16 +142,23 @@ def take_runs(stacked: Any, runs: int | slice) -> Any:
     return jax.tree.map(lambda array: array[runs], stacked)
 
 
-def _log_probabilities(
-    model: nn.Module, params: Params, frozen: Any, chunks: Sequence[Batch], runs: int
+def _by_post(
+    function: Callable,
+    model: nn.Module,
+    params: Params,
+    frozen: Tables,
+    chunks: Sequence[Batch],
+    runs: int,
 ) -> np.ndarray:
-    predict_runs = _compiled(predict_chunk, model, devices.mesh_for(runs))
-    outputs, posts = [], []
-    for chunk in chunks:
-        output = devices.unshard(predict_runs(params, (frozen, chunk)), np.arange(runs))
-        outputs.append(output[:, chunk.present == 1])
-        posts.append(chunk.posts[chunk.present == 1])
-    return np.concatenate(outputs, axis=1)[:, np.argsort(np.concatenate(posts))]
+    """[runs, posts, width], where a narrower chunk's output ends in zeros."""
+    compiled = _compiled(devices.mesh_for(runs), function, model)
+    outputs = [devices.unshard(compiled(params, (frozen, one)), np.arange(runs)) for one in chunks]
+    posts, width = sum(one.present.sum() for one in chunks), max(one.shape[-1] for one in outputs)
+    joined = np.zeros((runs, posts, width), np.float32)
+    for chunk, output in zip(chunks, outputs, strict=True):
+        present = chunk.present == 1
+        joined[:, chunk.posts[present], : output.shape[-1]] = output[:, present]
+    return joined
 
 
 def _largest(chunks: Sequence[Batch]) -> Batch:
@@ -148,6 +166,6 @@ def _largest(chunks: Sequence[Batch]) -> Batch:
 
 
 @functools.lru_cache(maxsize=32)  # a search compiles more than memory should keep
-def _compiled(function: Callable, model: nn.Module, mesh: Mesh) -> Callable[[Any, Any], Any]:
+def _compiled(mesh: Mesh, function: Callable, *static: Any) -> Callable[[Any, Any], Any]:
     donate, once = function is train_chunk, function is initial_state
-    return devices.over_runs(functools.partial(function, model), mesh, donate, once=once)
+    return devices.over_runs(functools.partial(function, *static), mesh, donate, once=once)

@@ -2,15 +2,15 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxsocial.config.jobs import StudyConfig
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import log
+from jaxsocial.training.config import SearchConfig, TrainingConfig
 from jaxsocial.training.step import Trial
 from jaxsocial.training.stopping import History, patience_in_epochs
 
@@ -26,20 +26,23 @@ class Plan(NamedTuple):
     rounds: list[int]  # the most epochs of each; the best third of the cells enters the next
 
 
-def plan_search(config: StudyConfig, attends: bool, training_posts: int) -> Plan:
-    axes = {k: v for k, v in config.tuning.axes.items() if attends or not k.startswith("gat_")}
+def plan_search(
+    tuning: SearchConfig, settings: Mapping[str, Any], training_posts: int, seed: int
+) -> Plan:
+    """`settings` has the values of the flags that the model reads. No other flag is searched."""
+    axes = {flag: values for flag, values in tuning.axes.items() if flag in settings}
     cells = [dict(zip(axes, cell, strict=True)) for cell in itertools.product(*axes.values())]
-    training = config.training
-    if config.tuning.search != "budget":
+    training = TrainingConfig().replacing(settings)
+    if tuning.search != "budget":
         return Plan(cells, [training.max_epochs])
     # Half the patience, because a small corpus needs some epochs before scores mean anything.
     steps = math.ceil(training_posts / training.batch_size)
     rounds = [patience_in_epochs(training.patience, steps) // 2]
-    trials = left = min(config.tuning.search_trials, len(cells))
+    trials = left = min(tuning.search_trials, len(cells))
     while (left := math.ceil(left / THINNING)) > THINNING:
         rounds.append(rounds[-1] * THINNING)
     rounds = [epochs for epochs in rounds if epochs < training.max_epochs]
-    return Plan(_sample(cells, trials, config), [*rounds, training.max_epochs])
+    return Plan(_sample(cells, trials, settings, seed), [*rounds, training.max_epochs])
 
 
 def by_shape(cells: Sequence[Cell]) -> list[list[Cell]]:
@@ -81,12 +84,12 @@ def _summary(histories: Sequence[History], outcome: str) -> dict[str, Any]:
     return {"validation": score, "epochs": epochs, "outcome": outcome}
 
 
-def _sample(cells: list[Cell], count: int, config: StudyConfig) -> list[Cell]:
+def _sample(cells: list[Cell], count: int, defaults: Mapping[str, Any], seed: int) -> list[Cell]:
     """About √count shapes with as many cells each, since every shape costs a compilation.
 
     The default settings come first where the grid has them.
     """
-    rng, defaults = np.random.default_rng(config.corpus.data_seed), dict(config.items())
+    rng = np.random.default_rng(seed)
 
     def is_default(cell: Cell) -> bool:
         return cell.items() <= defaults.items()

@@ -8,7 +8,7 @@ from jaxsocial.data.documents import Documents
 from jaxsocial.graph.user_graph import concatenated_ranges
 from jaxsocial.nn.hierarchical import DocumentInputs
 from jaxsocial.training.batches import Collate, Collated
-from jaxsocial.training.collate import distinct_rows, ragged_to_padded
+from jaxsocial.training.collate import collate_tokens, distinct_rows, ragged_to_padded
 
 _ENDS = {".", "!", "?", "...", "。", "！", "？"}
 # A longer sentence is read in pieces, so that it does not widen every batch.
@@ -36,9 +36,9 @@ def sentence_collate(
     def collate(posts: np.ndarray) -> Collated:
         counts = offsets[posts + 1] - offsets[posts]
         texts = sentences.select(concatenated_ranges(offsets[posts], counts))
-        words, tokens = distinct_rows(texts.tokens)
+        words, tokens = collate_tokens(texts)
         inputs = DocumentInputs(
-            tokens=ragged_to_padded(tokens, texts.lengths),
+            tokens=tokens,
             lengths=texts.lengths,
             sentences=ragged_to_padded(np.arange(len(texts)), counts),
             sentence_counts=counts,

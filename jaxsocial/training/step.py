@@ -9,17 +9,11 @@ import jax.numpy as jnp
 import optax
 
 from jaxsocial.nn.dropout import Noise
-from jaxsocial.nn.recipe import ENCODER, Recipe
 from jaxsocial.nn.rows import set_rows, take_rows
 from jaxsocial.training.batches import RESERVED_ROWS, Batch
+from jaxsocial.training.optimiser import ADAM, Finetuning, Params, descend
 
-# {"layers": the model's flax parameters, "tables": {name: [rows, dimensions]} of tables that train}
-Params = dict[str, Any]
 Tables = Mapping[str, Any]
-
-_ADAM = optax.scale_by_adam(b1=0.9, b2=0.999)
-# Most rows of a table are in a few batches an epoch. At the layers' rate they would hardly move.
-TABLE_SPEED = 10
 
 
 class Trial(NamedTuple):
@@ -30,6 +24,13 @@ class Trial(NamedTuple):
     dropout: Any
     word_dropout: Any
     l2: Any
+
+
+class Recipe(NamedTuple):
+    """How training departs from paper A's."""
+
+    class_weights: tuple[float, ...] = ()
+    finetuning: Finetuning | None = None
 
 
 class TrainState(NamedTuple):
@@ -51,20 +52,25 @@ def initial_state(model: nn.Module, trial: Trial, shared: tuple) -> TrainState:
     vectors = _look_up({**frozen, **tables}, example)
     layers = {**model.init(layer_key, vectors, example.inputs)["params"], **pretrained}
     params = {"layers": layers, "tables": tables}
-    return TrainState(trial, params, _ADAM.init(params))
+    return TrainState(trial, params, ADAM.init(params))
 
 
 def train_step(
-    model: nn.Module, state: TrainState, frozen: Tables, labels: jax.Array, batch: Batch
+    model: nn.Module,
+    recipe: Recipe,
+    state: TrainState,
+    frozen: Tables,
+    labels: jax.Array,
+    batch: Batch,
 ) -> TrainState:
     """Adam on the cross-entropy with L2. Of a table, only the batch's rows and moments move."""
-    (trial, params, adam), recipe = state, getattr(model, "recipe", Recipe())
+    trial, params, adam = state
     key = jax.random.fold_in(_keys(trial.seed)[2], adam.count)
     noise = Noise(key, trial.dropout, trial.word_dropout)
 
     def loss(touched: Params) -> jax.Array:
         vectors = _look_up(frozen, batch) | touched["tables"]
-        logits = _logits(model, touched["layers"], vectors, batch.inputs, noise)
+        logits = _apply(model, touched["layers"], vectors, batch.inputs, noise).logits
         losses = optax.softmax_cross_entropy_with_integer_labels(logits, labels[batch.posts])
         if recipe.class_weights:
             losses *= jnp.array(recipe.class_weights)[labels[batch.posts]]
@@ -80,46 +86,43 @@ def train_step(
         return {"layers": part["layers"], "tables": merged}
 
     touched = take(params)
-    loss_gradients = jax.grad(loss)(touched)
-    gradients = optax.tree.add_scale(loss_gradients, trial.l2, touched)
-    if recipe.steps:
-        # L2 would erase what pretraining taught about all that this corpus does not use.
-        gradients["layers"][ENCODER] = loss_gradients["layers"][ENCODER]
-    moves, moments = _ADAM.update(gradients, adam._replace(mu=take(adam.mu), nu=take(adam.nu)))
-    moves["tables"] = optax.tree.scale(TABLE_SPEED, moves["tables"])
-    rate = trial.learning_rate
-    if recipe.steps:
-        slower = recipe.encoder_rate / jnp.maximum(rate, 1e-8)
-        moves["layers"][ENCODER] = optax.tree.scale(slower, moves["layers"][ENCODER])
-        rate *= recipe.schedule(adam.count)
-    touched = optax.tree.add_scale(touched, -rate, moves)
+    moments = adam._replace(mu=take(adam.mu), nu=take(adam.nu))
+    touched, moments = descend(
+        touched, jax.grad(loss)(touched), moments, trial.learning_rate, trial.l2, recipe.finetuning
+    )
     adam = moments._replace(mu=put(adam.mu, moments.mu), nu=put(adam.nu, moments.nu))
     return TrainState(trial, put(params, touched), adam)
 
 
-def train_chunk(model: nn.Module, state: TrainState, shared: tuple) -> TrainState:
+def train_chunk(model: nn.Module, recipe: Recipe, state: TrainState, shared: tuple) -> TrainState:
     frozen, labels, chunk = shared
 
     def step(state: TrainState, batch: Batch) -> tuple[TrainState, None]:
-        return train_step(model, state, frozen, labels, batch), None
+        return train_step(model, recipe, state, frozen, labels, batch), None
 
     return jax.lax.scan(step, state, chunk)[0]
 
 
 def predict_chunk(model: nn.Module, params: Params, shared: tuple) -> jax.Array:
     """Log-probabilities, as [steps, posts, classes]."""
-    frozen, chunk = shared
+    return jax.nn.log_softmax(_outputs(model, params, *shared).logits)
 
-    def predict(batch: Batch) -> jax.Array:
+
+def attend_chunk(model: nn.Module, params: Params, shared: tuple) -> jax.Array:
+    """The heads' mean attention on each post's contacts, as [steps, posts, places]."""
+    return _outputs(model, params, *shared).attention.mean(axis=-1)
+
+
+def _outputs(model: nn.Module, params: Params, frozen: Tables, chunk: Batch) -> Any:
+    def output(batch: Batch) -> Any:
         vectors = _look_up({**frozen, **params.get("tables", {})}, batch)
-        return jax.nn.log_softmax(_logits(model, params["layers"], vectors, batch.inputs))
+        return _apply(model, params["layers"], vectors, batch.inputs)
 
-    return jax.lax.map(predict, chunk)
+    return jax.lax.map(output, chunk)
 
 
-def _logits(model: nn.Module, layers: Any, *inputs: Any) -> jax.Array:
-    output: Any = model.apply({"params": layers}, *inputs)
-    return output.logits
+def _apply(model: nn.Module, layers: Any, *inputs: Any) -> Any:
+    return model.apply({"params": layers}, *inputs)
 
 
 def _look_up(tables: Tables, batch: Batch) -> dict[str, jax.Array]:

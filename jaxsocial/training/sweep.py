@@ -15,8 +15,9 @@ from jaxsocial.runtime.progress import log, progress_bar
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.config import TrainingConfig
 from jaxsocial.training.groups import Runner, Save
+from jaxsocial.training.optimiser import Params
 from jaxsocial.training.problem import Problem, ProblemOnDevices, take_runs
-from jaxsocial.training.step import Params, TrainState, Trial
+from jaxsocial.training.step import TrainState, Trial
 from jaxsocial.training.stopping import History, patience_in_epochs
 
 # Dropping stopped runs means compiling again, which about this many tokens pay for.

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from jaxsocial.cli.run import main
-from jaxsocial.config.jobs import StudyConfig
+from jaxsocial.study.config import StudyConfig
 from tests.helpers import read_results, two_camps, write_corpus
 
 SCRIPT = Path(__file__).parents[2] / "experiments" / "run.py"

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from jaxsocial.cli.prepare import main
-from jaxsocial.config.jobs import RatedDataConfig
-from jaxsocial.data.splits import split_within_authors
-from jaxsocial.pipeline.inputs import Inputs
+from jaxsocial.data.seeded_splits import split_within_authors
+from tests.helpers import read
 
 REVIEWS = [
     {"review_id": f"r{i}", "user_id": f"u{i % 3}", "stars": i % 5 + 1, "text": f"good\n{i} é"}
@@ -31,7 +30,7 @@ def test_both_releases_give_the_corpus(tmp_path, capsys, release):
         friends = {user: ", ".join(own) or "None" for user, own in FRIENDS.items()}
     assert prepare(tmp_path, reviews, friends) == 0
     assert "2 entries with a user who wrote no review" in capsys.readouterr().out
-    corpus = Inputs.load(RatedDataConfig(data=str(tmp_path / "corpus"))).corpus
+    corpus = read(tmp_path / "corpus", "ratings")[0]
     assert [(p.id, p.author, p.label, p.text) for p in corpus.posts] == [
         (r["review_id"], r["user_id"], str(r["stars"]), r["text"]) for r in REVIEWS
     ]

@@ -5,11 +5,11 @@ import pytest
 
 from jaxsocial.data.documents import Documents
 from jaxsocial.embeddings.config import SocializedConfig
+from jaxsocial.embeddings.embedder import trial_of
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
 from jaxsocial.embeddings.socialized import epoch_chunks, train_socialized
 from jaxsocial.embeddings.token_stream import TokenStream
 from jaxsocial.evaluation.similarity import similarity
-from jaxsocial.pipeline.embedder import trial_of
 from jaxsocial.store.steps import Store
 from jaxsocial.training.groups import Runner
 from tests.embeddings import sequential

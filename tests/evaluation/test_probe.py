@@ -1,12 +1,10 @@
 import numpy as np
 import pytest
 
-from jaxsocial.data.config import DataConfig
+from jaxsocial.embeddings.probing import Probing
 from jaxsocial.embeddings.socialized import Embedding
 from jaxsocial.evaluation.probe import head_and_tail
-from jaxsocial.pipeline.inputs import Inputs
-from jaxsocial.pipeline.probing import Probing
-from tests.helpers import two_camps, write_corpus
+from tests.helpers import data_of, two_camps
 
 
 @pytest.mark.parametrize(
@@ -19,13 +17,14 @@ def test_head_users_are_the_fewest_who_hold_half_the_posts(written, head):
     assert sorted([*head, *groups["tail"]]) == list(range(len(written)))
 
 
-def test_a_feature_is_the_mean_content_word_plus_the_author(tmp_path):
+def test_a_feature_is_the_mean_content_word_plus_the_author():
     posts = two_camps()[0]
     posts[0] |= {"text": "the w1 w1 w2 rare", "author": "a"}
     posts[1] |= {"text": "the", "author": None}
-    inputs = Inputs.load(DataConfig(data=str(write_corpus(tmp_path, posts))))
-    users = np.full((len(inputs.corpus.graph.users), 1), 7.0)
-    users[inputs.corpus.graph.nodes_of(["a"])] = 100
+    data = data_of(posts)
+    users = np.full((len(data.corpus.graph.users), 1), 7.0)
+    users[data.corpus.graph.nodes_of(["a"])] = 100
     embedding = Embedding(np.array([[1000.0], [3], [9]]), None, users, None, [])
-    features = Probing(inputs, ["the", "w1", "w2"], 1).examples(embedding, "train").features
+    probing = Probing(data.corpus, data.split, ["the", "w1", "w2"])
+    features = probing.examples(embedding, data.split.train).features
     assert features[:2, 0] == pytest.approx([105, 0])

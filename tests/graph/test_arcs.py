@@ -2,19 +2,22 @@ import numpy as np
 import pytest
 
 from jaxsocial.data.config import DataConfig
+from jaxsocial.data.reads import Reads
 from jaxsocial.errors import InputError
 from jaxsocial.graph.arcs import Arcs, arc_weights_of, shuffled_onto, transition_weights
 from jaxsocial.graph.rewiring import rewired
-from jaxsocial.pipeline.inputs import Inputs
+from jaxsocial.study.data import StudyData
 from tests.helpers import graph_of, two_camps, write_corpus
 
 
 def read_arc_weights(folder, edges):
     (write_corpus(folder, two_camps()[0]) / "edges.csv").write_text(edges)
-    corpus = Inputs.load(DataConfig(data=str(folder)), extras=frozenset({"ties", "weights"})).corpus
+    corpus = StudyData.load(DataConfig(data=str(folder)), reads=Reads.WEIGHTS).dataset
     users = np.array(corpus.graph.users)[np.stack(corpus.graph.directed_edges(), axis=1)]
     return {
-        tuple(pair): out for pair, (out, _) in zip(users.tolist(), corpus.ties, strict=True) if out
+        tuple(pair): out
+        for pair, (out, _) in zip(users.tolist(), corpus.arc_weights, strict=True)
+        if out
     }
 
 

@@ -5,8 +5,8 @@ from scipy.special import softmax
 
 from jaxsocial.graph.arcs import Arcs, arc_weights_of, mutual_arcs
 from jaxsocial.graph.contacts import ABSENT, INCOMING, MUTUAL, OUTGOING, SELF, Contacts
+from jaxsocial.nn.classifier import PostInputs, SocialClassifier
 from jaxsocial.nn.contact_attention import ContactAttention, ContactEdges
-from jaxsocial.nn.extended import ExtendedClassifier, ExtendedInputs
 from jaxsocial.training.collate_contacts import sample_neighbourhoods
 from tests.helpers import dense_adjacency, graph_of
 
@@ -49,11 +49,13 @@ def test_attention_follows_its_equations(dynamic):
 
 
 def test_with_a_fallback_an_uninformed_post_gets_the_texts_own_answer():
-    model, vectors = ExtendedClassifier(2, 1, 9, 4, 2, fallback=True), {"users": NODES}
-    text = ExtendedInputs(None, np.ones(2), features=POSTS)
+    model, vectors = SocialClassifier(2, 1, 9, 4, 2, fallback=True), {"users": NODES}
+    text = PostInputs(None, np.ones(2), features=POSTS)
     inputs = text._replace(authors=LINKS.positions[:, 0], near=LINKS, informed=np.array([1, 0]))
     params = random_params(model, vectors, inputs)
-    both, alone = (model.apply(params, vectors, one).logits for one in (inputs, text))
+    of_text = {name: params["params"][f"text_{name}"] for name in ("hidden", "output")}
+    both = model.apply(params, vectors, inputs).logits
+    alone = model.apply({"params": of_text}, vectors, text).logits
     assert np.array_equal(both[1], alone[1]) and not np.array_equal(both[0], alone[0])
 
 

@@ -7,32 +7,26 @@ import jax
 import numpy as np
 import pytest
 
-from jaxsocial.cli.flags import parse_flags
-from jaxsocial.config.jobs import StudyConfig
 from jaxsocial.data.documents import Documents
 from jaxsocial.embeddings import node2vec, socialized_step
 from jaxsocial.embeddings.config import Node2VecConfig, SocializedConfig
+from jaxsocial.embeddings.embedder import trial_of
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
 from jaxsocial.embeddings.socialized import Trainer, epoch_chunks
 from jaxsocial.embeddings.token_stream import TokenStream
+from jaxsocial.estimators.table import estimator_of
 from jaxsocial.nn import fused_bilstm, transformer
-from jaxsocial.nn.classifier import SocialClassifier
 from jaxsocial.nn.hierarchical import HierarchicalClassifier
 from jaxsocial.nn.skipgram import SkipGramTables
 from jaxsocial.nn.walks import WalkGraph
-from jaxsocial.pipeline.embedder import trial_of
-from jaxsocial.pipeline.extended import pose_extended
-from jaxsocial.pipeline.study import plan_study
-from jaxsocial.pipeline.vectors import Vectors
-from jaxsocial.pipeline.workdir import job_inputs
 from jaxsocial.runtime import devices
 from jaxsocial.training import step
 from jaxsocial.training.batches import plan_chunks
-from jaxsocial.training.collate import collate_posts
+from jaxsocial.training.context import Context
 from jaxsocial.training.problem import Batches, Problem, Table
 from jaxsocial.training.sentences import sentence_collate
-from tests.helpers import graph_of
-from tests.jobs import arguments
+from tests.helpers import data_of, graph_of
+from tests.jobs import EDGES, POSTS, settings_of
 from tests.tiny_encoder import write_encoder
 
 DOCUMENTS = Documents.from_texts(["a b . c", "b c d", "d . a a b"] * 2, False)
@@ -64,17 +58,23 @@ def lowered_sweep(start, train, trial, start_from, shared):
     return lowered(devices.over_runs(train, mesh), state, shared)
 
 
-def problem_of(name):
+def problem_of(name, *flags):
     if name in ("hcnn", "hlstm"):
-        model = HierarchicalClassifier(2, name, attends=True)
         collate = sentence_collate(DOCUMENTS, DOCUMENTS.words, AUTHORS)
-    else:
-        model = SocialClassifier(2, 3, 3, 3, 2)
-        collate = partial(collate_posts, DOCUMENTS, AUTHORS, GRAPH if name == "gat" else None)
-    split = Batches(plan_chunks(DOCUMENTS.lengths, collate, 6, 0), AUTHORS % 2)
-    values = np.ones((8, 4), np.float32)
-    tables = {"words": Table(values, trains=True), "users": Table(values, name == "random")}
-    return Problem(model, tables, split, split, None, 0)
+        split = Batches(plan_chunks(DOCUMENTS.lengths, collate, 6, 0), AUTHORS % 2)
+        values = np.ones((8, 4), np.float32)
+        tables = {"words": Table(values, trains=True), "users": Table(values)}
+        return Problem(HierarchicalClassifier(2, name, attends=True), tables, split, split, None, 0)
+    estimator = estimator_of(name, settings_of("--gat_vectors=pv", "--pv_epochs=1", *flags))
+    data = data_of(POSTS, EDGES, estimator.reads)
+    return estimator.set_up(data.corpus, data.split, Context()).problem(estimator.settings)
+
+
+def lowered_classifier(problem):
+    start = partial(step.initial_state, problem.model)
+    train = partial(step.train_chunk, problem.model, problem.recipe)
+    shared = problem.frozen, problem.train.labels, problem.train.chunks[0]
+    return lowered_sweep(start, train, TRIAL, problem.start, shared)
 
 
 @pytest.mark.parametrize(
@@ -83,10 +83,8 @@ def problem_of(name):
 )
 def test_classifiers(name, precision):
     problem = problem_of(name)
-    start, train = (partial(f, problem.model) for f in (step.initial_state, step.train_chunk))
-    shared = problem.frozen, problem.train.labels, problem.train.chunks[0]
     with jax.default_matmul_precision(precision):
-        text = lowered_sweep(start, train, TRIAL, problem.start, shared)
+        text = lowered_classifier(problem)
     products = [line for line in text.splitlines() if "stablehlo.dot_general" in line]
     assert {"lhs_precision_type = bf16" in line for line in products} == {name == "gat"}
 
@@ -94,14 +92,7 @@ def test_classifiers(name, precision):
 def test_a_fine_tuned_transformer_with_two_hops_of_attention(tmp_path):
     flags = f"--text_encoder={write_encoder(tmp_path / 'tiny')}", "--finetune", "--hops=2"
     flags += "--gat_query=post", "--neighbour_labels", "--fallback", "--class_weights"
-    config = parse_flags(StudyConfig, arguments("run", tmp_path, flags))
-    features = plan_study(config, job_inputs(config))[0]
-    users = features.inputs.corpus.graph.users
-    vectors = Vectors(users, Table(np.ones((len(users) + 2, 4), np.float32)))
-    problem = pose_extended(features, {}, vectors, attends=True, reads_text=True)[1]
-    start, train = (partial(f, problem.model) for f in (step.initial_state, step.train_chunk))
-    shared = problem.frozen, problem.train.labels, problem.train.chunks[0]
-    assert "xbf16>" in lowered_sweep(start, train, TRIAL, problem.start, shared)
+    assert "xbf16>" in lowered_classifier(problem_of("gat", *flags))
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -131,6 +122,10 @@ def test_the_memory_estimate_covers_what_xla_allocates(monkeypatch):
     problem = problem_of("gat")
     state = jax.eval_shape(partial(step.initial_state, problem.model), TRIAL, problem.start)
     shared = problem.frozen, problem.train.labels, problem.train.chunks[0]
-    compiled = jax.jit(partial(step.train_chunk, problem.model)).lower(state, shared).compile()
+    compiled = (
+        jax.jit(partial(step.train_chunk, problem.model, problem.recipe))
+        .lower(state, shared)
+        .compile()
+    )
     used = compiled.memory_analysis()
     assert problem.bytes_per_run() > used.argument_size_in_bytes + used.temp_size_in_bytes

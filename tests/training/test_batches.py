@@ -1,12 +1,13 @@
-from functools import partial
-
 import jax
 import numpy as np
 import pytest
 
+from jaxsocial.data.corpus import Posts
 from jaxsocial.data.documents import Documents
-from jaxsocial.training.batches import RESERVED_ROWS, plan_chunks
-from jaxsocial.training.collate import collate_posts
+from jaxsocial.estimators.classifier.authors import AuthorInput
+from jaxsocial.estimators.classifier.inputs import ClassifierInputs
+from jaxsocial.estimators.classifier.text import Words
+from jaxsocial.training.batches import RESERVED_ROWS
 from jaxsocial.training.stopping import History, patience_in_epochs
 from tests.helpers import graph_of
 
@@ -15,13 +16,14 @@ from tests.helpers import graph_of
 def test_every_post_is_batched_once_with_its_own_words_and_author(count, batch_size):
     rng = np.random.default_rng(count)
     offsets = np.append(0, np.cumsum(rng.geometric(0.05, count) - 1))
-    documents = Documents([], rng.integers(-1, 50, offsets[-1]), offsets)
+    documents = Documents([f"w{n}" for n in range(50)], rng.integers(-1, 50, offsets[-1]), offsets)
     graph = graph_of([(0, leaf) for leaf in range(1, 5000)])
     authors = np.append(0, rng.integers(1, 5000, count - 1))
     authors[1::9] = -1
-    collate = partial(collate_posts, documents, authors, graph)
+    posts = Posts(documents, [graph.users[node] if node >= 0 else None for node in authors])
+    sides = Words(documents.words, 10**6, None), [], AuthorInput(graph, attends=True)
 
-    chunks = plan_chunks(documents.lengths, collate, batch_size, seed=0)
+    chunks = ClassifierInputs(2, *sides, {}).training_chunks(posts, batch_size, seed=0)
 
     seen = []
     for chunk in chunks:

@@ -4,15 +4,19 @@ import numpy as np
 import pytest
 
 from jaxsocial.cli.flags import parse_flags
-from jaxsocial.config.jobs import StudyConfig
-from jaxsocial.training.search import Plan, by_shape, plan_search, run_search
+from jaxsocial.data.split import Split, Subset
+from jaxsocial.estimators.table import estimator_of
+from jaxsocial.study.config import StudyConfig
+from jaxsocial.training.search import Plan, by_shape, run_search
 from jaxsocial.training.stopping import History
 from tests.helpers import read_results
 from tests.jobs import job
 
 
 def plan(flags, attends=True):
-    return plan_search(parse_flags(StudyConfig, flags.split()), attends, training_posts=3200)
+    settings = parse_flags(StudyConfig, flags.split()).models
+    split = Split(Subset(np.arange(3200), None), None, None, "")
+    return estimator_of("gat" if attends else "ling", settings).search_plan(split, seed=0)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from pathlib import Path
 from jaxsocial.data.compression import lines_of
 from jaxsocial.data.importers.downloads import members_of
 from jaxsocial.data.importers.writing import write_corpus
-from jaxsocial.data.splits import hashed_share, split_by_tenths
+from jaxsocial.data.seeded_splits import hashed_share, split_by_tenths
 
 CONVOTE_FILES = r"data_stage_one/\w+_set/\w+\.txt"
 STORMFRONT_FILES = r"annotations_metadata\.csv|all_files/\w+\.txt"

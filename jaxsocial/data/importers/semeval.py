@@ -12,7 +12,7 @@ from typing import Any
 from jaxsocial.data.compression import format_of, lines_of
 from jaxsocial.data.config import PrepareConfig
 from jaxsocial.data.importers.writing import refuse_taken, write_corpus
-from jaxsocial.data.splits import split_by_tenths
+from jaxsocial.data.seeded_splits import split_by_tenths
 from jaxsocial.data.tables.headers import Columns
 from jaxsocial.data.tables.records import Record
 from jaxsocial.data.tables.table import Table

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from jaxsocial.data.config import PrepareConfig
-from jaxsocial.data.corpus import SPLITS
+from jaxsocial.data.dataset import SPLITS
 from jaxsocial.data.importers.writing import refuse_taken, write_corpus
 from jaxsocial.data.posts import text_of
-from jaxsocial.data.splits import split_within_authors
+from jaxsocial.data.seeded_splits import split_within_authors
 from jaxsocial.data.tables.headers import Columns
 from jaxsocial.data.tables.table import Table
 from jaxsocial.data.tasks import TASKS, canonical_label

@@ -32,6 +32,7 @@ class Columns(NamedTuple):
     flags: Mapping[str, str | None] = {}  # what the user may name with --COLUMN_column, or has
     header_is_optional: bool = False
     keeps_blank_rows: bool = False  # of a data frame, where they are no accident of saving
+    keeps_others: bool = False  # every further column that has a name, as a record's `others`
 
     @classmethod
     def of(cls, required: Sequence[str], optional: Sequence[str] = ()) -> "Columns":

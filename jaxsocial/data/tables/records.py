@@ -1,7 +1,7 @@
 """One row of a user's table, with its place, and its values as text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from jaxsocial.errors import InputError
@@ -18,6 +18,7 @@ class Record(NamedTuple):
     place: str  # such as "posts.csv, line"
     line: int
     fields: dict[str, Any]
+    others: Mapping[str, Any] = {}
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.place} {self.line}: {problem}")

@@ -42,12 +42,16 @@ class Table:
         for header, line, cells in self._rows():
             if header is not self.header:
                 if header not in known:
-                    known[header] = self._positions(header, line)
-                self.header, positions = header, known[header]
+                    positions = self._positions(header, line)
+                    known[header] = positions, self._other_positions(header, line, positions)
+                self.header, (positions, others) = header, known[header]
             if len(cells) != len(header.names):
-                _check_width(header, line, cells, positions)
+                _check_width(header, line, cells, positions | others)
             self.rows += 1
-            yield Record(header.place, line, {name: cells[i] for name, i in positions.items()})
+            fields = {name: cells[i] for name, i in positions.items()}
+            yield Record(
+                header.place, line, fields, others and {n: cells[i] for n, i in others.items()}
+            )
         named = [column for column, name in self.columns.flags.items() if name]
         if self.rows and not self.columns.positions(list(self._names)).keys() >= set(named):
             raise InputError(f"{self.source}: {self.columns.lacking(list(self._names), named)}")
@@ -85,6 +89,21 @@ class Table:
             self._used.add(plain(header.names[first]))
         self._names |= dict.fromkeys(map(plain, header.names))
         return {column: places[0] for column, places in found.items()}
+
+    def _other_positions(self, header: Header, line: int, read: dict[str, int]) -> dict[str, int]:
+        others: dict[str, int] = {}
+        for position, name in enumerate(
+            map(plain, header.names) if self.columns.keeps_others else ()
+        ):
+            if (
+                name
+                and position not in read.values()
+                and others.setdefault(name, position) != position
+            ):
+                raise InputError(
+                    f"{header.place} {header.line or line}: two columns are named {name!r}."
+                )
+        return others
 
 
 def _check_width(header: Header, line: int, cells: Sequence, positions: dict[str, int]) -> None:

@@ -1,0 +1,25 @@
+"""What a user source, an estimator or a model reads of a corpus."""
+
+from enum import Flag, auto
+
+
+class Reads(Flag):
+    NOTHING = 0
+    TEXT = auto()  # as tokens
+    RAW_TEXT = auto()  # as it was written
+    TOPIC = auto()
+    AUTHOR = auto()
+    GRAPH = auto()
+    DIRECTION = auto()  # of the edges
+    WEIGHTS = auto()  # of the edges
+    TIMELINES = auto()  # the authors' training posts and unlabelled posts
+    LABELS = auto()  # those of the split. Every estimator has them, and a user source must ask
+
+    @classmethod
+    def where(cls, **conditions: object) -> "Reads":
+        """As in `Reads.where(topic=settings.topic)`."""
+        return cls(sum(cls[name.upper()].value for name, holds in conditions.items() if holds))
+
+
+# These cost memory or time, so a corpus has them only if one of its job's estimators reads them.
+ON_REQUEST = Reads.RAW_TEXT | Reads.TOPIC | Reads.DIRECTION | Reads.WEIGHTS

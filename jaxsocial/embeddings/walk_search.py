@@ -1,0 +1,64 @@
+"""Paper B's search (§4.2), one walk method after another. Its three grids are Figure 1."""
+
+import dataclasses
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from jaxsocial.embeddings.config import SocializedConfig, WalkGridConfig
+from jaxsocial.embeddings.embedder import Embedder, best_of, trial_of
+from jaxsocial.embeddings.socialized_step import Trial
+from jaxsocial.runtime.progress import log
+
+_STAGES = {"frw": ("walks", "walk_length"), "srw": ("p", "q"), "brw": ("alpha", "beta")}
+_MOST_VECTORS_HELD = 16
+
+
+def search_walks(
+    embedder: Embedder, grids: WalkGridConfig, methods: Sequence[str]
+) -> tuple[SocializedConfig, list[dict[str, Any]]]:
+    """The best settings on validation, and each grid's scores. A stage keeps earlier winners."""
+    config, records = embedder.config, []
+    last = max((stage for stage, method in enumerate(_STAGES) if method in methods), default=-1)
+    for method, names in list(_STAGES.items())[: last + 1]:
+        axes = [list(getattr(grids, f"grid_{name}")) for name in names]
+        cells = [dict(zip(names, cell, strict=True)) for cell in itertools.product(*axes)]
+        log.info("Searching %s over %s: %d runs", method, " and ".join(names), len(cells))
+        lambda_ = embedder.choose_lambda(method, config)["lambda"]
+        scores = _scores(embedder, method, config, cells, lambda_)
+        best = cells[best_of(scores, method)]
+        config = dataclasses.replace(config, **best)
+        records.append(
+            {
+                "method": method,
+                "lambda": lambda_,
+                "axes": dict(zip(names, axes, strict=True)),
+                "validation": np.array(scores).reshape(len(axes[0]), -1).tolist(),
+                "best": best,
+            }
+        )
+    return config, records
+
+
+def _scores(
+    embedder: Embedder,
+    method: str,
+    config: SocializedConfig,
+    cells: Sequence[dict[str, Any]],
+    lambda_: float,
+) -> list[float | None]:
+    """Cells that differ only in a Trial's settings train together, under one vmap."""
+    groups: dict[SocializedConfig, list[tuple[int, Trial]]] = {}
+    for number, cell in enumerate(cells):
+        shaping = {name: value for name, value in cell.items() if name not in Trial._fields}
+        trial = trial_of(config.replacing(cell), embedder.context.data_seed, lambda_)
+        groups.setdefault(config.replacing(shaping), []).append((number, trial))
+    scores: dict[int, float | None] = {}
+    for shaped, members in groups.items():
+        for start in range(0, len(members), _MOST_VECTORS_HELD):
+            numbers, trials = zip(*members[start : start + _MOST_VECTORS_HELD], strict=True)
+            scored = embedder.validation_scores(method, shaped, trials, keep_vectors=False)
+            scores |= zip(numbers, scored, strict=True)
+    return [scores[number] for number in range(len(cells))]

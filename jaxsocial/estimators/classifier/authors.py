@@ -1,0 +1,144 @@
+"""The author's side of a classifier: their vector, or attention over their neighbours' too."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jaxsocial.data.reads import Reads
+from jaxsocial.graph.arcs import mutual_arcs
+from jaxsocial.graph.contacts import Contacts
+from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
+from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.training.batches import (
+    RESERVED_ROWS,
+    Collate,
+    Collated,
+    table_rows,
+    with_reserved_rows,
+)
+from jaxsocial.training.collate import collate_authors
+from jaxsocial.training.collate_contacts import sample_neighbourhoods
+from jaxsocial.training.step import Tables
+from jaxsocial.users.newcomers import NewEdges, place_newcomers
+
+
+class Sampling(NamedTuple):
+    """Attention over sampled contacts, in place of the paper's over all neighbours."""
+
+    fanout: Sequence[int]  # the most contacts at each hop
+    labels: bool  # a user's history begins with their training labels
+    weighted: bool
+    directed: bool
+
+    def description(self) -> dict[str, Any]:
+        edges = {"weighted": self.weighted, "directed": self.directed}
+        return {"fanout": list(self.fanout), "labels": self.labels, **edges}
+
+    @classmethod
+    def restore(cls, description: Mapping[str, Any]) -> "Sampling":
+        return cls(*(description[key] for key in ("fanout", "labels", "weighted", "directed")))
+
+
+@dataclass(frozen=True)
+class AuthorInput:
+    """Its tables, `users` and perhaps `history`, have a row for each of the graph's users."""
+
+    graph: UserGraph  # has edges only if it attends
+    attends: bool = False
+    sampling: Sampling | None = None
+    arc_weights: np.ndarray | None = None
+    # If the vectors came from a graph that is not kept: who had an edge in it.
+    linked: np.ndarray | None = None
+
+    @property
+    def reads(self) -> Reads:
+        reads = Reads.AUTHOR | Reads.where(graph=self.attends or self.linked is not None)
+        if self.sampling:
+            reads |= Reads.where(direction=self.sampling.directed, weights=self.sampling.weighted)
+        return reads
+
+    def contacts(self, frozen: Tables) -> Contacts:
+        """Users who have a history are drawn first."""
+        assert self.sampling
+        favoured = np.zeros(len(self.graph.users), bool)
+        if "history" in frozen:
+            favoured = frozen["history"][RESERVED_ROWS:].any(axis=1)
+        arc_weights = mutual_arcs(self.graph) if self.arc_weights is None else self.arc_weights
+        how = self.sampling.weighted, self.sampling.directed
+        return Contacts.of(self.graph, arc_weights, *how, favoured)
+
+    def columns(
+        self, nodes: np.ndarray, frozen: Tables, classes: int, own_labels: np.ndarray | None
+    ) -> dict[str, np.ndarray]:
+        """Training posts bring `own_labels`, in place of their authors' whole history."""
+        informed = nodes != UNKNOWN_USER
+        if "users" in frozen:
+            informed &= frozen["users"][nodes + RESERVED_ROWS].any(axis=1)
+        informed |= np.append(self.graph.degrees, 0)[nodes] > 0
+        if not (self.sampling and self.sampling.labels):
+            return {"informed": informed}
+        if own_labels is None:
+            own_labels = frozen["history"][nodes + RESERVED_ROWS, : classes + 1]
+        return {"own_labels": own_labels, "informed": informed | own_labels.any(axis=1)}
+
+    def collator(self, nodes: np.ndarray, frozen: Tables) -> Collate:
+        """Gathers a batch of posts, whose authors are `nodes`, as some fields of PostInputs."""
+
+        def as_in_paper(batch: np.ndarray) -> Collated:
+            graph = self.graph if self.attends else None
+            rows, positions, edges = collate_authors(nodes[batch], graph)
+            count = len(edges.senders) if edges else 0
+            return Collated({"users": rows}, {"authors": positions, "graph": edges}, count)
+
+        if not self.sampling:
+            return as_in_paper
+        contacts, fanout = self.contacts(frozen), self.sampling.fanout
+
+        def sampled(batch: np.ndarray) -> Collated:
+            users, history_users, near, far = sample_neighbourhoods(contacts, nodes[batch], fanout)
+            rows = {"users": table_rows(users)}
+            if "history" in frozen:
+                rows["history"] = table_rows(history_users)
+            return Collated(rows, {"authors": near.positions[:, 0], "near": near, "far": far})
+
+        return sampled
+
+    def with_edges(self, edges: NewEdges, frozen: Tables) -> tuple["AuthorInput", Tables]:
+        """Also gives the tables, with rows for the new users."""
+        users = self.graph.users
+        tables = {
+            name: edges.widened(users, frozen[name][RESERVED_ROWS:])
+            for name in ("users", "history")
+            if name in frozen
+        }
+        graph, arc_weights = edges.joined_to(self.graph, self.arc_weights)
+        if self.linked is None:
+            has_new_edge = graph.degrees > edges.widened(users, self.graph.degrees)
+            wider = replace(self, graph=graph, arc_weights=arc_weights)
+        else:
+            linked = edges.widened(users, self.linked)
+            has_new_edge = (graph.degrees > 0) & ~linked
+            wider = AuthorInput(UserGraph.without_edges(graph.users), linked=linked | has_new_edge)
+        tables["users"] = place_newcomers(tables["users"], graph, has_new_edge)
+        return wider, {**frozen, **{name: with_reserved_rows(one) for name, one in tables.items()}}
+
+    def state(self) -> Checkpoint:
+        contacts = self.sampling.description() if self.sampling else None
+        graph = self.graph.arrays() if self.attends else None
+        arrays = {"graph": graph, "ties": self.arc_weights, "linked": self.linked}
+        return Checkpoint(
+            {"users": list(self.graph.users), "contacts": contacts},
+            {name: one for name, one in arrays.items() if one is not None},
+        )
+
+    @classmethod
+    def restore(cls, state: Checkpoint) -> "AuthorInput":
+        described, arrays = state
+        users, attends = described["users"], "graph" in arrays
+        graph = (
+            UserGraph.restore(users, arrays["graph"]) if attends else UserGraph.without_edges(users)
+        )
+        sampling = Sampling.restore(described["contacts"]) if described["contacts"] else None
+        return cls(graph, attends, sampling, arrays.get("ties"), arrays.get("linked"))

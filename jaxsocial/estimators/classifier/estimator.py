@@ -1,0 +1,241 @@
+"""Trains the classifier: on the text alone, with any user representation, or with the GAT."""
+
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from jaxsocial.data.corpus import Corpus
+from jaxsocial.data.obstacles import missing_input
+from jaxsocial.data.reads import Reads
+from jaxsocial.data.split import Split
+from jaxsocial.embeddings.lookup import Lookup
+from jaxsocial.estimators.calibration import calibrated
+from jaxsocial.estimators.classifier.authors import AuthorInput
+from jaxsocial.estimators.classifier.model import ClassifierModel
+from jaxsocial.estimators.classifier.setup import (
+    AuthorSide,
+    Setup,
+    TextSide,
+    attending_side,
+    text_side,
+    usual_topics,
+)
+from jaxsocial.estimators.classifier.text import NoText
+from jaxsocial.estimators.config import ContactsConfig, FinetuningConfig, ModelsConfig
+from jaxsocial.estimators.costs import COMPILATION, Cost, cores, seconds_to_encode
+from jaxsocial.estimators.estimator import Estimator, Fit
+from jaxsocial.graph.user_graph import UserGraph
+from jaxsocial.runtime.progress import Notes
+from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.training.config import SearchConfig, TrainingConfig
+from jaxsocial.training.context import Context
+from jaxsocial.training.outcome import outcome_of
+from jaxsocial.training.search import Cell, Plan, plan_search, run_search
+from jaxsocial.training.step import Trial
+from jaxsocial.training.stopping import History
+from jaxsocial.training.sweep import train_sweep
+from jaxsocial.users.source import UserSource, UserVectors, frozen_lookup
+from jaxsocial.users.table import user_source
+
+_GAT_FLAGS = {"gat_units", "gat_heads", "grid_gat_units", "grid_gat_heads"}
+_BILSTM_FLAGS = {"word_vectors", "train_word_vectors", "word_dropout", "lstm_units"}
+_USUAL_EPOCHS, _PASSES_IN_A_STEP = 8, 4.3
+_MICROSECONDS_PER_TOKEN = 5  # of the BiLSTM's training on one core
+
+
+class ClassifierEstimator(Estimator):
+    """LING. Each subclass adds a way to read the author."""
+
+    @property
+    def reads(self) -> Reads:
+        asked = self.settings.extensions
+        text = Reads.RAW_TEXT if asked.text_encoder else Reads.TEXT
+        return (text if self.reads_text else Reads.NOTHING) | Reads.where(topic=asked.topic)
+
+    @property
+    def reads_text(self) -> bool:
+        return True
+
+    @property
+    def flags(self) -> Set[str]:
+        flags = TrainingConfig.flags() | SearchConfig.flags() - _GAT_FLAGS
+        flags |= {"classifier_units", "topic", "class_weights", "calibrate"}
+        if self.reads_text:
+            flags |= {"max_tokens", "text_encoder", "finetune", *FinetuningConfig.flags()}
+            flags |= set() if self.settings.extensions.text_encoder else _BILSTM_FLAGS
+        return flags
+
+    def cost(self, corpus: Corpus, split: Split) -> Cost:
+        asked, train, stopping = self.settings.extensions, len(split.train), len(split.validation)
+        microseconds = train * self.microseconds_per_post
+        if Reads.TEXT in self.reads:
+            lengths = corpus.documents.lengths[split.train.rows]
+            tokens = np.minimum(lengths, self.settings.classifier.max_tokens).sum()
+            microseconds += _MICROSECONDS_PER_TOKEN * int(tokens)
+        cost = Cost(COMPILATION, _USUAL_EPOCHS * microseconds * 1e-6 / cores())
+        if Reads.RAW_TEXT not in self.reads:
+            return cost
+        per_post = seconds_to_encode(self.settings, corpus.posts(split.train.rows))
+        if not asked.finetune:
+            return cost._replace(encoding=per_post * corpus.post_count)
+        epoch = _PASSES_IN_A_STEP * train + stopping
+        passes = asked.finetuning.finetune_epochs * epoch + corpus.post_count - train
+        return Cost(4 * COMPILATION, cost.per_seed + passes * per_post)
+
+    @property
+    def microseconds_per_post(self) -> float:
+        """What reading the author adds to training on one core."""
+        return 0
+
+    def author_side(self, corpus: Corpus, split: Split, context: Context) -> AuthorSide:
+        return AuthorSide()
+
+    def set_up(self, corpus: Corpus, split: Split, context: Context) -> Setup:
+        authors, text = self.author_side(corpus, split, context), TextSide(NoText(), {})
+        if self.reads_text:
+            text = text_side(self.settings, corpus, split, context)
+        topics = usual_topics(corpus, split, context.notes) if Reads.TOPIC in self.reads else []
+        return Setup(corpus, split, text, authors, topics, context.data_seed)
+
+    def search_plan(self, split: Split, seed: int) -> Plan:
+        values = {flag: value for flag, value in self.settings.items() if flag in self.flags}
+        return plan_search(self.settings.tuning, values, len(split.train), seed)
+
+    def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
+        setup, title, seeds = self.set_up(corpus, split, context), context.title, context.seeds
+        found = self._search(setup, context) if self.settings.tuning.search else {}
+        settings, runner = (
+            self.settings.replacing(found.get("chosen", {})),
+            context.runner.at(title),
+        )
+        problem, training = setup.problem(settings), setup.training(settings)
+        runs = train_sweep(problem, trials_of(settings, seeds), training, title, runner.at("seeds"))
+        usable, params, record = outcome_of(runs, seeds, title, context.notes)
+        model = ClassifierModel(usable, setup.network(settings), setup.inputs, params)
+        fit = Fit(model, record | found)
+        return calibrated(fit, corpus, split) if settings.extensions.calibrate else fit
+
+    def _search(self, setup: Setup, context: Context) -> dict[str, Any]:
+        """The chosen cell and every trial, for results.json."""
+        runner, whole = context.runner.at(context.title).at("search"), setup.training(self.settings)
+        seeds = range(context.seeds[0], context.seeds[0] + self.settings.tuning.search_seeds)
+
+        def train(cells: Sequence[Cell], epochs: int, title: str) -> list[list[History]]:
+            training = replace(whole, max_epochs=min(epochs, whole.max_epochs))
+            settings = [self.settings.replacing(cell) for cell in cells]
+            trials = [trial for one in settings for trial in trials_of(one, seeds)]
+            problem, place = setup.problem(settings[0]), runner.at("trials", cells, epochs)
+            runs = iter(train_sweep(problem, trials, training, title, place, keep_params=False))
+            return [[next(runs).history for _ in seeds] for _ in cells]
+
+        def search() -> Checkpoint:
+            plan = self.search_plan(setup.split, context.data_seed)
+            return Checkpoint(run_search(plan, train, context.title), {})
+
+        return runner.store.remember(search).description
+
+
+class WithUserVectors(ClassifierEstimator):
+    """LING plus the author's vector, from the user source of the same name."""
+
+    @property
+    def source(self) -> UserSource:
+        return user_source(self.name, self.settings.users)
+
+    @property
+    def reads(self) -> Reads:
+        return super().reads | Reads.AUTHOR | self.source.reads
+
+    @property
+    def reads_text(self) -> bool:
+        return not self.settings.extensions.without_text
+
+    @property
+    def flags(self) -> Set[str]:
+        return {*super().flags, *self.source.flags, "fallback", "without_text"}
+
+    def obstacle(self, corpus: Corpus, split: Split) -> str | None:
+        return self.source.obstacle(corpus, split)
+
+    def cost(self, corpus: Corpus, split: Split) -> Cost:
+        return super().cost(corpus, split)._replace(vectors=self.source.seconds(corpus))
+
+    @property
+    def microseconds_per_post(self) -> float:
+        return 10 if self.source.noise_scale else 5
+
+    def author_side(self, corpus: Corpus, split: Split, context: Context) -> AuthorSide:
+        names, table, _ = self.source.lookup(corpus, split, context)
+        places_newcomers = Reads.GRAPH in self.source.reads and not table.trains
+        linked = corpus.graph.degrees > 0 if places_newcomers else None
+        return AuthorSide(
+            AuthorInput(UserGraph.without_edges(names), linked=linked), {"users": table}
+        )
+
+
+class WithAttention(WithUserVectors):
+    """LING plus attention over the --gat_vectors of the author and their neighbours."""
+
+    @property
+    def source(self) -> UserSource:
+        return user_source(str(self.settings.users.gat_vectors), self.settings.users)
+
+    @property
+    def reads(self) -> Reads:
+        return super().reads | Reads.GRAPH | self.settings.users.reads_of_edges
+
+    @property
+    def flags(self) -> Set[str]:
+        own = {"gat_vectors", "edge_weights", "directed", *_GAT_FLAGS, *ContactsConfig.flags()}
+        return {*super().flags, *own}
+
+    def obstacle(self, corpus: Corpus, split: Split) -> str | None:
+        missing = missing_input(Reads.AUTHOR | Reads.GRAPH, corpus, split)
+        return missing or super().obstacle(corpus, split)
+
+    @property
+    def microseconds_per_post(self) -> float:
+        if self.settings.extensions.contacts.hops > 1:
+            return 300
+        return 50 if self.settings.users.reads_of_edges else 30
+
+    def author_side(self, corpus: Corpus, split: Split, context: Context) -> AuthorSide:
+        if (source := self.settings.users.gat_vectors) != "n2v" and "gat_vectors" in self.flags:
+            context.notes.add(f"The GAT reads --gat_vectors={source}, not node2vec's.")
+        users = self.source.lookup(corpus, split, context).table
+        return attending_side(self.settings, users, corpus, split, context.data_seed)
+
+
+class WithAttentionToLabels(WithAttention):
+    """The GAT on its neighbours' training labels, with no user vectors to wait for."""
+
+    def __init__(self, name: str, settings: ModelsConfig) -> None:
+        super().__init__(name, settings.replacing({"neighbour_labels": True}))
+
+    @property
+    def source(self) -> UserSource:
+        return _NoVectors(self.settings.users)
+
+    @property
+    def flags(self) -> Set[str]:
+        return super().flags - {"gat_vectors"}
+
+
+class _NoVectors(UserSource):
+    title, reads = "no vectors", Reads.NOTHING
+
+    def vectors(self, corpus: Corpus, split: Split, context: Context) -> UserVectors:
+        users = len(corpus.graph.users)
+        return UserVectors(np.arange(users), np.zeros((users, 1)))
+
+    def lookup(self, corpus: Corpus, split: Split, context: Context) -> Lookup:
+        return frozen_lookup(
+            corpus, self.vectors(corpus, split, context), self.title, Notes(quiet=True)
+        )
+
+
+def trials_of(settings: ModelsConfig, seeds: Iterable[int]) -> list[Trial]:
+    one, word_dropout = settings.training, settings.classifier.word_dropout
+    return [Trial(seed, one.learning_rate, one.dropout, word_dropout, one.l2) for seed in seeds]

@@ -1,0 +1,80 @@
+"""All that a classifier reads of posts, cut into chunks. It is fixed before training begins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from jaxsocial.data.corpus import Posts
+from jaxsocial.data.reads import Reads
+from jaxsocial.estimators.classifier.authors import AuthorInput
+from jaxsocial.estimators.classifier.text import TEXT_INPUTS, TextInput
+from jaxsocial.nn.classifier import PostInputs
+from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.training.batches import PREDICTION_BATCH, Batch, Collated, plan_chunks
+from jaxsocial.training.step import Tables
+
+# A transformer's padding costs so much that more shapes are worth compiling.
+_SHAPES_FOR_SUBWORDS, _COST_OF_A_SUBWORD = 5, 10
+_SHAPES_IN_TRAINING, _SHAPES_IN_PREDICTION = 3, 2
+
+
+@dataclass(frozen=True)
+class ClassifierInputs:
+    classes: int
+    text: TextInput
+    topics: Sequence[str]  # those that have a layer of their own
+    authors: AuthorInput | None
+    frozen: Tables  # the word and user vectors that do not train
+
+    @property
+    def reads(self) -> Reads:
+        of_authors = self.authors.reads if self.authors else Reads.NOTHING
+        return self.text.reads | Reads.where(topic=self.topics) | of_authors
+
+    def chunks(self, posts: Posts) -> list[Batch]:
+        return self._chunks(posts, PREDICTION_BATCH, 0, _SHAPES_IN_PREDICTION, None)
+
+    def training_chunks(
+        self, posts: Posts, batch_size: int, seed: int, own_labels: np.ndarray | None = None
+    ) -> list[Batch]:
+        return self._chunks(posts, batch_size, seed, _SHAPES_IN_TRAINING, own_labels)
+
+    def state(self) -> Checkpoint:
+        description = {"reads": self.text.key, "topics": list(self.topics), "users": None}
+        state = Checkpoint(description, {"frozen": dict(self.frozen)}) | self.text.state()
+        return state | self.authors.state() if self.authors else state
+
+    @classmethod
+    def restore(cls, state: Checkpoint, classes: int) -> "ClassifierInputs":
+        described, arrays = state
+        text = TEXT_INPUTS[described["reads"]].restore(state)
+        authors = AuthorInput.restore(state) if described["users"] else None
+        return cls(classes, text, described["topics"], authors, arrays.get("frozen", {}))
+
+    def _chunks(
+        self, posts: Posts, batch_size: int, seed: int, shapes: int, own_labels: np.ndarray | None
+    ) -> list[Batch]:
+        lengths, of_text = self.text.collator(posts)
+        collators, columns = [of_text], {"lengths": lengths}
+        if self.topics:
+            numbers: dict[str | None, int] = {topic: n for n, topic in enumerate(self.topics, 1)}
+            topics = posts.topics or [None] * len(lengths)
+            columns["topics"] = np.array([numbers.get(topic, 0) for topic in topics])
+        if self.authors:
+            nodes = self.authors.graph.nodes_of(posts.authors)
+            columns |= self.authors.columns(nodes, self.frozen, self.classes, own_labels)
+            collators.append(self.authors.collator(nodes, self.frozen))
+
+        def collate(batch: np.ndarray) -> Collated:
+            rows: dict[str, np.ndarray] = {}
+            fields, edges = {name: column[batch] for name, column in columns.items()}, 0
+            for part in (collator(batch) for collator in collators):
+                rows, fields, edges = rows | part.rows, fields | part.inputs, edges + part.edges
+            return Collated(rows, PostInputs(**fields), edges)
+
+        if self.text.transformer:
+            return plan_chunks(
+                lengths, collate, batch_size, seed, _SHAPES_FOR_SUBWORDS, _COST_OF_A_SUBWORD
+            )
+        return plan_chunks(lengths, collate, batch_size, seed, shapes)

@@ -1,0 +1,125 @@
+"""A trained classifier."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from jaxsocial.data.corpus import Posts
+from jaxsocial.data.documents import Documents
+from jaxsocial.data.reads import Reads
+from jaxsocial.embeddings.lexicon import Lexicon
+from jaxsocial.estimators.classifier.attention import attention_on_neighbours
+from jaxsocial.estimators.classifier.inputs import ClassifierInputs
+from jaxsocial.estimators.classifier.text import Words
+from jaxsocial.estimators.model import Attention, Contents, Explains, Model
+from jaxsocial.graph.contacts import ABSENT
+from jaxsocial.nn.classifier import SocialClassifier
+from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.training.batches import RESERVED_ROWS
+from jaxsocial.training.optimiser import Params
+from jaxsocial.training.problem import apply_runs, predict, take_runs
+from jaxsocial.training.step import Tables, attend_chunk
+from jaxsocial.users.newcomers import NewEdges
+
+# SocialClassifier's options that are stored, each under its name.
+_ARCHITECTURE = (
+    *("classes", "lstm_units", "hidden_units", "gat_units", "gat_heads"),
+    *("topics", "dynamic", "post_query", "fallback"),
+)
+
+
+@dataclass(frozen=True)
+class ClassifierModel(Model):
+    kind = "classifier"
+
+    network: SocialClassifier
+    inputs: ClassifierInputs
+    params: Params  # each array has a leading axis of seeds
+
+    @property
+    def reads(self) -> Reads:
+        return self.inputs.reads
+
+    def probabilities(self, posts: Posts) -> np.ndarray:
+        return predict(self.network, self.params, self.inputs.frozen, self.inputs.chunks(posts))
+
+    def of_seed(self, seed: int) -> Self:
+        run = self.seeds.index(seed)
+        return replace(self, seeds=[seed], params=take_runs(self.params, slice(run, run + 1)))
+
+    def with_words(self, documents: Documents, lexicon: Lexicon) -> Self:
+        text, frozen, params = self.inputs.text, self.inputs.frozen, self.params
+        if not (isinstance(text, Words) and text.scaling):
+            return self
+        if not (found := lexicon.vectors_of(set(documents.words) - set(text.vocabulary))):
+            return self
+        rows = text.scaling.apply(np.stack(list(found.values())))
+        if "words" in frozen:
+            frozen = _with_words(frozen, rows)
+        else:
+            params = params | {"tables": _with_words(params["tables"], rows)}
+        text = replace(text, vocabulary=[*text.vocabulary, *found])
+        return replace(self, inputs=replace(self.inputs, text=text, frozen=frozen), params=params)
+
+    def with_edges(self, edges: NewEdges) -> tuple[Self, int]:
+        if not self.inputs.authors or Reads.GRAPH not in self.reads:
+            return self, 0
+        authors, frozen = self.inputs.authors.with_edges(edges, self.inputs.frozen)
+        before, after = (one["users"].any(axis=1).sum() for one in (self.inputs.frozen, frozen))
+        inputs = replace(self.inputs, authors=authors, frozen=frozen)
+        return replace(self, inputs=inputs), int(after - before)
+
+    @property
+    def explains(self) -> Explains:
+        attends = self.inputs.authors and self.inputs.authors.attends
+        return Explains.ATTENTION if attends else Explains.NOTHING
+
+    def attention(self, posts: Posts, most: int) -> list[Attention]:
+        authors, frozen = self.inputs.authors, self.inputs.frozen
+        if not (authors and authors.attends):
+            return super().attention(posts, most)
+        graph, nodes = authors.graph, authors.graph.nodes_of(posts.authors)
+        if not authors.sampling:
+            vectors = self.params["layers"]["gat"]["attention"]
+            return attention_on_neighbours(graph, frozen["users"], vectors, nodes, most)
+        chunks = self.inputs.chunks(posts)
+        alpha = apply_runs(attend_chunk, self.network, self.params, frozen, chunks)
+        contacts = authors.contacts(frozen).around(nodes, authors.sampling.fanout[0])
+        sizes = np.sum(contacts.kinds != ABSENT, axis=1)
+        rows = zip(contacts.users, alpha.mean(axis=0, dtype=float), sizes, strict=True)
+        return [Attention.ranked(graph, users[:n], weights[:n], most) for users, weights, n in rows]
+
+    @property
+    def user_vectors(self) -> np.ndarray | None:
+        table = self.inputs.frozen.get("users")
+        return table[RESERVED_ROWS:] if table is not None and table.any() else None
+
+    @property
+    def contents(self) -> Contents:
+        contents, authors = self.inputs.text.contents, self.inputs.authors
+        if not authors:
+            return contents
+        history = "history" in self.inputs.frozen
+        return contents._replace(
+            users=authors.graph.users, has_graph=authors.attends, has_history=history
+        )
+
+    def state(self) -> Checkpoint:
+        architecture = {key: getattr(self.network, key) for key in _ARCHITECTURE}
+        own = Checkpoint({"architecture": architecture}, {"params": self.params})
+        return self.inputs.state() | own
+
+    @classmethod
+    def restore(cls, state: Checkpoint) -> Self:
+        options = state.description["architecture"]
+        inputs = ClassifierInputs.restore(state, options["classes"])
+        network = SocialClassifier(**options, transformer=inputs.text.transformer)
+        return cls(state.description["seeds"], network, inputs, state.arrays["params"])
+
+
+def _with_words(tables: Tables, rows: np.ndarray) -> Tables:
+    """A table that has trained is there once for each seed."""
+    old = tables["words"]
+    new = np.broadcast_to(rows.astype(old.dtype), (*old.shape[:-2], *rows.shape))
+    return {**tables, "words": np.concatenate([old, new], axis=-2)}

@@ -1,0 +1,188 @@
+"""From settings and a corpus to a classifier that is ready to train."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxsocial.data.corpus import Corpus
+from jaxsocial.data.split import Split
+from jaxsocial.embeddings.lookup import WORD_SCALE, Lookup, Scaling
+from jaxsocial.embeddings.word_lookup import given_words, learned_words
+from jaxsocial.estimators.classifier.authors import AuthorInput, Sampling
+from jaxsocial.estimators.classifier.inputs import ClassifierInputs
+from jaxsocial.estimators.classifier.text import (
+    FrozenTransformer,
+    TextInput,
+    TunedTransformer,
+    Words,
+)
+from jaxsocial.estimators.config import ClassifierConfig, ModelsConfig
+from jaxsocial.estimators.text_encoders import FrozenEncoder, load_encoder
+from jaxsocial.nn.classifier import ENCODER, SUBWORDS, SocialClassifier
+from jaxsocial.runtime.progress import Notes
+from jaxsocial.training.batches import with_reserved_rows
+from jaxsocial.training.config import TrainingConfig
+from jaxsocial.training.context import Context
+from jaxsocial.training.optimiser import Finetuning, Params
+from jaxsocial.training.problem import Batches, Problem, Table
+from jaxsocial.training.step import Recipe
+from jaxsocial.users.history import label_history, own_history, text_history
+
+_MOST_TOPICS = 1000
+_FINETUNING_RATE, _AT_WIDTH = 1e-4, 384
+
+
+class TextSide(NamedTuple):
+    text: TextInput
+    tables: dict[str, Table]
+    pretrained: Params | None = None
+
+
+class AuthorSide(NamedTuple):
+    authors: AuthorInput | None = None
+    tables: Mapping[str, Table] = {}
+    own_labels: np.ndarray | None = None  # of the training posts
+
+
+def text_side(settings: ModelsConfig, corpus: Corpus, split: Split, context: Context) -> TextSide:
+    if not settings.extensions.text_encoder:
+        config = settings.classifier
+        return words_side(_word_lookup(config, corpus, split, context), config.max_tokens)
+    train = corpus.posts(split.train.rows)
+    encoder, weights = load_encoder(settings, train)
+    if settings.extensions.finetune:
+        encoder.note_use("fine-tuned", train, context.notes)
+        table = Table(with_reserved_rows(weights.embeddings))
+        return TextSide(TunedTransformer(encoder), {SUBWORDS: table}, {ENCODER: weights.params})
+    frozen = FrozenEncoder(encoder, weights)
+    features = frozen.encode(corpus, split, context)
+    scaling = Scaling(features.mean(axis=0), WORD_SCALE / np.maximum(features.std(axis=0), 1e-4))
+    return TextSide(FrozenTransformer(frozen, scaling), {})
+
+
+def words_side(words: Lookup, max_tokens: int) -> TextSide:
+    return TextSide(Words(words.names, max_tokens, words.scaling), {"words": words.table})
+
+
+def attending_side(
+    settings: ModelsConfig, users: Table, corpus: Corpus, split: Split, seed: int
+) -> AuthorSide:
+    """`users` has a row for each of the graph's users."""
+    asked, edges, tables = settings.extensions.contacts, settings.users, {"users": users}
+    if not samples_contacts(settings):
+        return AuthorSide(AuthorInput(corpus.graph, attends=True), tables)
+    fanout = asked.fanout[: asked.hops]
+    sampling = Sampling(fanout, asked.neighbour_labels, edges.edge_weights, edges.directed)
+    arc_weights = corpus.arc_weights_or_ones if edges.reads_of_edges else None
+    wanted = {label_history: asked.neighbour_labels, text_history: asked.neighbour_texts}
+    if columns := [history(corpus, split) for history, is_wanted in wanted.items() if is_wanted]:
+        tables["history"] = Table(with_reserved_rows(np.hstack(columns)))
+    own_labels = own_history(corpus, split, seed) if asked.neighbour_labels else None
+    return AuthorSide(AuthorInput(corpus.graph, True, sampling, arc_weights), tables, own_labels)
+
+
+def samples_contacts(settings: ModelsConfig) -> bool:
+    return bool(settings.extensions.contacts.changes() or settings.users.reads_of_edges)
+
+
+def usual_topics(corpus: Corpus, split: Split, notes: Notes) -> list[str]:
+    """None if most later topics are new, because a model would lean on what it then lacks."""
+    if not split.has_familiar_topics(corpus):
+        notes.add(
+            "Warning: most validation posts have no topic of the training posts, so only a "
+            "--text_encoder can use theirs, by reading its words."
+        )
+        return []
+    counts = Counter(filter(None, corpus.posts(split.train.rows).topics or ()))
+    return sorted(topic for topic, _ in counts.most_common(_MOST_TOPICS))
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What all trials of a search share."""
+
+    corpus: Corpus
+    split: Split
+    text: TextSide
+    authors: AuthorSide
+    topics: Sequence[str] = ()
+    order_seed: int = 0
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        return {**self.text.tables, **self.authors.tables}
+
+    @cached_property
+    def inputs(self) -> ClassifierInputs:
+        frozen = {name: table.values for name, table in self.tables.items() if not table.trains}
+        sides = self.text.text, self.topics, self.authors.authors
+        return ClassifierInputs(len(self.split.classes), *sides, frozen)
+
+    def network(self, settings: ModelsConfig) -> SocialClassifier:
+        config, asked = settings.classifier, settings.extensions
+        is_sampled = bool(self.authors.authors and self.authors.authors.sampling)
+        return SocialClassifier(
+            classes=self.inputs.classes,
+            lstm_units=config.lstm_units,
+            hidden_units=config.classifier_units,
+            gat_units=config.gat_units,
+            gat_heads=config.gat_heads,
+            transformer=self.text.text.transformer,
+            topics=len(self.topics),
+            dynamic=is_sampled and asked.contacts.gat_scoring == "v2",
+            post_query=is_sampled and asked.contacts.gat_query == "post",
+            fallback=asked.fallback,
+        )
+
+    def training(self, settings: ModelsConfig) -> TrainingConfig:
+        """Fine-tuning follows its schedule to the end."""
+        if not self.text.pretrained:
+            return settings.training
+        epochs = min(settings.training.max_epochs, settings.extensions.finetuning.finetune_epochs)
+        return replace(settings.training, max_epochs=epochs, patience=2**40)
+
+    def problem(self, settings: ModelsConfig) -> Problem:
+        train, validation = self.split.train, self.split.validation
+        batching = settings.training.batch_size, self.order_seed, self.authors.own_labels
+        chunks = self.inputs.training_chunks(self.corpus.posts(train.rows), *batching)
+        return Problem(
+            model=self.network(settings),
+            tables=self.tables,
+            train=Batches(chunks, train.labels),
+            validation=Batches(
+                self.inputs.chunks(self.corpus.posts(validation.rows)), validation.labels
+            ),
+            metric=self.split.metric,
+            order_seed=self.order_seed,
+            recipe=self._recipe(settings, steps_per_epoch=len(chunks) * len(chunks[0].posts)),
+            pretrained=self.text.pretrained,
+        )
+
+    def _recipe(self, settings: ModelsConfig, steps_per_epoch: int) -> Recipe:
+        asked, counts = settings.extensions, self.split.class_counts
+        weights = counts.sum() / np.count_nonzero(counts) / counts.clip(min=1)
+        recipe = Recipe(tuple(weights.tolist()) if asked.class_weights else ())
+        if not (shape := self.text.text.transformer):
+            return recipe
+        rate = _FINETUNING_RATE * (_AT_WIDTH / max(shape.width, _AT_WIDTH)) ** 1.5
+        steps = self.training(settings).max_epochs * steps_per_epoch
+        return recipe._replace(finetuning=Finetuning(asked.finetuning.finetune_rate or rate, steps))
+
+
+def _word_lookup(
+    config: ClassifierConfig, corpus: Corpus, split: Split, context: Context
+) -> Lookup:
+    corpus.note_truncation(config.max_tokens, context.notes)
+    if config.word_vectors:
+        words = given_words(config.word_vectors, corpus, split, context)
+    else:
+        words = learned_words(corpus, split, context)
+    trains = words.table.trains if config.train_word_vectors is None else config.train_word_vectors
+    context.notes.add(
+        f"Word vectors {'keep training' if trains else 'are frozen'} in the classifier."
+    )
+    return words._replace(table=words.table._replace(trains=trains))

@@ -1,0 +1,169 @@
+"""The text's side of a classifier: a BiLSTM's words, a transformer, or nothing."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from jaxsocial.data.corpus import Posts
+from jaxsocial.data.reads import Reads
+from jaxsocial.embeddings.lookup import Scaling
+from jaxsocial.estimators.model import Contents
+from jaxsocial.estimators.text_encoders import FrozenEncoder, TextEncoder
+from jaxsocial.nn.classifier import SUBWORDS
+from jaxsocial.nn.transformer import TransformerShape
+from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.training.batches import Collate, Collated
+from jaxsocial.training.collate import collate_tokens, distinct_rows
+
+
+class TextInput(ABC):
+    key: ClassVar[str]  # stored with the model
+
+    @property
+    @abstractmethod
+    def reads(self) -> Reads: ...
+
+    @property
+    def contents(self) -> Contents:
+        return Contents()
+
+    @property
+    def transformer(self) -> TransformerShape | None:
+        """The one that trains with the classifier."""
+        return None
+
+    @abstractmethod
+    def collator(self, posts: Posts) -> tuple[np.ndarray, Collate]:
+        """The posts' lengths, and what gathers a batch of them as some fields of PostInputs."""
+
+    @abstractmethod
+    def state(self) -> Checkpoint: ...
+
+    @classmethod
+    @abstractmethod
+    def restore(cls, state: Checkpoint) -> Self: ...
+
+
+@dataclass(frozen=True)
+class Words(TextInput):
+    key, reads = "words", Reads.TEXT
+
+    vocabulary: Sequence[str]
+    max_tokens: int
+    scaling: Scaling | None  # from the --word_vectors to the table
+
+    @property
+    def contents(self) -> Contents:
+        return Contents(needs_lexicon=bool(self.scaling))
+
+    def collator(self, posts: Posts) -> tuple[np.ndarray, Collate]:
+        documents = posts.documents.select(np.arange(len(posts.authors)), self.max_tokens)
+        documents = documents.in_vocabulary(self.vocabulary)
+
+        def collate(batch: np.ndarray) -> Collated:
+            rows, tokens = collate_tokens(documents.select(batch))
+            return Collated({"words": rows}, {"tokens": tokens})
+
+        return documents.lengths, collate
+
+    def state(self) -> Checkpoint:
+        arrays = {"word_scaling": self.scaling.arrays()} if self.scaling else {}
+        return Checkpoint({"vocabulary": [*self.vocabulary], "max_tokens": self.max_tokens}, arrays)
+
+    @classmethod
+    def restore(cls, state: Checkpoint) -> Self:
+        described, arrays = state
+        scaling = Scaling.restore(arrays["word_scaling"]) if "word_scaling" in arrays else None
+        return cls(described["vocabulary"], described["max_tokens"], scaling)
+
+
+@dataclass(frozen=True)
+class TunedTransformer(TextInput):
+    key = "pieces"
+
+    encoder: TextEncoder
+
+    @property
+    def reads(self) -> Reads:
+        return self.encoder.reads
+
+    @property
+    def contents(self) -> Contents:
+        return Contents(encoders=[self.encoder.name])
+
+    @property
+    def transformer(self) -> TransformerShape:
+        return self.encoder.shape
+
+    def collator(self, posts: Posts) -> tuple[np.ndarray, Collate]:
+        tokens, segments, lengths = self.encoder.subwords(posts)
+
+        def collate(batch: np.ndarray) -> Collated:
+            width = lengths[batch].max()
+            rows, positions = distinct_rows(tokens[batch, :width].ravel())
+            fields = {"tokens": positions.reshape(-1, width), "segments": segments[batch, :width]}
+            return Collated({SUBWORDS: rows}, fields)
+
+        return lengths, collate
+
+    def state(self) -> Checkpoint:
+        return Checkpoint({"transformer": self.encoder.description()}, {})
+
+    @classmethod
+    def restore(cls, state: Checkpoint) -> Self:
+        return cls(TextEncoder.restore(state.description["transformer"]))
+
+
+@dataclass(frozen=True)
+class FrozenTransformer(TextInput):
+    key = "features"
+
+    frozen: FrozenEncoder
+    scaling: Scaling
+
+    @property
+    def reads(self) -> Reads:
+        return self.frozen.encoder.reads
+
+    @property
+    def contents(self) -> Contents:
+        return Contents(encoders=[self.frozen.encoder.name])
+
+    def collator(self, posts: Posts) -> tuple[np.ndarray, Collate]:
+        return _of_features(self.scaling.apply(self.frozen.features(posts)).astype(np.float32))
+
+    def state(self) -> Checkpoint:
+        return self.frozen.state() | Checkpoint({}, {"feature_scaling": self.scaling.arrays()})
+
+    @classmethod
+    def restore(cls, state: Checkpoint) -> Self:
+        return cls(FrozenEncoder.restore(state), Scaling.restore(state.arrays["feature_scaling"]))
+
+
+class NoText(TextInput):
+    key, reads = "nothing", Reads.NOTHING
+
+    def collator(self, posts: Posts) -> tuple[np.ndarray, Collate]:
+        return _of_features(np.zeros((len(posts.authors), 1), np.float32))
+
+    def state(self) -> Checkpoint:
+        return Checkpoint({}, {})
+
+    @classmethod
+    def restore(cls, state: Checkpoint) -> Self:
+        return cls()
+
+
+TEXT_INPUTS: dict[str, type[TextInput]] = {
+    one.key: one for one in (Words, TunedTransformer, FrozenTransformer, NoText)
+}
+
+
+def _of_features(features: np.ndarray) -> tuple[np.ndarray, Collate]:
+    def collate(batch: np.ndarray) -> Collated:
+        return Collated({}, {"tokens": np.zeros((len(batch), 1), int), "features": features[batch]})
+
+    return np.ones(len(features), int), collate

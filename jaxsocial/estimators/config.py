@@ -1,0 +1,96 @@
+"""The settings of the estimators."""
+
+from dataclasses import dataclass, field
+
+from jaxsocial.errors import InputError
+from jaxsocial.settings import Settings, setting
+from jaxsocial.training.config import SearchConfig, TrainingConfig
+from jaxsocial.users.config import UsersConfig
+
+
+@dataclass(frozen=True)
+class ClassifierConfig(Settings):
+    title = "The classifier"
+
+    word_vectors: str | None = setting(
+        None,
+        "A GloVe or word2vec file, or a gensim-data name such as glove-twitter-200. Without it, "
+        "vectors are learned from the corpus.",
+    )
+    train_word_vectors: bool | None = setting(
+        None, "Train the word vectors with the classifier. By default, only learned ones are."
+    )
+    word_dropout: float = setting(0.3, "Dropout rate of the word vectors.", 0, 0.95)
+    max_tokens: int = setting(100, "The BiLSTM reads this many tokens of a post.", 1, 100_000)
+    lstm_units: int = setting(50, "The BiLSTM's units in each direction.", 1, 4096)
+    classifier_units: int = setting(50, "The classifier's hidden units.", 1, 4096)
+    gat_units: int = setting(50, "The units of one attention head.", 1, 4096)
+    gat_heads: int = setting(2, "Attention heads.", 1, 64)
+
+
+@dataclass(frozen=True)
+class FinetuningConfig(Settings):
+    finetune_epochs: int = setting(3, "Its epochs, over which the step size falls to 0.", 1, 1000)
+    finetune_rate: float | None = setting(
+        None, "Its greatest step size. By default 1e-4 at width 384, and less if wider.", 1e-8, 1
+    )
+
+
+@dataclass(frozen=True)
+class ContactsConfig(Settings):
+    title = "Richer attention"
+
+    gat_query: str = setting("author", "What attention depends on.", choices=("author", "post"))
+    gat_scoring: str = setting("v1", "The paper's Eq. 2, or GATv2's.", choices=("v1", "v2"))
+    neighbour_labels: bool = setting(False, "The GAT also reads users' training labels.")
+    neighbour_texts: bool = setting(False, "The GAT also reads neighbours' past texts.")
+    hops: int = setting(1, "The GAT's layers.", 1, 2)
+    fanout: tuple[int, ...] = setting(
+        (50, 5), "With any of these flags: the most neighbours at each hop.", 1, 10_000
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.hops <= len(self.fanout) <= 2:
+            raise InputError("--fanout takes a number for each of the --hops, as in 50,5.")
+
+
+@dataclass(frozen=True)
+class ExtensionsConfig(Settings):
+    """At their defaults, the models are the papers' own."""
+
+    title = "Beyond the papers"
+
+    text_encoder: str | None = setting(
+        None,
+        "A BERT- or RoBERTa-family model in place of the BiLSTM: a Hugging Face name, a folder, "
+        "or auto for one that suits the corpus's language.",
+    )
+    finetune: bool = setting(False, "Train the --text_encoder with the classifier.")
+    finetuning: FinetuningConfig = field(default_factory=FinetuningConfig)
+    topic: bool = setting(False, "Read each post's topic too, such as the target of a stance.")
+    characters: bool = setting(False, "linear also reads runs of two to five characters.")
+    class_weights: bool = setting(False, "Give every class the same total weight in training.")
+    calibrate: bool = setting(False, "Calibrate the probabilities on validation.")
+    fallback: bool = setting(False, "Let the text decide where the author's side says nothing.")
+    without_text: bool = setting(False, "A classifier with user vectors reads only those.")
+    contacts: ContactsConfig = field(default_factory=ContactsConfig)
+    budget_minutes: float = setting(20.0, "The time for which best plans its work.", 0.1, 100_000)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.finetune and not self.text_encoder:
+            raise InputError("--finetune needs --text_encoder, such as --text_encoder=auto.")
+        if not self.finetune:
+            self.finetuning.refuse_changes("needs --finetune")
+
+
+@dataclass(frozen=True)
+class ModelsConfig(Settings):
+    """An estimator's `flags` say which of these it reads."""
+
+    training: TrainingConfig = field(default_factory=TrainingConfig)
+    classifier: ClassifierConfig = field(default_factory=ClassifierConfig)
+    users: UsersConfig = field(default_factory=UsersConfig)
+    tuning: SearchConfig = field(default_factory=SearchConfig)
+    extensions: ExtensionsConfig = field(default_factory=ExtensionsConfig)

@@ -1,0 +1,124 @@
+"""What every fitted model answers. Nothing that tests, applies or exports one asks for its kind."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+from scipy.special import entr
+
+from jaxsocial.data.corpus import Posts
+from jaxsocial.data.documents import Documents
+from jaxsocial.data.reads import Reads
+from jaxsocial.embeddings.lexicon import Lexicon
+from jaxsocial.graph.user_graph import UserGraph
+from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.users.newcomers import NewEdges
+
+
+class Attention(NamedTuple):
+    """Whom one post's author attends to, as the mean over seeds and heads."""
+
+    own: float = 1.0
+    neighbours: Sequence[str] = ()  # the most attended first
+    weights: Sequence[float] = ()
+    entropy: float = np.nan  # as a share of an even spread's
+
+    @classmethod
+    def ranked(
+        cls, graph: UserGraph, nodes: np.ndarray, weights: np.ndarray, most: int
+    ) -> "Attention":
+        """The first of the `nodes` is the author's own."""
+        if len(nodes) < 2:
+            return cls()
+        best = 1 + np.argsort(-weights[1:], kind="stable")[:most]
+        neighbours = [graph.users[node] for node in nodes[best].tolist()]
+        evenness = entr(weights).sum() / np.log(len(weights))
+        return cls(float(weights[0]), neighbours, weights[best].tolist(), evenness)
+
+
+class Explains(IntEnum):
+    """What a model's `attention` shows. A pool prefers the later ones."""
+
+    NOTHING = 0
+    INFLUENCE = 1  # the size of each neighbour's term in a fixed formula
+    ATTENTION = 2  # learned weights
+
+
+class Contents(NamedTuple):
+    """What a model holds that its owner must know of before passing it on."""
+
+    users: Sequence[str] = ()  # their ids
+    has_graph: bool = False
+    has_history: bool = False  # a summary of each user's training labels or texts
+    is_calibrated: bool = False
+    encoders: Sequence[str] = ()  # pretrained ones, whose licences apply
+    needs_lexicon: bool = False  # the --word_vectors, for words that it has not met
+
+
+@dataclass(frozen=True)
+class Model(ABC):
+    """All seeds of one fit. A model that reads no words, users or edges keeps the defaults."""
+
+    kind: ClassVar[str]  # its entry in the table of models
+    seeds: Sequence[int]
+
+    @property
+    @abstractmethod
+    def reads(self) -> Reads:
+        """A subclass may simply assign it."""
+
+    @abstractmethod
+    def probabilities(self, posts: Posts) -> np.ndarray:
+        """[seeds, posts, classes]"""
+
+    @property
+    def decision_weights(self) -> np.ndarray:
+        """Its answer is the class whose probability times this is the greatest."""
+        return np.ones(1)
+
+    def of_seed(self, seed: int) -> Self:
+        return replace(self, seeds=[seed])
+
+    def with_words(self, documents: Documents, lexicon: Lexicon) -> Self:
+        """Knowing those of the documents' words that only the study's --word_vectors had."""
+        return self
+
+    def with_edges(self, edges: NewEdges) -> tuple[Self, int]:
+        """Also gives how many newcomers it has placed."""
+        return self, 0
+
+    @property
+    def explains(self) -> Explains:
+        return Explains.NOTHING
+
+    def attention(self, posts: Posts, most: int) -> list[Attention]:
+        """For each post, with at most so many neighbours."""
+        return [Attention()] * len(posts.authors)
+
+    @property
+    def user_vectors(self) -> np.ndarray | None:
+        """Those that all seeds share, for each of `contents.users`."""
+        return None
+
+    @property
+    def contents(self) -> Contents:
+        return Contents()
+
+    @abstractmethod
+    def state(self) -> Checkpoint:
+        """Its fields but `seeds`, under keys that are written out, so that a rename loses none."""
+
+    @classmethod
+    @abstractmethod
+    def restore(cls, state: Checkpoint) -> Self:
+        """From its `state`, whose description also has its `seeds`."""
+
+    def checkpoint(self) -> Checkpoint:
+        return self.state() | Checkpoint({"kind": self.kind, "seeds": list(self.seeds)}, {})
+
+    def for_each_seed(self, probabilities: np.ndarray) -> np.ndarray:
+        """Of a model that is the same for every seed."""
+        return np.broadcast_to(probabilities, (len(self.seeds), *probabilities.shape))

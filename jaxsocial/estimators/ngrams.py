@@ -1,0 +1,100 @@
+"""`linear`: logistic regression on TF-IDF. Every seed gets the same model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
+
+from jaxsocial.data.corpus import Corpus, Posts
+from jaxsocial.data.reads import Reads
+from jaxsocial.data.split import Split
+from jaxsocial.estimators.calibration import calibrated
+from jaxsocial.estimators.estimator import Estimator, Fit
+from jaxsocial.estimators.model import Model
+from jaxsocial.estimators.tfidf import CHARACTERS, Tfidf
+from jaxsocial.runtime.progress import progress_bar
+from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.training.context import Context
+
+_INVERSE_PENALTIES = (0.3, 1.0, 3.0, 10.0, 30.0)  # scikit-learn's C
+
+
+@dataclass(frozen=True)
+class NgramModel(Model):
+    kind = "ngrams"
+
+    tfidf: Tfidf
+    weights: np.ndarray  # [terms, classes]
+    bias: np.ndarray
+
+    @property
+    def reads(self) -> Reads:
+        characters = CHARACTERS in self.tfidf.terms
+        return Reads.TEXT | Reads.where(raw_text=characters, topic=self.tfidf.topics)
+
+    def probabilities(self, posts: Posts) -> np.ndarray:
+        logits = self.tfidf.matrix(posts) @ self.weights + self.bias
+        return self.for_each_seed(softmax(logits, axis=1))
+
+    def state(self) -> Checkpoint:
+        tfidf = self.tfidf
+        arrays = {"idf": tfidf.idf, "weights": self.weights, "bias": self.bias}
+        arrays |= {} if tfidf.crossed is None else {"crossed": tfidf.crossed}
+        return Checkpoint({"ngrams": tfidf.terms, "topics": tfidf.topics}, arrays)
+
+    @classmethod
+    def restore(cls, state: Checkpoint) -> Self:
+        described, arrays = state
+        tfidf = Tfidf(
+            described["ngrams"], arrays["idf"], described["topics"], arrays.get("crossed")
+        )
+        return cls(described["seeds"], tfidf, arrays["weights"], arrays["bias"])
+
+
+class NgramEstimator(Estimator):
+    """Chooses the penalty, and whether to weigh the classes, on validation."""
+
+    flags = frozenset({"characters", "topic", "class_weights", "calibrate"})
+
+    @property
+    def reads(self) -> Reads:
+        asked = self.settings.extensions
+        return Reads.TEXT | Reads.where(raw_text=asked.characters, topic=asked.topic)
+
+    def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
+        asked, (grid, regression) = self.settings.extensions, self._search()
+        tfidf, train = Tfidf.fit(corpus.posts(split.train.rows), asked.characters, asked.topic)
+        validation, trials = tfidf.matrix(corpus.posts(split.validation.rows)), []
+        # The solver's products are too small for threads, which only spin against each other.
+        with progress_bar(context.title, len(grid), "fit", grid) as cells, threadpool_limits(1):
+            for cell in cells:
+                regression.set_params(**cell).fit(train, split.train.labels)
+                score = split.metric(split.validation.labels, regression.predict(validation))
+                trials.append((score, cell, _coefficients(regression, len(split.classes))))
+        _, chosen, coefficients = max(trials, key=lambda trial: trial[0])
+        model = NgramModel(context.seeds, tfidf, *coefficients)
+        fit = Fit.solved(model, corpus, split, chosen=chosen)
+        return calibrated(fit, corpus, split) if asked.calibrate else fit
+
+    def _search(self) -> tuple[list[dict[str, Any]], LogisticRegression]:
+        """Characters bring many times the terms, so they get fewer fits, each from the last."""
+        asked, regression = self.settings.extensions, LogisticRegression(max_iter=1000)
+        balances = ["balanced"] if asked.class_weights else [None, "balanced"]
+        penalties: Sequence[float] = _INVERSE_PENALTIES
+        if asked.characters:
+            balances, penalties = balances[:1], penalties[:-1]
+            regression.set_params(tol=3e-4, warm_start=True)
+        return [{"C": c, "class_weight": one} for one in balances for c in penalties], regression
+
+
+def _coefficients(regression: LogisticRegression, classes: int) -> tuple[np.ndarray, np.ndarray]:
+    """With two classes scikit-learn keeps only the second one's weights."""
+    scored = regression.classes_[-len(regression.coef_) :]
+    weights, bias = np.zeros((regression.coef_.shape[1], classes)), np.full(classes, -np.inf)
+    bias[regression.classes_] = 0
+    weights[:, scored], bias[scored] = regression.coef_.T, regression.intercept_
+    return weights, bias

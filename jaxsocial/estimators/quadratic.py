@@ -1,0 +1,78 @@
+"""`quadratic`: a quadratic form for each class, on a frozen text encoder's features."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from jaxsocial.data.corpus import Corpus, Posts
+from jaxsocial.data.reads import Reads
+from jaxsocial.data.split import Split
+from jaxsocial.estimators.calibration import pool_for_scores
+from jaxsocial.estimators.costs import Cost, seconds_to_encode
+from jaxsocial.estimators.estimator import Estimator, Fit
+from jaxsocial.estimators.model import Contents, Model
+from jaxsocial.estimators.quadratic_forms import Quadratic, fit_quadratic
+from jaxsocial.estimators.text_encoders import FrozenEncoder, load_encoder
+from jaxsocial.evaluation.pooling import Pool
+from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.training.context import Context
+
+_SECONDS_PER_POST, _MOST_CLASSES = 1e-3, 100
+
+
+@dataclass(frozen=True)
+class QuadraticModel(Model):
+    kind = "quadratic"
+
+    text: FrozenEncoder
+    forms: Quadratic
+    pool: Pool
+
+    @property
+    def reads(self) -> Reads:
+        return self.text.encoder.reads
+
+    def probabilities(self, posts: Posts) -> np.ndarray:
+        scores = self.forms.scores(self.text.features(posts))
+        return self.for_each_seed(self.pool.probabilities(scores[None]))
+
+    @property
+    def contents(self) -> Contents:
+        return Contents(is_calibrated=True, encoders=[self.text.encoder.name])
+
+    def state(self) -> Checkpoint:
+        arrays = {"quadratic": self.forms.arrays(), "pool": self.pool.arrays()}
+        return self.text.state() | Checkpoint({}, arrays)
+
+    @classmethod
+    def restore(cls, state: Checkpoint) -> Self:
+        forms, pool = (
+            Quadratic.restore(state.arrays["quadratic"]),
+            Pool.restore(state.arrays["pool"]),
+        )
+        return cls(state.description["seeds"], FrozenEncoder.restore(state), forms, pool)
+
+
+class QuadraticEstimator(Estimator):
+    flags = frozenset({"text_encoder", "topic", "max_tokens"})
+
+    @property
+    def reads(self) -> Reads:
+        return Reads.RAW_TEXT | Reads.where(topic=self.settings.extensions.topic)
+
+    def obstacle(self, corpus: Corpus, split: Split) -> str | None:
+        is_too_many = len(split.classes) > _MOST_CLASSES
+        return f"there are more than {_MOST_CLASSES} classes" if is_too_many else None
+
+    def cost(self, corpus: Corpus, split: Split) -> Cost:
+        per_post = seconds_to_encode(self.settings, corpus.posts(split.train.rows))
+        return Cost(len(split.train) * _SECONDS_PER_POST, encoding=corpus.post_count * per_post)
+
+    def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
+        text = FrozenEncoder(*load_encoder(self.settings, corpus.posts(split.train.rows)))
+        features = text.encode(corpus, split, context)
+        forms = fit_quadratic(features, split.train.labels, len(split.classes))
+        scores = forms.scores(text.features(corpus.posts(split.validation.rows)))
+        model = QuadraticModel(context.seeds, text, forms, pool_for_scores(scores, split))
+        return Fit.solved(model, corpus, split)

@@ -1,0 +1,48 @@
+"""TF-IDF makes all posts equally long, though a long one may be far better evidence."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import softmax
+
+from jaxsocial.evaluation.pooling import fit_pool, log_probabilities
+
+# Any but the first must raise the log-likelihood by so much, which luck seldom does.
+_POWERS, _LEAST_GAIN = (0.0, 0.25, 0.5), 2.0
+_PENALTY = np.full((1, 1), 0.1)
+
+
+class LengthWeighting(NamedTuple):
+    """Departures from the usual logits grow as a power of the length, as far as validation went."""
+
+    centre: np.ndarray
+    power: float
+    usual: float
+    longest: float
+
+    @classmethod
+    def fit(cls, probabilities: np.ndarray, labels: np.ndarray, lengths: np.ndarray) -> Self:
+        """From the validation posts' [posts, classes]."""
+        centre, posts = log_probabilities(probabilities).mean(axis=0), np.arange(len(labels))
+
+        def merit(weighting: Self) -> float:
+            logs = log_probabilities(weighting.apply(probabilities, lengths))[None]
+            pooled = fit_pool(logs, labels, np.ones(len(labels)), _PENALTY).probabilities(logs)
+            likelihood = log_probabilities(pooled)[posts, labels].sum()
+            return likelihood - _LEAST_GAIN * (weighting.power > 0)
+
+        sizes = float(np.median(lengths)), float(lengths.max())
+        return max((cls(centre, power, *sizes) for power in _POWERS), key=merit)
+
+    def apply(self, probabilities: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        factors = ((np.minimum(lengths, self.longest) + 1) / (self.usual + 1)) ** self.power
+        departures = log_probabilities(probabilities) - self.centre
+        return softmax(self.centre + departures * factors[:, None], axis=-1)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {"centre": self.centre, "sizes": np.array([self.power, self.usual, self.longest])}
+
+    @classmethod
+    def restore(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        return cls(arrays["centre"], *arrays["sizes"].tolist())

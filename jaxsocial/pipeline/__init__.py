@@ -1,1 +1,0 @@
-"""Whole jobs, and what they leave in a workdir."""

@@ -1,0 +1,29 @@
+"""The settings of `report`."""
+
+from dataclasses import dataclass
+
+from jaxsocial.errors import InputError
+from jaxsocial.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class UseConfig(Settings):
+    workdir: str | None = setting(None, "The folder that run wrote, or an exported model.")
+
+    def require(self, *flags: str) -> None:
+        if lacking := [flag for flag in ("workdir", *flags) if getattr(self, flag) is None]:
+            raise InputError(f"--{lacking[0]} is needed. See --help.")
+
+
+@dataclass(frozen=True)
+class ReportConfig(UseConfig):
+    workdir: str | None = setting(None, "The folder that run or embed wrote.")
+    output: str | None = setting(None, "The page to write. By default the workdir's report.html.")
+    anonymous: bool = setting(False, "Give users pseudonyms, and leave out posts' texts and ids.")
+    group_by: tuple[str, ...] | None = setting(None, "Columns of the posts, to give errors by.")
+    data: str | None = setting(None, "For --group_by: the posts, if they have moved since the run.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.data and not self.group_by:
+            raise InputError("--data needs --group_by.")

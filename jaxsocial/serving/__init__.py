@@ -1,0 +1,1 @@
+"""A saved model on new posts: predictions, thresholds, explanations, and its export."""

@@ -1,0 +1,90 @@
+"""Applies a saved model to posts, a part at a time, and scores it if they have labels."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jaxsocial.data.new_posts import new_posts
+from jaxsocial.data.tables.table import Source
+from jaxsocial.evaluation.metrics import class_scores, confusion_matrix
+from jaxsocial.graph.user_graph import UNKNOWN_USER
+from jaxsocial.report.text import Table, as_text
+from jaxsocial.runtime.progress import Notes, progress_bar
+from jaxsocial.serving.config import PredictConfig
+from jaxsocial.serving.predictor import Predictor
+from jaxsocial.serving.saved import SavedModels
+from jaxsocial.store.files import refuse_overwriting, write_csv
+from jaxsocial.training.problem import forget_compilations
+
+_OWN_HEADER = r'id,prediction(,("?p_[^,\n]*|text_alone(_p)?|own_weight|(neighbour|weight)_\d))+\n'
+
+
+class Prediction:
+    """Its counts and scores hold once `rows` has been gone through."""
+
+    def __init__(self, config: PredictConfig, posts: Source, edges: Source | None) -> None:
+        self.output = Path(config.output).expanduser() if config.output else None
+        if self.output:
+            inputs = [source for source in (posts, edges) if isinstance(source, Path)]
+            refuse_overwriting(self.output, _OWN_HEADER, inputs)
+        self.notes, self._config, self._posts = Notes(), config, posts
+        self._saved = SavedModels.at(config.workdir)
+        self.predictor = Predictor(self._saved, config, edges, self.notes)
+        self.count, self._confusion = 0, np.zeros((len(self.predictor.metric.classes),) * 2, int)
+
+    def rows(self) -> Iterator[list[Any]]:
+        predictor, classes, strangers = self.predictor, self.predictor.metric.classes, 0
+        numbers = {label: number for number, label in enumerate(classes)}
+        study = self._saved.results["config"]
+        topics, without_topic = predictor.reads_topic, 0
+        parts = new_posts(self._posts, self._config.tables, study, classes, self.notes, topics)
+        with progress_bar("predicting", None, "post") as bar:
+            for posts in parts:
+                if self.count:
+                    forget_compilations()
+                answers, rows = predictor.apply(posts)
+                labels = np.array([numbers.get(post.label or "", -1) for post in posts])
+                known = labels >= 0
+                self._confusion += confusion_matrix(labels[known], answers[known], len(classes))
+                if predictor.users:
+                    nodes = predictor.users.nodes_of(post.author for post in posts)
+                    strangers += int(np.sum(nodes == UNKNOWN_USER))
+                without_topic += sum(post.topic is None for post in posts)
+                self.count += len(posts)
+                bar.update(len(posts))
+                yield from rows
+        if topics and without_topic:
+            self.notes.add(
+                f"Warning: the model reads a post's topic, and {without_topic:,} of {self.count:,} "
+                "posts have none. --topic_column names their column."
+            )
+        if strangers:
+            self.notes.add(
+                f"{strangers:,} of {self.count:,} posts have no author whom the model knows, and "
+                "get the authors' centroid. --author_column names authors; --edges places new ones."
+            )
+
+    def write(self) -> None:
+        assert self.output
+        write_csv(self.output, self.predictor.header, self.rows())
+
+    @property
+    def score(self) -> float | None:
+        return (
+            self.predictor.metric.of_confusion(self._confusion) if self._confusion.any() else None
+        )
+
+    def summary(self) -> str:
+        metric, confusion = self.predictor.metric, self._confusion
+        scores = np.transpose(class_scores(confusion))
+        rows = [
+            [label, f"{confusion[number].sum():,}", *(f"{score:.3f}" for score in scores[number])]
+            for number, label in enumerate(metric.classes)
+            if confusion.any()
+        ]
+        title = f"{metric.title}: {self.score or 0:.3f}, on {confusion.sum():,} posts with a label"
+        scored = as_text([Table(title, rows, ("Class", "Posts", "Precision", "Recall", "F1"))])
+        made = f"{self.count:,} predictions" + (f": {self.output}" if self.output else ".")
+        return "\n\n".join(filter(None, [scored, made]))

@@ -1,0 +1,40 @@
+"""results.json, which says what a workdir holds."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from jaxsocial.errors import InputError
+from jaxsocial.store.files import replacing
+
+FORMAT = 1
+
+
+def write_json(path: Path, content: Mapping[str, Any], indent: int | None = 1) -> None:
+    text = json.dumps(content, indent=indent, ensure_ascii=False, allow_nan=False)
+    with replacing(path) as partial:
+        partial.write_text(text + "\n", encoding="utf-8")
+
+
+def read_results(path: Path) -> dict[str, Any]:
+    try:
+        results = json.loads(path.read_bytes())
+        is_later = results["format"] > FORMAT
+        _ = is_later or [results[key] for key in ("command", "config", "data", "models")]
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is not jaxsocial's. Choose another --workdir.") from error
+    if is_later:
+        raise InputError(f"{path} is from a later jaxsocial. Please upgrade.")
+    return results
+
+
+def results_in(workdir: str | None) -> tuple[Path, dict[str, Any]]:
+    """The folder, and the results of its finished models."""
+    folder = Path(workdir or "").expanduser()
+    if not (folder / "results.json").is_file():
+        raise InputError(f"--workdir={folder} has no results.json. Name a folder that a job wrote.")
+    results = read_results(folder / "results.json")
+    if not results["models"]:
+        raise InputError(f"no model in {folder} has finished. Repeat the job's command.")
+    return folder, results

@@ -1,0 +1,63 @@
+"""Brings checkpoints of earlier formats to today's, in place, as plain dicts and arrays.
+
+Nothing here imports a model's code, so that a model may change without breaking an upgrade.
+"""
+
+from typing import Any
+
+import numpy as np
+
+Tree = dict[str, Any]
+
+
+def upgrade_format_1(description: Tree, arrays: Tree) -> None:
+    """Its models named no kind, and its extended classifier had other names for its layers."""
+    _rename_layers(arrays)
+    if "encoder" in description:
+        _upgrade_model(description, arrays)
+    elif "record" in description:  # a candidate of best
+        _upgrade_model(description["model"], arrays["model"])
+
+
+def _rename_layers(tree: Tree) -> None:
+    """Wherever they are: in a model, in an ensemble's member, or in a sweep's state."""
+    layers = tree.get("layers", {})
+    head = "both" if "both_hidden" in layers else "text"
+    renamed = {f"{head}_hidden": "hidden", f"{head}_output": "output"}
+    for old, new in (renamed | ({"Dense_0": "own_labels"} if "near" in layers else {})).items():
+        if old in layers:
+            layers[new] = layers.pop(old)
+    for branch in tree.values():
+        if isinstance(branch, dict):
+            _rename_layers(branch)
+
+
+def _upgrade_model(description: Tree, arrays: Tree) -> None:
+    name = description["encoder"]
+    if "members" in description:
+        description["kind"] = "pool"
+        for member in description["members"]:
+            _upgrade_model(member, arrays["members"][member["name"]])
+    elif "params" in arrays:
+        _upgrade_classifier(description, arrays)
+    elif name == "linear":
+        description["kind"] = "ngrams"
+        if "terms" in description:
+            description |= {"ngrams": {"words": description.pop("terms")}, "topics": []}
+            description["reads_topic"], arrays["idf"] = False, {"words": arrays["idf"]}
+    else:
+        description["kind"] = name
+    if "calibration" in arrays:
+        pool, member = arrays.pop("calibration"), dict(arrays)
+        description |= {"kind": "pool", "members": [description | {"name": name}]}
+        arrays.clear()
+        arrays |= {"pool": pool, "members": {name: member}}
+
+
+def _upgrade_classifier(description: Tree, arrays: Tree) -> None:
+    description["kind"] = "classifier"
+    as_in_paper = {"reads": "words", "topics": [], "reads_topic": False, "contacts": None}
+    description |= as_in_paper | description
+    if description["encoder"] in ("n2v", "swe", "brw"):
+        # It was not recorded who had an edge. With node2vec, those are the users with a vector.
+        arrays["linked"] = np.full(len(description["users"]), description["encoder"] != "n2v")

@@ -1,0 +1,1 @@
+"""Whole jobs: a study of classifiers with its verdict, and a study of embeddings."""

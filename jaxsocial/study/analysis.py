@@ -1,0 +1,121 @@
+"""analysis.json: what a report shows beyond results.json, so that it needs no corpus."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import average_precision_score, precision_recall_curve
+
+from jaxsocial.estimators.table import text_alone
+from jaxsocial.evaluation.metrics import confusion_matrix
+from jaxsocial.evaluation.selection import best_on_validation
+from jaxsocial.report.columns import checksum
+from jaxsocial.study.outcomes import Outcomes
+
+_MOST_CLASSES_DRAWN, _POINTS_ON_CURVE, _EXAMPLES, _LONGEST_EXAMPLE = 12, 100, 10, 400
+_DEGREES = {"0": 0, "1": 1, "2–4": 2, "5–9": 5, "10–29": 10, "30–99": 30, "100+": 100}
+
+
+def analyse(outcomes: Outcomes, results: Mapping[str, Any]) -> dict[str, Any]:
+    """It sets one model beside the text alone: that of the verdict, or else the best."""
+    posts, classes = outcomes.posts, len(outcomes.metric.classes)
+    best = best_on_validation(results["models"], list(outcomes.predictions))
+    focus = str(results["evidence"]["verdict"]["model"] or best)
+    pair = text_alone(focus), focus
+    shown = {name: outcomes.predictions[name] for name in pair if name in outcomes.predictions}
+    right = {name: np.mean(one.classes == posts.labels, axis=0) for name, one in shown.items()}
+
+    def grouped(groups: Mapping[str, np.ndarray]) -> list[dict[str, Any]]:
+        return [
+            {
+                "group": group,
+                "posts": int(chosen.sum()),
+                "accuracy": {name: float(own[chosen].mean()) for name, own in right.items()},
+                "entropy": _mean_if_any(posts.entropy[chosen]),
+            }
+            for group, chosen in groups.items()
+            if chosen.any() and posts.degrees.any()
+        ]
+
+    bins = np.digitize(posts.degrees, list(_DEGREES.values())) - 1
+    drawn = shown if classes <= _MOST_CLASSES_DRAWN else {}
+    return {
+        "focus": focus,
+        "confusion": {
+            name: np.mean([confusion_matrix(posts.labels, run, classes) for run in one.classes], 0)
+            .round(1)
+            .tolist()
+            for name, one in drawn.items()
+        },
+        "precision_recall": {
+            name: {
+                outcomes.metric.classes[label]: _curve(
+                    posts.labels == label, one.ensemble[:, label]
+                )
+                for label in np.unique(posts.labels)
+            }
+            for name, one in drawn.items()
+        },
+        "by_degree": grouped({name: bins == number for number, name in enumerate(_DEGREES)}),
+        "by_neighbours": grouped(
+            {
+                "Most share the label": posts.agreeing > 0.5,
+                "Half or fewer do": (posts.agreeing > 0) & (posts.agreeing <= 0.5),
+                "None does": posts.agreeing == 0,
+                "No labelled neighbour": np.isnan(posts.agreeing),
+            }
+        ),
+        "changed": _changed_posts(outcomes, focus) if len(shown) > 1 else None,
+        "posts": {
+            "ids": posts.ids.tolist(),
+            "checksums": [checksum(text) if text else None for text in posts.texts],
+            "errors": {name: (1 - own).round(4).tolist() for name, own in right.items()},
+        },
+    }
+
+
+def _mean_if_any(values: np.ndarray) -> float | None:
+    return None if np.isnan(values).all() else float(np.nanmean(values))
+
+
+def _curve(is_positive: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]:
+    precision, recall, _ = precision_recall_curve(is_positive, probabilities)
+    kept = np.unique(np.linspace(0, len(recall) - 1, _POINTS_ON_CURVE).round().astype(int))
+    return {
+        "precision": precision[kept].round(4).tolist(),
+        "recall": recall[kept].round(4).tolist(),
+        "average": float(average_precision_score(is_positive, probabilities)),
+    }
+
+
+def _changed_posts(outcomes: Outcomes, focus: str) -> dict[str, Any]:
+    """Where the two ensembles disagree and one is right, the starkest first."""
+    posts, classes = outcomes.posts, outcomes.metric.classes
+    text, social = (outcomes.predictions[name] for name in (text_alone(focus), focus))
+    before, after = text.ensemble_classes, social.ensemble_classes
+    shift = np.abs(social.ensemble - text.ensemble)[np.arange(len(before)), posts.labels]
+
+    def examples(chosen: np.ndarray) -> dict[str, Any]:
+        ranked = sorted(np.flatnonzero(chosen), key=lambda i: (not posts.texts[i], -shift[i]))
+        one_each = {posts.authors[i] or i: i for i in reversed(ranked)}
+        return {
+            "count": len(ranked),
+            "examples": [
+                {
+                    "id": posts.ids[i],
+                    "author": posts.authors[i],
+                    "text": posts.texts[i][:_LONGEST_EXAMPLE]
+                    + "…" * (len(posts.texts[i]) > _LONGEST_EXAMPLE),
+                    "label": classes[posts.labels[i]],
+                    "before": classes[before[i]],
+                    "after": classes[after[i]],
+                }
+                for i in ranked
+                if one_each[posts.authors[i] or i] == i
+            ][:_EXAMPLES],
+        }
+
+    return {
+        "fixed": examples((after == posts.labels) & (before != after)),
+        "broken": examples((before == posts.labels) & (before != after)),
+    }

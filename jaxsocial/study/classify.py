@@ -1,0 +1,91 @@
+"""What `run` does: a study on one split or on each of several folds, and then its verdict."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from jaxsocial.estimators.table import BEST
+from jaxsocial.evaluation.significance import present
+from jaxsocial.runtime.hosts import failing_together
+from jaxsocial.runtime.progress import log
+from jaxsocial.study.config import StudyConfig
+from jaxsocial.study.data import StudyData
+from jaxsocial.study.evidence import network_model
+from jaxsocial.study.job import claimed
+from jaxsocial.study.outcomes import pooled
+from jaxsocial.study.plan import StudyPlan, plan_study
+from jaxsocial.study.scoring import scores_of
+from jaxsocial.study.single_split import Findings, conclude, run_split, write_scores
+from jaxsocial.training.context import Context
+
+
+def run_study(config: StudyConfig, data: StudyData | None = None) -> tuple[dict[str, Any], Path]:
+    """Returns the content of results.json, and the workdir. Both grow as each model ends."""
+    with failing_together():
+        plan = plan_study(config, data)
+    with _claimed(plan) as context:
+        if config.corpus.folds and not config.corpus.fold:
+            findings = _cross_validate(plan)
+            write_scores(plan.workdir, plan.results, findings.outcomes)
+        else:
+            findings = run_split(plan, context)
+        conclude(plan, findings)
+    return plan.results, plan.workdir.path
+
+
+def _claimed(plan: StudyPlan) -> AbstractContextManager[Context]:
+    return claimed(plan.workdir, plan.config, plan.data, plan.asked, plan.results)
+
+
+def _cross_validate(plan: StudyPlan) -> Findings:
+    """Each fold is a workdir of its own. Controls wait until all folds have named the best."""
+    config, data, workdir, _, results = plan
+    numbers = range(1, (config.corpus.folds or 0) + 1)
+
+    def fold(number: int, candidate: str | None) -> tuple[dict, Findings]:
+        log.info("Fold %d of %d", number, len(numbers))
+        runtime = replace(config.runtime, workdir=str(workdir.path / f"fold-{number}"))
+        own = replace(config, corpus=replace(config.corpus, fold=number), runtime=runtime)
+        with failing_together():
+            of_fold = plan_study(own, data.read_again(own.corpus))
+        with _claimed(of_fold) as context:
+            findings = run_split(of_fold, context, candidate, with_control=bool(candidate))
+            conclude(of_fold, findings)
+        return of_fold.results, findings
+
+    folds = [fold(number, None) for number in numbers]
+    results["models"] = _mean_records([of_fold["models"] for of_fold, _ in folds])
+    if (candidate := network_model(results)) and config.wants_control(results["models"]):
+        folds = [fold(number, candidate) for number in numbers]
+    outcomes = pooled([findings.outcomes for _, findings in folds])
+    for name, record in results["models"].items():
+        predicted, labels = outcomes.predictions[name], outcomes.posts.labels
+        record |= scores_of(predicted, labels, outcomes.metric, config.seed_numbers)
+    results["data"]["splits"] = {
+        f"fold {n}": len(one.outcomes.posts.ids) for n, (_, one) in enumerate(folds, 1)
+    }
+    for number, (of_fold, _) in enumerate(folds, 1):
+        if picked := of_fold["models"].get(BEST, {}).get("picked"):
+            data.notes.add(f"In fold {number}, best picked {', '.join(picked)}.")
+    data.notes.add(
+        f"Cross-validation: every post is tested in one of {len(numbers)} folds, and a seed's test "
+        "score is on all posts. Figures 2 and 3 and the learning curves are the first fold's."
+    )
+    return Findings(outcomes, folds[0][1].inspection)
+
+
+def _mean_records(folds: Sequence[dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    def by_seed(name: str, key: str) -> list[float | None]:
+        seeds = zip(*(fold[name][key] for fold in folds), strict=True)
+        return [fmean(present(values)) if present(values) else None for values in seeds]
+
+    return {
+        name: {key: by_seed(name, key) for key in ("validation", "epochs")}
+        | {key: first[key] for key in ("resumed_from", "validation_curves") if key in first}
+        | {"folds": [fold[name]["test"] for fold in folds]}
+        for name, first in folds[0].items()
+        if all(name in fold for fold in folds)
+    }

@@ -1,0 +1,168 @@
+"""The settings of `run` and `embed`."""
+
+from collections.abc import Collection, Iterable, Sequence, Set
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
+
+from jaxsocial.data.config import LARGEST_SEED, MOST_SEEDS, DataConfig
+from jaxsocial.data.tasks import TASKS
+from jaxsocial.embeddings.config import METHODS, SocializedConfig, WalkGridConfig
+from jaxsocial.errors import InputError
+from jaxsocial.estimators.config import ModelsConfig
+from jaxsocial.estimators.table import BEST, BEST_TEXT, COMPARED, ESTIMATORS, estimator_of
+from jaxsocial.runtime.config import RuntimeConfig
+from jaxsocial.settings import Settings, setting
+from jaxsocial.training.config import TrainingConfig
+from jaxsocial.users.table import GIVEN
+
+_OF_CBOW = {
+    "dimensions",
+    "window",
+    "negatives",
+    "subsampling",
+    "min_count",
+    "epochs",
+    "cbow_learning_rate",
+}
+_OF_USERS = {*_OF_CBOW, "min_documents", "lambda", "r1", "r2"}
+_OF_WALKS = {*_OF_USERS, "walks", "walk_length", "grid_walks", "grid_walk_length"}
+_OF_SECOND_ORDER = {*_OF_WALKS, "p", "q", "grid_p", "grid_q"}
+# What each of embed's methods and classifiers reads.
+_FLAGS_OF_METHODS = {
+    "w2v": _OF_CBOW,
+    "swe": _OF_USERS,
+    "frw": _OF_WALKS,
+    "srw": _OF_SECOND_ORDER,
+    "brw": {*_OF_SECOND_ORDER, "alpha", "beta", "grid_alpha", "grid_beta"},
+    **dict.fromkeys(["hcnn", "hlstm"], frozenset({"max_tokens", *TrainingConfig.flags()})),
+}
+
+
+@dataclass(frozen=True)
+class JobConfig(Settings):
+    title = "The job"
+    command: ClassVar[str]
+    stored_name: ClassVar[str]  # goes into the digest that names a default workdir
+    model_flags: ClassVar[Set[str]]  # those that only some models read
+
+    corpus: DataConfig = field(default_factory=DataConfig)
+    seeds: int = setting(10, "Runs of each model.", 1, MOST_SEEDS)
+    first_seed: int = setting(0, "The number of the first run.", 0, LARGEST_SEED)
+    bfloat16: bool = setting(False, "Multiply matrices in bfloat16, for speed on a GPU or TPU.")
+    report: bool = setting(True, "End with report.html. --noreport leaves it out.")
+    runtime: RuntimeConfig = field(default_factory=RuntimeConfig)
+
+    @property
+    def seed_numbers(self) -> list[int]:
+        return list(range(self.first_seed, self.first_seed + self.seeds))
+
+    def flags_read_by(self, models: Iterable[str]) -> set[str]:
+        """A name that is no model's reads none."""
+        raise NotImplementedError
+
+    def also_naming(self, asked: Sequence[str], others: Sequence[str]) -> Self:
+        """With the `others`, which earlier commands added to the workdir, beside the `asked`."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class StudyConfig(JobConfig):
+    command, stored_name, model_flags = "run", "StudyConfig", frozenset(ModelsConfig.flags())
+
+    encoder: tuple[str, ...] | None = setting(
+        None,
+        "The models to train, with commas between. By default gat, or ling if there is no graph. "
+        "all is paper A's table, and best the most accurate ensemble that --budget_minutes allows.",
+        choices=lambda: [*(name for name in ESTIMATORS if name != BEST_TEXT), "all"],
+    )
+    control: bool | None = setting(
+        None,
+        "Train the best network model again on a rewired graph, which a verdict needs. By default "
+        "whenever ling trains too. --control adds ling, and --nocontrol saves the time.",
+    )
+    models: ModelsConfig = field(default_factory=ModelsConfig)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        models, is_best = self.models, set(self.encoder or ()) == {BEST}
+        if models.classifier.word_vectors and (models.extensions.text_encoder or is_best):
+            raise InputError("--word_vectors is for the BiLSTM, which this job does not train.")
+        if models.tuning.search and is_best:
+            raise InputError(
+                "best chooses its own settings. It has --budget_minutes, not --search."
+            )
+        if not models.tuning.search:
+            models.tuning.refuse_changes("needs --search=paper, budget or grid")
+        changed = models.changes()
+        if both := [name for name in models.tuning.axes if name in changed]:
+            name = both[0]
+            raise InputError(f"the search varies --{name}. --grid_{name}={changed[name]} fixes it.")
+
+    @property
+    def named_models(self) -> list[str]:
+        """In the table's order. The corpus may yet rule some out."""
+        named = {*(self.encoder or ["gat"])}
+        if self.control and named != {BEST}:
+            named.add("ling")
+        if "all" in named:
+            named |= COMPARED.keys() - (set() if self.models.users.user_vectors else {GIVEN})
+        return [name for name in ESTIMATORS if name in named]
+
+    def wants_control(self, models: Collection[str]) -> bool:
+        return ("ling" in models or BEST in models) if self.control is None else self.control
+
+    def flags_read_by(self, models: Iterable[str]) -> set[str]:
+        estimators = (estimator_of(name, self.models) for name in models if name in ESTIMATORS)
+        return {flag for estimator in estimators for flag in estimator.flags}
+
+    def also_naming(self, asked: Sequence[str], others: Sequence[str]) -> Self:
+        others = [name for name in others if name != BEST_TEXT]
+        return replace(self, encoder=(*(self.encoder or asked), *others)) if others else self
+
+
+@dataclass(frozen=True)
+class RatedDataConfig(DataConfig):
+    task: str = setting("ratings", "The labels and their metric.", choices=tuple(TASKS))
+
+
+@dataclass(frozen=True)
+class EmbedConfig(JobConfig):
+    command, stored_name = "embed", "EmbedConfig"
+    model_flags = frozenset(
+        {"max_tokens", *SocializedConfig.flags(), *WalkGridConfig.flags(), *TrainingConfig.flags()}
+    )
+
+    corpus: RatedDataConfig = field(default_factory=RatedDataConfig)
+    seeds: int = setting(3, "Runs of each method.", 1, MOST_SEEDS)
+    method: tuple[str, ...] = setting(
+        ("all",), "The methods to train, with commas between.", choices=(*METHODS, "all")
+    )
+    socialized: SocializedConfig = field(default_factory=SocializedConfig)
+    share: float = setting(1.0, "The share of each split that the tables use.", 1e-6, 1)
+    search: bool = setting(False, "Choose the walks' settings on validation, and draw Figure 1.")
+    grids: WalkGridConfig = field(default_factory=WalkGridConfig)
+    attention: tuple[str, ...] | None = setting(
+        None, "Also train these classifiers, for Table 6.", choices=("hcnn", "hlstm")
+    )
+    max_tokens: int = setting(300, "Table 6's models read this many tokens of a post.", 1, 100_000)
+    training: TrainingConfig = field(default_factory=TrainingConfig)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.corpus.folds and not self.corpus.fold:
+            raise InputError("embed runs one fold at a time. Give --fold with --folds.")
+        if not self.search:
+            self.grids.refuse_changes("needs --search")
+        if not self.attention:
+            self.training.refuse_changes(
+                "only shapes the classifiers of --attention. The vectors have --epochs and "
+                "--cbow_learning_rate"
+            )
+
+    def flags_read_by(self, models: Iterable[str]) -> set[str]:
+        return {flag for name in models for flag in _FLAGS_OF_METHODS.get(name, ())}
+
+    def also_naming(self, asked: Sequence[str], others: Sequence[str]) -> Self:
+        methods = [name for name in others if name in METHODS]
+        attention = (*(self.attention or ()), *(name for name in others if name not in METHODS))
+        return replace(self, method=(*self.method, *methods), attention=attention or None)

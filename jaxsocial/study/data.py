@@ -1,0 +1,152 @@
+"""A job's data. It alone has the test labels, and it hands each fit a Corpus and a Split."""
+
+import copy
+import itertools
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from jaxsocial.data.config import DataConfig
+from jaxsocial.data.corpus import Corpus
+from jaxsocial.data.dataset import Dataset
+from jaxsocial.data.documents import Documents
+from jaxsocial.data.reads import ON_REQUEST, Reads
+from jaxsocial.data.sources import load_dataset
+from jaxsocial.data.split import Split, Subset
+from jaxsocial.data.tables.frames import Frame
+from jaxsocial.data.tasks import TASKS, canonical_label
+from jaxsocial.errors import InputError
+from jaxsocial.evaluation.metrics import Metric
+from jaxsocial.graph.statistics import graph_statistics, homophily
+from jaxsocial.graph.user_graph import UNKNOWN_USER
+from jaxsocial.runtime.progress import Notes, progress_bar
+
+
+@dataclass(frozen=True)
+class StudyData:
+    config: DataConfig
+    dataset: Dataset
+    notes: Notes
+    cache: str | None
+    frames: Mapping[str, Frame]  # the tables that were given in memory
+    reads: Reads  # of what is only read on request
+
+    @classmethod
+    def load(
+        cls,
+        config: DataConfig,
+        cache: str | None = None,
+        frames: Mapping[str, Frame] | None = None,
+        reads: Reads = Reads.NOTHING,
+    ) -> "StudyData":
+        notes, frames, reads = Notes(), frames or {}, reads & ON_REQUEST
+        return cls(
+            config, load_dataset(config, cache, frames, notes, reads), notes, cache, frames, reads
+        )
+
+    def read_again(self, config: DataConfig) -> "StudyData":
+        return self.load(config, self.cache, self.frames, self.reads)
+
+    def having(self, reads: Reads) -> "StudyData":
+        if reads & ON_REQUEST in self.reads:
+            return self
+        again = self.load(self.config, self.cache, self.frames, reads)
+        if again.dataset.digest != self.dataset.digest:
+            raise InputError(
+                "this job reads more of the tables, and they have changed since load_corpus. Load "
+                "them again."
+            )
+        return again
+
+    def for_another_job(self) -> "StudyData":
+        """Shares the corpus and its tokens, but not the notes that a job will add."""
+        fresh = replace(self, notes=copy.deepcopy(self.notes))
+        vars(fresh)["corpus"] = self.corpus
+        return fresh
+
+    @cached_property
+    def metric(self) -> Metric:
+        task, classes = TASKS[self.config.task], self.dataset.classes
+        if not classes:
+            return Metric("accuracy", ())
+        name = (self.config.metric or task.metric).lower()
+        if name.startswith("f1:"):
+            named = [canonical_label(label, task) for label in name[3:].split(",")]
+            if set(named) <= set(classes):
+                return Metric("f1:" + ",".join(named), classes)
+        elif (name := name.replace("-", "_")) in ("accuracy", "macro_f1", "mean_recall"):
+            return Metric(name, classes)
+        raise InputError(
+            f"--metric={self.config.metric} is not accuracy, macro_f1, mean_recall, or f1: and "
+            f"some of the labels {','.join(classes)}."
+        )
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        """Its tokens take the place of the dataset's texts, unless a model reads those."""
+        dataset, keeps_texts = self.dataset, Reads.RAW_TEXT in self.reads
+        posts, timelines, graph = dataset.posts, dataset.timelines, dataset.graph
+        whole = (post.text for post in itertools.chain(posts, timelines))
+        texts = whole if keeps_texts else dataset.give_up_texts()
+        with progress_bar("tokenising", len(posts) + len(timelines), "post", texts) as counted:
+            documents = Documents.from_texts(counted, self.config.keep_hashtags)
+        return Corpus(
+            documents,
+            np.append(dataset.authors, graph.nodes_of(post.author for post in timelines)),
+            graph,
+            len(posts),
+            self.config.keep_hashtags,
+            texts=[post.text for post in posts] if keeps_texts else None,
+            topics=[post.topic for post in posts] if Reads.TOPIC in self.reads else None,
+            arc_weights=dataset.arc_weights,
+        )
+
+    @cached_property
+    def split(self) -> Split:
+        return Split(
+            self._subset("train"), self._subset("validation"), self.metric, self.dataset.digest
+        )
+
+    @cached_property
+    def test(self) -> Subset:
+        return self._subset("test")
+
+    def note_seen_authors(self) -> None:
+        train, test = (
+            self.dataset.authors[self.dataset.splits[name]] for name in ("train", "test")
+        )
+        if seen := int(np.sum(np.isin(test, train) & (test != UNKNOWN_USER))):
+            self.notes.add(
+                f"Warning: {seen:,} of {len(test):,} test posts are by authors who are also in "
+                "training, so a model can gain by recognising them. --split=author prevents that."
+            )
+
+    def describe(self) -> dict[str, Any]:
+        """The `data` entry of results.json, with paper A's Table 1."""
+        dataset = self.dataset
+        signed = dataset.authors[dataset.authors != UNKNOWN_USER]
+        authors = np.unique(signed)
+        return {
+            "name": dataset.name,
+            "simulated": dataset.simulated,
+            "digest": dataset.digest,
+            "posts_file": dataset.posts_file,
+            "classes": list(dataset.classes),
+            "posts": len(dataset.posts),
+            "splits": {split: len(posts) for split, posts in dataset.splits.items()},
+            "labels": dict(sorted(Counter(str(post.label) for post in dataset.posts).items())),
+            "timeline_posts": len(dataset.timelines),
+            "posts_with_author": len(signed),
+            "authors": len(authors),
+            "authors_without_edges": int(np.sum(dataset.graph.degrees[authors] == 0)),
+            "graph": graph_statistics(dataset.graph)
+            | homophily(dataset.graph, dataset.authors, dataset.labels),
+        }
+
+    def _subset(self, name: str) -> Subset:
+        rows = self.dataset.splits[name]
+        return Subset(rows, self.dataset.labels[rows])

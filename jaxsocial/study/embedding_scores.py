@@ -1,0 +1,96 @@
+"""Scores an embedding on a corpus's test labels: paper B's Tables 3 to 5."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from jaxsocial.data.split import Split, Subset
+from jaxsocial.embeddings.probing import Probing
+from jaxsocial.embeddings.socialized import Embedding
+from jaxsocial.errors import InputError
+from jaxsocial.evaluation import probe
+from jaxsocial.study.data import StudyData
+from jaxsocial.study.scoring import single_class_seeds
+from jaxsocial.training.context import Context
+
+
+def sampled_parts(data: StudyData, share: float) -> tuple[Split, Subset]:
+    """The split and the test posts, with a random `share` of each part."""
+    rng = np.random.default_rng(data.config.data_seed)
+
+    def sampled(part: Subset) -> Subset:
+        rows = np.sort(rng.permutation(part.rows)[: math.ceil(share * len(part))])
+        return Subset(rows, data.dataset.labels[rows])
+
+    train, validation, test = map(sampled, (data.split.train, data.split.validation, data.test))
+    if len(np.unique(train.labels)) == 1:
+        raise InputError(f"--share={share} leaves training posts of a single label.")
+    return replace(data.split, train=train, validation=validation), test
+
+
+@dataclass(frozen=True)
+class EmbeddingScores:
+    probing: Probing
+    test: Subset
+
+    @cached_property
+    def groups(self) -> dict[str, np.ndarray]:
+        """The head users and the tail users."""
+        return probe.head_and_tail(self._training_authors)
+
+    def scores(
+        self, method: str, runs: Mapping[int, Embedding], context: Context
+    ) -> tuple[dict, dict]:
+        """Lists with an entry for each seed (Table 3), and what holds for all (Tables 4 and 5)."""
+        embeddings, probing = list(runs.values()), self.probing
+        metric, probes = probing.split.metric, [probing.fit(embedding) for embedding in embeddings]
+        tests = [probing.examples(embedding, self.test) for embedding in embeddings]
+        predictions = [
+            fitted.classifier.predict(test.features)
+            for fitted, test in zip(probes, tests, strict=True)
+        ]
+        rows = {"overall": np.arange(len(self._training_authors))} | {
+            name: np.flatnonzero(np.isin(self._training_authors, users))
+            for name, users in self.groups.items()
+        }
+        train, seed = probing.examples(embeddings[0], probing.split.train), context.data_seed
+        by_seed = {
+            "validation": [fitted.validation for fitted in probes],
+            "test": [metric(tests[0].labels, run) for run in predictions],
+            "C": [fitted.c for fitted in probes],
+        }
+        return by_seed, {
+            "samples": probe.sampled_scores(train, rows, tests[0], probes[0].c, metric, seed),
+            "single_class_seeds": single_class_seeds(
+                f"{method}'s probe", list(runs), np.stack(predictions), context.notes
+            ),
+            "walk_shares": {} if embeddings[0].users is None else self.walk_shares(embeddings),
+        }
+
+    def describe_groups(self) -> dict[str, dict[str, float]]:
+        """Table 4's first rows."""
+        return {
+            name: {
+                "users": len(users),
+                "mean_posts": float(np.isin(self._training_authors, users).sum() / len(users)),
+                "mean_friends": float(self.probing.corpus.graph.degrees[users].mean()),
+            }
+            for name, users in self.groups.items()
+            if len(users)
+        }
+
+    def walk_shares(self, embeddings: Sequence[Embedding]) -> dict[str, float]:
+        """Of the walks' visits to head and tail users, in all of training."""
+        visits = np.stack([one.visits for one in embeddings if one.visits is not None])
+        counts = {
+            name: int(visits[:, users].sum(dtype=np.int64)) for name, users in self.groups.items()
+        }
+        total = sum(counts.values())
+        return {name: count / total for name, count in counts.items()} if total else {}
+
+    @property
+    def _training_authors(self) -> np.ndarray:
+        return self.probing.corpus.authors[self.probing.split.train.rows]

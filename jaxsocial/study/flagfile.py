@@ -1,0 +1,55 @@
+"""study.flags: the flags that repeat a workdir's study, or carry it on, from any folder."""
+
+import csv
+import io
+import json
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import Any
+
+from jaxsocial.runtime.config import RuntimeConfig
+from jaxsocial.store.files import replacing
+from jaxsocial.study.config import JobConfig
+
+FLAGFILE = "study.flags"
+_HEADER = "# Repeats this study: jaxsocial"
+_FILES = "data", "edges", "timelines", "word_vectors", "user_vectors", "text_encoder", "workdir"
+
+
+def write_flagfile(
+    path: Path, config: JobConfig, models: Iterable[str], in_memory: Collection[str]
+) -> None:
+    """Defaults are written too, so that a later release's other defaults do not change the study.
+
+    `in_memory` names the tables that Python handed over. A file of the user's own is left alone.
+    """
+    if path.exists() and not path.read_bytes().startswith(_HEADER.encode()):
+        return
+    unread = config.model_flags - config.flags_read_by(models) - config.changes().keys()
+    values = {
+        flag: value
+        for flag, value in config.items()
+        if value is not None and flag not in unread | RuntimeConfig.flags()
+    }
+    lines = [f"{_HEADER} {config.command} --flagfile={FLAGFILE}"]
+    for flag, value in (values | {"workdir": str(path.parent)}).items():
+        if {"data": "posts"}.get(flag, flag) in in_memory:
+            lines.append(f"# --{flag} was a table in memory. Save it, and name the file here.")
+        else:
+            lines.append(_line(flag, value))
+    with replacing(path) as partial:
+        partial.write_text("\n".join([*lines, ""]), encoding="utf-8", errors="surrogateescape")
+
+
+def _line(flag: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return f"--{'no' * (not value)}{flag}"
+    if isinstance(value, list):
+        csv.writer(row := io.StringIO(), lineterminator="").writerow(value)
+        value = row.getvalue()
+    elif flag in _FILES and (file := Path(value).expanduser()).exists():
+        value = file.absolute()
+    line = f"--{flag}={value}"
+    if line.splitlines() != [line.strip()]:  # its rest would be read as further flags
+        return f"# A flagfile cannot hold this, so give it in the command: {json.dumps(line)}"
+    return line

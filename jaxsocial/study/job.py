@@ -1,0 +1,148 @@
+"""What `run` and `embed` do around their models: name a workdir, claim it, and continue it."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from jaxsocial.data.dataset import Dataset
+from jaxsocial.errors import InputError
+from jaxsocial.runtime import hosts
+from jaxsocial.runtime.devices import multiplying_in
+from jaxsocial.runtime.progress import Notes, log
+from jaxsocial.store import cache
+from jaxsocial.store.results import read_results
+from jaxsocial.store.steps import digest_of
+from jaxsocial.store.workdir import LEXICON, PROGRESS, RESULTS, Workdir
+from jaxsocial.study.compatibility import RUNTIME_FLAGS, difference, models_in
+from jaxsocial.study.config import JobConfig
+from jaxsocial.study.data import StudyData
+from jaxsocial.study.flagfile import FLAGFILE, write_flagfile
+from jaxsocial.study.unread_flags import UNREAD, note_unread_flags
+from jaxsocial.training.context import Context
+from jaxsocial.training.groups import Runner
+
+_PER_HOST = (
+    *("workdir", "cache", "coordinator", "process"),
+    *("word_vectors", "user_vectors", "edges", "timelines"),
+)
+_OWN_NAMES = (
+    *("predictions.csv", "trials.csv", "figure1.png", PROGRESS, LEXICON),
+    *("report.html", "analysis.json", "tables.md", "tables.tex", "control", "fold-1"),
+)
+
+
+def workdir_of(config: JobConfig, dataset: Dataset, models: Iterable[str]) -> Workdir:
+    """Touches nothing yet. The default name follows from the config and the data."""
+    settings = {flag: one for flag, one in config.changes().items() if flag not in RUNTIME_FLAGS}
+    parts = (dataset.name, config.corpus.task, "+".join(models))
+    readable = re.sub(r"[^\w+-]+", "_", "-".join(filter(None, parts)))[:80]
+    digest = digest_of(config.stored_name, settings, dataset.digest)[:10]
+    return Workdir(Path(config.runtime.workdir or f"runs/{readable}-{digest}").expanduser())
+
+
+def unsaved_context(config: JobConfig, notes: Notes) -> Context:
+    return Context(
+        config.seed_numbers, config.corpus.data_seed, notes, cache_folder=config.runtime.cache
+    )
+
+
+@contextmanager
+def claimed(
+    workdir: Workdir,
+    config: JobConfig,
+    data: StudyData,
+    asked: Sequence[str],
+    planned: dict[str, Any],
+) -> Iterator[Context]:
+    """Locks the folder, and adds to the `planned` results what the job has stored there before."""
+    with ExitStack() as stack:
+        _check_hosts_agree(planned)
+        cache_folder = _writable_cache(config.runtime.cache, workdir)
+        stored = hosts.on_leader(lambda: _lock_and_read(workdir, config, asked, planned, stack))
+        planned |= {key: stored[key] for key in ("models", "attention") if key in stored}
+        if digests := stored.get("data", {}).get("extra_digests"):
+            planned["data"].setdefault("extra_digests", {}).update(digests)
+        earlier = [note for note in stored.get("notes", []) if not note.startswith(UNREAD)]
+        planned["notes"] += [note for note in earlier if note not in planned["notes"]]
+        others = [name for name in models_in(stored) if name not in asked]
+        note_unread_flags(config, [*asked, *others], data.notes)
+        # Further seeds are listed once a model has them.
+        workdir.write_results(planned | {"seeds": stored.get("seeds", planned["seeds"])})
+        whole = config.also_naming(asked, others)
+        workdir.at(
+            FLAGFILE, lambda path: write_flagfile(path, whole, [*asked, *others], data.frames)
+        )
+        log.info(_devices_in_words(**planned["hardware"]))
+        stack.enter_context(cache.keeping_compilations(cache_folder))
+        stack.enter_context(multiplying_in(config.bfloat16))
+        yield replace(
+            unsaved_context(config, data.notes),
+            runner=Runner(workdir.progress, config.runtime.runs_at_once),
+            vector_cache=cache.feature_store(cache_folder, config.bfloat16),
+        )
+
+
+def has_finished(name: str, results: Mapping[str, Any], is_stored: bool) -> bool:
+    """With every seed that is asked for now. Notes that it needed no epoch of this command."""
+    record = results["models"].get(name, {"epochs": []})
+    if len(record["epochs"]) < len(results["seeds"]) or not is_stored:
+        return False
+    log.info("%s has finished already.", name)
+    record["resumed_from"] = max(record["epochs"])
+    return True
+
+
+def _writable_cache(named: str | None, workdir: Workdir) -> Path:
+    folder = cache.cache_folder(named)
+    failure = hosts.on_leader(lambda: cache.make_writable_folder(folder))
+    if failure and named:
+        raise InputError(f"--cache={named} cannot be written: {failure}.")
+    return workdir.path / "cache" if failure else folder
+
+
+def _check_hosts_agree(planned: Mapping[str, Any]) -> None:
+    own = {flag: value for flag, value in planned["config"].items() if flag not in _PER_HOST}
+    own["data"] = [
+        planned["data"].get(key) for key in ("digest", "word_vectors_digest", "extra_digests")
+    ]
+    leader = hosts.on_leader(lambda: own)
+    with hosts.failing_together():
+        if differing := [flag for flag in own if own[flag] != leader.get(flag)]:
+            raise InputError(f"this process has another --{differing[0]} than process 0.")
+
+
+def _lock_and_read(
+    workdir: Workdir,
+    config: JobConfig,
+    asked: Sequence[str],
+    planned: Mapping[str, Any],
+    stack: ExitStack,
+) -> dict[str, Any]:
+    workdir.lock(stack)
+    folder, stored, conflict = workdir.path, {}, None
+    taken = [name for name in (*_OWN_NAMES, *asked) if (folder / name).exists()]
+    if (folder / RESULTS).exists():
+        stored = read_results(folder / RESULTS)
+        if not taken and not stored["models"]:
+            return {}
+        conflict = difference(stored, planned, config, _begun_models(folder / PROGRESS))
+    elif taken:
+        conflict = f"{taken[0]}, which is not from this job"
+    if conflict:
+        raise InputError(f"{folder} holds {conflict}. Choose another --workdir.")
+    return stored
+
+
+def _begun_models(progress: Path) -> set[str]:
+    """Finished vectors are named by all that they depend on, and so bind no flag."""
+    places = [one for one in progress.glob("*/*") if not one.match("vectors/*-*")]
+    names = {place.parent.name.partition("-")[0] for place in places}
+    return {"n2v" if name == "node2vec" else name for name in names}
+
+
+def _devices_in_words(platform: str, kinds: list[str], count: int, processes: int) -> str:
+    hosts = f", in {processes} processes" if processes > 1 else ""
+    return f"Devices: {count} × {', '.join(kinds)} ({platform}){hosts}."

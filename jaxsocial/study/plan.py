@@ -1,0 +1,115 @@
+"""Decides what a study will train, and finds every mistake before anything is written."""
+
+import operator
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jaxsocial.data.reads import Reads
+from jaxsocial.embeddings.pretrained import load_pretrained
+from jaxsocial.embeddings.word_lookup import given_words
+from jaxsocial.errors import InputError
+from jaxsocial.estimators.table import BEST, BEST_TEXT, estimator_of
+from jaxsocial.estimators.text_encoders import AUTO
+from jaxsocial.graph.arcs import edge_weights_of
+from jaxsocial.store.steps import digest_of
+from jaxsocial.store.workdir import Workdir
+from jaxsocial.study.compatibility import DIGEST_NAMES
+from jaxsocial.study.config import StudyConfig
+from jaxsocial.study.data import StudyData
+from jaxsocial.study.job import unsaved_context, workdir_of
+from jaxsocial.study.results import new_results
+from jaxsocial.study.unread_flags import refuse_unread_flags
+from jaxsocial.users.table import GIVEN, user_source
+
+
+class StudyPlan(NamedTuple):
+    config: StudyConfig
+    data: StudyData
+    workdir: Workdir
+    asked: list[str]  # estimators, in the table's order
+    results: dict[str, Any]  # for results.json
+
+
+def plan_study(config: StudyConfig, data: StudyData | None = None) -> StudyPlan:
+    refuse_unread_flags(config)
+    reads = reduce(
+        operator.or_, (estimator_of(name, config.models).reads for name in config.named_models)
+    )
+    data = (
+        data.having(reads)
+        if data
+        else StudyData.load(config.corpus, config.runtime.cache, None, reads)
+    )
+    _check_data(config, data)
+    asked, skipped = _choose_estimators(config, data)
+    data.note_seen_authors()
+    results = new_results(config, data, skipped)
+    results["data"] |= _digests(config, data)
+    return StudyPlan(
+        config, data, workdir_of(config, data.dataset, config.encoder or ()), asked, results
+    )
+
+
+def _check_data(config: StudyConfig, data: StudyData) -> None:
+    if not data.dataset.posts:
+        raise InputError(
+            f"--data={config.corpus.data}: no post has a 'label' column with a value. "
+            "--label_column names another column."
+        )
+    corpus, train = data.corpus, data.split.train.rows
+    if not corpus.documents.lengths[train].any():
+        raise InputError(f"--data={config.corpus.data}: no training post has any text.")
+    if config.models.extensions.topic and not any(corpus.posts(train).topics or ()):
+        raise InputError("--topic: no training post has one. --topic_column names their column.")
+    is_weighted = config.models.users.edge_weights and corpus.graph.edge_count
+    if is_weighted and not np.ptp(edge_weights_of(corpus.arc_weights_or_ones)):
+        data.notes.add(
+            "Warning: all edges weigh the same, so --edge_weights changes nothing. The weights "
+            "need a column named weight, or --weight_column."
+        )
+
+
+def _choose_estimators(config: StudyConfig, data: StudyData) -> tuple[list[str], dict[str, str]]:
+    """Also gives why others are skipped. One that was asked for by name must be able to run."""
+    wanted, skipped = config.named_models, {}
+    if BEST in wanted and data.corpus.graph.edge_count:
+        wanted.insert(wanted.index(BEST), BEST_TEXT)
+    for name in wanted:
+        if why := estimator_of(name, config.models).obstacle(data.corpus, data.split):
+            if name in (config.encoder or ()):
+                raise InputError(
+                    f"--encoder={name} cannot run: {why}. --encoder=ling reads the text alone, and "
+                    "--encoder=all runs whatever the corpus allows."
+                )
+            skipped[name] = why
+    for name, why in skipped.items():
+        data.notes.add(f"Skipping {name}: {why}.")
+    return [name for name in wanted if name not in skipped] or ["ling"], skipped
+
+
+def _digests(config: StudyConfig, data: StudyData) -> dict[str, Any]:
+    """Of what the dataset's own digest leaves out, so that other content continues no job."""
+    corpus, split, models = data.corpus, data.split, config.models
+    context, encoder, extra = (
+        unsaved_context(config, data.notes),
+        models.extensions.text_encoder,
+        {},
+    )
+    if corpus.topics is not None:
+        extra["topics"] = digest_of(corpus.topics)
+    if corpus.arc_weights is not None:
+        what = "edge weights" if Reads.WEIGHTS in data.reads else "directions"
+        extra[what] = digest_of(corpus.arc_weights)
+    if encoder and encoder.lower() != AUTO:
+        extra[DIGEST_NAMES["text_encoder"]] = digest_of(load_pretrained(encoder))
+    if models.users.user_vectors:
+        given = user_source(GIVEN, models.users).lookup(corpus, split, context)
+        extra[DIGEST_NAMES["user_vectors"]] = digest_of(given.table.values)
+    digests: dict[str, Any] = {"extra_digests": extra} if extra else {}
+    if file := models.classifier.word_vectors:
+        digests["word_vectors_digest"] = digest_of(
+            given_words(file, corpus, split, context).table.values
+        )
+    return digests

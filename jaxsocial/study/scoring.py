@@ -1,0 +1,97 @@
+"""A model's probabilities on the held-out posts, kept beside its checkpoint, and their scores."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jaxsocial.data.corpus import Posts
+from jaxsocial.estimators.model import Model
+from jaxsocial.evaluation.metrics import ClassScores, Metric, class_scores, confusion_matrix
+from jaxsocial.evaluation.pooling import calibration_error
+from jaxsocial.runtime.progress import Notes
+from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.store.workdir import SCORED, Workdir
+from jaxsocial.study.data import StudyData
+from jaxsocial.training.outcome import for_every_seed
+
+
+class SeedPredictions(NamedTuple):
+    seeds: Sequence[int]  # those that have a model
+    probabilities: np.ndarray  # [seeds, test posts, classes]
+    decision_weights: np.ndarray = np.ones(1)
+
+    @classmethod
+    def of(cls, model: Model, posts: Posts) -> "SeedPredictions":
+        return cls(model.seeds, model.probabilities(posts).astype(float), model.decision_weights)
+
+    @property
+    def classes(self) -> np.ndarray:
+        return np.argmax(self.probabilities * self.decision_weights, axis=2)
+
+    @property
+    def ensemble_classes(self) -> np.ndarray:
+        return np.argmax(self.ensemble * self.decision_weights, axis=1)
+
+    @property
+    def ensemble(self) -> np.ndarray:
+        return self.probabilities.mean(axis=0)
+
+    def checkpoint(self) -> Checkpoint:
+        description = {"seeds": list(self.seeds), "leanings": self.decision_weights.tolist()}
+        return Checkpoint(description, {"test": self.probabilities})
+
+    @classmethod
+    def restore(cls, checkpoint: Checkpoint) -> "SeedPredictions":
+        description, arrays = checkpoint
+        return cls(
+            description["seeds"], arrays["test"], np.array(description.get("leanings", [1.0]))
+        )
+
+
+def predict_held_out(name: str, model: Model, data: StudyData, workdir: Workdir) -> SeedPredictions:
+    """The validation posts' probabilities are stored too, for choosing a threshold later."""
+    validation, test = (
+        SeedPredictions.of(model, data.corpus.posts(part.rows))
+        for part in (data.split.validation, data.test)
+    )
+    arrays = {
+        "validation": validation.probabilities,
+        "validation_labels": data.split.validation.labels,
+    }
+    workdir.save(name, test.checkpoint() | Checkpoint({}, arrays), SCORED)
+    return test
+
+
+def scores_of(
+    predictions: SeedPredictions, labels: np.ndarray, metric: Metric, seeds: Sequence[int]
+) -> dict[str, Any]:
+    """For a model's record in results.json."""
+
+    def listed(values: Sequence[float]) -> list[float | None]:
+        return for_every_seed(values, predictions.seeds, seeds)
+
+    runs = predictions.classes
+    by_seed = [class_scores(confusion_matrix(labels, run, len(metric.classes))) for run in runs]
+    return {
+        "test": listed([metric(labels, run) for run in runs]),
+        "ensemble_test": metric(labels, predictions.ensemble_classes),
+        "calibration_error": calibration_error(predictions.ensemble, labels),
+        "per_class": {
+            label: dict(zip(ClassScores._fields, map(listed, scores.tolist()), strict=True))
+            for label, scores in zip(metric.classes, np.transpose(by_seed), strict=True)
+        },
+    }
+
+
+def single_class_seeds(
+    model: str, seeds: Sequence[int], classes: np.ndarray, notes: Notes
+) -> list[int]:
+    """Those whose row of predicted test `classes` is all one class."""
+    stuck = np.array(seeds)[np.ptp(classes, axis=1) == 0].tolist()
+    if stuck:
+        notes.add(
+            f"Warning: {model} predicts a single class for every test post "
+            f"(seeds {', '.join(map(str, stuck))})."
+        )
+    return stuck

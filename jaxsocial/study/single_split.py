@@ -1,0 +1,154 @@
+"""Paper A's experiment on one split: train each model's seeds, score them, store everything."""
+
+import shutil
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jaxsocial.embeddings.word_lookup import lexicon_of
+from jaxsocial.errors import InputError
+from jaxsocial.estimators.classifier.search_estimate import announce_search
+from jaxsocial.estimators.estimator import Estimator
+from jaxsocial.estimators.table import BEST, BEST_TEXT, ESTIMATORS, estimator_of
+from jaxsocial.evaluation.significance import earned_marks, present, welch_test
+from jaxsocial.report.verdict import verdict_of
+from jaxsocial.report.writing import write_analysis_and_report
+from jaxsocial.runtime.allocator import release_freed_memory
+from jaxsocial.runtime.progress import log
+from jaxsocial.serving.saved import SavedModel
+from jaxsocial.store.files import write_csv
+from jaxsocial.store.workdir import LEXICON, SCORED, Workdir
+from jaxsocial.study.analysis import analyse
+from jaxsocial.study.control import control_of
+from jaxsocial.study.data import StudyData
+from jaxsocial.study.evidence import network_model, weigh_evidence
+from jaxsocial.study.inspection import inspect_models
+from jaxsocial.study.job import has_finished
+from jaxsocial.study.outcomes import Outcomes, held_out_posts
+from jaxsocial.study.plan import StudyPlan
+from jaxsocial.study.results import environment
+from jaxsocial.study.scoring import SeedPredictions, predict_held_out, scores_of, single_class_seeds
+from jaxsocial.training.config import PAPER_GRID
+from jaxsocial.training.context import Context
+
+_PREDICTIONS = ("id", "model", "seed", "label", "prediction")
+_TRIALS = (*PAPER_GRID, "validation", "epochs", "outcome")
+
+
+class Findings(NamedTuple):
+    outcomes: Outcomes
+    inspection: dict[str, Any]  # for analysis.json
+
+
+def run_split(
+    plan: StudyPlan, context: Context, candidate: str | None = None, with_control: bool = True
+) -> Findings:
+    """In a claimed workdir. Without a `candidate`, this split's validation names it."""
+    config, data, workdir, asked, results = plan
+    if file := config.models.classifier.word_vectors:
+        workdir.at(LEXICON, lexicon_of(file, context.cache_folder).keep_in)
+    models = results["models"]
+    wanted = [name for name in ESTIMATORS if name in (*asked, *models)]
+    if {BEST, BEST_TEXT} & {*wanted} and BEST not in asked:
+        raise InputError(f"{workdir.path} holds best, so name best in --encoder too.")
+    if unknown := models.keys() - ESTIMATORS.keys():
+        raise InputError(f"{workdir.path} holds {min(unknown)}, which this jaxsocial lacks.")
+    predictions = {
+        name: SeedPredictions.restore(workdir.load(name, SCORED))
+        for name in wanted
+        if has_finished(name, results, workdir.holds(name) and workdir.holds(name, SCORED))
+    }
+    unfinished = [estimator_of(name, config.models) for name in wanted if name not in predictions]
+    if config.models.tuning.search:
+        announce_search(unfinished, data.corpus, data.split, context)
+    posts = held_out_posts(data, entropy=np.full(len(data.test), np.nan))
+    for estimator in unfinished:
+        record, predictions[estimator.name] = _train_and_test(estimator, data, workdir, context)
+        release_freed_memory()
+        models[estimator.name] = record | environment(results)
+        write_scores(workdir, results, Outcomes(data.metric, posts, predictions, {}))
+    predictions = {name: predictions[name] for name in wanted}
+    if not unfinished:
+        write_scores(workdir, results, Outcomes(data.metric, posts, predictions, {}))
+
+    candidate, controls = candidate or network_model(results), {}
+    if candidate and with_control and config.wants_control(models):
+        controls[candidate] = control_of(candidate, plan, context)
+    inspection: dict[str, Any] = {}
+    if config.report:
+        inspection, entropy = inspect_models(predictions, candidate, data, workdir)
+        posts = posts._replace(entropy=entropy)
+    return Findings(Outcomes(data.metric, posts, predictions, controls), inspection)
+
+
+def conclude(plan: StudyPlan, findings: Findings) -> None:
+    (outcomes, inspection), results = findings, plan.results
+    candidate = next(iter(outcomes.controls), None) or network_model(results)
+    results["evidence"] = weigh_evidence(outcomes, candidate)
+    results["evidence"]["verdict"]["sentence"] = " ".join(verdict_of(results))
+    plan.workdir.write_results(results)
+    if plan.config.report:
+        write_analysis_and_report(plan.workdir, results, analyse(outcomes, results) | inspection)
+
+
+def write_scores(workdir: Workdir, results: dict[str, Any], outcomes: Outcomes) -> None:
+    """results.json goes last, because it is what says that a model has finished."""
+    models, posts, classes = results["models"], outcomes.posts, outcomes.metric.classes
+    for name in sorted(models, key=list(ESTIMATORS).index):
+        models[name] = models.pop(name)
+    _compare(models)
+    rows = (
+        (post, name, seed, classes[label], classes[predicted])
+        for name in models
+        if (found := outcomes.predictions.get(name))
+        for seed, run in zip(found.seeds, found.classes, strict=True)
+        for post, label, predicted in zip(posts.ids, posts.labels, run, strict=True)
+    )
+    workdir.at("predictions.csv", lambda path: write_csv(path, _PREDICTIONS, rows))
+    if trials := [
+        [name, *("" if trial.get(column) is None else trial[column] for column in _TRIALS)]
+        for name, record in models.items()
+        for trial in record.get("trials", [])
+    ]:
+        workdir.at("trials.csv", lambda path: write_csv(path, ("model", *_TRIALS), trials))
+    workdir.write_results(results)
+
+
+def _train_and_test(
+    estimator: Estimator, data: StudyData, workdir: Workdir, context: Context
+) -> tuple[dict[str, Any], SeedPredictions]:
+    name, began = estimator.name, time.monotonic()
+    log.info("Training %s", name)
+    model, record = estimator.fit(data.corpus, data.split, replace(context, title=name))
+    study = data.config.task, data.metric, data.config.keep_hashtags, data.dataset.simulated
+    workdir.at(f"{name}/{SCORED}", lambda old: shutil.rmtree(old, ignore_errors=True))
+    release_freed_memory()
+    workdir.save(name, SavedModel(model, *study).checkpoint())
+    release_freed_memory()
+    predictions = predict_held_out(name, model, data, workdir)
+    record = {
+        "resumed_from": 0,
+        **record,
+        **scores_of(predictions, data.test.labels, data.metric, context.seeds),
+        "single_class_seeds": single_class_seeds(
+            name, model.seeds, predictions.classes, data.notes
+        ),
+        "seconds": round(time.monotonic() - began, 1),
+    }
+    validation = np.mean(present(record["validation"]))
+    log.info("%s: validation %.3f, %.0f s", name, validation, record["seconds"])
+    return record, predictions
+
+
+def _compare(models: Mapping[str, dict[str, Any]]) -> None:
+    for name, record in models.items():
+        tests = {
+            other: welch_test(record["test"], models[other]["test"])
+            for other in models
+            if other != name
+        }
+        record["welch"] = {other: test._asdict() for other, test in tests.items()}
+        record["marks"] = earned_marks(name, tests)

@@ -1,0 +1,118 @@
+"""Paper B's Table 6: hierarchical classifiers, with and without user attention."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jaxsocial.data.split import Subset
+from jaxsocial.embeddings.embedder import Embedder
+from jaxsocial.embeddings.lookup import Lookup, half_whitened
+from jaxsocial.graph.user_graph import UserGraph
+from jaxsocial.nn.hierarchical import HierarchicalClassifier
+from jaxsocial.runtime.progress import log
+from jaxsocial.store.workdir import Workdir
+from jaxsocial.study.config import EmbedConfig
+from jaxsocial.study.scoring import single_class_seeds
+from jaxsocial.training.batches import PREDICTION_BATCH, plan_chunks, with_reserved_rows
+from jaxsocial.training.groups import Runner
+from jaxsocial.training.outcome import for_every_seed, outcome_of
+from jaxsocial.training.problem import Batches, Problem, Table, predict, take_runs
+from jaxsocial.training.sentences import sentence_collate
+from jaxsocial.training.step import Trial
+from jaxsocial.training.sweep import train_sweep
+from jaxsocial.users.config import UsersConfig
+from jaxsocial.users.socialized import reached_users
+from jaxsocial.users.source import frozen_lookup
+from jaxsocial.users.trained import TrainedUsers
+
+
+class Row(NamedTuple):
+    """Of the table."""
+
+    words: np.ndarray
+    attends: bool = True
+    users: Lookup | None = None
+
+
+def add_attention_scores(
+    results: dict[str, Any], embedder: Embedder, test: Subset, workdir: Workdir, config: EmbedConfig
+) -> None:
+    """Fills in what results["attention"] lacks, for the architectures asked for now or before."""
+    for architecture in dict.fromkeys([*results.get("attention", {}), *(config.attention or ())]):
+        embedder.corpus.note_truncation(config.max_tokens, embedder.context.notes)
+        records = results.setdefault("attention", {}).setdefault(architecture, {})
+        for name, row in _rows(embedder, workdir, results["models"]):
+            if len(records.get(name, {}).get("test", [])) < config.seeds:
+                title = f"{architecture}, attention {name}"
+                log.info("Training %s", title)
+                classes = len(embedder.split.classes)
+                model = HierarchicalClassifier(classes, architecture, row.attends)
+                runner = embedder.context.runner.at(architecture).at(name)
+                records[name] = _train_and_test(embedder, test, config, model, row, title, runner)
+                workdir.write_results(results)
+
+
+def _rows(
+    embedder: Embedder, workdir: Workdir, methods: Iterable[str]
+) -> Iterator[tuple[str, Row]]:
+    """Each reads the vectors of its method's first seed."""
+    corpus, split, context = embedder.corpus, embedder.probing.split, embedder.context
+    for method in methods:
+        first = take_runs(workdir.load(method).arrays, 0)
+        words = first["words"]
+        if method != "w2v":
+            users = frozen_lookup(
+                corpus, reached_users(method, first["users"]), method, context.notes
+            )
+            yield method, Row(words, users=users)
+            continue
+        yield "none", Row(words, attends=False)
+        yield "shared", Row(words)
+        if len(corpus.with_author(split.train.rows)):
+            trained = TrainedUsers(UsersConfig(user_dimensions=words.shape[1]))
+            yield "per_user", Row(words, users=trained.lookup(corpus, split, context))
+
+
+def _train_and_test(
+    embedder: Embedder,
+    test: Subset,
+    config: EmbedConfig,
+    model: HierarchicalClassifier,
+    row: Row,
+    title: str,
+    runner: Runner,
+) -> dict[str, Any]:
+    corpus, split, notes = embedder.corpus, embedder.probing.split, embedder.context.notes
+    training, seed = config.training, config.corpus.data_seed
+    words, _, users = row
+
+    def batches(part: Subset, batch_size: int = PREDICTION_BATCH, most_lengths: int = 1) -> Batches:
+        documents = corpus.documents.select(part.rows, config.max_tokens)
+        names = corpus.author_ids(part.rows)
+        authors = UserGraph.without_edges(users.names).nodes_of(names) if users else None
+        collate = sentence_collate(documents, embedder.vocabulary, authors)
+        chunks = plan_chunks(documents.lengths, collate, batch_size, seed, most_lengths)
+        return Batches(chunks, part.labels)
+
+    tables = {"words": Table(with_reserved_rows(half_whitened(words)))}
+    problem = Problem(
+        model=model,
+        tables=tables | ({"users": users.table} if users else {}),
+        train=batches(split.train, training.batch_size, most_lengths=3),
+        validation=batches(split.validation),
+        metric=split.metric,
+        order_seed=seed,
+    )
+    trials = [
+        Trial(run, training.learning_rate, training.dropout, word_dropout=0.0, l2=training.l2)
+        for run in config.seed_numbers
+    ]
+    runs = train_sweep(problem, trials, training, title, runner)
+    seeds, params, record = outcome_of(runs, config.seed_numbers, title, notes)
+    predictions = predict(model, params, problem.frozen, batches(test).chunks).argmax(axis=2)
+    scores = [split.metric(test.labels, run) for run in predictions]
+    return record | {
+        "test": for_every_seed(scores, seeds, config.seed_numbers),
+        "single_class_seeds": single_class_seeds(title, seeds, predictions, notes),
+    }

@@ -1,0 +1,45 @@
+"""What a fit is given beside its corpus and split: seeds, a place to save, and one for notes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import jax
+import numpy as np
+
+from jaxsocial.runtime.progress import Notes, log
+from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.store.steps import Store, digest_of
+from jaxsocial.training.groups import Runner
+
+
+@dataclass(frozen=True)
+class Context:
+    """At its defaults nothing is saved. A context serves one corpus and one split of it."""
+
+    seeds: Sequence[int] = (0,)
+    data_seed: int = 0  # for what all seeds share
+    notes: Notes = field(default_factory=Notes)
+    runner: Runner = field(default_factory=lambda: Runner(Store()))  # saves, and groups the runs
+    title: str = "model"  # names the model in messages, and its place among the runner's
+    vector_cache: Store = field(default_factory=Store)  # shared by jobs
+    cache_folder: str | None = None  # --cache
+    study_runner: Runner | None = None  # of a control: where its study keeps what reads no graph
+
+    def cached(self, name: str, compute: Callable, *arguments: Any) -> list[np.ndarray]:
+        """The arrays of `compute(*arguments)`, from the cache if a job has had the same.
+
+        The workdir keeps its own copy, because its parameters fit these vectors and no others.
+        """
+        key = f"{name.replace(' ', '-').lower()}-{digest_of(*arguments)[:32]}"
+        origin = "come from the cache"
+
+        def computed() -> Checkpoint:
+            nonlocal origin
+            origin, arrays = "are computed", jax.tree.leaves(compute(*arguments))
+            return Checkpoint({}, {str(number): array for number, array in enumerate(arrays)})
+
+        own = self.runner.store.at("vectors")
+        saved = own.at(key).remember(lambda: self.vector_cache.at(key).remember(computed))
+        log.info("The vectors of %s %s.", name, origin)
+        return [array for _, array in sorted(saved.arrays.items())]

@@ -1,0 +1,55 @@
+"""Adam with L2, on a model's layers and on the rows of its tables that a batch has read."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import jax
+import optax
+
+from jaxsocial.nn.classifier import ENCODER
+
+# {"layers": the model's flax parameters, "tables": {name: [rows, dimensions]} of tables that train}
+Params = dict[str, Any]
+
+ADAM = optax.scale_by_adam(b1=0.9, b2=0.999)
+# Most rows of a table are in a few batches an epoch. At the layers' rate they would hardly move.
+TABLE_SPEED = 10
+_WARM_UP = 0.1
+
+
+class Finetuning(NamedTuple):
+    rate: float  # the pretrained encoder's greatest
+    steps: int
+
+    def schedule(self, step: jax.Array) -> Any:
+        """Rises to 1 over the first tenth of the steps, and falls to 0 at their end."""
+        warm_up: Any = _WARM_UP * self.steps
+        rise = optax.linear_schedule(0.0, 1.0, warm_up)
+        fall = optax.linear_schedule(1.0, 0.0, self.steps - warm_up)
+        return optax.join_schedules([rise, fall], [warm_up])(step + 0.5)
+
+
+def descend(
+    params: Params,
+    gradients: Params,
+    adam: optax.ScaleByAdamState,
+    learning_rate: jax.Array,
+    l2: jax.Array,
+    finetuning: Finetuning | None = None,
+) -> tuple[Any, Any]:
+    """The parameters and Adam's state after one step. Only Adam has a state to keep."""
+    share = finetuning.schedule(adam.count) if finetuning else 1
+    decay, step = optax.add_decayed_weights(l2), optax.scale_by_learning_rate(share * learning_rate)
+    # L2 would erase what pretraining taught about all that this corpus does not use.
+    penalties = {"layers": decay, "tables": decay, ENCODER: optax.identity()}
+    steps = {"layers": step, "tables": optax.chain(optax.scale(TABLE_SPEED), step)}
+    if finetuning:
+        steps[ENCODER] = optax.scale_by_learning_rate(share * finetuning.rate)
+    directions, moments = ADAM.update(_by_part(penalties, gradients, params), adam)
+    return optax.apply_updates(params, _by_part(steps, directions, params)), moments
+
+
+def _by_part(transforms: Mapping[Any, Any], updates: Any, params: Params) -> Any:
+    layers = {name: ENCODER if name == ENCODER else "layers" for name in params["layers"]}
+    transform = optax.partition(transforms, {"layers": layers, "tables": "tables"})
+    return transform.update(updates, transform.init(params), params)[0]

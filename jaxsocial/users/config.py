@@ -1,0 +1,39 @@
+"""The settings of the user representations."""
+
+from dataclasses import dataclass, field
+
+from jaxsocial.data.reads import Reads
+from jaxsocial.embeddings.config import Node2VecConfig, SocializedConfig
+from jaxsocial.settings import Settings, setting
+from jaxsocial.users.table import GIVEN, USER_SOURCES
+
+
+@dataclass(frozen=True)
+class UsersConfig(Settings):
+    title = "User vectors"
+
+    user_vectors: str | None = setting(
+        None,
+        "Your own vectors of users, in word2vec's format or as a table, for --encoder=vectors "
+        "and under gat.",
+    )
+    gat_vectors: str | None = setting(
+        None,
+        "The user vectors that the GAT reads. By default your --user_vectors, or else n2v.",
+        choices=lambda: [name for name in USER_SOURCES if name != "random"],
+    )
+    user_dimensions: int = setting(200, "The size of random, pv and n2v vectors.", 1, 4096)
+    pv_epochs: int = setting(30, "Paragraph Vector's epochs.", 1)
+    edge_weights: bool = setting(False, "node2vec and the GAT use the edges' weight column.")
+    directed: bool = setting(False, "node2vec and the GAT use the edges' direction.")
+    node2vec: Node2VecConfig = field(default_factory=Node2VecConfig)
+    socialized: SocializedConfig = field(default_factory=SocializedConfig)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.gat_vectors is None:
+            object.__setattr__(self, "gat_vectors", GIVEN if self.user_vectors else "n2v")
+
+    @property
+    def reads_of_edges(self) -> Reads:
+        return Reads.where(direction=self.directed, weights=self.edge_weights)

@@ -1,0 +1,46 @@
+"""Gives a vector to users whom a model did not meet, whatever source its vectors came from."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxsocial.graph.arcs import Arcs, arc_weights_of, arcs_of, mutual_arcs
+from jaxsocial.graph.user_graph import UserGraph
+
+_MOST_HOPS = 3
+
+
+class NewEdges(NamedTuple):
+    graph: UserGraph  # has all of a model's users
+    arc_weights: np.ndarray | None = None  # only for a model that reads direction or weight
+
+    def widened(self, users: Sequence[str], values: np.ndarray) -> np.ndarray:
+        """A row for each of the graph's users: those of `values` for `users`, and else zeros."""
+        rows = np.zeros((len(self.graph.users), *values.shape[1:]), values.dtype)
+        rows[self.graph.nodes_of(users)] = values
+        return rows
+
+    def joined_to(self, old: UserGraph, arc_weights: np.ndarray | None = None) -> "NewEdges":
+        """Both graphs' edges. An arc that is listed again keeps its old weight."""
+        nodes, users = self.graph.nodes_of(old.users), self.graph.users
+        pairs = np.hstack([nodes[np.stack(old.directed_edges())], self.graph.directed_edges()])
+        graph = UserGraph.from_pairs(users, pairs.T)
+        if arc_weights is None:
+            return NewEdges(graph)
+        added = mutual_arcs(self.graph) if self.arc_weights is None else self.arc_weights
+        (sources, targets, weights), new = arcs_of(old, arc_weights), arcs_of(self.graph, added)
+        arcs = Arcs(*map(np.append, (nodes[sources], nodes[targets], weights), new))
+        _, first = np.unique(arcs.sources.astype(np.int64) * len(users) + arcs.targets, True)
+        return NewEdges(graph, arc_weights_of(graph, Arcs(*(column[first] for column in arcs))))
+
+
+def place_newcomers(vectors: np.ndarray, graph: UserGraph, has_new_edge: np.ndarray) -> np.ndarray:
+    """A newcomer has no vector and a new edge. They get the mean of the neighbours who have one."""
+    vectors, adjacency = vectors.copy(), graph.adjacency
+    for _ in range(_MOST_HOPS):
+        has_vector = vectors.any(axis=1)
+        waiting = np.flatnonzero(~has_vector & has_new_edge)
+        informed = adjacency[waiting] @ has_vector.astype(np.float32)
+        vectors[waiting] = adjacency[waiting] @ vectors / np.maximum(informed, 1)[:, None]
+    return vectors

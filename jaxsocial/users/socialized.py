@@ -1,0 +1,52 @@
+"""Paper B's user vectors under paper A's classifier. Validation labels choose their λ."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from jaxsocial.data.corpus import Corpus
+from jaxsocial.data.obstacles import missing_input
+from jaxsocial.data.reads import Reads
+from jaxsocial.data.split import Split
+from jaxsocial.embeddings.config import SocializedConfig
+from jaxsocial.embeddings.embedder import Embedder
+from jaxsocial.errors import InputError
+from jaxsocial.training.context import Context
+from jaxsocial.users.source import UserSource, UserVectors
+
+
+class SocializedUsers(UserSource):
+    title, reads = "swe", Reads.GRAPH | Reads.TIMELINES | Reads.LABELS
+    flags = frozenset(SocializedConfig.flags())
+
+    def obstacle(self, corpus: Corpus, split: Split) -> str | None:
+        """Whether it needs edges depends on the method."""
+        embedder = Embedder(corpus, split, self.settings.socialized)
+        missing = missing_input(Reads.AUTHOR | Reads.TIMELINES, corpus, split)
+        return missing or embedder.obstacle(self.title)
+
+    def vectors(self, corpus: Corpus, split: Split, context: Context) -> UserVectors:
+        method, config, runner = (
+            self.title,
+            self.settings.socialized,
+            context.runner.at("socialized"),
+        )
+        embedder = Embedder(corpus, split, config, replace(context, runner=runner))
+        key = config, context.data_seed, split.digest, split.metric.name, corpus.keep_hashtags
+        lambda_, users = context.cached(method, lambda *_: embedder.best_users(method), *key)
+        runner.store.clear()
+        context.notes.add(f"{method}'s user vectors have λ = {lambda_.item():g}.")
+        embedder.check_users(method, users)
+        return reached_users(method, users)
+
+
+class BiasedWalkUsers(SocializedUsers):
+    title = "brw"
+
+
+def reached_users(method: str, users: np.ndarray) -> UserVectors:
+    """Those whom training has moved from zero."""
+    reached = np.flatnonzero(users.any(axis=1))
+    if not len(reached):
+        raise InputError(f"{method} gave no user a vector: the authors' posts have too few words.")
+    return UserVectors(reached, users[reached])

@@ -1,0 +1,78 @@
+"""What a user representation is: a corpus and a split in, and a vector for each user out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Set
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxsocial.data.corpus import Corpus
+from jaxsocial.data.obstacles import missing_input
+from jaxsocial.data.reads import Reads
+from jaxsocial.data.split import Split
+from jaxsocial.embeddings.lookup import USER_SCALE, Lookup, standardised
+from jaxsocial.runtime.progress import Notes
+from jaxsocial.training.batches import with_reserved_rows
+from jaxsocial.training.context import Context
+from jaxsocial.training.problem import Table
+from jaxsocial.users.config import UsersConfig
+
+
+class UserVectors(NamedTuple):
+    nodes: np.ndarray  # of the corpus's graph. Other users get the authors' centroid
+    values: np.ndarray  # [nodes, dimensions], on any scale
+
+
+class UserSource(ABC):
+    title: str  # for messages
+    flags: Set[str] = frozenset()  # those of UsersConfig that it reads
+    # If set, its vectors go on training with the classifier, from this much noise for each seed.
+    noise_scale = 0.0
+
+    def __init__(self, settings: UsersConfig) -> None:
+        self.settings = settings
+
+    @property
+    @abstractmethod
+    def reads(self) -> Reads:
+        """Of GRAPH, TIMELINES and LABELS. A subclass may simply assign it."""
+
+    @abstractmethod
+    def vectors(self, corpus: Corpus, split: Split, context: Context) -> UserVectors:
+        """The split has labels only if `reads` says so."""
+
+    def obstacle(self, corpus: Corpus, split: Split) -> str | None:
+        """Why it cannot run on this corpus."""
+        return missing_input(self.reads | Reads.AUTHOR, corpus, split)
+
+    def seconds(self, corpus: Corpus) -> float:
+        """Roughly how long `vectors` takes, from counts."""
+        return 0.0
+
+    def lookup(self, corpus: Corpus, split: Split, context: Context) -> Lookup:
+        """Its vectors, as a classifier reads them."""
+        split = split if Reads.LABELS in self.reads else split.without_labels()
+        found = self.vectors(corpus, split, context)
+        if self.noise_scale:
+            return trained_lookup(corpus, found, self.noise_scale)
+        return frozen_lookup(corpus, found, self.title, context.notes)
+
+
+def trained_lookup(corpus: Corpus, start: UserVectors, noise_scale: float) -> Lookup:
+    """Of these users alone, since each row costs memory for every seed."""
+    users = [corpus.graph.users[node] for node in start.nodes]
+    return Lookup(users, Table(with_reserved_rows(start.values), True, noise_scale))
+
+
+def frozen_lookup(corpus: Corpus, found: UserVectors, title: str, notes: Notes) -> Lookup:
+    """Of all the graph's users, standardised by the authors' vectors."""
+    (nodes, values), authors = found, corpus.authors[: corpus.post_count]
+    if without := int(np.sum(~np.isin(authors, nodes))):
+        notes.add(
+            f"{title} has no vector for the author of {without:,} of {len(authors):,} posts. "
+            "They get the authors' centroid."
+        )
+    of_authors = values[np.isin(nodes, authors)]
+    table = np.zeros((len(corpus.graph.users), values.shape[1]), np.float32)
+    table[nodes] = standardised(values, of_authors if len(of_authors) else values, USER_SCALE)
+    return Lookup(corpus.graph.users, Table(with_reserved_rows(table)))

@@ -1,0 +1,122 @@
+import shutil
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+import jaxsocial
+from jaxsocial.data.documents import Documents
+from jaxsocial.data.reads import ON_REQUEST
+from jaxsocial.estimators.best import contest
+from jaxsocial.estimators.best.candidates import Candidate, Planner
+from jaxsocial.estimators.text_encoders import suitable_encoders
+from jaxsocial.evaluation.length_weighting import LengthWeighting
+from jaxsocial.store.checkpoints import load_checkpoint
+from tests.helpers import data_of, read_predictions, read_results
+from tests.jobs import EDGES, POSTS, TEST, job, settings_of
+from tests.tiny_encoder import write_encoder
+
+QUICK = "--encoder=best", "--seeds=2", "--n2v_epochs=3"
+
+
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    return f"--text_encoder={write_encoder(tmp_path_factory.mktemp('tiny'))}"
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory, encoder):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(contest, "_HOPELESS_GAP", 1)
+        yield job("run", tmp_path_factory.mktemp("best"), *QUICK, encoder, "--control", "--report")
+
+
+def test_it_finds_the_network_and_says_what_it_picked(study):
+    workdir, printed = study
+    results = read_results(workdir)
+    record, tried = results["models"]["best"], results["models"]["best"]["candidates"]
+    assert {"linear", "characters", "frozen", "quadratic", "fine-tuned"} <= set(tried)
+    assert {"propagation", "labels", "attention"} <= set(tried)
+    assert tried[record["picked"][0]]["is_social"] and f"weights: {record['picked'][0]}" in printed
+    assert min(record["test"]) > max(results["models"]["best_text"]["test"]) + 0.15
+    assert results["evidence"]["verdict"]["answer"] == "helps"
+    assert "The candidates of best" in (workdir / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_job_that_ended_before_its_models_were_saved_trains_nothing_again(
+    study, encoder, tmp_path
+):
+    workdir = shutil.copytree(study[0], tmp_path / "work")
+    shutil.rmtree(workdir / "best")
+    assert "best tries" not in job("run", tmp_path, *QUICK, encoder)[1]
+    assert read_predictions(workdir) == read_predictions(study[0])
+    assert "--gat_units" in job("run", tmp_path, *QUICK, encoder, "--gat_units=9", status=1)[1]
+    more = "--encoder=ling", *QUICK[1:], encoder
+    assert "name best in --encoder too" in job("run", tmp_path, *more, status=1)[1]
+
+
+def test_an_export_repeats_the_run_explains_it_and_places_a_newcomer(study, tmp_path):
+    workdir = study[0]
+    model = jaxsocial.export(workdir, tmp_path / "model")
+    posts = [*TEST, {"text": "w1 hint0", "author": "new"}]
+    edges = [{"source": "new", "target": f"u{friend}"} for friend in (1, 3, 5)]
+    rows = jaxsocial.predict(model, TEST, seed=1).rows
+    assert {row["id"]: row["prediction"] for row in rows} == read_predictions(workdir)["best", 1]
+    *rows, newcomer = jaxsocial.predict(model, posts, edges=edges, explain=True).rows
+    alone = load_checkpoint(workdir / "best_text" / "scored")
+    answers = np.argmax(alone.arrays["test"].mean(axis=0) * alone.description["leanings"], axis=1)
+    assert [row["text_alone"] for row in rows] == [("normal", "hateful")[one] for one in answers]
+    assert newcomer["prediction"] == "hateful"
+    assert {newcomer[f"neighbour_{rank}"] for rank in (1, 2, 3)} == {"u1", "u3", "u5"}
+
+
+def test_propagation_alone_places_and_explains_a_newcomer_and_guesses_no_absent_class(tmp_path):
+    stances = {"normal": "favor", "hateful": "against"}
+    posts = [post | {"label": stances[post["label"]]} for post in POSTS]
+    flags = "--task=stance", "--seeds=1"
+    with pytest.MonkeyPatch.context() as patch:
+        plan = [Candidate(name, name) for name in ("linear", "propagation")]
+        patch.setattr(Planner, "candidates", lambda _: plan)
+        workdir = job("run", tmp_path, *QUICK, *flags, posts=posts)[0]
+    edges = [{"source": "new", "target": f"u{friend}"} for friend in (1, 3, 5)]
+    asked = [{"text": "w1", "author": author} for author in ("new", "stranger")]
+    newcomer, stranger = jaxsocial.predict(workdir, asked, edges=edges, explain=True).rows
+    assert newcomer["p_against"] > 0.8 > stranger["p_against"]
+    assert {newcomer[f"neighbour_{rank}"] for rank in (1, 2, 3)} == {"u1", "u3", "u5"}
+    assert newcomer["own_weight"] == 0 and stranger["neighbour_1"] is None
+    assert newcomer["p_neutral"] + stranger["p_neutral"] < 1e-3
+
+
+@pytest.mark.parametrize("power", [0, 0.5])
+def test_long_posts_are_trusted_more_only_if_they_earn_it(power):
+    rng = np.random.default_rng(0)
+    lengths, logits = np.exp(rng.uniform(0, 7, 4000)).astype(int), rng.normal(size=4000)
+    true = expit(logits * ((lengths + 1) / (np.median(lengths) + 1)) ** power)
+    found = expit(np.column_stack([-logits, logits]))
+    weighting = LengthWeighting.fit(found, (rng.random(4000) < true).astype(int), lengths)
+    assert np.abs(weighting.apply(found, lengths)[:, 1] - true).mean() < 0.01
+
+
+def test_the_plan_fits_the_budget_and_the_texts_part_ignores_the_graph(encoder):
+    def plan(minutes, edges=EDGES):
+        settings = settings_of(*QUICK, encoder, f"--budget_minutes={minutes}")
+        data = data_of(POSTS, edges, ON_REQUEST)
+        return Planner(settings, data.corpus, data.split, 2, data.notes).candidates()
+
+    short, long = plan(1), plan(25)
+    assert len(short) < len(long) and sum(one.seconds for one in short) <= 60
+    assert plan(25, edges=None) == [one for one in long if not one.is_social]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_english"),
+    [
+        ("I think that they will win the game tonight", True),
+        ("Ich finde, was er da sagt, ist also in Ordnung", False),
+        ("No me gusta lo que ha dicho a la prensa", False),
+        ("今天的比赛很好看", False),
+    ],
+)
+def test_the_encoder_suits_the_language(text, is_english):
+    suitable = suitable_encoders(None, Documents.from_texts([text], False))
+    assert ("multilingual" not in suitable[0]) == is_english

@@ -1,0 +1,112 @@
+"""Whole runs of embed.py on a small generated corpus."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+from scipy import stats
+
+from jaxsocial.embeddings.config import METHODS
+from jaxsocial.store.checkpoints import load_checkpoint
+from tests.helpers import read_results
+from tests.jobs import EDGES, POSTS, job
+
+embed = partial(job, "embed")
+
+
+@pytest.fixture(scope="module")
+def embedded(tmp_path_factory):
+    return embed(tmp_path_factory.mktemp("embedded"), "--method=all", "--lambda=0.1,8")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_gensim_opens_the_first_seeds_vectors(embedded, method):
+    folder = embedded[0] / method
+    description, arrays = load_checkpoint(folder / "checkpoint")
+    assert (folder / "users.txt").exists() == (method != "w2v")
+    for table, names in (("words", "vocabulary"), ("users", "users"))[: len(arrays) - 1]:
+        opened = KeyedVectors.load_word2vec_format(folder / f"{table}.txt")
+        rows = [description[names].index(name) for name in opened.index_to_key]
+        assert rows == np.flatnonzero(arrays[table][0].any(axis=1)).tolist()
+        np.testing.assert_allclose(opened.vectors, arrays[table][0, rows], rtol=1e-6)
+
+
+def test_the_tables_hold_the_results(embedded):
+    models, printed = read_results(embedded[0])["models"], embedded[1]
+    brw, swe = models["brw"], models["swe"]
+    assert all(f"Table {number}." in printed for number in (3, 4, 5))
+    assert f"{np.mean(brw['test']):.3f} ± {np.std(brw['test'], ddof=1):.3f}" in printed
+    assert brw["resumed_from"] == 0
+    search = brw["lambda_search"]
+    assert brw["lambda"] == search["lambda"][np.argmax(search["validation"])]
+    assert brw["validation"][0] == max(search["validation"])
+    expected = stats.ttest_ind(brw["samples"]["tail"], swe["samples"]["tail"], equal_var=False)
+    assert brw["samples_against_swe"]["tail"]["p"] == pytest.approx(expected.pvalue)
+
+
+def test_changing_every_test_post_changes_no_vector(embedded, tmp_path):
+    changed = {"label": "hateful", "text": "w1 w1 w2"}
+    posts = [post | changed if post["split"] == "test" else post for post in POSTS]
+    workdir, _ = embed(tmp_path, "--method=brw", "--lambda=0.1,8", posts=posts)
+    for name in ("brw/words.txt", "brw/users.txt"):
+        assert (workdir / name).read_text() == (embedded[0] / name).read_text()
+
+
+def test_a_probe_that_predicts_one_class_gets_a_warning(tmp_path):
+    flags = "--method=w2v", "--epochs=20"  # enough to tell the classes apart
+    learned, _ = embed(tmp_path / "learned", *flags)
+    assert read_results(learned)["models"]["w2v"]["single_class_seeds"] == []
+    posts = [post | {"text": "w1 w2"} if post["split"] == "test" else post for post in POSTS]
+    workdir, printed = embed(tmp_path, *flags, posts=posts)
+    assert read_results(workdir)["models"]["w2v"]["single_class_seeds"] == [0, 1]
+    assert "w2v's probe predicts a single class" in printed
+
+
+def test_posts_without_labels_still_give_vectors(tmp_path):
+    posts = [{"text": post["text"], "author": f"user {post['author']}"} for post in POSTS]
+    edges = [(f"user {source}", f"user {target}") for source, target in EDGES]
+    workdir, printed = embed(tmp_path, "--method=swe", posts=posts, edges=edges)
+    assert "user%20u3" in KeyedVectors.load_word2vec_format(workdir / "swe" / "users.txt")
+    assert read_results(workdir)["models"]["swe"]["lambda_from"] == "rule"
+    assert "not scored" in printed and "Table 3" not in printed
+
+
+def test_the_search_carries_each_winner_on_and_draws_figure_1(tmp_path):
+    grids = "walks=2 walk_length=6 p=0.5,2 q=1 alpha=0,0.5 beta=0.5"
+    flags = [f"--grid_{grid}" for grid in grids.split()]
+    workdir, printed = embed(tmp_path, "--method=brw", "--lambda=0.1", "--search", *flags)
+    results = read_results(workdir)
+    settings = load_checkpoint(workdir / "brw" / "checkpoint").description["settings"]
+    assert [grid["method"] for grid in results["grids"]] == ["frw", "srw", "brw"]
+    assert all(grid["best"].items() <= settings.items() for grid in results["grids"])
+    assert results["models"]["brw"]["validation"][0] == np.max(results["grids"][2]["validation"])
+    assert printed.count("Figure 1.") == 3
+    assert (workdir / "figure1.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_table_6_has_every_kind_of_attention(tmp_path):
+    flags = "--method=swe", "--lambda=0.1", "--attention=hcnn", "--max_epochs=1"
+    workdir, printed = embed(tmp_path, *flags)
+    rows = read_results(workdir)["attention"]["hcnn"]
+    assert list(rows) == ["none", "shared", "per_user", "swe"]
+    assert all(len(row["test"]) == 2 for row in rows.values())
+    assert "SWE, fixed attention" in printed
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--method=brw", "no author who gets a vector has an edge"),
+        ("--method=swe --min_documents=99", "no author has 99 or more"),
+        ("--min_count=9999", "fewer than two words"),
+        ("--method=w2v --search", "needs frw, srw or brw"),
+        ("--grid_p=1,2", "--grid_p needs --search"),
+        ("--learning_rate=0.1", "--cbow_learning_rate"),
+        ("--lambda=much", "--lambda=much"),
+        ("--r1=1", "must not be above --r2"),
+    ],
+)
+def test_a_mistake_gets_one_message_before_training(tmp_path, flags, message):
+    workdir, printed = embed(tmp_path, *flags.split(), edges=None, status=1)
+    assert message in printed.splitlines()[-1] and not workdir.exists()

@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from sklearn.metrics import f1_score
+
+from jaxsocial.evaluation.metrics import Metric
+from jaxsocial.study.control import Control
+from jaxsocial.study.evidence import weigh_evidence
+from jaxsocial.study.outcomes import HeldOutPosts, Outcomes
+from jaxsocial.study.scoring import SeedPredictions
+from tests.helpers import read_predictions, read_results
+from tests.jobs import EDGES, POSTS, job
+
+
+def test_a_network_with_signal_helps_and_its_rewiring_does_not(whole):
+    results = read_results(whole)
+    evidence, name = results["evidence"], results["evidence"]["verdict"]["model"]
+    assert evidence["verdict"]["answer"] == "helps"
+    assert evidence["verdict"]["sentence"].startswith("The network helps.")
+    assert list(evidence["gains"]) == ["random", "pv", "n2v", "swe", "brw", "gat"]
+    gain, control = evidence["gains"][name], evidence["controls"][name]
+    assert gain["gain"] == pytest.approx(results["models"][name]["welch"]["ling"]["difference"])
+    assert 0 < gain["low"] < gain["gain"] < gain["high"] and gain["p_holm"] > gain["p"]
+    assert np.mean(control["test"]) < 0.8 and control["edges_kept"] < 0.15
+    assert "seen" not in evidence["authors"]
+
+
+@pytest.mark.parametrize(
+    ("gat", "rewired", "authors", "answer"),
+    [
+        (0.9, 0.7, 300, "helps"),
+        (0.9, 0.9, 300, "not_the_network"),
+        (0.9, None, 300, "uncontrolled"),
+        (0.7, 0.5, 300, "no_gain"),
+        (0.5, 0.5, 300, "hurts"),
+        (0.9, 0.7, 5, "too_few_authors"),
+    ],
+)
+def test_only_a_gain_over_text_and_control_is_credited(gat, rewired, authors, answer):
+    def guesses(accuracy):
+        return SeedPredictions(
+            [0], np.eye(2)[(np.arange(600) // 2 % 100 >= 100 * accuracy)[None] * 1]
+        )
+
+    zeros, names = np.zeros(600, int), (np.arange(600) // 2 % authors).astype(str).astype(object)
+    posts = HeldOutPosts(names, names, names, zeros, zeros > 0, *[zeros] * 4)
+    controls = {"gat": Control(guesses(rewired), 0)} if rewired else {}
+    study = Outcomes(
+        Metric("accuracy", "ab"), posts, {"ling": guesses(0.7), "gat": guesses(gat)}, controls
+    )
+    assert weigh_evidence(study, "gat")["verdict"]["answer"] == answer
+
+
+def test_seen_authors_and_false_positives_against_counting(tmp_path):
+    posts = [post | {"author": "u0"} if n % 7 == 0 else post for n, post in enumerate(POSTS)]
+    workdir, printed = job("run", tmp_path, "--encoder=linear", posts=posts)
+    evidence, guesses = read_results(workdir)["evidence"], read_predictions(workdir)["linear", 0]
+    test = [post for post in posts if post["split"] == "test"]
+    seen = [post for post in test if post["author"] == "u0"]
+    assert f"Warning: {len(seen)} of {len(test)} test posts are by authors" in printed
+    score = f1_score(
+        [p["label"] for p in seen], [guesses[p["id"]] for p in seen], pos_label="hateful"
+    )
+    assert evidence["authors"]["seen"]["test"]["linear"][0] == pytest.approx(score)
+
+    hateful = {post["author"] for post in posts if post["label"] == "hateful"}
+    near = {a for edge in EDGES for a, b in (edge, edge[::-1]) if b in hateful and a != b}
+    flags = [
+        guesses[p["id"]] == "hateful"
+        for p in test
+        if p["label"] == "normal" and p["author"] in near
+    ]
+    expected = {"posts": len(flags), "rate": {"linear": pytest.approx(np.mean(flags))}}
+    assert evidence["false_positives"]["with"] == expected
+
+
+def test_cross_validation_tests_every_post_and_controls_every_fold(tmp_path):
+    flags = "--encoder=n2v", "--folds=2", "--control", "--report", "--seeds=2", "--max_epochs=12"
+    workdir, _ = job("run", tmp_path, *flags)
+    results, guesses = read_results(workdir), read_predictions(workdir)["n2v", 1]
+    score = f1_score(
+        [p["label"] for p in POSTS], [guesses[p["id"]] for p in POSTS], pos_label="hateful"
+    )
+    assert results["models"]["n2v"]["test"][1] == pytest.approx(score)
+    assert results["evidence"]["verdict"]["answer"] == "helps"
+    assert read_predictions(workdir / "fold-2")["n2v", 1].items() <= guesses.items()
+    assert "Training" not in job("run", tmp_path, *flags)[1]
+    assert read_results(workdir)["evidence"] == results["evidence"]
