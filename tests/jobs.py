@@ -6,14 +6,17 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 from jaxsocial.cli import embed, run
 from jaxsocial.cli.flags import parse_flags
 from jaxsocial.data.config import DataConfig
 from jaxsocial.estimators.table import COMPARED, restore_model
+from jaxsocial.runtime import memory
 from jaxsocial.store.checkpoints import load_checkpoint
 from jaxsocial.study.config import StudyConfig
 from jaxsocial.study.data import StudyData
+from jaxsocial.training import groups
 from tests.helpers import two_camps, write_corpus
 
 POSTS, EDGES = two_camps(posts=300)
@@ -39,10 +42,24 @@ def arguments(command, folder, flags, posts=POSTS, edges=EDGES):
     return [*SMALL[command], f"--data={data}", f"--workdir={folder / 'work'}", *flags]
 
 
-def job(command, folder, *flags, status=0, **corpus):
+@contextlib.contextmanager
+def hurried():
+    """Sizes no run's memory and saves a sweep only at its end. Both are slow."""
+    saver = groups._saver
+
+    def last_saver(store, trials):
+        return lambda saved: "state" in saved.arrays or saver(store, trials)(saved)
+
+    sizing = mock.patch.object(memory, "bytes_for", lambda *_: 1)
+    with sizing, mock.patch.object(groups, "_saver", last_saver):
+        yield
+
+
+def job(command, folder, *flags, status=0, hurry=True, **corpus):
     """The workdir, and all that the command printed."""
     main, printed = {"run": run, "embed": embed}[command].main, io.StringIO()
-    with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
+    manner = hurried() if hurry else contextlib.nullcontext()
+    with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed), manner:
         ended = main(arguments(command, folder, flags, **corpus))
     assert ended == status, printed.getvalue()
     return folder / "work", printed.getvalue()

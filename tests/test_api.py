@@ -1,33 +1,16 @@
 import os
-import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 import jaxsocial
 from tests.helpers import two_camps
 
 ROOT = Path(__file__).parents[1]
-POSTS, EDGES = two_camps()
-
-
-def test_the_manuals_examples(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    posts = pd.DataFrame(POSTS).rename(columns={"author": "user"})
-    posts.assign(label=(posts.label == "hateful") * 1).to_csv("posts.csv", index=False)
-    posts.drop(columns="label").head(5).to_csv("next_week.csv", index=False)
-    pd.DataFrame(EDGES, columns=["source", "target"]).to_csv("follows.csv", index=False)
-    manual, names = (ROOT / "docs" / "python.md").read_text(encoding="utf-8"), {}
-    for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
-        exec(example, names)
-    assert len(names["study"].scores["gat"]) == 2 and "Table 2" in repr(names["study"])
-    assert len(names["flagged"]) == 5 and names["users"].vectors.shape[1] == 100
-    assert "word2vec" in (names["vectors"].workdir / "report.html").read_text(encoding="utf-8")
-    assert not any("Word vectors" in note for note in names["vectors"].results["notes"])
+POSTS, _ = two_camps()
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ _COLUMNS = ("id", "author", "label", "text")
 _SYLLABLES = [consonant + vowel for consonant in "bdfghklmnprstvwz" for vowel in "aeiou"]
 
 
-class TransformerShape(NamedTuple):
+class CorpusShape(NamedTuple):
     task: str
     users: int
     edges: int
@@ -25,12 +25,12 @@ class TransformerShape(NamedTuple):
 
 
 SHAPES = {
-    "twitter": TransformerShape("sentiment", 50_000, 4_100_000, 62_000, 20, 50_000, tail=1.8),
-    "yelp": TransformerShape("ratings", 1_000_000, 15_000_000, 4_000_000, 118, 300_000, tail=2.0),
+    "twitter": CorpusShape("sentiment", 50_000, 4_100_000, 62_000, 20, 50_000, tail=1.8),
+    "yelp": CorpusShape("ratings", 1_000_000, 15_000_000, 4_000_000, 118, 300_000, tail=2.0),
 }
 
 
-def write_corpus(folder: Path, shape: TransformerShape, share: float) -> None:
+def write_corpus(folder: Path, shape: CorpusShape, share: float) -> None:
     rng, classes = np.random.default_rng(0), TASKS[shape.task].labels
     users, edges, posts, words = (
         round(share * size) for size in (shape.users, shape.edges, shape.posts, shape.vocabulary)

@@ -137,4 +137,4 @@ class PrepareConfig(Settings):
         if self.source not in ("twitter", "founta"):
             self.tweets.refuse_changes("needs --source=twitter or founta")
         elif self.data_seed:
-            raise InputError("tweets are split when they are read. Give --data_seed to run.py.")
+            raise InputError("tweets are split when they are read. Give --data_seed to `run`.")

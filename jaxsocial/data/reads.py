@@ -1,6 +1,9 @@
 """What a user source, an estimator or a model reads of a corpus."""
 
+import operator
+from collections.abc import Iterable
 from enum import Flag, auto
+from functools import reduce
 
 
 class Reads(Flag):
@@ -18,7 +21,11 @@ class Reads(Flag):
     @classmethod
     def where(cls, **conditions: object) -> "Reads":
         """As in `Reads.where(topic=settings.topic)`."""
-        return cls(sum(cls[name.upper()].value for name, holds in conditions.items() if holds))
+        return cls.union(cls[name.upper()] for name, holds in conditions.items() if holds)
+
+    @classmethod
+    def union(cls, parts: Iterable["Reads"]) -> "Reads":
+        return reduce(operator.or_, parts, cls.NOTHING)
 
 
 # These cost memory or time, so a corpus has them only if one of its job's estimators reads them.

@@ -6,7 +6,19 @@ from typing import Any
 from jaxsocial.errors import InputError
 from jaxsocial.settings import Settings, setting
 
-METHODS = ("w2v", "swe", "frw", "srw", "brw")
+_OF_WORDS = {"dimensions", "window", "negatives", "subsampling", "min_count"}
+_OF_CBOW = {*_OF_WORDS, "epochs", "cbow_learning_rate"}
+_OF_USERS = {*_OF_CBOW, "min_documents", "lambda", "r1", "r2"}
+_OF_WALKS = {*_OF_USERS, "walks", "walk_length"}
+# What each method reads of SocializedConfig.
+FLAGS_OF_METHODS = {
+    "w2v": _OF_CBOW,
+    "swe": _OF_USERS,
+    "frw": _OF_WALKS,
+    "srw": {*_OF_WALKS, "p", "q"},
+    "brw": {*_OF_WALKS, "p", "q", "alpha", "beta"},
+}
+METHODS = tuple(FLAGS_OF_METHODS)
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,8 @@
 """Several models as one. A pool of a single model calibrates it."""
 
-import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -66,7 +65,7 @@ class PoolModel(Model):
 
     @property
     def reads(self) -> Reads:
-        return reduce(operator.or_, (model.reads for model in self._models))
+        return Reads.union(model.reads for model in self._models)
 
     def probabilities(self, posts: Posts) -> np.ndarray:
         logs = [member.logs(posts, self.seeds) for member in self.members]

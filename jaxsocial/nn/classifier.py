@@ -66,7 +66,7 @@ class SocialClassifier(nn.Module):
         within_topic = self._topic_layer(inputs, width := text.shape[1])
         if inputs.authors is None:
             return Output(self._head(within_topic(drop_features(text, noise)))[0])
-        query = within_topic(text) if self.post_query else None
+        query = within_topic(drop_features(text, _other(noise))) if self.post_query else None
         social, attention = self._social(vectors, inputs, query)
         features = drop_features(jnp.hstack([text, social]), noise)
         text = within_topic(features[:, :width])
@@ -132,6 +132,10 @@ class SocialClassifier(nn.Module):
             key = jax.random.fold_in(noise.key, 3)
             trust *= jax.random.uniform(key, trust.shape) >= _SHARE_WITHOUT_AUTHOR
         return trust
+
+
+def _other(noise: Noise | None) -> Noise | None:
+    return noise and noise._replace(key=jax.random.fold_in(noise.key, 2))
 
 
 def _silent_layer(units: int, name: str) -> nn.Dense:

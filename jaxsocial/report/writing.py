@@ -51,7 +51,7 @@ def write_report(config: ReportConfig, posts: Any = None) -> list[Path]:
     by_column = []
     for column in config.group_by or ():
         if "posts" not in analysis:
-            raise InputError("--group_by needs a run.py job that has ended with a report.")
+            raise InputError("--group_by needs a `run` job that has ended with a report.")
         ids = dict(zip(analysis["posts"]["ids"], analysis["posts"]["checksums"], strict=True))
         values = column_values(
             results, config, posts, column, ids, names if config.anonymous else None

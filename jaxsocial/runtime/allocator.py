@@ -9,14 +9,17 @@ import resource
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+# mallopt's numbers, and our values. XLA asks for its scratch space anew on every call, and glibc
+# would hand it back in between. The page faults that follow are much of a training step.
+MALLOC_OPTIONS = {"M_ARENA_MAX": (-8, 1), "M_MMAP_MAX": (-4, 0), "M_TRIM_THRESHOLD": (-1, -1)}
 _LEAST_HEAP = 2**30
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def prepare_heap() -> None:
     if _GLIBC:
-        _keep_freed_memory(_GLIBC)
+        for option, value in MALLOC_OPTIONS.values():
+            _GLIBC.mallopt(option, value)
         _ask_for_huge_pages(_GLIBC)
 
 
@@ -36,15 +39,6 @@ def pausing_collection() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
-
-
-def _keep_freed_memory(libc: ctypes.CDLL) -> None:
-    """XLA asks for its scratch space anew on every call, and glibc would unmap it in between.
-
-    The page faults that follow cost about a third of a training step.
-    """
-    for option, value in ((_M_ARENA_MAX, 1), (_M_MMAP_MAX, 0), (_M_TRIM_THRESHOLD, -1)):
-        libc.mallopt(option, value)
 
 
 def _ask_for_huge_pages(libc: ctypes.CDLL) -> None:

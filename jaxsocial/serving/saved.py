@@ -56,7 +56,7 @@ class SavedModels:
             (manifest.parent, read_results(manifest)) if manifest.exists() else results_in(place)
         )
         if results["command"] != "run":
-            raise InputError(f"{folder} holds the vectors of embed.py, and no classifier.")
+            raise InputError(f"{folder} holds the vectors of `embed`, and no classifier.")
         if results["config"].get("folds") and not results["config"].get("fold"):
             raise InputError(
                 f"each fold has its own models. Name one, such as {folder / 'fold-1'}."

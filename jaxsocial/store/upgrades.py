@@ -44,7 +44,7 @@ def _upgrade_model(description: Tree, arrays: Tree) -> None:
         description["kind"] = "ngrams"
         if "terms" in description:
             description |= {"ngrams": {"words": description.pop("terms")}, "topics": []}
-            description["reads_topic"], arrays["idf"] = False, {"words": arrays["idf"]}
+            arrays["idf"] = {"words": arrays["idf"]}
     else:
         description["kind"] = name
     if "calibration" in arrays:
@@ -56,7 +56,7 @@ def _upgrade_model(description: Tree, arrays: Tree) -> None:
 
 def _upgrade_classifier(description: Tree, arrays: Tree) -> None:
     description["kind"] = "classifier"
-    as_in_paper = {"reads": "words", "topics": [], "reads_topic": False, "contacts": None}
+    as_in_paper: Tree = {"reads": "words", "topics": [], "contacts": None}
     description |= as_in_paper | description
     if description["encoder"] in ("n2v", "swe", "brw"):
         # It was not recorded who had an edge. With node2vec, those are the users with a vector.

@@ -32,6 +32,7 @@ def difference(
     old, new = (one["data"].get("extra_digests", {}) for one in (stored, planned))
     # A model may be added with flags of its own, which nothing stored depends on.
     free = _MAY_DIFFER | config.model_flags - config.flags_read_by({*begun, *models_in(stored)})
+    unbound = {name for flag, name in DIGEST_NAMES.items() if flag in free}
     free |= {flag for flag, name in DIGEST_NAMES.items() if name in old and name in new}
     for flag, value in planned["config"].items():
         more_seeds = flag == "seeds" and value > before[flag]
@@ -40,7 +41,7 @@ def difference(
     for digest, what in _DIGESTS.items():
         if stored["data"].get(digest) != planned["data"].get(digest):
             return f"a job on {what}"
-    changed = (what for what, digest in new.items() if old.get(what, digest) != digest)
+    changed = (what for what in sorted(new.keys() & old.keys() - unbound) if old[what] != new[what])
     return next((f"a job with other {what}" for what in changed), None)
 
 

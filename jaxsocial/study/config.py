@@ -1,12 +1,12 @@
 """The settings of `run` and `embed`."""
 
-from collections.abc import Collection, Iterable, Sequence, Set
+from collections.abc import Collection, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
 from jaxsocial.data.config import LARGEST_SEED, MOST_SEEDS, DataConfig
 from jaxsocial.data.tasks import TASKS
-from jaxsocial.embeddings.config import METHODS, SocializedConfig, WalkGridConfig
+from jaxsocial.embeddings.config import FLAGS_OF_METHODS, METHODS, SocializedConfig, WalkGridConfig
 from jaxsocial.errors import InputError
 from jaxsocial.estimators.config import ModelsConfig
 from jaxsocial.estimators.table import BEST, BEST_TEXT, COMPARED, ESTIMATORS, estimator_of
@@ -15,27 +15,7 @@ from jaxsocial.settings import Settings, setting
 from jaxsocial.training.config import TrainingConfig
 from jaxsocial.users.table import GIVEN
 
-_OF_CBOW = {
-    "dimensions",
-    "window",
-    "negatives",
-    "subsampling",
-    "min_count",
-    "epochs",
-    "cbow_learning_rate",
-}
-_OF_USERS = {*_OF_CBOW, "min_documents", "lambda", "r1", "r2"}
-_OF_WALKS = {*_OF_USERS, "walks", "walk_length", "grid_walks", "grid_walk_length"}
-_OF_SECOND_ORDER = {*_OF_WALKS, "p", "q", "grid_p", "grid_q"}
-# What each of embed's methods and classifiers reads.
-_FLAGS_OF_METHODS = {
-    "w2v": _OF_CBOW,
-    "swe": _OF_USERS,
-    "frw": _OF_WALKS,
-    "srw": _OF_SECOND_ORDER,
-    "brw": {*_OF_SECOND_ORDER, "alpha", "beta", "grid_alpha", "grid_beta"},
-    **dict.fromkeys(["hcnn", "hlstm"], frozenset({"max_tokens", *TrainingConfig.flags()})),
-}
+_OF_HIERARCHICAL = {"max_tokens", *TrainingConfig.flags()}
 
 
 @dataclass(frozen=True)
@@ -56,7 +36,7 @@ class JobConfig(Settings):
     def seed_numbers(self) -> list[int]:
         return list(range(self.first_seed, self.first_seed + self.seeds))
 
-    def flags_read_by(self, models: Iterable[str]) -> set[str]:
+    def flags_read_by(self, models: Collection[str]) -> set[str]:
         """A name that is no model's reads none."""
         raise NotImplementedError
 
@@ -111,7 +91,7 @@ class StudyConfig(JobConfig):
     def wants_control(self, models: Collection[str]) -> bool:
         return ("ling" in models or BEST in models) if self.control is None else self.control
 
-    def flags_read_by(self, models: Iterable[str]) -> set[str]:
+    def flags_read_by(self, models: Collection[str]) -> set[str]:
         estimators = (estimator_of(name, self.models) for name in models if name in ESTIMATORS)
         return {flag for estimator in estimators for flag in estimator.flags}
 
@@ -159,8 +139,10 @@ class EmbedConfig(JobConfig):
                 "--cbow_learning_rate"
             )
 
-    def flags_read_by(self, models: Iterable[str]) -> set[str]:
-        return {flag for name in models for flag in _FLAGS_OF_METHODS.get(name, ())}
+    def flags_read_by(self, models: Collection[str]) -> set[str]:
+        flags = {flag for name in models for flag in FLAGS_OF_METHODS.get(name, ())}
+        flags |= WalkGridConfig.flags() & {f"grid_{flag}" for flag in flags}
+        return flags | (_OF_HIERARCHICAL if {"hcnn", "hlstm"} & {*models} else set())
 
     def also_naming(self, asked: Sequence[str], others: Sequence[str]) -> Self:
         methods = [name for name in others if name in METHODS]

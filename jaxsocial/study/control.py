@@ -54,5 +54,10 @@ def control_of(name: str, plan: StudyPlan, context: Context) -> Control:
         kept = Checkpoint({"edges_kept": share_of_edges_kept(corpus.graph, graph)}, {})
         return predictions(graph).checkpoint() | kept
 
+    if "user_vectors" in config.flags_read_by([name]):
+        context.notes.add(
+            "The control also gives each user another's --user_vectors. So the verdict credits "
+            "the network with whatever those vectors know, wherever they come from."
+        )
     stored = Store(place.path).at(name, config.seeds).remember(train)
     return Control(SeedPredictions.restore(stored), stored.description["edges_kept"])

@@ -54,7 +54,7 @@ class StudyData:
     def having(self, reads: Reads) -> "StudyData":
         if reads & ON_REQUEST in self.reads:
             return self
-        again = self.load(self.config, self.cache, self.frames, reads)
+        again = self.load(self.config, self.cache, self.frames, self.reads | reads)
         if again.dataset.digest != self.dataset.digest:
             raise InputError(
                 "this job reads more of the tables, and they have changed since load_corpus. Load "

@@ -48,6 +48,7 @@ def run_embedding_study(
             if not has_finished(method, results, workdir.holds(method)):
                 record, runs = _train_and_score(embedder, method, settings, test)
                 save_embeddings(workdir, method, embedder, settings, runs, data.dataset.simulated)
+                del runs  # every seed's tables
                 models[method] = record | environment(results)
             models[method] = models.pop(method)  # keeps the paper's order
             _compare_with_swe(models)

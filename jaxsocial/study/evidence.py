@@ -1,7 +1,7 @@
 """The `evidence` entry of results.json: does the network help, and how sure is that?"""
 
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -23,17 +23,15 @@ _STREAMS = (
 )
 
 
-def reading(reads: Reads, models: Iterable[str]) -> list[str]:
-    return [name for name in models if reads in estimator_of(name, ModelsConfig()).reads]
-
-
 def network_model(results: Mapping[str, Any]) -> str | None:
-    """The one that the verdict is about. The test split does not choose it."""
-    models, has_edges = results["models"], results["data"]["graph"]["edges"]
-    among = (
-        [BEST] if BEST in models else reading(Reads.GRAPH, filter(models.__contains__, ESTIMATORS))
-    )
-    return best_on_validation(models, among) if has_edges else None
+    """The verdict's model, which adds the graph to the text. No test score chooses it."""
+    models, settings = results["models"], ModelsConfig().replacing(results["config"])
+    reads = {name: estimator_of(name, settings).reads for name in ESTIMATORS if name in models}
+    among = [
+        n for n, one in reads.items() if Reads.GRAPH in one and one & (Reads.TEXT | Reads.RAW_TEXT)
+    ]
+    has_edges = results["data"]["graph"]["edges"]
+    return best_on_validation(models, [BEST] if BEST in models else among) if has_edges else None
 
 
 def weigh_evidence(outcomes: Outcomes, candidate: str | None) -> dict[str, Any]:
@@ -46,7 +44,11 @@ def weigh_evidence(outcomes: Outcomes, candidate: str | None) -> dict[str, Any]:
             metric, posts.labels, clusters, predictions.classes, stream
         )
 
-    social = reading(Reads.AUTHOR, outcomes.predictions)
+    social = [
+        name
+        for name in outcomes.predictions
+        if Reads.AUTHOR in estimator_of(name, ModelsConfig()).reads
+    ]
     social = [name for name in social if text_alone(name) in outcomes.predictions]
     compared = {*social, *map(text_alone, social), *outcomes.controls}
     scores = {name: resampled(outcomes.predictions[name], name) for name in compared}

@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ _FILES = "data", "edges", "timelines", "word_vectors", "user_vectors", "text_enc
 
 
 def write_flagfile(
-    path: Path, config: JobConfig, models: Iterable[str], in_memory: Collection[str]
+    path: Path, config: JobConfig, models: Collection[str], in_memory: Collection[str]
 ) -> None:
     """Defaults are written too, so that a later release's other defaults do not change the study.
 
@@ -34,9 +34,8 @@ def write_flagfile(
     lines = [f"{_HEADER} {config.command} --flagfile={FLAGFILE}"]
     for flag, value in (values | {"workdir": str(path.parent)}).items():
         if {"data": "posts"}.get(flag, flag) in in_memory:
-            lines.append(f"# --{flag} was a table in memory. Save it, and name the file here.")
-        else:
-            lines.append(_line(flag, value))
+            lines.append("# This was a table in memory. Save it, and name the file here.")
+        lines.append(_line(flag, value))
     with replacing(path) as partial:
         partial.write_text("\n".join([*lines, ""]), encoding="utf-8", errors="surrogateescape")
 

@@ -15,8 +15,8 @@ from jaxsocial.runtime.progress import Notes, log
 from jaxsocial.store import cache
 from jaxsocial.store.results import read_results
 from jaxsocial.store.steps import digest_of
-from jaxsocial.store.workdir import LEXICON, PROGRESS, RESULTS, Workdir
-from jaxsocial.study.compatibility import RUNTIME_FLAGS, difference, models_in
+from jaxsocial.store.workdir import CHECKPOINT, LEXICON, PROGRESS, RESULTS, Workdir
+from jaxsocial.study.compatibility import DIGEST_NAMES, RUNTIME_FLAGS, difference, models_in
 from jaxsocial.study.config import JobConfig
 from jaxsocial.study.data import StudyData
 from jaxsocial.study.flagfile import FLAGFILE, write_flagfile
@@ -45,7 +45,11 @@ def workdir_of(config: JobConfig, dataset: Dataset, models: Iterable[str]) -> Wo
 
 def unsaved_context(config: JobConfig, notes: Notes) -> Context:
     return Context(
-        config.seed_numbers, config.corpus.data_seed, notes, cache_folder=config.runtime.cache
+        config.seed_numbers,
+        config.corpus.data_seed,
+        notes,
+        cache_folder=config.runtime.cache,
+        encoding=config.corpus.reading.encoding,
     )
 
 
@@ -64,7 +68,7 @@ def claimed(
         stored = hosts.on_leader(lambda: _lock_and_read(workdir, config, asked, planned, stack))
         planned |= {key: stored[key] for key in ("models", "attention") if key in stored}
         if digests := stored.get("data", {}).get("extra_digests"):
-            planned["data"].setdefault("extra_digests", {}).update(digests)
+            planned["data"]["extra_digests"] = digests | planned["data"].get("extra_digests", {})
         earlier = [note for note in stored.get("notes", []) if not note.startswith(UNREAD)]
         planned["notes"] += [note for note in earlier if note not in planned["notes"]]
         others = [name for name in models_in(stored) if name not in asked]
@@ -105,9 +109,9 @@ def _writable_cache(named: str | None, workdir: Workdir) -> Path:
 
 def _check_hosts_agree(planned: Mapping[str, Any]) -> None:
     own = {flag: value for flag, value in planned["config"].items() if flag not in _PER_HOST}
-    own["data"] = [
-        planned["data"].get(key) for key in ("digest", "word_vectors_digest", "extra_digests")
-    ]
+    data, extra = planned["data"], dict(planned["data"].get("extra_digests", {}))
+    own |= {flag: extra.pop(name) for flag, name in DIGEST_NAMES.items() if name in extra}
+    own |= {"data": [data["digest"], extra], "word_vectors": data.get("word_vectors_digest")}
     leader = hosts.on_leader(lambda: own)
     with hosts.failing_together():
         if differing := [flag for flag in own if own[flag] != leader.get(flag)]:
@@ -128,7 +132,7 @@ def _lock_and_read(
         stored = read_results(folder / RESULTS)
         if not taken and not stored["models"]:
             return {}
-        conflict = difference(stored, planned, config, _begun_models(folder / PROGRESS))
+        conflict = difference(stored, planned, config, _begun_models(folder))
     elif taken:
         conflict = f"{taken[0]}, which is not from this job"
     if conflict:
@@ -136,10 +140,11 @@ def _lock_and_read(
     return stored
 
 
-def _begun_models(progress: Path) -> set[str]:
-    """Finished vectors are named by all that they depend on, and so bind no flag."""
-    places = [one for one in progress.glob("*/*") if not one.match("vectors/*-*")]
-    names = {place.parent.name.partition("-")[0] for place in places}
+def _begun_models(folder: Path) -> set[str]:
+    """Here or in a fold. Cached vectors are named by their inputs, and so bind no flag."""
+    patterns = f"{PROGRESS}/*/*", f"fold-*/{PROGRESS}/*/*", f"fold-*/*/{CHECKPOINT}"
+    places = [one for pattern in patterns for one in folder.glob(pattern)]
+    names = {one.parent.name.partition("-")[0] for one in places if not one.match("vectors/*-*")}
     return {"n2v" if name == "node2vec" else name for name in names}
 
 

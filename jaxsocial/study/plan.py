@@ -1,7 +1,5 @@
 """Decides what a study will train, and finds every mistake before anything is written."""
 
-import operator
-from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,9 +32,7 @@ class StudyPlan(NamedTuple):
 
 def plan_study(config: StudyConfig, data: StudyData | None = None) -> StudyPlan:
     refuse_unread_flags(config)
-    reads = reduce(
-        operator.or_, (estimator_of(name, config.models).reads for name in config.named_models)
-    )
+    reads = Reads.union(estimator_of(name, config.models).reads for name in config.named_models)
     data = (
         data.having(reads)
         if data
@@ -45,6 +41,8 @@ def plan_study(config: StudyConfig, data: StudyData | None = None) -> StudyPlan:
     _check_data(config, data)
     asked, skipped = _choose_estimators(config, data)
     data.note_seen_authors()
+    if config.models.extensions.without_text:
+        data.notes.add("With --without_text, the models named LING+ read the author alone.")
     results = new_results(config, data, skipped)
     results["data"] |= _digests(config, data)
     return StudyPlan(
@@ -104,9 +102,10 @@ def _digests(config: StudyConfig, data: StudyData) -> dict[str, Any]:
         extra[what] = digest_of(corpus.arc_weights)
     if encoder and encoder.lower() != AUTO:
         extra[DIGEST_NAMES["text_encoder"]] = digest_of(load_pretrained(encoder))
-    if models.users.user_vectors:
-        given = user_source(GIVEN, models.users).lookup(corpus, split, context)
-        extra[DIGEST_NAMES["user_vectors"]] = digest_of(given.table.values)
+    if not (given := user_source(GIVEN, models.users)).obstacle(corpus, split):
+        extra[DIGEST_NAMES["user_vectors"]] = digest_of(
+            given.lookup(corpus, split, context).table.values
+        )
     digests: dict[str, Any] = {"extra_digests": extra} if extra else {}
     if file := models.classifier.word_vectors:
         digests["word_vectors_digest"] = digest_of(

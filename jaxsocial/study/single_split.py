@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from jaxsocial.data.reads import Reads
 from jaxsocial.embeddings.word_lookup import lexicon_of
 from jaxsocial.errors import InputError
 from jaxsocial.estimators.classifier.search_estimate import announce_search
@@ -62,6 +63,9 @@ def run_split(
         if has_finished(name, results, workdir.holds(name) and workdir.holds(name, SCORED))
     }
     unfinished = [estimator_of(name, config.models) for name in wanted if name not in predictions]
+    # A stored model that gets further seeds may read more than those that were named.
+    if (wider := data.having(Reads.union(one.reads for one in unfinished))) is not data:
+        data = replace(wider, notes=data.notes)
     if config.models.tuning.search:
         announce_search(unfinished, data.corpus, data.split, context)
     posts = held_out_posts(data, entropy=np.full(len(data.test), np.nan))

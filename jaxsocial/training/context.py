@@ -24,7 +24,12 @@ class Context:
     title: str = "model"  # names the model in messages, and its place among the runner's
     vector_cache: Store = field(default_factory=Store)  # shared by jobs
     cache_folder: str | None = None  # --cache
+    encoding: str = "utf-8"  # of the user's tables
     study_runner: Runner | None = None  # of a control: where its study keeps what reads no graph
+
+    @property
+    def is_control(self) -> bool:
+        return self.study_runner is not None
 
     def cached(self, name: str, compute: Callable, *arguments: Any) -> list[np.ndarray]:
         """The arrays of `compute(*arguments)`, from the cache if a job has had the same.

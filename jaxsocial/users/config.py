@@ -12,15 +12,15 @@ from jaxsocial.users.table import GIVEN, USER_SOURCES
 class UsersConfig(Settings):
     title = "User vectors"
 
-    user_vectors: str | None = setting(
-        None,
-        "Your own vectors of users, in word2vec's format or as a table, for --encoder=vectors "
-        "and under gat.",
-    )
     gat_vectors: str | None = setting(
         None,
         "The user vectors that the GAT reads. By default your --user_vectors, or else n2v.",
         choices=lambda: [name for name in USER_SOURCES if name != "random"],
+    )
+    user_vectors: str | None = setting(
+        None,
+        "Your own vectors of users, in word2vec's format or as a table, for --encoder=vectors "
+        "and under gat.",
     )
     user_dimensions: int = setting(200, "The size of random, pv and n2v vectors.", 1, 4096)
     pv_epochs: int = setting(30, "Paragraph Vector's epochs.", 1)

@@ -26,7 +26,7 @@ class GivenUsers(UserSource):
         path, graph = Path(self.settings.user_vectors or "").expanduser(), corpus.graph
         found: dict[int, np.ndarray] = {}
         rows, example = 0, ""
-        for user, vector, place in read_user_vectors(path, context.notes):
+        for user, vector, place in read_user_vectors(path, context.encoding, context.notes):
             rows, example = rows + 1, example or user
             node = graph.node_of(user)
             if node != UNKNOWN_USER and not np.array_equal(found.setdefault(node, vector), vector):
@@ -45,4 +45,6 @@ class GivenUsers(UserSource):
             f"{path.name} has {rows:,} vectors of {values.shape[-1]:,} dimensions, which cover "
             f"{len(nodes):,} of the corpus's {len(graph.users):,} users."
         )
+        if context.is_control:  # they may come from the graph, which nothing here can rewire
+            values = np.random.default_rng(context.data_seed).permutation(values)
         return UserVectors(nodes, values)

@@ -8,7 +8,7 @@ from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.obstacles import missing_input
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
-from jaxsocial.embeddings.config import SocializedConfig
+from jaxsocial.embeddings.config import FLAGS_OF_METHODS
 from jaxsocial.embeddings.embedder import Embedder
 from jaxsocial.errors import InputError
 from jaxsocial.training.context import Context
@@ -17,7 +17,7 @@ from jaxsocial.users.source import UserSource, UserVectors
 
 class SocializedUsers(UserSource):
     title, reads = "swe", Reads.GRAPH | Reads.TIMELINES | Reads.LABELS
-    flags = frozenset(SocializedConfig.flags())
+    flags = FLAGS_OF_METHODS["swe"]
 
     def obstacle(self, corpus: Corpus, split: Split) -> str | None:
         """Whether it needs edges depends on the method."""
@@ -41,7 +41,7 @@ class SocializedUsers(UserSource):
 
 
 class BiasedWalkUsers(SocializedUsers):
-    title = "brw"
+    title, flags = "brw", FLAGS_OF_METHODS["brw"]
 
 
 def reached_users(method: str, users: np.ndarray) -> UserVectors:

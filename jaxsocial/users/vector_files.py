@@ -20,6 +20,8 @@ _ID = "user", "author", "user_id", "author_id", "id", "node", "name"
 _LIST = "vector", "embedding"
 # Beside a user's id these may well be numbers, and a classifier would read the answer in them.
 _ANSWERS = "label", "split"
+_ROW_NUMBERS = re.compile(r"unnamed: \d+|__index_level_\d+__")  # as pandas names its index
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 
 class Entry(NamedTuple):
@@ -28,12 +30,12 @@ class Entry(NamedTuple):
     place: str  # for messages
 
 
-def read_user_vectors(path: Path, notes: Notes) -> Iterator[Entry]:
+def read_user_vectors(path: Path, encoding: str, notes: Notes) -> Iterator[Entry]:
     if not path.is_file():
         raise InputError(f"--user_vectors={path}: no such file.")
     is_table = format_of(path) in FORMATS and format_of(path) != "txt"
     size = None
-    for entry in _table_entries(path, notes) if is_table else _word2vec_entries(path):
+    for entry in _table_entries(path, encoding, notes) if is_table else _word2vec_entries(path):
         size = size or len(entry.vector)
         if len(entry.vector) != size or not np.isfinite(entry.vector).all():
             raise InputError(f"{entry.place}: expected a user's id and {size:,} numbers.")
@@ -47,38 +49,58 @@ def _word2vec_entries(path: Path) -> Iterator[Entry]:
             yield Entry(unquote(name), vector, f"{path}, line {line}")
 
 
-def _table_entries(path: Path, notes: Notes) -> Iterator[Entry]:
+def _table_entries(path: Path, encoding: str, notes: Notes) -> Iterator[Entry]:
     """Each other named column is a dimension, unless one column holds whole vectors."""
     columns = Columns({"user": _ID, "vector": _LIST}, ["user"], keeps_others=True)
-    table, dimensions = Table(path, columns), list[str]()
+    table, dimensions = Table(path, columns, encoding), list[str]()
+    doubtful, has_decimal_commas = None, False
     for record in table:
         if "vector" in record.fields:
-            cells = record.fields["vector"]
-            cells = re.findall(r"[^\s,\[\]]+", cells) if isinstance(cells, str) else cells
+            cells = _listed(record.fields["vector"])
         else:
-            dimensions = dimensions or _dimensions(record, path, notes)
-            cells = [record.others.get(name) for name in dimensions]
-            if len(record.others) != len(dimensions):
+            names = [name for name in record.others if not _ROW_NUMBERS.fullmatch(name)]
+            dimensions = dimensions or _dimensions(names, path, notes)
+            if {*names} != {*dimensions}:
                 raise record.error("its columns are not those of the first row.")
+            cells = [str(record.others[name]).strip() for name in dimensions]
+        for cell in (cell for cell in cells if "," in cell):
+            has_decimal_commas |= not _THOUSANDS.fullmatch(cell)
+            doubtful = doubtful or record.error(
+                f"the comma in {cell} may mark decimals or thousands."
+            )
         yield Entry(record.filled("user"), _numbers(cells, record), f"{record.place} {record.line}")
+    if doubtful and not has_decimal_commas:
+        raise doubtful
     table.note_remarks(notes)
 
 
-def _dimensions(record: Record, path: Path, notes: Notes) -> list[str]:
-    names = list(record.others)
-    if doubtful := [name for name in names if name in (*_ANSWERS, *_ID)]:
-        raise InputError(
-            f"{path}: its column {doubtful[0]!r} would be read as a dimension. Remove it."
-        )
-    shown = names if len(names) < 6 else [*names[:3], "…", names[-1]]
+def _listed(cell: Any) -> list[str]:
+    """A list, or one as Python, NumPy or JSON prints it."""
+    if isinstance(cell, list):
+        return list(map(str, cell))
+    text = str(cell).strip("[]() \n")
+    return re.split(r",?\s+", text) if len(text.split()) > 1 else text.split(",")
+
+
+def _dimensions(names: list[str], path: Path, notes: Notes) -> list[str]:
+    """Beside numbered columns, one with a name of its own is more likely a fact about the user."""
+    unnumbered = [name for name in names if not name[-1].isdigit()]
+    is_numbered = len(unnumbered) < len(names) / 2
+    for name in unnumbered:
+        if is_numbered or name in (*_ANSWERS, *_ID):
+            raise InputError(
+                f"{path}: its column {name!r} would be read as a dimension. Remove it, or number "
+                "it if it is one."
+            )
+    shown = [names[0], "…", names[-1]] if is_numbered and len(names) > 3 else names
     notes.add(f"{path.name}: the dimensions are its columns {', '.join(shown)}.")
     return names
 
 
-def _numbers(cells: Any, record: Record) -> np.ndarray:
+def _numbers(cells: list[str], record: Record) -> np.ndarray:
     try:
-        vector = np.array([str(cell).replace(",", ".") for cell in cells], np.float32)
-    except (TypeError, ValueError) as error:
+        vector = np.array([cell.replace(",", ".") for cell in cells], np.float32)
+    except ValueError as error:
         raise record.error(
             f"every value beside the user's id must be a number ({error})."
         ) from error

@@ -21,7 +21,7 @@ from jaxsocial.users.config import UsersConfig
 from jaxsocial.users.newcomers import NewEdges
 from jaxsocial.users.source import UserSource, UserVectors
 from tests.helpers import data_of, flipped
-from tests.jobs import EDGES, POSTS, SHORT_WALKS, settings_of
+from tests.jobs import EDGES, POSTS, SHORT_WALKS, hurried, settings_of
 from tests.tiny_encoder import write_encoder
 
 SEEDS, FRIENDS = [0, 1, 2, 3, 4, 5], ["u1", "u3", "u5"]
@@ -62,9 +62,10 @@ def fitted(request, data, folder):
     # best and best_text share their candidates, as in a study.
     store = Store(folder / "progress" if estimator.name in (BEST, BEST_TEXT) else None)
     context = Context(SEEDS, runner=Runner(store))
-    model, record = estimator.fit(data.corpus, data.split, context)
     posts = data.corpus.posts(data.test.rows)._replace(memo=None)
-    return estimator, model, record, posts, model.probabilities(posts)
+    with hurried():
+        model, record = estimator.fit(data.corpus, data.split, context)
+        yield estimator, model, record, posts, model.probabilities(posts)
 
 
 def test_it_gives_probabilities_for_each_seed_and_a_record(fitted, data):

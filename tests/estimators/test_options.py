@@ -78,6 +78,9 @@ def test_the_topic_decides_what_a_word_means_and_calibration_changes_no_answer(t
         (["--finetune_epochs=2"], "needs --finetune"),
         (["--hops=2", "--fanout=9"], "a number for each"),
         (["--budget_minutes=5"], "is for --encoder=best"),
+        (["--encoder=ling", "--user_vectors=v.txt"], "is for --encoder=vectors"),
+        (["--encoder=vectors"], "it needs --user_vectors"),
+        (["--walks=2"], "--walks is for --encoder=brw. The classifier has"),
         (["--topic"], "no training post has one"),
     ],
 )

@@ -1,8 +1,11 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
 from jaxsocial.evaluation.metrics import Metric
+from jaxsocial.report import writing
 from jaxsocial.study.control import Control
 from jaxsocial.study.evidence import weigh_evidence
 from jaxsocial.study.outcomes import HeldOutPosts, Outcomes
@@ -73,7 +76,12 @@ def test_seen_authors_and_false_positives_against_counting(tmp_path):
     assert evidence["false_positives"]["with"] == expected
 
 
-def test_cross_validation_tests_every_post_and_controls_every_fold(tmp_path):
+def test_cross_validation_tests_every_post_and_controls_every_fold(tmp_path, monkeypatch):
+    def only_of_the_whole(config):
+        return "fold-" in Path(config.workdir).name or write_report(config)
+
+    write_report = writing.write_report
+    monkeypatch.setattr(writing, "write_report", only_of_the_whole)
     flags = "--encoder=n2v", "--folds=2", "--control", "--report", "--seeds=2", "--max_epochs=12"
     workdir, _ = job("run", tmp_path, *flags)
     results, guesses = read_results(workdir), read_predictions(workdir)["n2v", 1]
@@ -83,5 +91,5 @@ def test_cross_validation_tests_every_post_and_controls_every_fold(tmp_path):
     assert results["models"]["n2v"]["test"][1] == pytest.approx(score)
     assert results["evidence"]["verdict"]["answer"] == "helps"
     assert read_predictions(workdir / "fold-2")["n2v", 1].items() <= guesses.items()
-    assert "Training" not in job("run", tmp_path, *flags)[1]
+    assert "Training" not in job("run", tmp_path, *flags, "--noreport")[1]
     assert read_results(workdir)["evidence"] == results["evidence"]

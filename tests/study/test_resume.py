@@ -79,7 +79,7 @@ def test_sigkill_in_a_save_and_at_a_random_moment_changes_nothing(unbroken, tmp_
 def test_a_signal_saves_within_an_epoch(unbroken, tmp_path, monkeypatch, command, number):
     model, flags = JOBS[command]
     signal_at_check(monkeypatch, number, check=6)
-    workdir, printed = job(command, tmp_path, *flags, status=128 + number)
+    workdir, printed = job(command, tmp_path, *flags, status=128 + number, hurry=False)
     (group,) = workdir.glob(f"progress/{model}*/**/group-0")
     assert Store(group).load().description["chunk"] > 0 and "Stopped" in printed
     job(command, tmp_path, *flags)

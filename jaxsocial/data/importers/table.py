@@ -14,13 +14,13 @@ class Importer(NamedTuple):
 
     @property
     def convert(self) -> Callable[[Path, Path, Any], list[str]]:
-        return resolve_name(f"jaxsocial.data.importers.{self.converter}")
+        return resolve_name(self.converter)
 
 
 IMPORTERS = {
-    "twitter": Importer("twitter:convert_twitter"),
-    "yelp": Importer("yelp:convert_yelp", "ratings"),
-    "semeval2016": Importer("semeval:convert_semeval2016", "stance"),
-    "semeval2017": Importer("semeval:convert_semeval2017", "sentiment"),
-    "founta": Importer("twitter:convert_founta", "hate"),
+    "twitter": Importer("jaxsocial.data.importers.twitter:convert_twitter"),
+    "yelp": Importer("jaxsocial.data.importers.yelp:convert_yelp", "ratings"),
+    "semeval2016": Importer("jaxsocial.data.importers.semeval:convert_semeval2016", "stance"),
+    "semeval2017": Importer("jaxsocial.data.importers.semeval:convert_semeval2017", "sentiment"),
+    "founta": Importer("jaxsocial.data.importers.twitter:convert_founta", "hate"),
 }

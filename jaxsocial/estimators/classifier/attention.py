@@ -1,5 +1,7 @@
 """Whom the paper's GAT attends to. Eq. 2 does not read the post, so each author is asked once."""
 
+from functools import partial
+
 import jax
 import numpy as np
 from scipy.special import entr
@@ -10,8 +12,6 @@ from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.nn.gat import attention_weights
 from jaxsocial.training.batches import RESERVED_ROWS
 
-_weights = jax.jit(attention_weights, static_argnums=2)
-
 
 def attention_on_neighbours(
     graph: UserGraph, users: np.ndarray, vectors: np.ndarray, nodes: np.ndarray, most: int
@@ -20,9 +20,11 @@ def attention_on_neighbours(
     authors, of_post = np.unique(nodes, return_inverse=True)
     around = neighbourhoods(graph, authors)
     attending = jax.device_put(around._replace(nodes=users[around.nodes + RESERVED_ROWS]))
+    # Compiled anew, since each part of a long stream has shapes of its own.
+    attend = jax.jit(partial(attention_weights, targets=len(authors)))
     weights, entropies = np.zeros((2, len(around.senders)))
     for vector in vectors:
-        alpha = np.asarray(_weights(vector, attending, len(authors)), float)
+        alpha = np.asarray(attend(vector, attending), float)
         weights += alpha.mean(axis=1) / len(vectors)
         entropies += entr(alpha).mean(axis=1) / len(vectors)
 

@@ -44,7 +44,9 @@ def announce_search(
         ", ".join(f"{name} {len(plan.cells):,}" for name, plan in plans.items()),
         seeds,
     )
-    speed = _measure(searching[0].set_up(corpus, split, context), settings, context)
+    speed = _measure(
+        ClassifierEstimator("ling", settings).set_up(corpus, split, context), settings, context
+    )
     seconds = sum(_seconds(one, settings, seeds, len(split.train), speed) for one in plans.values())
     log.info(
         "Estimated time: roughly %s. Ctrl-C saves, and the command resumes.", _spelled(seconds)
@@ -52,7 +54,7 @@ def announce_search(
 
 
 def _measure(setup: Setup, settings: ModelsConfig, context: Context) -> Speed:
-    """Times one chunk of the first model. The text is most of every model's work."""
+    """Times one chunk of the text-only model, which is most of every model's work."""
     problem, seeds = setup.problem(settings), len(context.seeds)
     runs = min(seeds, context.runner.runs_at_once or runs_that_fit(seeds, problem.bytes_per_run))
     chunks = problem.train.chunks

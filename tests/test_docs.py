@@ -1,0 +1,113 @@
+"""The code of the manual's pages. Only the size of their training is changed."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from jaxsocial import api
+from jaxsocial.cli.main import main
+from tests.helpers import read_results
+from tests.jobs import EDGES, POSTS, SMALL, hurried
+
+ROOT = Path(__file__).parents[1]
+QUICK = [flag for flag in SMALL["run"] if not flag.startswith("--no")]
+
+
+def blocks(page):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(r"```(python|sh|diff)\n(.*?)```", text, re.DOTALL)
+
+
+def commands(block, *flags):
+    for line in block.replace("\\\n", "").splitlines():
+        _, command, *own = shlex.split(line)
+        yield [command, *own, *(flags if command == "run" and "flagfile" not in line else ())]
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with hurried():
+        yield
+
+
+def test_the_tutorial(capsys):
+    names = {}
+    for language, block in blocks("tutorial.md"):
+        if language == "python":
+            exec(block, names)
+        else:
+            assert all(main(one) == 0 for one in commands(block, *QUICK, "--seeds=2", "--noreport"))
+    printed, rows = capsys.readouterr(), pd.read_csv("labelled.csv")
+    assert "The network helps." in printed.out and printed.err.count("Training gat\n") == 1
+    assert rows.prediction.tolist() == ["favor", "against"] and rows.text_alone.nunique() == 1
+    assert list(read_results(Path("study"))["models"]) == ["linear", "ling", "gat"]
+    assert Path("model/MODEL_CARD.md").exists()
+
+
+def test_a_layer_in_ones_own_model():
+    exec(blocks("extending.md")[0][1], names := {})
+    layers = names["gradients"]["params"]
+    assert layers["BiLSTM_0"]["kernel"].any() and layers["GraphAttention_0"]["attention"].any()
+
+
+def test_a_source_an_estimator_and_an_importer_need_only_the_pages_edits():
+    shutil.copytree(ROOT / "jaxsocial", "jaxsocial")
+    for language, block in blocks("extending.md")[1:]:
+        first, *lines = block.splitlines()
+        if language == "python":
+            Path(first.removeprefix("# ")).write_text(block)
+        elif language == "diff":
+            table = Path(first.removeprefix("--- "))
+            for anchor, added in zip(lines[::2], lines[1::2], strict=True):
+                table.write_text(
+                    table.read_text().replace(anchor[1:], f"{anchor[1:]}\n{added[1:]}")
+                )
+        else:
+            jobs = list(commands(block, *QUICK, "--seeds=1", "--noreport"))
+    friend = dict(EDGES)
+    rows = [
+        {
+            "body": p["text"],
+            "user": p["author"],
+            "tag": p["label"],
+            "reply_to": friend.get(p["author"]),
+        }
+        for p in POSTS
+        if p["author"]
+    ]
+    pd.DataFrame(rows).to_json("forum.jsonl", orient="records", lines=True)
+    program = f"from jaxsocial.cli.main import main; raise SystemExit(any(map(main, {jobs})))"
+    subprocess.run([sys.executable, "-c", program], check=True)
+    models = read_results(Path("study"))["models"]
+    assert list(models) == ["spectral", "shares"] and models["shares"]["test"][0] > 0.8
+    assert np.mean(pd.read_csv("labelled.csv").prediction == [row["tag"] for row in rows]) > 0.9
+
+
+def test_the_python_page(monkeypatch):
+    def small(kind, corpus, settings):
+        flags = dict(flag[2:].split("=") for flag in QUICK) if kind.command == "run" else {}
+        return job_config(
+            kind, corpus, flags | {k: v for k, v in settings.items() if v is not None}
+        )
+
+    job_config = api._job_config
+    monkeypatch.setattr(api, "_job_config", small)
+    posts = pd.DataFrame(POSTS).rename(columns={"author": "user"})
+    posts.assign(label=(posts.label == "hateful") * 1).to_csv("posts.csv", index=False)
+    posts.drop(columns="label").head(5).to_csv("next_week.csv", index=False)
+    pd.DataFrame(EDGES, columns=["source", "target"]).to_csv("follows.csv", index=False)
+    names = {}
+    for _, example in blocks("python.md"):
+        exec(example, names)
+    assert len(names["study"].scores["gat"]) == 2 and "Table 2" in repr(names["study"])
+    assert len(names["flagged"]) == 5 and names["users"].vectors.shape[1] == 100
+    assert "word2vec" in (names["vectors"].workdir / "report.html").read_text(encoding="utf-8")
+    assert not any("Word vectors" in note for note in names["vectors"].results["notes"])
