@@ -11,6 +11,7 @@ import pytest
 
 # Several devices, so that every sweep in the tests is a sharded one.
 os.environ["JAX_NUM_CPU_DEVICES"] = "4"
+os.environ["JAX_INCLUDE_FULL_TRACEBACKS_IN_LOCATIONS"] = "0"
 os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.1"
 if "PYTEST_XDIST_WORKER" not in os.environ:
     # The workers inherit it, and so compile nothing that another test has.
@@ -32,9 +33,12 @@ gc.set_threshold(100_000)
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a trained workdir go to one worker."""
+    """Tests that share a trained workdir or its traced models go to one worker."""
+    alike = "test_contract.py", "test_resume.py", "test_given.py", "test_search.py"
     for item in items:
-        group = "whole" if "whole" in item.fixturenames else item.path.name
+        group = (
+            "whole" if "whole" in item.fixturenames or item.path.name in alike else item.path.name
+        )
         item.add_marker(pytest.mark.xdist_group(group))
 
 
@@ -81,7 +85,7 @@ def real_data():
 @pytest.fixture(scope="session")
 def whole(tmp_path_factory):
     """The workdir of every model, with a control and a report."""
-    from tests.jobs import SHORT_WALKS, job  # JAX must come after the settings above
+    from tests.jobs import SMALL_SOCIALIZED, job  # JAX must come after the settings above
 
-    flags = "--encoder=all", *SHORT_WALKS, "--control", "--report"
+    flags = "--encoder=all", *SMALL_SOCIALIZED, "--control", "--report"
     return job("run", tmp_path_factory.mktemp("whole"), *flags)[0]

@@ -26,7 +26,7 @@ SMALL = {
     "run": [
         *("--seeds=6", "--max_epochs=8", "--patience=10", "--learning_rate=0.01"),
         *("--lstm_units=6", "--classifier_units=8", "--user_dimensions=16", "--gat_units=4"),
-        *("--n2v_length=20", "--nocontrol", "--noreport"),
+        *("--n2v_length=20", "--n2v_epochs=5", "--nocontrol", "--noreport"),
     ],
     "embed": [
         *("--task=hate", "--seeds=2", "--epochs=2", "--dimensions=8", "--subsampling=0"),
@@ -34,7 +34,10 @@ SMALL = {
     ],
 }
 # Apart, because a job without socialized vectors refuses them.
-SHORT_WALKS = "--walks=2", "--walk_length=10"
+SMALL_SOCIALIZED = [
+    *("--dimensions=16", "--epochs=2", "--subsampling=0", "--lambda=0.1,8"),
+    *("--walks=2", "--walk_length=10"),
+]
 
 
 def arguments(command, folder, flags, posts=POSTS, edges=EDGES):

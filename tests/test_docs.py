@@ -44,7 +44,10 @@ def test_the_tutorial(capsys):
         if language == "python":
             exec(block, names)
         else:
-            assert all(main(one) == 0 for one in commands(block, *QUICK, "--seeds=2", "--noreport"))
+            assert all(
+                main(one) == 0
+                for one in commands(block, *QUICK, "--seeds=2", "--max_epochs=3", "--noreport")
+            )
     printed, rows = capsys.readouterr(), pd.read_csv("labelled.csv")
     assert "The network helps." in printed.out and printed.err.count("Training gat\n") == 1
     assert rows.prediction.tolist() == ["favor", "against"] and rows.text_alone.nunique() == 1

@@ -16,7 +16,7 @@ from tests.helpers import data_of, read_predictions, read_results
 from tests.jobs import EDGES, POSTS, TEST, job, settings_of
 from tests.tiny_encoder import write_encoder
 
-QUICK = "--encoder=best", "--seeds=2", "--n2v_epochs=3"
+QUICK = "--encoder=best", "--seeds=2"
 
 
 @pytest.fixture(scope="module")

@@ -21,7 +21,7 @@ from jaxsocial.users.config import UsersConfig
 from jaxsocial.users.newcomers import NewEdges
 from jaxsocial.users.source import UserSource, UserVectors
 from tests.helpers import data_of, flipped
-from tests.jobs import EDGES, POSTS, SHORT_WALKS, hurried, settings_of
+from tests.jobs import EDGES, POSTS, SMALL_SOCIALIZED, hurried, settings_of
 from tests.tiny_encoder import write_encoder
 
 SEEDS, FRIENDS = [0, 1, 2, 3, 4, 5], ["u1", "u3", "u5"]
@@ -48,8 +48,8 @@ def folder(tmp_path_factory):
 
 def estimator_for(case, folder):
     name, *flags = case.split()
-    flags += ["--max_epochs=1", "--n2v_epochs=2", "--pv_epochs=2", "--budget_minutes=0.2"]
-    flags += [*SHORT_WALKS, "--lambda=0.1", "--epochs=1", "--subsampling=0", "--dimensions=16"]
+    flags += ["--max_epochs=1", "--pv_epochs=2", "--budget_minutes=0.2"]
+    flags += SMALL_SOCIALIZED
     flags += [f"--user_vectors={folder / 'users.txt'}"] * (name == "vectors")
     flags += [f"--text_encoder={folder / 'tiny'}"] * (name in ("quadratic", BEST, BEST_TEXT))
     return estimator_of(name, settings_of(*flags))

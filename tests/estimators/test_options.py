@@ -17,7 +17,7 @@ def repeats_the_run(workdir, encoder, posts=TEST, **settings):
 
 
 def test_a_frozen_encoder_joins_user_vectors_and_runs_once(tmp_path):
-    flags = f"--text_encoder={write_encoder(tmp_path / 'tiny')}", "--seeds=1", "--n2v_epochs=3"
+    flags = f"--text_encoder={write_encoder(tmp_path / 'tiny')}", "--seeds=1"
     workdir, printed = job("run", tmp_path, "--encoder=random,gat", "--fallback", *flags)
     assert printed.count("The vectors of the text encoder") == 3
     assert read_results(workdir)["models"]["gat"]["test"][0] > 0.85
@@ -39,7 +39,7 @@ def test_fine_tuning_moves_the_encoder_by_its_own_rate(tmp_path):
 
 def test_every_kind_of_attention_is_applied_and_explained(tmp_path):
     flags = "--gat_query=post", "--neighbour_labels", "--neighbour_texts", "--hops=2", "--directed"
-    workdir = job("run", tmp_path, *flags, "--edge_weights", "--seeds=1", "--n2v_epochs=3")[0]
+    workdir = job("run", tmp_path, *flags, "--edge_weights", "--seeds=1")[0]
     assert read_results(workdir)["models"]["gat"]["test"][0] > 0.85
     repeats_the_run(workdir, "gat")
     posts = [{"text": text, "author": "a new one"} for text in ("w1 hint0", "hint1 w9 w9")]

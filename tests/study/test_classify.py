@@ -9,7 +9,7 @@ from jaxsocial.report.study_tables import study_tables
 from jaxsocial.store.checkpoints import load_checkpoint
 from jaxsocial.training import sweep
 from tests.helpers import flipped, read_predictions, read_results
-from tests.jobs import PAPER_MODELS, POSTS, SHORT_WALKS, job, stored_probabilities
+from tests.jobs import PAPER_MODELS, POSTS, SMALL_SOCIALIZED, job, stored_probabilities
 
 TEST_LABELS = {post["id"]: post["label"] for post in POSTS if post["split"] == "test"}
 
@@ -58,7 +58,7 @@ def test_each_seed_stops_by_itself_and_keeps_its_best(whole):
 def test_changing_every_test_label_changes_no_prediction(whole, tmp_path):
     """The contract test shows for every estimator that a fit is handed no test label."""
     posts = flipped(POSTS, lambda post: post["id"] in TEST_LABELS)
-    again = study(tmp_path, "--encoder=frequency,linear,swe", posts=posts)
+    again = study(tmp_path, "--encoder=frequency,linear,swe", *SMALL_SOCIALIZED, posts=posts)
     assert read_predictions(again).items() < read_predictions(whole).items()
 
 
@@ -76,7 +76,7 @@ def test_dropping_stopped_seeds_changes_nothing(whole, tmp_path, monkeypatch):
 
 
 def test_the_gat_can_read_socialized_vectors(whole, tmp_path):
-    flags = "--encoder=gat", "--gat_vectors=brw", *SHORT_WALKS, "--max_epochs=1", "--seeds=1"
+    flags = "--encoder=gat", "--gat_vectors=brw", *SMALL_SOCIALIZED, "--max_epochs=1"
     workdir = study(tmp_path, *flags)
     under_gat, brw = (
         load_checkpoint(folder / "checkpoint").arrays["frozen"]["users"]

@@ -106,7 +106,7 @@ def test_they_serve_alone_and_under_the_gat_and_are_compared_by_content(tmp_path
     workdir, printed = study("camps.txt")
     assert (
         "vectors of node2vec" not in printed
-        and f"{UNREAD}--user_dimensions, --n2v_length." in printed
+        and f"{UNREAD}--user_dimensions, --n2v_length" in printed
     )
     for name, record in read_results(workdir)["models"].items():
         model = stored_model(workdir, name)
