@@ -5,12 +5,10 @@ import gc
 import statistics
 import sys
 import tempfile
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from unittest import mock
 
-from cbow import our_training, yelp_like_texts
 from large_corpora import SHAPES, write_corpus
 from processes import cost_of
 from sweeps import Sweep, random_problem
@@ -19,20 +17,17 @@ from timing import in_turns, timed, titled
 from jaxsocial.cli import run
 from jaxsocial.data import dataset
 from jaxsocial.data.config import DataConfig
-from jaxsocial.embeddings.config import SocializedConfig
 from jaxsocial.report.text import table
 from jaxsocial.runtime import allocator
 from jaxsocial.runtime.cpu import prepare_cpu
 from jaxsocial.store.cache import keeping_compilations
 from jaxsocial.study.data import StudyData
 
-_FOR_SPEED = [*allocator.MALLOC_OPTIONS, "huge pages"]
 # The tweaks that each work may gain from.
 _TWEAKS = {
-    "GAT steps": _FOR_SPEED,
-    "brw epoch": _FOR_SPEED,
+    "GAT steps": [*allocator.MALLOC_OPTIONS, "huge pages"],
     "Reading": ["collector's pause", "malloc_trim"],
-    "Command": ["malloc_trim"],
+    "Command": ["malloc_trim", "M_ARENA_MAX"],
 }
 _SHARE_OF_YELP, _CHUNKS = 0.05, 8
 _HEADER = ("Work", "Without", "Seconds", "Peak, GB")
@@ -61,14 +56,9 @@ def seconds_of(work: str, corpus: str, scratch: Path) -> float:
         dataset._TEXTS_BETWEEN_RELEASES = round(_SHARE_OF_YELP * dataset._TEXTS_BETWEEN_RELEASES)
         config = DataConfig(task="ratings", data=str(scratch / "reviews"))
         return timed(lambda: StudyData.load(config).corpus)[0]
-    if work == "GAT steps":
-        data = StudyData.load(DataConfig(task="custom", data=corpus))
-        problem = random_problem(data.corpus, data.split, trains_words=True)
-        train: Callable[[], object] = partial(
-            Sweep(problem, seeds=10).train, problem.train.chunks[:_CHUNKS]
-        )
-    else:
-        train = our_training("brw", yelp_like_texts(), SocializedConfig(epochs=1))
+    data = StudyData.load(DataConfig(task="custom", data=corpus))
+    problem = random_problem(data.corpus, data.split, trains_words=True)
+    train = partial(Sweep(problem, seeds=10).train, problem.train.chunks[:_CHUNKS])
     with keeping_compilations(scratch):
         train()
     return in_turns([train], rounds=3)[0]
@@ -90,6 +80,7 @@ def main() -> None:
     found: dict[tuple[str, str], list[tuple[float, float]]] = {case: [] for case in cases}
     with tempfile.TemporaryDirectory() as scratch:
         write_corpus(Path(scratch, "reviews"), SHAPES["yelp"], _SHARE_OF_YELP)
+        cost_of(__file__, flags.corpus, "--one", "Command", "nothing", scratch)  # fills the cache
         for case in cases * flags.rounds:
             peak = cost_of(__file__, flags.corpus, "--one", *case, scratch).gigabytes
             found[case].append((float(Path(scratch, "seconds").read_text()), peak))
@@ -98,7 +89,7 @@ def main() -> None:
         (*case, *(f"{statistics.median(figures):.2f}" for figures in zip(*runs, strict=True)))
         for case, runs in found.items()
     ]
-    print(table(titled("The allocator's tweaks (reading and brw: SIMULATED DATA)"), rows, _HEADER))
+    print(table(titled("The allocator's tweaks (reading: SIMULATED DATA)"), rows, _HEADER))
 
 
 if __name__ == "__main__":

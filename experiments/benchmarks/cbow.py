@@ -51,16 +51,14 @@ def yelp_like_texts() -> Texts:
     return documents, authors, UserGraph.from_pairs([f"{n:05}" for n in range(_USERS)], pairs)
 
 
-def our_training(
-    method: str, texts: Texts, config: SocializedConfig = _CONFIG
-) -> Callable[[], object]:
+def our_training(method: str, texts: Texts) -> Callable[[], object]:
     """One seed from start to end, with the preparation of its batches."""
     documents, authors, graph = texts
     everyone = np.ones(len(graph.users), bool)
-    pairs = SocialPairs(METHODS[method], config, graph, everyone, authors)
-    stream = TokenStream(documents, documents.counts(), config.subsampling)
-    trainer = Trainer(stream, pairs, order_seed=0, title=method, q_is_one=config.q == 1)
-    return partial(trainer.train, [trial_of(config, 0, _LAMBDA)], None, lambda _: None)
+    pairs = SocialPairs(METHODS[method], _CONFIG, graph, everyone, authors)
+    stream = TokenStream(documents, documents.counts(), _CONFIG.subsampling)
+    trainer = Trainer(stream, pairs, order_seed=0, title=method, q_is_one=_CONFIG.q == 1)
+    return partial(trainer.train, [trial_of(_CONFIG, 0, _LAMBDA)], None, lambda _: None)
 
 
 def peer_training(documents: Documents) -> Callable[[], object]:

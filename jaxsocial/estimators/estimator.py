@@ -19,8 +19,8 @@ class Fit(NamedTuple):
     record: dict[str, Any]  # for results.json; has `validation` and `epochs` of each seed
 
     @classmethod
-    def solved(cls, model: Model, corpus: Corpus, split: Split, **more: Any) -> "Fit":
-        """For a model that took no epochs."""
+    def validated(cls, model: Model, corpus: Corpus, split: Split, **more: Any) -> "Fit":
+        """For a model that took no epochs, with its scores on validation."""
         runs = model.probabilities(corpus.posts(split.validation.rows)) * model.decision_weights
         scores = [split.metric(split.validation.labels, run) for run in runs.argmax(axis=2)]
         return cls(model, {"validation": scores, "epochs": [0] * len(scores), **more})

@@ -39,4 +39,4 @@ class FrequencyEstimator(Estimator):
     reads = Reads.NOTHING
 
     def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
-        return Fit.solved(FrequencyModel(context.seeds, split.class_counts), corpus, split)
+        return Fit.validated(FrequencyModel(context.seeds, split.class_counts), corpus, split)

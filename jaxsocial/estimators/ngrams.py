@@ -77,7 +77,7 @@ class NgramEstimator(Estimator):
                 trials.append((score, cell, _coefficients(regression, len(split.classes))))
         _, chosen, coefficients = max(trials, key=lambda trial: trial[0])
         model = NgramModel(context.seeds, tfidf, *coefficients)
-        fit = Fit.solved(model, corpus, split, chosen=chosen)
+        fit = Fit.validated(model, corpus, split, chosen=chosen)
         return calibrated(fit, corpus, split) if asked.calibrate else fit
 
     def _search(self) -> tuple[list[dict[str, Any]], LogisticRegression]:

@@ -86,7 +86,7 @@ class PropagationEstimator(Estimator):
         scores = propagated_labels(corpus.graph, counts)
         pool = pool_for_scores(_scores_of(corpus.authors[split.validation.rows], scores), split)
         model = PropagationModel(context.seeds, corpus.graph, counts, scores, pool)
-        return Fit.solved(model, corpus, split)
+        return Fit.validated(model, corpus, split)
 
 
 def _scores_of(nodes: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -75,4 +75,4 @@ class QuadraticEstimator(Estimator):
         forms = fit_quadratic(features, split.train.labels, len(split.classes))
         scores = forms.scores(text.features(corpus.posts(split.validation.rows)))
         model = QuadraticModel(context.seeds, text, forms, pool_for_scores(scores, split))
-        return Fit.solved(model, corpus, split)
+        return Fit.validated(model, corpus, split)

@@ -17,7 +17,7 @@ _STORED = "centre", "spread", "components", "forms"
 
 class Quadratic(NamedTuple):
     centre: np.ndarray
-    spread: np.ndarray
+    scale: np.ndarray
     components: np.ndarray  # [features, components]
     forms: np.ndarray  # [classes, components + 1, components + 1]
 
@@ -27,7 +27,7 @@ class Quadratic(NamedTuple):
         return np.column_stack([np.sum(points @ form * points, axis=1) for form in self.forms])
 
     def points(self, features: np.ndarray) -> np.ndarray:
-        projected = _unit((features - self.centre) / self.spread) @ self.components
+        projected = _unit((features - self.centre) / self.scale) @ self.components
         return np.pad(projected, ((0, 0), (0, 1)), constant_values=_CONSTANT)
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -42,11 +42,11 @@ def fit_quadratic(features: np.ndarray, labels: np.ndarray, classes: int) -> Qua
     """Many examples are fitted in blocks, whose forms are averaged (Zhang et al., 2013)."""
     count = -(-len(labels) // _BLOCK)
     blocks = np.array_split(np.random.default_rng(0).permutation(len(labels)), count)
-    centre, spread = features.mean(axis=0), features.std(axis=0).clip(min=1e-4)
-    sample = _unit((features[blocks[0]] - centre) / spread)
+    centre, scale = features.mean(axis=0), features.std(axis=0).clip(min=1e-4)
+    sample = _unit((features[blocks[0]] - centre) / scale)
     components = linalg.eigh(sample.T @ sample, driver="evd")[1][:, -_COMPONENTS:]
     size = components.shape[1] + 1
-    model = Quadratic(centre, spread, components, np.zeros((classes, size, size), np.float32))
+    model = Quadratic(centre, scale, components, np.zeros((classes, size, size), np.float32))
     usual = np.bincount(labels, minlength=classes) / len(labels)
     for block in blocks:
         points, targets = model.points(features[block]), np.eye(classes)[labels[block]] - usual

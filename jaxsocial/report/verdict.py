@@ -74,8 +74,8 @@ def _of_embeddings(results: Results) -> list[str]:
         else "User vectors show no clear gain over word2vec.",
         f"With {name}'s, the probe scores {mean(models[name]['test'])} in {results['metric']}, "
         f"against {mean(models['w2v']['test'])} (Welch's test over seeds, {_p(test.p)}).",
-        "That does not set the network apart from knowing the author. `run` "
-        "--encoder=ling,brw does.",
+        "That does not set the network apart from knowing the author. "
+        "`jaxsocial run --encoder=ling,brw` does.",
     ]
 
 

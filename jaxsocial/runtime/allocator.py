@@ -11,6 +11,7 @@ from contextlib import contextmanager
 
 # mallopt's numbers, and our values. XLA asks for its scratch space anew on every call, and glibc
 # would hand it back in between. The page faults that follow are much of a training step.
+# With one arena, what one thread has freed serves the others.
 MALLOC_OPTIONS = {"M_ARENA_MAX": (-8, 1), "M_MMAP_MAX": (-4, 0), "M_TRIM_THRESHOLD": (-1, -1)}
 _LEAST_HEAP = 2**30
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None

@@ -28,7 +28,7 @@ from jaxsocial.users.trained import TrainedUsers
 
 
 class Row(NamedTuple):
-    """Of the table."""
+    """Of Table 6."""
 
     words: np.ndarray
     attends: bool = True
