@@ -39,10 +39,9 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def test_the_tutorial(capsys):
-    names = {}
     for language, block in blocks("tutorial.md"):
         if language == "python":
-            exec(block, names)
+            exec(block, {})
         else:
             assert all(
                 main(one) == 0

@@ -53,7 +53,11 @@ class TablesConfig(PostColumnsConfig):
     topic_column: str | None = setting(None, "The posts' column of topics, if it is not topic.")
     weight_column: str | None = setting(None, "The edges' column of weights, if it is not weight.")
     min_overlap: float = setting(
-        0.05, "Refuses edges that share less than this of their ids, and of the authors'.", 0, 1
+        0.05,
+        "Refuses the job if the ids that are in both files are under this share of the edges' "
+        "users, and of the authors.",
+        0,
+        1,
     )
 
 

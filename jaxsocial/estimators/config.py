@@ -21,7 +21,7 @@ class ClassifierConfig(Settings):
         None, "Train the word vectors with the classifier. By default, only learned ones are."
     )
     word_dropout: float = setting(0.3, "Dropout rate of the word vectors.", 0, 0.95)
-    max_tokens: int = setting(100, "The BiLSTM reads this many tokens of a post.", 1, 100_000)
+    max_tokens: int = setting(100, "A neural model reads this many tokens of a post.", 1, 100_000)
     lstm_units: int = setting(50, "The BiLSTM's units in each direction.", 1, 4096)
     classifier_units: int = setting(50, "The classifier's hidden units.", 1, 4096)
     gat_units: int = setting(50, "The units of one attention head.", 1, 4096)
@@ -30,9 +30,13 @@ class ClassifierConfig(Settings):
 
 @dataclass(frozen=True)
 class FinetuningConfig(Settings):
-    finetune_epochs: int = setting(3, "Its epochs, over which the step size falls to 0.", 1, 1000)
+    finetune_epochs: int = setting(3, "The epochs of fine-tuning.", 1, 1000)
     finetune_rate: float | None = setting(
-        None, "Its greatest step size. By default 1e-4 at width 384, and less if wider.", 1e-8, 1
+        None,
+        "Fine-tuning's peak learning rate. By default 1e-4 for an encoder of 384 dimensions, and "
+        "less for larger ones.",
+        1e-8,
+        1,
     )
 
 
@@ -41,7 +45,11 @@ class ContactsConfig(Settings):
     title = "Richer attention"
 
     gat_query: str = setting("author", "What attention depends on.", choices=("author", "post"))
-    gat_scoring: str = setting("v1", "The paper's Eq. 2, or GATv2's.", choices=("v1", "v2"))
+    gat_scoring: str = setting(
+        "v1",
+        "v1 is the original GAT. v2 can rank neighbours differently for each author.",
+        choices=("v1", "v2"),
+    )
     neighbour_labels: bool = setting(False, "The GAT also reads users' training labels.")
     neighbour_texts: bool = setting(False, "The GAT also reads neighbours' past texts.")
     hops: int = setting(1, "The GAT's layers.", 1, 2)
