@@ -52,7 +52,7 @@ class StudyConfig(JobConfig):
     encoder: tuple[str, ...] | None = setting(
         None,
         "The models to train, with commas between. By default gat, or ling if there is no graph. "
-        "all is the papers' models, and best the most accurate ensemble that --budget_minutes allows.",
+        "all is the papers' models, and best the strongest ensemble that --budget_minutes allows.",
         choices=lambda: [*(name for name in ESTIMATORS if name != BEST_TEXT), "all"],
     )
     control: bool | None = setting(
