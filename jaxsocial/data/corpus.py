@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxsocial.data.documents import Documents
-from jaxsocial.graph.arcs import mutual_arcs
+from jaxsocial.graph.arcs import or_mutual
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 from jaxsocial.runtime.progress import Notes
 
@@ -53,7 +53,7 @@ class Corpus:
 
     @property
     def arc_weights_or_ones(self) -> np.ndarray:
-        return mutual_arcs(self.graph) if self.arc_weights is None else self.arc_weights
+        return or_mutual(self.arc_weights, self.graph)
 
     def posts(self, rows: np.ndarray) -> Posts:
         chosen = rows.tolist()

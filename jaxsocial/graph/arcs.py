@@ -42,6 +42,11 @@ def mutual_arcs(graph: UserGraph) -> np.ndarray:
     return np.ones((len(graph.neighbours), 2), np.float32)
 
 
+def or_mutual(arc_weights: np.ndarray | None, graph: UserGraph) -> np.ndarray:
+    """Where none were read, every edge goes both ways with weight 1."""
+    return mutual_arcs(graph) if arc_weights is None else arc_weights
+
+
 def shuffled_onto(
     arc_weights: np.ndarray, graph: UserGraph, other: UserGraph, seed: int
 ) -> np.ndarray:

@@ -9,6 +9,7 @@ from jaxsocial.errors import InputError
 from jaxsocial.store.files import replacing
 
 FORMAT = 1
+RESULTS = "results.json"
 
 
 def write_json(path: Path, content: Mapping[str, Any], indent: int | None = 1) -> None:
@@ -32,9 +33,9 @@ def read_results(path: Path) -> dict[str, Any]:
 def results_in(workdir: str | None) -> tuple[Path, dict[str, Any]]:
     """The folder, and the results of its finished models."""
     folder = Path(workdir or "").expanduser()
-    if not (folder / "results.json").is_file():
+    if not (folder / RESULTS).is_file():
         raise InputError(f"--workdir={folder} has no results.json. Name a folder that a job wrote.")
-    results = read_results(folder / "results.json")
+    results = read_results(folder / RESULTS)
     if not results["models"]:
         raise InputError(f"no model in {folder} has finished. Repeat the job's command.")
     return folder, results

@@ -12,10 +12,10 @@ from jaxsocial.errors import InputError
 from jaxsocial.runtime import hosts
 from jaxsocial.store.cache import make_writable_folder
 from jaxsocial.store.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
-from jaxsocial.store.results import write_json
+from jaxsocial.store.results import RESULTS, write_json
 from jaxsocial.store.steps import Store
 
-RESULTS, PROGRESS, LEXICON = "results.json", "progress", "lexicon"
+PROGRESS, LEXICON = "progress", "lexicon"
 # In a model's folder: the model, and its probabilities on the held-out posts.
 CHECKPOINT, SCORED = "checkpoint", "scored"
 

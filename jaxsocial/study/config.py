@@ -108,9 +108,7 @@ class RatedDataConfig(DataConfig):
 @dataclass(frozen=True)
 class EmbedConfig(JobConfig):
     command, stored_name = "embed", "EmbedConfig"
-    model_flags = frozenset(
-        {"max_tokens", *SocializedConfig.flags(), *WalkGridConfig.flags(), *TrainingConfig.flags()}
-    )
+    model_flags = frozenset(_OF_HIERARCHICAL | SocializedConfig.flags() | WalkGridConfig.flags())
 
     corpus: RatedDataConfig = field(default_factory=RatedDataConfig)
     seeds: int = setting(3, "Runs of each method.", 1, MOST_SEEDS)

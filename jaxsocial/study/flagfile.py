@@ -26,10 +26,9 @@ def write_flagfile(
     if path.exists() and not path.read_bytes().startswith(_HEADER.encode()):
         return
     unread = config.model_flags - config.flags_read_by(models) - config.changes().keys()
+    left_out = unread | RuntimeConfig.flags()
     values = {
-        flag: value
-        for flag, value in config.items()
-        if value is not None and flag not in unread | RuntimeConfig.flags()
+        flag: value for flag, value in config.items() if value is not None and flag not in left_out
     }
     lines = [f"{_HEADER} {config.command} --flagfile={FLAGFILE}"]
     for flag, value in (values | {"workdir": str(path.parent)}).items():

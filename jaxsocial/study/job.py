@@ -13,9 +13,9 @@ from jaxsocial.runtime import hosts
 from jaxsocial.runtime.devices import multiplying_in
 from jaxsocial.runtime.progress import Notes, log
 from jaxsocial.store import cache
-from jaxsocial.store.results import read_results
+from jaxsocial.store.results import RESULTS, read_results
 from jaxsocial.store.steps import digest_of
-from jaxsocial.store.workdir import CHECKPOINT, LEXICON, PROGRESS, RESULTS, Workdir
+from jaxsocial.store.workdir import CHECKPOINT, LEXICON, PROGRESS, Workdir
 from jaxsocial.study.compatibility import DIGEST_NAMES, RUNTIME_FLAGS, difference, models_in
 from jaxsocial.study.config import JobConfig
 from jaxsocial.study.data import StudyData

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxsocial.graph.arcs import Arcs, arc_weights_of, arcs_of, mutual_arcs
+from jaxsocial.graph.arcs import Arcs, arc_weights_of, arcs_of, or_mutual
 from jaxsocial.graph.user_graph import UserGraph
 
 _MOST_HOPS = 3
@@ -28,7 +28,7 @@ class NewEdges(NamedTuple):
         graph = UserGraph.from_pairs(users, pairs.T)
         if arc_weights is None:
             return NewEdges(graph)
-        added = mutual_arcs(self.graph) if self.arc_weights is None else self.arc_weights
+        added = or_mutual(self.arc_weights, self.graph)
         (sources, targets, weights), new = arcs_of(old, arc_weights), arcs_of(self.graph, added)
         arcs = Arcs(*map(np.append, (nodes[sources], nodes[targets], weights), new))
         _, first = np.unique(arcs.sources.astype(np.int64) * len(users) + arcs.targets, True)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxsocial.data.reads import Reads
-from jaxsocial.graph.arcs import mutual_arcs
+from jaxsocial.graph.arcs import or_mutual
 from jaxsocial.graph.contacts import Contacts
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 from jaxsocial.store.checkpoints import Checkpoint
@@ -65,7 +65,7 @@ class AuthorInput:
         favoured = np.zeros(len(self.graph.users), bool)
         if "history" in frozen:
             favoured = frozen["history"][RESERVED_ROWS:].any(axis=1)
-        arc_weights = mutual_arcs(self.graph) if self.arc_weights is None else self.arc_weights
+        arc_weights = or_mutual(self.arc_weights, self.graph)
         how = self.sampling.weighted, self.sampling.directed
         return Contacts.of(self.graph, arc_weights, *how, favoured)
 

@@ -100,7 +100,8 @@ class ClassifierEstimator(Estimator):
         return Setup(corpus, split, text, authors, topics, context.data_seed)
 
     def search_plan(self, split: Split, seed: int) -> Plan:
-        values = {flag: value for flag, value in self.settings.items() if flag in self.flags}
+        read = self.flags
+        values = {flag: value for flag, value in self.settings.items() if flag in read}
         return plan_search(self.settings.tuning, values, len(split.train), seed)
 
     def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
