@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from jaxsocial.data.config import DataConfig
 from jaxsocial.errors import InputError
 from jaxsocial.report.config import ReportConfig
+from jaxsocial.runtime.config import RuntimeConfig
 from jaxsocial.runtime.progress import logging_to_stderr
 from jaxsocial.serving.config import ExportConfig, PredictConfig
+from jaxsocial.store.files import for_the_owner_alone
 from jaxsocial.study.config import EmbedConfig, JobConfig, StudyConfig
 
 if TYPE_CHECKING:
@@ -125,8 +127,8 @@ def load_corpus(
             table = frames[role].name
         settings["data" if role == "posts" else role] = table
     config = DataConfig.of({**settings, "task": task})
-    named = None if cache is None else os.fspath(cache)
-    with _logging(quiet):
+    named = RuntimeConfig.of({"cache": cache}).cache
+    with _logging(quiet), for_the_owner_alone():
         return Corpus(StudyData.load(config, named, frames))
 
 
@@ -210,14 +212,19 @@ def write_report(
 
     file, frame = (data, None) if isinstance(data, str | os.PathLike) else (None, data)
     config = ReportConfig.of({**settings, **_folders(job, output), "data": file})
-    return writing.write_report(config, frame)[0]
+    with for_the_owner_alone():
+        return writing.write_report(config, frame)[0]
 
 
-def export(model: Study | Place, output: Place, *, encoder: str | None = None) -> Path:
+def export(
+    model: Study | Place, output: Place, *, encoder: str | None = None, personal_data: bool = False
+) -> Path:
     """Does what `jaxsocial export` does, and returns the new folder."""
     from jaxsocial.serving.export import export_model
 
-    return export_model(ExportConfig.of({"encoder": encoder, **_folders(model, output)}))
+    settings = {"encoder": encoder, "personal_data": personal_data, **_folders(model, output)}
+    with for_the_owner_alone():
+        return export_model(ExportConfig.of(settings))
 
 
 def _folders(job: _Outcome | Place, output: Place | None) -> dict[str, Setting]:
@@ -256,5 +263,5 @@ def _running(quiet: bool) -> Iterator[None]:
     with suppress(RuntimeError):  # the program has used JAX already
         use_every_core()
     is_main = threading.current_thread() is threading.main_thread()
-    with _logging(quiet), handling_signals() if is_main else nullcontext():
+    with _logging(quiet), for_the_owner_alone(), handling_signals() if is_main else nullcontext():
         yield

@@ -5,6 +5,10 @@ class InputError(Exception):
     """A file or a setting is wrong. The message names it, and is shown without a traceback."""
 
 
+class Damaged(InputError):
+    """Something that we stored is no longer as we wrote it. Whoever holds it knows the remedy."""
+
+
 class Interrupted(KeyboardInterrupt):
     """A signal has stopped the job."""
 

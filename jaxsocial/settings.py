@@ -6,6 +6,7 @@ import difflib
 import math
 import operator
 import os
+import re
 import types
 import typing
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -14,6 +15,7 @@ from typing import Any, ClassVar, Self
 from jaxsocial.errors import InputError
 
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
+_URL = re.compile(r"(?i)[a-z][a-z0-9+.-]+:/")  # pathlib has left one slash of two
 _EXPECTED = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
@@ -23,9 +25,10 @@ def setting(
     low: float = -math.inf,
     high: float = math.inf,
     choices: Iterable[str] | Callable[[], Iterable[str]] = (),
+    is_place: bool = False,
 ) -> Any:
-    """`choices` may be a table, or a function that lists one."""
-    metadata = {"help": help, "low": low, "high": high, "choices": choices}
+    """`choices` may be a table, or a function that lists one. A place is a local path."""
+    metadata = {"help": help, "low": low, "high": high, "choices": choices, "is_place": is_place}
     return dataclasses.field(default=default, metadata=metadata)
 
 
@@ -156,6 +159,11 @@ def _check(field: dataclasses.Field, value: Any) -> None:
     low, high, choices = field.metadata["low"], field.metadata["high"], choices_of(field)
     if value in ("", ()):
         raise InputError(f"--{name} is empty. Give it a value, or leave it out.")
+    if field.metadata["is_place"] and _URL.match(value):
+        raise InputError(
+            f"--{name}={value} is a URL, and only a folder of this machine can be used. Mount a "
+            "bucket first, as `gcsfuse BUCKET FOLDER` does, and name a path inside FOLDER."
+        )
     for item in value if isinstance(value, tuple) else [value]:
         if choices and item not in choices:
             raise InputError(f"--{name}={item} is not one of {', '.join(choices)}.")

@@ -84,12 +84,17 @@ def stored_model(workdir, encoder):
 
 
 def stored_probabilities(workdir, encoder, split="test"):
-    """From the checkpoint alone, with the split's labels."""
+    """From the checkpoint alone, before calibration, with the split's labels."""
     data = StudyData.load(DataConfig(data=str(workdir.parent / "camps")))
     part = data.test if split == "test" else data.split.validation
-    return stored_model(workdir, encoder).probabilities(data.corpus.posts(part.rows)), part.labels
+    return uncalibrated(workdir, encoder).probabilities(data.corpus.posts(part.rows)), part.labels
 
 
 def settings_of(*flags):
     """The estimators' settings in a small job."""
     return parse_flags(StudyConfig, [*SMALL["run"], *flags]).models
+
+
+def uncalibrated(workdir, encoder):
+    model = stored_model(workdir, encoder)
+    return model.members[0].model if model.kind == "pool" else model

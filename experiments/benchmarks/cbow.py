@@ -23,7 +23,8 @@ from jaxsocial.report.text import table
 from jaxsocial.runtime.cpu import prepare_cpu
 from jaxsocial.study.data import StudyData
 
-_CONFIG, _LAMBDA = SocializedConfig(), 0.01
+_EPOCHS, _SUBSAMPLING, _LAMBDA = 5, 1e-4, 0.01
+_CONFIG = SocializedConfig(epochs=_EPOCHS, subsampling=_SUBSAMPLING, walks=10)
 _METHODS, _ROUNDS = ("w2v", "brw"), 3
 # Yelp's proportions, at a two-hundredth of its size.
 _USERS, _MEAN_DEGREE, _REVIEWS, _REVIEW_LENGTH, _WORDS = 5000, 30, 20_000, 118, 50_000
@@ -56,7 +57,7 @@ def our_training(method: str, texts: Texts) -> Callable[[], object]:
     documents, authors, graph = texts
     everyone = np.ones(len(graph.users), bool)
     pairs = SocialPairs(METHODS[method], _CONFIG, graph, everyone, authors)
-    stream = TokenStream(documents, documents.counts(), _CONFIG.subsampling)
+    stream = TokenStream(documents, documents.counts(), _SUBSAMPLING)
     trainer = Trainer(stream, pairs, order_seed=0, title=method, q_is_one=_CONFIG.q == 1)
     return partial(trainer.train, [trial_of(_CONFIG, 0, _LAMBDA)], None, lambda _: None)
 
@@ -67,12 +68,12 @@ def peer_training(documents: Documents) -> Callable[[], object]:
         vector_size=_CONFIG.dimensions,
         window=_CONFIG.window,
         negative=_CONFIG.negatives,
-        sample=_CONFIG.subsampling,
+        sample=_SUBSAMPLING,
         min_count=1,
         workers=os.cpu_count(),
     )
     model.build_vocab(sentences)
-    return partial(model.train, sentences, total_examples=len(sentences), epochs=_CONFIG.epochs)
+    return partial(model.train, sentences, total_examples=len(sentences), epochs=_EPOCHS)
 
 
 def main() -> None:
@@ -89,7 +90,7 @@ def main() -> None:
         firsts = [timed(train)[0] for train in ours.values()]
         peer, *steady = in_turns([peer_training(documents), *ours.values()], _ROUNDS)
         for method, first, seconds in zip(ours, firsts, steady, strict=True):
-            figures = seconds / _CONFIG.epochs, peer / _CONFIG.epochs, peer / seconds
+            figures = seconds / _EPOCHS, peer / _EPOCHS, peer / seconds
             rows.append((name, method, f"{first - seconds:.0f}", *(f"{x:.2f}" for x in figures)))
     print(table(titled("An epoch of word embeddings", "gensim"), rows, _HEADER))
 

@@ -34,7 +34,8 @@ from jaxsocial.users.source import UserVectors, frozen_lookup
 
 def word_vectors(corpus: Corpus, split: Split) -> Lookup:
     texts = corpus.documents.select(split.learnable_rows(corpus))
-    texts = texts.in_vocabulary(texts.frequent_words(2))
+    shared = corpus.shared_words(split.learnable_rows(corpus))
+    texts = texts.in_vocabulary(word for word in texts.frequent_words(2) if word in shared)
     sentences, epochs = list(texts.spelled()), word_epochs(texts)
     model = Word2Vec(sentences, min_count=1, epochs=epochs, workers=os.cpu_count())
     table = Table(with_reserved_rows(half_whitened(model.wv[texts.words])), trains=True)

@@ -16,11 +16,12 @@ from jaxsocial.estimators.config import ModelsConfig
 from jaxsocial.training.batches import Batch, with_reserved_rows
 from jaxsocial.training.problem import Problem, ProblemOnDevices, Table
 
+MAX_TOKENS = 100  # as the peer reads
 SETTINGS, _WORD_DIMENSIONS = ModelsConfig(), 100
 
 
 def gat_setup(corpus: Corpus, split: Split, words: Lookup, users: Table) -> Setup:
-    text = words_side(words, SETTINGS.classifier.max_tokens)
+    text = words_side(words, MAX_TOKENS)
     return Setup(corpus, split, text, attending_side(SETTINGS, users, corpus, split, seed=0))
 
 

@@ -9,6 +9,7 @@ from jaxsocial.cli.flags import Config, parse_flags
 from jaxsocial.cli.help import Usage, help_text
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import logging_to_stderr
+from jaxsocial.store.files import for_the_owner_alone
 
 
 def run_command(
@@ -25,7 +26,7 @@ def run_command(
         return 0
     try:
         config = parse_flags(config_class, arguments)
-        with logging_to_stderr():
+        with logging_to_stderr(), for_the_owner_alone():
             job(config)
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)

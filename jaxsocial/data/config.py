@@ -52,6 +52,11 @@ class TablesConfig(PostColumnsConfig):
     target_column: str | None = setting(None, "That of the followed, if it is not target.")
     topic_column: str | None = setting(None, "The posts' column of topics, if it is not topic.")
     weight_column: str | None = setting(None, "The edges' column of weights, if it is not weight.")
+    case_sensitive_ids: bool | None = setting(
+        None,
+        "Whether users' ids that differ in case are different users. By default handles are "
+        "joined, and other such ids stop the job.",
+    )
     min_overlap: float = setting(
         0.05,
         "Refuses the job if the ids that are in both files are under this share of the edges' "
@@ -97,7 +102,10 @@ class DataConfig(Settings):
         1,
     )
     split: str | None = setting(
-        None, "Split 80/10/10 by this, in place of the corpus's splits.", choices=("author", "time")
+        None,
+        "Split 80/10/10 by this, in place of the corpus's splits. A corpus that has none is split "
+        "by author. post is the papers' way, which lets a model recognise authors.",
+        choices=("author", "post", "time"),
     )
     folds: int | None = setting(None, "Cross-validate, with folds that share no author.", 2, 100)
     fold: int | None = setting(None, "Run only this one of the --folds, counted from 1.", 1)
@@ -132,7 +140,7 @@ class TweetsConfig(PostColumnsConfig):
 class PrepareConfig(Settings):
     source: str | None = setting(None, "Whose files these are.", choices=IMPORTERS)
     input: str | None = setting(None, "The folder that holds them, or one file of tweets.")
-    output: str | None = setting(None, "The corpus folder to write.")
+    output: str | None = setting(None, "The corpus folder to write.", is_place=True)
     data_seed: int = setting(0, "Decides the split of Yelp and SemEval.", 0, LARGEST_SEED)
     tweets: TweetsConfig = field(default_factory=TweetsConfig)
 

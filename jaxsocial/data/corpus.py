@@ -1,15 +1,15 @@
 """Posts, their authors and the graph, with no label and no split."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxsocial.data.documents import Documents
+from jaxsocial.data.documents import Documents, in_parts
 from jaxsocial.graph.arcs import or_mutual
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
-from jaxsocial.runtime.progress import Notes
 
 
 class Posts(NamedTuple):
@@ -41,6 +41,7 @@ class Corpus:
     texts: Sequence[str] | None = None  # for each post, on request
     topics: Sequence[str | None] | None = None  # likewise
     arc_weights: np.ndarray | None = None  # likewise; see graph/arcs.py
+    writers: np.ndarray | None = None  # for each row: who worded it. See `shared_words`
     _memos: dict[bytes, dict] = field(default_factory=dict)
 
     @property
@@ -72,11 +73,20 @@ class Corpus:
     def with_author(self, rows: np.ndarray) -> np.ndarray:
         return rows[self.authors[rows] != UNKNOWN_USER]
 
-    def note_truncation(self, max_tokens: int, notes: Notes) -> None:
-        lengths = self.documents.lengths[: self.post_count]
-        if cut := int(np.sum(lengths > max_tokens)):
-            lost = np.sum(np.maximum(lengths - max_tokens, 0)) / lengths.sum()
-            notes.add(
-                f"{cut:,} of {len(lengths):,} posts are truncated at --max_tokens={max_tokens}: "
-                f"the neural models do not read {lost:.1%} of all tokens."
-            )
+    def writers_of(self, rows: np.ndarray) -> np.ndarray | None:
+        return None if self.writers is None else self.writers[rows]
+
+    def shared_words(self, rows: np.ndarray) -> set[str]:
+        """Those that two writers have used in these rows. A stored model may keep no others."""
+        words = self.documents.words
+        if self.writers is None:
+            return set(words)
+        nobody = np.iinfo(np.int32).min
+        one_writer, is_shared = np.full(len(words), nobody, np.int32), np.zeros(len(words), bool)
+        for part in in_parts(rows):
+            texts = self.documents.select(part)
+            writers = np.repeat(self.writers[part], texts.lengths)
+            is_new = one_writer[texts.tokens] == nobody
+            one_writer[texts.tokens[is_new]] = writers[is_new]
+            is_shared[texts.tokens[one_writer[texts.tokens] != writers]] = True
+        return set(itertools.compress(words, is_shared))

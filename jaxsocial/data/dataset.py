@@ -6,13 +6,15 @@ Only a study holds this. What it fits sees a Corpus and a Split, which lack the 
 import hashlib
 import itertools
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from jaxsocial.data.copies import fingerprints_of, writers_of
+from jaxsocial.data.rules import Rules
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.runtime.allocator import release_freed_memory
 
@@ -30,16 +32,36 @@ class Post(NamedTuple):
     topic: str | None = None
 
 
+class Arrival(NamedTuple):
+    """Under --split=time: the edges after training that precede some of the test posts."""
+
+    posts: np.ndarray  # positions among the test posts
+    graph: UserGraph  # also has all users of the training graph
+    arc_weights: np.ndarray | None
+
+
+class Network(NamedTuple):
+    graph: UserGraph
+    arc_weights: np.ndarray | None = None  # only if a job reads the edges' direction or weight
+    arrivals: Sequence[Arrival] = ()
+    undated_rows: int = 0  # under --split=time, those of the edge list that have no time
+
+
 @dataclass(frozen=True)
 class Dataset:
     name: str
     classes: tuple[str, ...]
     posts: list[Post]  # each with a label and a split
     timelines: list[Post]  # unlabelled, and free of validation and test posts
-    graph: UserGraph  # has every author, with or without edges
+    network: Network
     simulated: bool = False
     posts_file: str | None = None
-    arc_weights: np.ndarray | None = None  # only if a job reads the edges' direction or weight
+    rules: Rules = Rules.GUARDED
+
+    @property
+    def graph(self) -> UserGraph:
+        """Has every author, with or without edges."""
+        return self.network.graph
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -59,12 +81,31 @@ class Dataset:
             split: np.flatnonzero([post.split == split for post in self.posts]) for split in SPLITS
         }
 
+    @cached_property
+    def row_authors(self) -> np.ndarray:
+        """Those of the posts, and then of the timelines."""
+        return np.append(self.authors, self.graph.nodes_of(one.author for one in self.timelines))
+
+    @cached_property
+    def fingerprints(self) -> np.ndarray:
+        """Likewise."""
+        return fingerprints_of([*self.posts, *self.timelines])
+
+    @cached_property
+    def writers(self) -> np.ndarray | None:
+        """Likewise. None if models keep any word, as they must where one person wrote them all."""
+        if self.rules < Rules.GUARDED:
+            return None
+        writers = writers_of([*self.posts, *self.timelines], self.row_authors, self.fingerprints)
+        trained = writers[self.splits["train"]] if self.posts else writers
+        return writers if np.any(trained != trained[:1]) else None
+
     def give_up_texts(self) -> Iterator[str]:
         """The posts' texts, then the timelines'. They are most of its size, and so are blanked.
 
         Test posts keep theirs, for the report.
         """
-        _ = self.digest
+        _ = self.digest, self.fingerprints, self.writers
         shown = set(self.splits["test"][:_MOST_TEXTS_KEPT].tolist())
         for posts in (self.posts, self.timelines):
             for position, post in enumerate(posts):
@@ -81,6 +122,7 @@ class Dataset:
         for part in (self.posts, self.timelines, self.graph.users):
             for item in itertools.chain([len(part)], part):
                 digest.update(json.dumps(item[:5] if isinstance(item, Post) else item).encode())
-        for array in (self.graph.offsets, self.graph.neighbours):
-            digest.update(array.astype("<i4").tobytes())
+        for graph in (self.graph, *(arrival.graph for arrival in self.network.arrivals)):
+            for array in (graph.offsets, graph.neighbours):
+                digest.update(array.astype("<i4").tobytes())
         return digest.hexdigest()

@@ -14,6 +14,7 @@ from jaxsocial.graph.user_graph import concatenated_ranges
 UNKNOWN_WORD = -1
 _MOST_PIECES_KEPT, _LONGEST_PIECE_KEPT = 1_000_000, 30
 _DOCUMENTS_AT_ONCE = 20_000
+_SHARE_READ_WHOLE, FEWEST_TOKENS_READ, _MOST_TOKENS_READ = 0.97, 100, 1000
 
 
 class _Numbering(dict[str, bytes]):
@@ -117,6 +118,17 @@ class Excerpt:
     @cached_property
     def _numbers(self) -> np.ndarray:
         return _renumbering(self.source.words, self.words)
+
+
+def tokens_to_read(lengths: np.ndarray, max_tokens: int | None) -> int:
+    """--max_tokens or, by default, enough to read nearly all posts of these lengths whole."""
+    usual = 50 * np.ceil(np.quantile(lengths, _SHARE_READ_WHOLE) / 50)
+    return max_tokens or int(np.clip(usual, FEWEST_TOKENS_READ, _MOST_TOKENS_READ))
+
+
+def share_cut(lengths: np.ndarray, max_tokens: int) -> float:
+    """Of all tokens."""
+    return float(np.maximum(lengths - max_tokens, 0).sum() / max(lengths.sum(), 1))
 
 
 def in_parts(documents: np.ndarray) -> list[np.ndarray]:

@@ -1,20 +1,24 @@
 """From a corpus's tables to a Dataset."""
 
+import itertools
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from jaxsocial.data.compression import format_of
 from jaxsocial.data.config import DataConfig
-from jaxsocial.data.dataset import SPLITS, Dataset, Post
-from jaxsocial.data.edge_weights import read_arc_weights
-from jaxsocial.data.edges import read_graph
-from jaxsocial.data.posts import read_posts, read_timelines
+from jaxsocial.data.copies import fingerprints_of
+from jaxsocial.data.dataset import SPLITS, Dataset, Network, Post
+from jaxsocial.data.network import read_network
+from jaxsocial.data.posts import read_posts, read_timelines, with_plain_authors
 from jaxsocial.data.reads import Reads
-from jaxsocial.data.resplitting import resplit
-from jaxsocial.data.seeded_splits import split_posts
+from jaxsocial.data.rules import Rules
+from jaxsocial.data.splitting import split_posts
 from jaxsocial.data.tables.table import DELIMITED, FORMATS, JSON_LINES, Source
 from jaxsocial.data.tasks import TASKS
+from jaxsocial.data.time_split import split_by_time
 from jaxsocial.errors import InputError
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.runtime.allocator import pausing_collection
@@ -31,38 +35,39 @@ def read_dataset(
     tables: Mapping[str, Source],
     config: DataConfig,
     notes: Notes,
-    reads: Reads = Reads.NOTHING,
+    reads: Reads,
+    rules: Rules,
 ) -> Dataset:
     """A corpus with no label at all is returned with no posts, and all its texts as timelines."""
-    task, seed, reading = config.task, config.data_seed, config.reading
-    everything = read_posts(tables["posts"], config, notes, Reads.TOPIC in reads)
+    source, period = tables["posts"], None
+    everything = read_posts(source, config, notes, rules, Reads.TOPIC in reads)
     posts = [post for post in everything if post.label is not None]
     timelines = [post for post in everything if post.label is None]
     if posts and timelines:
         notes.add(f"{len(timelines):,} posts have no label, and count as timeline.")
     if "timelines" in tables:
         timelines += read_timelines(tables["timelines"], config, notes)
-    if posts and (config.split or config.folds):
-        posts, timelines = resplit(posts, timelines, config, notes)
+    if rules >= Rules.GUARDED:
+        posts, timelines = with_plain_authors(posts, timelines, source.name, config, notes)
+    # Before copies are left out, so that every fold has the same users.
+    authors = sorted({post.author for post in posts if post.author is not None})
+    if posts and config.split == "time":
+        posts, timelines, period = split_by_time(posts, timelines, config, notes, rules)
     elif posts and posts[0].split is None:
-        posts = split_posts(posts, seed)
-        notes.add(f"The corpus has no split: it is split 80/10/10 with --data_seed={seed}.")
-    classes = _classes(tables["posts"], posts, task) if posts else ()
-    _note_odd_texts(posts, notes)
-    timelines = _without_held_out(timelines, posts, notes)
+        posts = split_posts(posts, config, notes, rules)
+    classes = _classes(source, posts, config.task) if posts else ()
+    if empty := sum(not post.text for post in posts):
+        notes.add(f"{empty:,} posts have no text. They are kept.")
+    timelines = _without_held_out(timelines, posts, notes, rules)
 
-    authors = sorted({post.author for post in (*posts, *timelines) if post.author is not None})
-    if "edges" in tables:
-        labelled = {post.author for post in posts if post.author is not None}
-        graph = read_graph(tables["edges"], authors, reading, notes, labelled)
-    else:
-        graph = UserGraph.without_edges(authors)
-    arc_weights = None
-    if reads & (Reads.DIRECTION | Reads.WEIGHTS) and graph.edge_count:
-        weighted = Reads.WEIGHTS in reads
-        arc_weights = read_arc_weights(tables["edges"], graph, reading, notes, weighted)
-    file = str(tables["posts"].resolve()) if isinstance(tables["posts"], Path) else None
-    return Dataset(name, classes, posts, timelines, graph, posts_file=file, arc_weights=arc_weights)
+    users = sorted({*authors, *(post.author for post in timelines if post.author is not None)})
+    network = Network(UserGraph.without_edges(users))
+    if edges := tables.get("edges"):
+        network = read_network(
+            edges, users, {*authors}, period, config.reading, notes, reads, rules
+        )
+    file = str(source.resolve()) if isinstance(source, Path) else None
+    return Dataset(name, classes, posts, timelines, network, posts_file=file, rules=rules)
 
 
 def find_tables(path: Path, given: Mapping[str, Source], notes: Notes) -> dict[str, Source]:
@@ -118,29 +123,16 @@ def _classes(path: Source, posts: Sequence[Post], task: str) -> tuple[str, ...]:
     return classes
 
 
-def _note_odd_texts(posts: Sequence[Post], notes: Notes) -> None:
-    texts = [post.text for post in posts if post.text]
-    if empty := len(posts) - len(texts):
-        notes.add(f"{empty:,} posts have no text. They are kept.")
-    if repeats := len(texts) - len(set(texts)):
-        trained = {post.text for post in posts if post.split == "train" and post.text}
-        leaked = sum(post.split != "train" and post.text in trained for post in posts)
-        notes.add(
-            f"{repeats:,} posts repeat another post's text, and are kept; {leaked:,} validation "
-            "or test posts have the text of a training post."
-        )
-
-
-def _without_held_out(timelines: Sequence[Post], posts: Sequence[Post], notes: Notes) -> list[Post]:
-    """Leaves out validation and test posts, found by their id or by their author and text."""
-
+def _without_held_out(
+    timelines: Sequence[Post], posts: Sequence[Post], notes: Notes, rules: Rules
+) -> list[Post]:
+    """Leaves out validation and test posts, and anyone's copies of them."""
     if not timelines:
         return []
     authors, writers = ({post.author for post in some} - {None} for some in (posts, timelines))
     if by_text := bool(writers and posts) and not authors & writers:
         notes.add(
-            "Warning: no author of a labelled post has a timeline. Do both use one kind of id? "
-            "Validation and test posts are sought in the timelines by their text alone."
+            "Warning: no author of a labelled post has a timeline. Are their ids of one kind?"
         )
 
     def content(post: Post) -> tuple[str | None, str]:
@@ -149,6 +141,9 @@ def _without_held_out(timelines: Sequence[Post], posts: Sequence[Post], notes: N
     held_out = [post for post in posts if post.split != "train"]
     ids, contents = {post.id for post in held_out}, {content(post) for post in held_out}
     kept = [post for post in timelines if post.id not in ids and content(post) not in contents]
+    if rules >= Rules.GUARDED:
+        of_held_out, own = np.split(fingerprints_of([*held_out, *kept]), [len(held_out)])
+        kept = list(itertools.compress(kept, ~np.isin(own, of_held_out)))
     if left_out := len(timelines) - len(kept):
-        notes.add(f"{left_out:,} timeline posts are validation or test posts, and are left out.")
+        notes.add(f"{left_out:,} timeline posts copy a validation or test post, and are left out.")
     return kept

@@ -7,7 +7,7 @@ from typing import Any
 from jaxsocial.data.config import TablesConfig
 from jaxsocial.data.dataset import Post
 from jaxsocial.data.labels import Labels
-from jaxsocial.data.posts import text_of, topic_of
+from jaxsocial.data.posts import id_of, text_of, topic_of
 from jaxsocial.data.tables.headers import Columns, plain
 from jaxsocial.data.tables.records import refuse_zeroed_ids
 from jaxsocial.data.tables.table import Source, Table
@@ -49,9 +49,8 @@ def new_posts(
             raise record.error(
                 f"the model has no label {label!r}. See --label_map and --skip_labels."
             )
-        identifier = record.identifier("id") or f"line-{table.rows}"
         author, topic = record.identifier("author"), topic_of(record) if topics else None
-        part.append(Post(identifier, text_of(record), author, label, topic=topic))
+        part.append(Post(id_of(record, table.rows), text_of(record), author, label, topic=topic))
         characters += len(part[-1].text)
     if not part:
         raise InputError(f"{source} holds no posts.")

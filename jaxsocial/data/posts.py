@@ -7,9 +7,12 @@ from collections.abc import Sequence
 from jaxsocial.data.config import DataConfig
 from jaxsocial.data.dataset import Post
 from jaxsocial.data.labels import Labels, split_of
+from jaxsocial.data.rules import Rules
 from jaxsocial.data.tables.headers import Columns, plain
-from jaxsocial.data.tables.records import MISSING_VALUES, Record, refuse_zeroed_ids
+from jaxsocial.data.tables.records import Record, refuse_zeroed_ids
 from jaxsocial.data.tables.table import Source, Table
+from jaxsocial.data.user_ids import PLACEHOLDERS, respellings
+from jaxsocial.data.votes import Votes
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
 
@@ -17,7 +20,7 @@ LONGEST_POST, _LONGEST_TOPIC = 1_000_000, 1000
 
 
 def read_posts(
-    source: Source, config: DataConfig, notes: Notes, topics: bool = False
+    source: Source, config: DataConfig, notes: Notes, rules: Rules, topics: bool = False
 ) -> list[Post]:
     """Each distinct post, labelled or not.
 
@@ -30,12 +33,12 @@ def read_posts(
     table, labels = Table(source, columns, reading.encoding), Labels(config.task, reading)
     posts: dict[str, Post] = {}
     unsplit: Record | None = None
-    repeats = conflicts = 0
+    repeats, conflicts, votes = 0, 0, Votes()
     for record in table:
         if labels.skips(record):
             continue
         post = Post(
-            id=record.identifier("id") or f"line-{table.rows}",
+            id=id_of(record, table.rows, rules),
             text=text_of(record),
             author=_author(record),
             label=labels.of(record),
@@ -50,8 +53,10 @@ def read_posts(
                     f"the id {post.id} belongs to another post, which begins {first.text[:40]!r}."
                 )
             repeats += 1
-            conflicts += (first.label, first.split) != (post.label, post.split)
+            conflicts += bool(first.split and post.split and first.split != post.split)
             if first.label is not None:
+                if post.label is not None and rules >= Rules.GUARDED:
+                    votes.add(post.id, first.label, post.label)
                 continue
             posts[post.id] = post
         if post.label and not post.split:
@@ -67,10 +72,16 @@ def read_posts(
     if labels.skipped:
         notes.add(labels.summary())
     if repeats:
-        notes.add(
-            f"{source.name}: {repeats:,} rows repeat an earlier post, {conflicts:,} of them with "
-            "another label or split. The first labelled row of each post is used."
-        )
+        moved = f" {conflicts:,} name another split, and the first counts." * bool(conflicts)
+        notes.add(f"{source.name}: {repeats:,} rows repeat an earlier post.{moved}")
+    if summary := votes.summary():
+        notes.add(f"{source.name}: {summary}")
+    for identifier, label in votes.winners().items():
+        posts[identifier] = posts[identifier]._replace(label=label)
+        if label is None:
+            del posts[identifier]
+    if not posts:
+        raise InputError(f"{source}: {summary}")
     return list(posts.values())
 
 
@@ -92,6 +103,31 @@ def read_timelines(source: Source, config: DataConfig, notes: Notes) -> list[Pos
         unsigned = sum(post.author is None for post in posts)
         notes.add(f"{source.name}: {len(posts):,} timeline posts, {unsigned:,} without an author.")
     return posts
+
+
+def id_of(record: Record, row: int, rules: Rules = Rules.GUARDED) -> str:
+    written = record.identifier("id")
+    is_gap = written in PLACEHOLDERS and rules >= Rules.GUARDED
+    return written if written and not is_gap else f"line-{row}"
+
+
+def with_plain_authors(
+    posts: list[Post], timelines: list[Post], table: str, config: DataConfig, notes: Notes
+) -> tuple[list[Post], list[Post]]:
+    """With no author for a placeholder, and one spelling for each handle: its most frequent."""
+    counts = Counter(post.author for post in (*posts, *timelines) if post.author)
+    ids = sorted(counts, key=lambda one: (-counts[one], one))
+    changes = respellings(ids, table, config.reading.case_sensitive_ids, notes)
+    if gaps := sorted(one for one, meant in changes.items() if meant is None):
+        notes.add(
+            f"{sum(map(counts.__getitem__, gaps)):,} posts have {' or '.join(gaps)} for an author, "
+            "and count as having none."
+        )
+
+    def changed(some: list[Post]) -> list[Post]:
+        return [p._replace(author=changes[p.author]) if p.author in changes else p for p in some]
+
+    return changed(posts), changed(timelines)
 
 
 def text_of(record: Record) -> str:
@@ -122,8 +158,3 @@ def _note_posts(table: Table, posts: Sequence[Post], notes: Notes) -> None:
     if unused := table.unused_columns:
         advice = " --author_column names the authors'." if authors[None] == len(posts) else ""
         notes.add(f"{name}: unused columns: {', '.join(unused)}.{advice}")
-    for author in sorted(one for one in MISSING_VALUES if authors[one] > 1):
-        notes.add(
-            f"Warning: {authors[author]:,} posts have the author {author!r}, which counts as one "
-            "user. Leave unknown authors blank."
-        )

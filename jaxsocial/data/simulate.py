@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxsocial.data.dataset import Dataset, Post
-from jaxsocial.data.seeded_splits import split_posts
+from jaxsocial.data.dataset import Dataset, Network, Post
 from jaxsocial.data.tasks import TASKS
 from jaxsocial.errors import InputError
 from jaxsocial.graph.user_graph import UserGraph
@@ -61,9 +60,7 @@ def simulate_community(task: str, homophily: float | None, seed: int) -> Dataset
         homophily=default_homophily if homophily is None else homophily,
     )
     graph = UserGraph.from_pairs(users, pairs)
-    return Dataset(
-        f"simulated-{task}", classes, split_posts(posts, seed), [], graph, simulated=True
-    )
+    return Dataset(f"simulated-{task}", classes, posts, [], Network(graph), simulated=True)
 
 
 def community_edges(

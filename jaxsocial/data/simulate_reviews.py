@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from jaxsocial.data.dataset import Dataset, Post
-from jaxsocial.data.seeded_splits import split_posts
+from jaxsocial.data.dataset import Dataset, Network, Post
 from jaxsocial.data.simulate import community_edges, zipf_ranks
 from jaxsocial.data.tasks import TASKS
 from jaxsocial.graph.user_graph import UserGraph
@@ -40,9 +39,7 @@ def simulate_reviewers(homophily: float | None, seed: int) -> Dataset:
     homophily = _HOMOPHILY if homophily is None else homophily
     pairs = community_edges(rng, dialects, popularity, _MEAN_DEGREE, homophily)
     graph, classes = UserGraph.from_pairs(users, pairs), TASKS["ratings"].labels
-    return Dataset(
-        "simulated-ratings", classes, split_posts(posts, seed), [], graph, simulated=True
-    )
+    return Dataset("simulated-ratings", classes, posts, [], Network(graph), simulated=True)
 
 
 def _review(rng: np.random.Generator, mood: int, dialect: int) -> str:

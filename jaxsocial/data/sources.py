@@ -9,9 +9,10 @@ from jaxsocial.data.dataset import Dataset
 from jaxsocial.data.folder import find_tables, read_dataset
 from jaxsocial.data.importers.public import CORPORA, public_folder
 from jaxsocial.data.reads import Reads
-from jaxsocial.data.resplitting import resplit
+from jaxsocial.data.rules import Rules
 from jaxsocial.data.simulate import simulate_community
 from jaxsocial.data.simulate_reviews import simulate_reviewers
+from jaxsocial.data.splitting import split_posts
 from jaxsocial.data.tables.frames import Frame
 from jaxsocial.data.tables.table import Source
 from jaxsocial.errors import InputError
@@ -25,6 +26,7 @@ def load_dataset(
     frames: Mapping[str, Frame],
     notes: Notes,
     reads: Reads,
+    rules: Rules,
 ) -> Dataset:
     """`frames` stand in for the files of their roles."""
     if config.data is None:
@@ -33,21 +35,19 @@ def load_dataset(
             corpus = simulate_reviewers(config.homophily, config.data_seed)
         else:
             corpus = simulate_community(config.task, config.homophily, config.data_seed)
-        if config.split or config.folds:
-            return replace(corpus, posts=resplit(corpus.posts, [], config, notes)[0])
-        return corpus
+        return replace(corpus, posts=split_posts(corpus.posts, config, notes, rules), rules=rules)
     files = {"edges": config.reading.edges, "timelines": config.reading.timelines}
     given: dict[str, Source] = {
         role: Path(file).expanduser() for role, file in files.items() if file
     }
     given |= frames
     if "posts" in frames:
-        return read_dataset("data frame", given, config, notes, reads)
+        return read_dataset("data frame", given, config, notes, reads, rules)
     path = Path(config.data).expanduser()
     if not path.exists():
         path = _public(config.data, config, cache, notes)
     name = path.resolve().name if path.is_dir() else path.name.partition(".")[0]
-    return read_dataset(name, find_tables(path, given, notes), config, notes, reads)
+    return read_dataset(name, find_tables(path, given, notes), config, notes, reads, rules)
 
 
 def _public(written: str, config: DataConfig, cache: str | None, notes: Notes) -> Path:

@@ -42,6 +42,12 @@ class Split:
         """Among the training posts."""
         return np.bincount(self.train.labels, minlength=len(self.classes))
 
+    @property
+    def class_shares(self) -> np.ndarray:
+        """Among the training and validation posts."""
+        known = np.append(self.train.labels, self.validation.labels)
+        return np.bincount(known, minlength=len(self.classes)) / len(known)
+
     def without_labels(self) -> "Split":
         train, validation = (Subset(part.rows, None) for part in (self.train, self.validation))
         return replace(self, train=train, validation=validation)

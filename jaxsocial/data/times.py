@@ -2,16 +2,18 @@
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 
+import numpy as np
 from dateutil import parser
 
-from jaxsocial.data.dataset import Post
 from jaxsocial.errors import InputError
 
 _DAY_AND_MONTH = re.compile(r"\b(?<![./-])(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}\b")
 _NUMBER = re.compile(r"(?!\d\d?\.\d{4}$)-?\d+(\.\d*)?")  # but not a month and its year
+_UNIX_TIME, _COUNT = re.compile(r"(\d{9,10}|\d{13})(\.\d*)?"), re.compile(r"-?\d{1,7}(\.\d*)?")
 _YEAR_IN_DOUBT = re.compile(r"\d\d-\d\d-\d\d\b")
 _LEAST_MILLISECONDS = 1e11
 _ZONES = {
@@ -22,27 +24,45 @@ _ZONES = {
 _DEFAULTS = datetime(1970, 1, 1), datetime(1971, 1, 1)
 
 
-def seconds_of(posts: Sequence[Post], time_format: str | None) -> list[float]:
-    """Times with no zone count as UTC. Plain numbers may be seconds, milliseconds or a count."""
-    written = [post.time or "" for post in posts]
-    if not time_format and all(map(_NUMBER.fullmatch, written)):
-        numbers = list(map(float, written))
-        return [number / 1000 if number > _LEAST_MILLISECONDS else number for number in numbers]
-    day_first = not time_format and _day_comes_first(written)
-    seconds = []
-    for post, time in zip(posts, written, strict=True):
+def seconds_of(
+    written: Sequence[str], names: Iterable[str], time_format: str | None, like: Sequence[str] = ()
+) -> np.ndarray:
+    """Times with no zone count as UTC. Plain numbers may be seconds, milliseconds or a count.
+
+    `names` say whose each time is. They will be compared with the times that they are `like`.
+    """
+    if not time_format and all(map(_NUMBER.fullmatch, (*written, *like))):
+        return np.array([_of_number(time) for time in written])
+    day_first, seconds = not time_format and _day_comes_first([*written, *like]), []
+    are_counts = not time_format and like and all(map(_COUNT.fullmatch, like))
+    for name, time in zip(names, written, strict=True):
         try:
-            moment = (
-                datetime.strptime(time, time_format) if time_format else _parse(time, day_first)
-            )
+            if are_counts:
+                raise ValueError(time)
+            seconds.append(_seconds(time, time_format, day_first))
         except (ValueError, OverflowError, parser.UnknownTimezoneWarning) as error:
             problem = f"the time {time[:60]!r}, which cannot be read" if time else "no time"
+            beside = f" beside the posts', such as {like[0]!r}" if like else ""
             raise InputError(
-                f"--split=time: the post {post.id or post.text[:40]} has {problem}. See "
-                "--time_column and --time_format."
+                f"--split=time: {name} has {problem}{beside}. See --time_column and --time_format."
             ) from error
-        seconds.append(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
-    return seconds
+    return np.array(seconds)
+
+
+def _seconds(time: str, time_format: str | None, day_first: bool) -> float:
+    """Two tables may spell their times differently, so what is beyond doubt is always read."""
+    moment = None
+    if time_format:
+        with suppress(ValueError):
+            moment = datetime.strptime(time, time_format)
+    if not moment and _UNIX_TIME.fullmatch(time):
+        return _of_number(time)
+    moment = moment or (datetime.fromisoformat(time) if time_format else _parse(time, day_first))
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _of_number(time: str) -> float:
+    return float(time) / (1000 if float(time) > _LEAST_MILLISECONDS else 1)
 
 
 def _day_comes_first(written: Sequence[str]) -> bool:

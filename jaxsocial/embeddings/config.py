@@ -1,7 +1,7 @@
 """The settings of node2vec and of socialized embeddings."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from jaxsocial.errors import InputError
 from jaxsocial.settings import Settings, setting
@@ -19,6 +19,19 @@ FLAGS_OF_METHODS = {
     "brw": {*_OF_WALKS, "p", "q", "alpha", "beta"},
 }
 METHODS = tuple(FLAGS_OF_METHODS)
+# Eq. 9 rounds a user's walks down, so with fewer than three, many users would get none.
+PAPER_EPOCHS, PAPER_WALKS, _FEWEST_WALKS = 5, 10, 3
+_TOKENS_TO_TRAIN, _MOST_EPOCHS, _LEAST_COUNT_THINNED = 15_000_000, 200, 5
+
+
+def epochs_for(tokens: int, least: int, budget: int = _TOKENS_TO_TRAIN) -> int:
+    """All vectors first move in one direction, and part only after many updates."""
+    return min(max(budget // max(tokens, 1), least), _MOST_EPOCHS)
+
+
+def subsampling_for(tokens: int, usual: float) -> float:
+    """In little text, even a word that occurs a few times is above the `usual` threshold."""
+    return min(max(float(f"{_LEAST_COUNT_THINNED / max(tokens, 1):.1g}"), usual), 1.0)
 
 
 @dataclass(frozen=True)
@@ -53,10 +66,20 @@ class SocializedConfig(Settings):
     dimensions: int = setting(100, "The size of socialized word and user vectors.", 1, 4096)
     window: int = setting(5, "CBOW's widest window, on each side.", 1, 32)
     negatives: int = setting(5, "Negative samples for each word.", 1, 256)
-    subsampling: float = setting(1e-4, "The threshold for frequent words; 0 keeps all.", 0, 1)
+    subsampling: float | None = setting(
+        None,
+        "The threshold for frequent words; 0 keeps all. By default 1e-4, or more for little text.",
+        0,
+        1,
+    )
     min_count: int = setting(5, "Rarer words get no socialized vector.", 1)
     min_documents: int = setting(0, "Users with fewer posts get no vector and no walks.", 0)
-    epochs: int = setting(5, "Epochs of socialized embeddings.", 1, 10_000)
+    epochs: int | None = setting(
+        None,
+        "Epochs of socialized embeddings. By default 5, and up to 200 for less text.",
+        1,
+        10_000,
+    )
     cbow_learning_rate: float = setting(0.05, "η at the start; it falls linearly.", 1e-8, 1)
     lambda_: tuple[float, ...] | None = setting(
         None,
@@ -67,7 +90,12 @@ class SocializedConfig(Settings):
     )
     r1: float | None = setting(None, "The least norm of a user vector. By default √0.2·r2.", 0, 1e3)
     r2: float = setting(0.25, "The greatest norm of a user vector.", 1e-6, 1e3)
-    walks: int = setting(10, "n, the walks for each post.", 1, 1000)
+    walks: int | None = setting(
+        None,
+        "n, the walks for each post in an epoch. By default 10, and down to 3 with more epochs.",
+        1,
+        1000,
+    )
     walk_length: int = setting(60, "l, the users in a walk.", 2, 1000)
     p: float = setting(0.5, "The return parameter of srw and brw.", 0.01, 100)
     q: float = setting(1.0, "The in-out parameter of srw and brw.", 0.01, 100)
@@ -78,6 +106,15 @@ class SocializedConfig(Settings):
         super().__post_init__()
         if self.lower_bound > self.r2:
             raise InputError(f"--r1={self.r1} must not be above --r2={self.r2}.")
+
+    def fitted_to(self, tokens: int) -> Self:
+        """With a value for each default that depends on the amount of text."""
+        epochs = self.epochs or epochs_for(tokens, PAPER_EPOCHS)
+        walks = min(max(PAPER_WALKS * PAPER_EPOCHS // epochs, _FEWEST_WALKS), PAPER_WALKS)
+        subsampling = (
+            subsampling_for(tokens, 1e-4) if self.subsampling is None else self.subsampling
+        )
+        return replace(self, epochs=epochs, walks=self.walks or walks, subsampling=subsampling)
 
     @property
     def lower_bound(self) -> float:

@@ -1,12 +1,14 @@
 """Trains paper B's methods on a corpus, and chooses their λ."""
 
 import copy
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.documents import Excerpt
@@ -18,7 +20,6 @@ from jaxsocial.embeddings.socialized import Embedding, train_socialized
 from jaxsocial.embeddings.socialized_step import Trial
 from jaxsocial.embeddings.token_stream import TokenStream
 from jaxsocial.errors import InputError
-from jaxsocial.evaluation.significance import present
 from jaxsocial.evaluation.similarity import Similarity, similarity
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 from jaxsocial.store.checkpoints import Checkpoint
@@ -26,9 +27,22 @@ from jaxsocial.training.context import Context
 from jaxsocial.training.groups import Runner
 
 PAPER_LAMBDA = 8.0
+_MORE_EPOCHS = "They need more --epochs, or more text."
 # What counts is λ times the pair moves that a document brings, so λ is sought on that scale.
 _PULL_BY_RULE, _PULLS_TO_TRY = 3, (0.6, 6, 60)
-_COLLAPSED = 0.8
+# Mean cosines. A search keeps a margin, since other seeds will train with what it chooses.
+_COLLAPSED, _NEARLY_COLLAPSED = 0.8, 0.7
+
+
+class Tried(NamedTuple):
+    """How one trial of a search did. Its `validation` is None if it diverged."""
+
+    validation: float | None
+    strangers: float | None  # the mean cosine of their user vectors
+
+    @property
+    def is_usable(self) -> bool:
+        return self.validation is not None and (self.strangers or 0) <= _NEARLY_COLLAPSED
 
 
 def trial_of(config: SocializedConfig, seed: int, lambda_: float) -> Trial:
@@ -41,7 +55,7 @@ class Embedder:
 
     corpus: Corpus
     split: Split
-    config: SocializedConfig
+    asked: SocializedConfig  # `config` is this, fitted to the corpus
     context: Context = field(default_factory=Context)
     probed: Split | None = None  # the part of the split by which settings are chosen, if not all
     # By method: where the first run that had epochs left began.
@@ -54,10 +68,21 @@ class Embedder:
         return other
 
     @cached_property
+    def _words(self) -> tuple[list[str], np.ndarray]:
+        rows = self.split.learnable_rows(self.corpus)
+        words, counts = self.corpus.documents.vocabulary(self.asked.min_count, rows)
+        is_shared = list(map(self.corpus.shared_words(rows).__contains__, words))
+        return list(itertools.compress(words, is_shared)), counts[is_shared]
+
+    @cached_property
+    def config(self) -> SocializedConfig:
+        return self.asked.fitted_to(int(self._words[1].sum()))
+
+    @cached_property
     def stream(self) -> TokenStream:
-        documents, chosen = self.corpus.documents, self.split.learnable_rows(self.corpus)
-        vocabulary, counts = documents.vocabulary(self.config.min_count, chosen)
-        return TokenStream(Excerpt(documents, chosen, vocabulary), counts, self.config.subsampling)
+        (vocabulary, counts), rows = self._words, self.split.learnable_rows(self.corpus)
+        excerpt = Excerpt(self.corpus.documents, rows, vocabulary)
+        return TokenStream(excerpt, counts, self.config.subsampling or 0)
 
     @property
     def vocabulary(self) -> Sequence[str]:
@@ -88,7 +113,10 @@ class Embedder:
         pairs = self._pairs(method, self.config)
         if len(self.vocabulary) < 2:
             least = self.config.min_count
-            return f"fewer than two words occur --min_count={least} times in the training text"
+            return (
+                f"fewer than two words occur --min_count={least} times in the training text, and "
+                "in two authors' posts"
+            )
         if pairs.method.has_users and np.all(self.authors == UNKNOWN_USER):
             least = max(self.config.min_documents, 1)
             return f"no author has {least} or more training or timeline posts"
@@ -108,26 +136,32 @@ class Embedder:
         runner = (runner or self.context.runner).at(method, config)
         embeddings = train_socialized(self.stream, pairs, trials, seed, method, runner)
         for embedding in filter(None, embeddings):
-            if embedding.resumed_from < config.epochs:
+            if embedding.resumed_from < pairs.epochs:
                 self.resumed_from.setdefault(method, embedding.resumed_from)
         return embeddings
 
-    def validation_scores(
+    def try_out(
         self, method: str, config: SocializedConfig, trials: Sequence[Trial], keep_vectors: bool
-    ) -> list[float | None]:
+    ) -> list[Tried]:
         """Vectors are kept where the winner will be asked for again."""
         kept = self.context.runner
         runner = kept if keep_vectors else kept.at("scratch", method, config, trials)
 
-        def train_and_score() -> Checkpoint:
-            embeddings = self.train(method, config, trials, runner)
-            scores = [self.probing.fit(one).validation if one else None for one in embeddings]
-            return Checkpoint({"scores": scores}, {})
+        def judged(one: Embedding | None) -> Tried:
+            if one is None or one.users is None:
+                return Tried(None, None)
+            score = self.probing.fit(one).validation if self.corpus.post_count else 0.0
+            return Tried(score, similarity(one.users, self.graph.adjacency).strangers)
 
-        scored = kept.store.at("scores", method, config, trials).remember(train_and_score)
+        def train_and_score() -> Checkpoint:
+            runs = self.train(method, config, trials, runner)
+            scores, cosines = zip(*map(judged, runs), strict=True)
+            return Checkpoint({"scores": list(scores), "strangers": list(cosines)}, {})
+
+        found = kept.store.at("scores", method, config, trials).remember(train_and_score)[0]
         if not keep_vectors:
             runner.store.clear()
-        return scored.description["scores"]
+        return list(map(Tried, found["scores"], found.get("strangers", [None] * len(trials))))
 
     def choose_lambda(self, method: str, config: SocializedConfig) -> dict[str, Any]:
         """For results.json. `lambda` is None where nothing is regularised."""
@@ -136,18 +170,31 @@ class Embedder:
             return {"lambda": None}
         if config.lambda_ and len(config.lambda_) == 1:
             return {"lambda": config.lambda_[0], "lambda_from": "flag"}
-        if not self.corpus.post_count:
-            return {"lambda": _lambda_for(_PULL_BY_RULE, moves), "lambda_from": "rule"}
+
+        def try_out(lambdas: Sequence[float]) -> list[Tried]:
+            trials = [trial_of(config, self.context.data_seed, lambda_) for lambda_ in lambdas]
+            return self.try_out(method, config, trials, keep_vectors=True)
 
         default = [*(_lambda_for(pull, moves) for pull in _PULLS_TO_TRY), PAPER_LAMBDA]
-        candidates, seed = sorted(set(config.lambda_ or default)), self.context.data_seed
-        trials = [trial_of(config, seed, lambda_) for lambda_ in candidates]
-        scores = self.validation_scores(method, config, trials, keep_vectors=True)
-        return {
-            "lambda": candidates[best_of(scores, method)],
-            "lambda_from": "validation",
-            "lambda_search": {"lambda": candidates, "validation": scores},
-        }
+        candidates = sorted(set(config.lambda_ or default))
+        if not self.corpus.post_count:
+            candidates = [_lambda_for(_PULL_BY_RULE, moves)]
+        tried = try_out(candidates)
+        if tried[0].strangers and candidates[0] and not any(one.is_usable for one in tried):
+            weaker = [*(float(f"{candidates[0] / by:.1g}") for by in (10, 100)), 0.0]
+            of_weaker = try_out(weaker)
+            if any(one.is_usable for one in of_weaker):  # or else λ is not the cause
+                self.context.notes.add(
+                    f"λ = {candidates[0]:g} makes {method}'s users nearly the same, so weaker ones "
+                    "are tried."
+                )
+                candidates, tried = candidates + weaker, tried + of_weaker
+        chosen = {"lambda": candidates[best_of(tried, method)], "lambda_from": "rule"}
+        if not self.corpus.post_count:
+            return chosen
+        scores, cosines = map(list, zip(*tried, strict=True))
+        search = {"lambda": candidates, "validation": scores, "stranger_cosine": cosines}
+        return chosen | {"lambda_from": "validation", "lambda_search": search}
 
     def best_users(self, method: str) -> tuple[np.ndarray, np.ndarray]:
         """λ, and the user vectors of the data seed."""
@@ -161,20 +208,36 @@ class Embedder:
     def check_users(self, method: str, users: np.ndarray) -> Similarity:
         measured = similarity(users, self.graph.adjacency)
         if (measured.strangers or 0) > _COLLAPSED:
+            is_fixed = len(self.config.lambda_ or ()) == 1 and any(self.config.lambda_ or ())
             self.context.notes.add(
                 f"Warning: {method}'s user vectors have collapsed (the mean cosine between "
-                f"strangers is over {_COLLAPSED}). A smaller --lambda keeps them apart."
+                f"strangers is over {_COLLAPSED}). "
+                + ("A smaller --lambda, or none, keeps them apart." if is_fixed else _MORE_EPOCHS)
             )
         return measured
+
+    def check_words(self, method: str, words: np.ndarray) -> float:
+        """The mean cosine between two words."""
+        cosine = similarity(words, sparse.csr_array((len(words),) * 2, dtype=np.int8)).strangers
+        if (cosine or 0) > _COLLAPSED:
+            self.context.notes.add(
+                f"Warning: {method}'s word vectors have collapsed (their mean cosine is over "
+                f"{_COLLAPSED}). {_MORE_EPOCHS}"
+            )
+        return cosine or 0.0
 
     def _pairs(self, method: str, config: SocializedConfig) -> SocialPairs:
         return SocialPairs(METHODS[method], config, self.graph, self.has_vector, self.authors)
 
 
-def best_of(scores: list[float | None], method: str) -> int:
-    if not present(scores):
+def best_of(tried: Sequence[Tried], method: str) -> int:
+    """The best score among those that keep users apart, or else the one that does so most."""
+    finite = [number for number, one in enumerate(tried) if one.validation is not None]
+    if not finite:
         raise InputError(f"{method} diverged in every trial. Lower --cbow_learning_rate.")
-    return scores.index(max(present(scores)))
+    if usable := [number for number in finite if tried[number].is_usable]:
+        return max(usable, key=lambda number: tried[number].validation or 0)
+    return min(finite, key=lambda number: tried[number].strangers or 0)
 
 
 def _lambda_for(pull: float, moves: float) -> float:

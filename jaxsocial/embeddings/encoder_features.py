@@ -9,6 +9,7 @@ import jax
 import numpy as np
 from tokenizers import Tokenizer
 
+from jaxsocial.data.documents import share_cut
 from jaxsocial.embeddings.pretrained import Pretrained
 from jaxsocial.nn.transformer import Transformer, TransformerShape
 from jaxsocial.runtime.cpu import compiler_options
@@ -88,3 +89,12 @@ def _compiled(shape: TransformerShape) -> Any:
         return encoded.features
 
     return jax.jit(encode, compiler_options=compiler_options(one_core=False))
+
+
+def share_of_subwords_cut(tokenizer: str, texts: Sequence[str], most: int) -> float:
+    """Of an even sample of the texts."""
+    encoder = Tokenizer.from_str(tokenizer)
+    encoder.no_padding()
+    encoder.no_truncation()
+    sample = [_plain(text) for text in texts[:: len(texts) // _TEXTS_AT_ONCE + 1]]
+    return share_cut(np.array([len(one) for one in encoder.encode_batch_fast(sample)]), most)

@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from jaxsocial.embeddings.vector_files import EXPECTED, read_vectors
-from jaxsocial.errors import InputError
+from jaxsocial.errors import Damaged, InputError
 from jaxsocial.runtime.progress import log, progress_bar
+from jaxsocial.store.checksums import is_whole
 from jaxsocial.store.files import made_once
 from jaxsocial.store.steps import digest_of
 
@@ -24,7 +25,7 @@ _INDEX, _VECTORS = "words.json", "vectors.f32"
 @dataclass(frozen=True)
 class Lexicon:
     folder: Path
-    source: Path | None = None  # for messages
+    source: Path | None = None  # for messages. With one, the folder has just been checked
 
     @classmethod
     def of(cls, path: Path, cache: Path) -> "Lexicon":
@@ -69,11 +70,14 @@ class Lexicon:
                 except OSError:
                     shutil.copyfile(self.folder / name, partial / name)
 
+        _ = self._index
         made_once(folder, fill)
 
     @cached_property
     def _index(self) -> dict[str, Any]:
         try:
+            if not (self.source or is_whole(self.folder)):
+                raise ValueError(self.folder)
             index = json.loads((self.folder / _INDEX).read_bytes())
             if index["format"] > FORMAT:
                 raise InputError(f"{self.folder} is from a later jaxsocial. Please upgrade.")
@@ -81,9 +85,7 @@ class Lexicon:
             if (self.folder / _VECTORS).stat().st_size != size:
                 raise ValueError(size)
         except (OSError, ValueError, KeyError) as error:
-            raise InputError(
-                f"{self.folder} is missing or damaged. Delete it, and repeat the training command."
-            ) from error
+            raise Damaged(f"{self.folder} is missing or damaged.") from error
         return index
 
 

@@ -36,6 +36,7 @@ class Lookup(NamedTuple):
     names: Sequence[str]  # the words or users, in the table's order
     table: Table
     scaling: Scaling | None = None  # from the vectors of a file to the table's
+    borrowed: int = 0  # so many of the last words are not stored with a model
 
 
 def standardised(vectors: np.ndarray, reference: np.ndarray, scale: float) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Finds the file that --word_vectors means, and has gensim download one that it knows by name."""
 
+import shutil
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -8,6 +9,7 @@ from gensim import downloader
 
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import log
+from jaxsocial.store.files import locked
 
 NAMES = (
     *(f"glove-twitter-{size}" for size in (25, 50, 100, 200)),
@@ -23,12 +25,19 @@ def find_word_vectors(written: str) -> Path:
         raise InputError(f"--word_vectors={written}: no such file, and none of {', '.join(NAMES)}.")
     # gensim would ask the network even for a file that it has.
     if not (path := Path(downloader.BASE_DIR, name, f"{name}.gz")).is_file():
-        _download(name, path)
+        path.parents[1].mkdir(parents=True, exist_ok=True)
+        with locked(path.parents[1] / f".{name}.lock"):
+            if not path.is_file():
+                _download(name, path)
     return path
 
 
 def _download(name: str, path: Path) -> None:
     log.info("Downloading %s from gensim-data into %s", name, path.parent)
+    # gensim would stumble over these for ever, if an earlier download has left them.
+    shutil.rmtree(f"{path.parent}_tmp", ignore_errors=True)
+    if path.parent.is_dir() and {one.name for one in path.parent.iterdir()} <= {"__init__.py"}:
+        shutil.rmtree(path.parent)
     own_log = downloader.logger
     was_disabled, own_log.disabled = own_log.disabled, True  # it logs tracebacks
     try:

@@ -3,15 +3,16 @@
 import json
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
+from jaxsocial.embeddings.hub import hub_file
 from jaxsocial.errors import InputError
 from jaxsocial.nn.transformer import TransformerShape
 
@@ -74,18 +75,20 @@ def _tokenizer(name: str) -> str:
 
 def _read(name: str, file: str, parse: Callable[[Path], Any]) -> Any:
     folder = Path(name).expanduser()
-    try:
-        path = folder / file if folder.is_dir() else Path(hf_hub_download(name, file))
-    except Exception as error:  # the hub's client raises those of its HTTP library too
-        raise InputError(
-            f"--text_encoder={name} is no folder, and the Hugging Face hub gave no {file} for it "
-            f"({' '.join(str(error).split())[:200]})"
-        ) from error
-    if not path.is_file():
+    if folder.is_dir() and not (folder / file).is_file():
         raise InputError(
             f"--text_encoder={name}: the folder has no {file}. The transformers library writes "
             "one with save_pretrained."
         )
+    if folder.is_dir():
+        return _parsed(folder / file, parse)
+    path = hub_file(name, file)
+    with suppress(InputError):
+        return _parsed(path, parse)
+    return _parsed(hub_file(name, file, again=True), parse)
+
+
+def _parsed(path: Path, parse: Callable[[Path], Any]) -> Any:
     try:
         return parse(path)
     except Exception as error:  # tokenizers raises a bare Exception

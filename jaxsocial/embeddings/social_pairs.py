@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxsocial.embeddings.config import SocializedConfig
+from jaxsocial.embeddings.config import PAPER_EPOCHS, PAPER_WALKS, SocializedConfig
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 from jaxsocial.nn.regulariser import bias_coefficient, walk_counts
 
@@ -37,6 +37,10 @@ class SocialPairs:
     has_vector: np.ndarray  # [users]; the others have no edges in `graph`
     authors: np.ndarray  # of each document, or UNKNOWN_USER
 
+    @property
+    def epochs(self) -> int:
+        return self.config.epochs or PAPER_EPOCHS
+
     @cached_property
     def phi(self) -> np.ndarray:
         phi = np.ones(len(self.graph.users))
@@ -50,7 +54,7 @@ class SocialPairs:
         """How many walks, or pairs, each document brings."""
         per_user = self.graph.degrees * self.method.has_users
         if self.method.walks:
-            per_user = walk_counts(self.config.walks, self.phi) * (per_user > 0)
+            per_user = walk_counts(self.config.walks or PAPER_WALKS, self.phi) * (per_user > 0)
         return np.append(per_user, 0)[self.authors]
 
     @property

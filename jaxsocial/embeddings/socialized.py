@@ -38,6 +38,7 @@ _LAST_SHARE_OF_RATE = 1e-4
 # Rows of whole cache lines train a seventh faster. The added columns are 0, and stay so.
 _FLOATS_IN_CACHE_LINE = 16
 _LARGE_TABLE = 2**26
+_LEAST_SAVES, _CHUNKS_BETWEEN_SAVES = 5, 256
 
 
 class Embedding(NamedTuple):
@@ -105,7 +106,7 @@ class Trainer:
     def train(
         self, trials: list[Trial], saved: Checkpoint | None, save: Save
     ) -> list[Embedding | None]:
-        epochs, runs = self.pairs.config.epochs, np.arange(len(trials))
+        epochs, runs = self.pairs.epochs, np.arange(len(trials))
         if saved is None:
             _ = self.fixed  # building it takes much memory, so the tables wait
             release_freed_memory()
@@ -117,14 +118,14 @@ class Trainer:
         return [_embedding(jax.tree.map(itemgetter(run), arrays), began) for run in runs]
 
     def _first_checkpoint(self, trials: list[Trial]) -> Checkpoint:
-        mesh, losses = devices.mesh_for(len(trials)), (len(trials), self.pairs.config.epochs, 2)
+        mesh, losses = devices.mesh_for(len(trials)), (len(trials), self.pairs.epochs, 2)
         start = _compiled(initial_state, self.shape, mesh)
         state = start(devices.shard_trials(trials, mesh), None)
         return _checkpoint(devices.unshard(state, np.arange(len(trials))), np.zeros(losses), 0, 0)
 
     def _carry_on(self, trials: list[Trial], saved: Checkpoint, save: Save) -> Checkpoint:
         """A chunk's content and keys follow from its epoch and number, which mark the position."""
-        epochs, runs = self.pairs.config.epochs, np.arange(len(trials))
+        epochs, runs = self.pairs.epochs, np.arange(len(trials))
         epoch, done = saved.description["epoch"], saved.description["chunk"]
         mesh, losses = devices.mesh_for(len(trials)), np.array(saved.arrays.pop("losses"))
         fixed, dimensions = devices.replicate(self.fixed, mesh), self.pairs.config.dimensions
@@ -147,6 +148,10 @@ class Trainer:
             save(saved)
 
         per_epoch = math.ceil(self.stream.expected_chunks)
+        # A save takes longer than a small corpus's epoch.
+        between_saves = max(
+            min(epochs // _LEAST_SAVES, _CHUNKS_BETWEEN_SAVES // max(per_epoch, 1)), 1
+        )
         with (
             progress_bar(self.title, epochs * per_epoch, "chunk") as bar,
             saving_on_signal(save_progress) as stop_if_signalled,
@@ -162,7 +167,8 @@ class Trainer:
                     bar.update(epoch * per_epoch + min(done, per_epoch) - bar.n)
                 settle(keep=0)
                 epoch, done = epoch + 1, 0
-                save_progress()
+                if epoch % between_saves == 0 or epoch == epochs:
+                    save_progress()
         return saved
 
 
@@ -225,7 +231,7 @@ def epoch_chunks(stream: TokenStream, pairs: SocialPairs, epoch: int, seed: int)
     ):
         words, documents = np.full((2, *stream.shape), -1, np.int32) if tokens is None else tokens
         done = epoch + np.minimum((number * steps + np.arange(steps)) / expected_steps, 1)
-        left = np.maximum(1 - done / pairs.config.epochs, _LAST_SHARE_OF_RATE)
+        left = np.maximum(1 - done / pairs.epochs, _LAST_SHARE_OF_RATE)
         yield Chunk(
             epoch=np.int32(epoch),
             number=np.int32(number),

@@ -10,7 +10,7 @@ from jaxsocial.embeddings.config import SocializedConfig
 from jaxsocial.embeddings.embedder import Embedder
 from jaxsocial.embeddings.socialized import Embedding
 from jaxsocial.embeddings.vector_files import write_vectors
-from jaxsocial.errors import InputError
+from jaxsocial.errors import Damaged, InputError
 from jaxsocial.nn.cbow import CBOWTables
 from jaxsocial.store.checkpoints import Checkpoint, load_checkpoint
 from jaxsocial.store.workdir import CHECKPOINT, Workdir
@@ -33,7 +33,7 @@ def save_embeddings(
             names = [users[user] for user in reached.tolist()]
             write_vectors(folder / "users.txt", names, first.users[reached])
 
-    workdir.at(method, write_text_files)
+    workdir.write(method, write_text_files)
     tables = [name for name in CBOWTables._fields if getattr(first, name) is not None]
     description = {
         "method": method,
@@ -50,7 +50,10 @@ def save_embeddings(
 
 def stored_vectors(workdir: Path, method: str, table: str) -> KeyedVectors:
     """The first seed's `words` or `users`, under names that no file format has changed."""
-    description, arrays = load_checkpoint(workdir / method / CHECKPOINT)
+    try:
+        description, arrays = load_checkpoint(workdir / method / CHECKPOINT)
+    except Damaged as damage:
+        raise InputError(f"{damage} Call `embed` with that method, which makes it.") from damage
     if table not in arrays:
         raise InputError(f"{method} has no vectors of {table}.")
     names, vectors = description["vocabulary" if table == "words" else table], arrays[table][0]

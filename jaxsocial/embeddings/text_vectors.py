@@ -10,16 +10,17 @@ from gensim.models.word2vec import MAX_WORDS_IN_BATCH
 from tqdm import tqdm
 
 from jaxsocial.data.documents import Documents
+from jaxsocial.embeddings.config import epochs_for, subsampling_for
 from jaxsocial.runtime.progress import progress_bar
 
 PARAGRAPH_MIN_COUNT = 5
+_PAPER_PARAGRAPH_EPOCHS, _SUBSAMPLING = 30, 1e-3
+# The classifier trains its word vectors further, so they need fewer epochs.
 _WORD_TOKEN_BUDGET = 5_000_000
-_MOST_WORD_EPOCHS = 30
 
 
 def word_epochs(documents: Documents) -> int:
-    """Less text gets more."""
-    return int(np.clip(_WORD_TOKEN_BUDGET // len(documents.tokens), 1, _MOST_WORD_EPOCHS))
+    return epochs_for(len(documents.tokens), 1, _WORD_TOKEN_BUDGET)
 
 
 def learn_word_vectors(documents: Documents, dimensions: int, seed: int) -> np.ndarray:
@@ -30,12 +31,17 @@ def learn_word_vectors(documents: Documents, dimensions: int, seed: int) -> np.n
             [piece for words in documents.spelled() for piece in _pieces(words)],
             vector_size=dimensions,
             min_count=1,
+            sample=subsampling_for(len(documents.tokens), _SUBSAMPLING),
             epochs=epochs,
             seed=seed,
             workers=1,
             callbacks=[_EpochProgress(bar)],
         )
     return model.wv[documents.words]
+
+
+def paragraph_epochs(documents: Documents) -> int:
+    return epochs_for(len(documents.tokens), _PAPER_PARAGRAPH_EPOCHS)
 
 
 def paragraph_vectors(
@@ -54,6 +60,7 @@ def paragraph_vectors(
             dm=0,
             vector_size=dimensions,
             min_count=1,
+            sample=subsampling_for(len(documents.tokens), _SUBSAMPLING),
             epochs=epochs,
             seed=seed,
             workers=1,

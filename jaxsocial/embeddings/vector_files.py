@@ -14,7 +14,7 @@ from gensim.models import KeyedVectors
 
 from jaxsocial.data.compression import LONGEST_LINE, opened
 from jaxsocial.errors import InputError
-from jaxsocial.store.files import replacing
+from jaxsocial.store.outputs import writing_output
 
 MOST_DIMENSIONS = 16_384
 EXPECTED = "GloVe or word2vec text has a word and its numbers on each line."
@@ -35,7 +35,7 @@ def write_vectors(path: Path, names: Sequence[str], vectors: np.ndarray) -> None
     keyed = KeyedVectors(vectors.shape[1])
     keyed.add_vectors([_NOT_IN_A_NAME.sub(lambda c: quote(c[0]), name) for name in names], vectors)
     keyed.allocate_vecattrs(["count"], [int])  # without counts, gensim warns as it saves
-    with replacing(path) as partial:
+    with writing_output(path) as partial:
         keyed.save_word2vec_format(str(partial.resolve()))
 
 

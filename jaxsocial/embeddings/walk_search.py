@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from jaxsocial.embeddings.config import SocializedConfig, WalkGridConfig
-from jaxsocial.embeddings.embedder import Embedder, best_of, trial_of
+from jaxsocial.embeddings.embedder import Embedder, Tried, best_of, trial_of
 from jaxsocial.embeddings.socialized_step import Trial
 from jaxsocial.runtime.progress import log
 
@@ -27,8 +27,8 @@ def search_walks(
         cells = [dict(zip(names, cell, strict=True)) for cell in itertools.product(*axes)]
         log.info("Searching %s over %s: %d runs", method, " and ".join(names), len(cells))
         lambda_ = embedder.choose_lambda(method, config)["lambda"]
-        scores = _scores(embedder, method, config, cells, lambda_)
-        best = cells[best_of(scores, method)]
+        tried = _try_cells(embedder, method, config, cells, lambda_)
+        best, scores = cells[best_of(tried, method)], [one.validation for one in tried]
         config = dataclasses.replace(config, **best)
         records.append(
             {
@@ -42,23 +42,23 @@ def search_walks(
     return config, records
 
 
-def _scores(
+def _try_cells(
     embedder: Embedder,
     method: str,
     config: SocializedConfig,
     cells: Sequence[dict[str, Any]],
     lambda_: float,
-) -> list[float | None]:
+) -> list[Tried]:
     """Cells that differ only in a Trial's settings train together, under one vmap."""
     groups: dict[SocializedConfig, list[tuple[int, Trial]]] = {}
     for number, cell in enumerate(cells):
         shaping = {name: value for name, value in cell.items() if name not in Trial._fields}
         trial = trial_of(config.replacing(cell), embedder.context.data_seed, lambda_)
         groups.setdefault(config.replacing(shaping), []).append((number, trial))
-    scores: dict[int, float | None] = {}
+    scores: dict[int, Tried] = {}
     for shaped, members in groups.items():
         for start in range(0, len(members), _MOST_VECTORS_HELD):
             numbers, trials = zip(*members[start : start + _MOST_VECTORS_HELD], strict=True)
-            scored = embedder.validation_scores(method, shaped, trials, keep_vectors=False)
+            scored = embedder.try_out(method, shaped, trials, keep_vectors=False)
             scores |= zip(numbers, scored, strict=True)
     return [scores[number] for number in range(len(cells))]

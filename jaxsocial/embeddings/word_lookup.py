@@ -20,10 +20,11 @@ _LEARNED_DIMENSIONS, _MIN_COUNT = 100, 2
 
 
 def learned_words(corpus: Corpus, split: Split, context: Context) -> Lookup:
-    texts = corpus.documents.select(split.learnable_rows(corpus))
-    vocabulary = texts.frequent_words(_MIN_COUNT)
+    rows = split.learnable_rows(corpus)
+    texts, shared = corpus.documents.select(rows), corpus.shared_words(rows)
+    vocabulary = [word for word in texts.frequent_words(_MIN_COUNT) if word in shared]
     if not vocabulary:
-        raise InputError("No word occurs twice in the training posts. Give --word_vectors.")
+        raise InputError("No word is in two authors' training posts. Give --word_vectors.")
     context.notes.add(
         f"No --word_vectors: vectors of {len(vocabulary):,} words are learned from the "
         "training text. Pretrained ones usually do better."
@@ -39,10 +40,17 @@ def lexicon_of(word_vectors: str, cache_folder: str | None) -> Lexicon:
 
 
 def given_words(word_vectors: str, corpus: Corpus, split: Split, context: Context) -> Lookup:
-    """Words of the file, and random vectors for training words that it lacks."""
+    """Words of the file, and random vectors for training words that it lacks.
+
+    One writer's words are only borrowed: a stored model finds them in the file again.
+    """
     texts = corpus.documents.select(corpus.post_rows)
     words = texts.frequent_words(1)
-    given = lexicon_of(word_vectors, context.cache_folder).vectors_of(set(words), strict=True)
+    lexicon = lexicon_of(word_vectors, context.cache_folder)
+    given, shared = (
+        lexicon.vectors_of(set(words), strict=True),
+        corpus.shared_words(split.train.rows),
+    )
     covered = texts.in_vocabulary(given).counts().sum() / len(texts.tokens)
     context.notes.add(
         f"{Path(word_vectors).name} covers {len(given):,} of {len(words):,} words "
@@ -51,8 +59,12 @@ def given_words(word_vectors: str, corpus: Corpus, split: Split, context: Contex
     training, found = corpus.documents.select(split.train.rows), np.stack(list(given.values()))
     seen = training.in_vocabulary(given).counts() > 0
     scaling = Scaling.of(found[seen] if seen.any() else found, WORD_SCALE)
-    lacking = [word for word in training.frequent_words(_MIN_COUNT) if word not in given]
+    unlisted = shared - given.keys()
+    lacking = [word for word in training.frequent_words(_MIN_COUNT) if word in unlisted]
     rng = np.random.default_rng(context.data_seed)
     made = rng.normal(0, WORD_SCALE, (len(lacking), found.shape[1]))
-    vectors = with_reserved_rows(np.concatenate([scaling.apply(found), made]))
-    return Lookup([*given, *lacking], Table(vectors), scaling)
+    names, vectors = [*given, *lacking], np.concatenate([scaling.apply(found), made])
+    is_borrowed = np.array([word not in shared for word in names])
+    order = np.argsort(is_borrowed, kind="stable")
+    table = Table(with_reserved_rows(vectors[order]))
+    return Lookup([names[row] for row in order.tolist()], table, scaling, int(is_borrowed.sum()))

@@ -7,6 +7,11 @@ from jaxsocial.settings import Settings, setting
 from jaxsocial.training.config import SearchConfig, TrainingConfig
 from jaxsocial.users.config import UsersConfig
 
+MAX_TOKENS = (
+    "A neural model reads this many tokens of a post. By default 100 to 1,000: enough for 97% of "
+    "the training posts."
+)
+
 
 @dataclass(frozen=True)
 class ClassifierConfig(Settings):
@@ -21,7 +26,7 @@ class ClassifierConfig(Settings):
         None, "Train the word vectors with the classifier. By default, only learned ones are."
     )
     word_dropout: float = setting(0.3, "Dropout rate of the word vectors.", 0, 0.95)
-    max_tokens: int = setting(100, "A neural model reads this many tokens of a post.", 1, 100_000)
+    max_tokens: int | None = setting(None, MAX_TOKENS, 1, 100_000)
     lstm_units: int = setting(50, "The BiLSTM's units in each direction.", 1, 4096)
     classifier_units: int = setting(50, "The classifier's hidden units.", 1, 4096)
     gat_units: int = setting(50, "The units of one attention head.", 1, 4096)
@@ -79,7 +84,9 @@ class ExtensionsConfig(Settings):
     topic: bool = setting(False, "Read each post's topic too, such as the target of a stance.")
     characters: bool = setting(False, "linear also reads runs of two to five characters.")
     class_weights: bool = setting(False, "Give every class the same total weight in training.")
-    calibrate: bool = setting(False, "Calibrate the probabilities on validation.")
+    calibrate: bool | None = setting(
+        None, "Probabilities are calibrated on validation. --nocalibrate leaves them raw."
+    )
     fallback: bool = setting(False, "Let the text decide where the author's side says nothing.")
     without_text: bool = setting(False, "A classifier with user vectors reads only those.")
     contacts: ContactsConfig = field(default_factory=ContactsConfig)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import jax
 
 from jaxsocial.data.corpus import Posts
+from jaxsocial.data.documents import tokens_to_read
 from jaxsocial.embeddings.encoder_features import subwords_of
 from jaxsocial.embeddings.pretrained import outline_of
 from jaxsocial.estimators.config import ModelsConfig
@@ -47,5 +48,6 @@ def seconds_to_encode(settings: ModelsConfig, train: Posts) -> float:
         (train.texts or [])[counted],
         (train.topics or [])[counted] if asked.topic else None,
     )
-    subwords = subwords_of(tokenizer, shape, texts, topics, settings.classifier.max_tokens)
+    max_tokens = tokens_to_read(train.documents.lengths, settings.classifier.max_tokens)
+    subwords = subwords_of(tokenizer, shape, texts, topics, max_tokens)
     return float(subwords.lengths.mean()) * shape.operations_per_token / (_OF_A_CORE * cores())

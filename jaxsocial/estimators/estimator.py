@@ -13,6 +13,9 @@ from jaxsocial.estimators.costs import Cost
 from jaxsocial.estimators.model import Model
 from jaxsocial.training.context import Context
 
+# In a record: the next command fits the model again.
+FAILED_DOWNLOAD = "failed_download"
+
 
 class Fit(NamedTuple):
     model: Model

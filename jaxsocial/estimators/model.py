@@ -52,7 +52,8 @@ class Contents(NamedTuple):
 
     users: Sequence[str] = ()  # their ids
     has_graph: bool = False
-    has_history: bool = False  # a summary of each user's training labels or texts
+    has_history: bool = False  # each user's training labels
+    has_ngrams: bool = False  # which overlap, unlike single words
     is_calibrated: bool = False
     encoders: Sequence[str] = ()  # pretrained ones, whose licences apply
     needs_lexicon: bool = False  # the --word_vectors, for words that it has not met
@@ -90,6 +91,10 @@ class Model(ABC):
         """Also gives how many newcomers it has placed."""
         return self, 0
 
+    def share_cut(self, posts: Posts) -> float:
+        """Of the posts' tokens, those that it does not read because a post is too long."""
+        return 0.0
+
     @property
     def explains(self) -> Explains:
         return Explains.NOTHING
@@ -109,7 +114,10 @@ class Model(ABC):
 
     @abstractmethod
     def state(self) -> Checkpoint:
-        """Its fields but `seeds`, under keys that are written out, so that a rename loses none."""
+        """Its fields but `seeds`, under keys that are written out, so that a rename loses none.
+
+        Users' ids go under `users`, where an export finds and hashes them.
+        """
 
     @classmethod
     @abstractmethod

@@ -14,7 +14,7 @@ from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
 from jaxsocial.estimators.calibration import calibrated
 from jaxsocial.estimators.estimator import Estimator, Fit
-from jaxsocial.estimators.model import Model
+from jaxsocial.estimators.model import Contents, Model
 from jaxsocial.estimators.tfidf import CHARACTERS, Tfidf
 from jaxsocial.runtime.progress import progress_bar
 from jaxsocial.store.checkpoints import Checkpoint
@@ -39,6 +39,10 @@ class NgramModel(Model):
     def probabilities(self, posts: Posts) -> np.ndarray:
         logits = self.tfidf.matrix(posts) @ self.weights + self.bias
         return self.for_each_seed(softmax(logits, axis=1))
+
+    @property
+    def contents(self) -> Contents:
+        return Contents(has_ngrams=True)
 
     def state(self) -> Checkpoint:
         tfidf = self.tfidf
@@ -67,7 +71,8 @@ class NgramEstimator(Estimator):
 
     def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
         asked, (grid, regression) = self.settings.extensions, self._search()
-        tfidf, train = Tfidf.fit(corpus.posts(split.train.rows), asked.characters, asked.topic)
+        posts, writers = corpus.posts(split.train.rows), corpus.writers_of(split.train.rows)
+        tfidf, train = Tfidf.fit(posts, writers, asked.characters, asked.topic)
         validation, trials = tfidf.matrix(corpus.posts(split.validation.rows)), []
         # The solver's products are too small for threads, which only spin against each other.
         with progress_bar(context.title, len(grid), "fit", grid) as cells, threadpool_limits(1):
@@ -78,7 +83,7 @@ class NgramEstimator(Estimator):
         _, chosen, coefficients = max(trials, key=lambda trial: trial[0])
         model = NgramModel(context.seeds, tfidf, *coefficients)
         fit = Fit.validated(model, corpus, split, chosen=chosen)
-        return calibrated(fit, corpus, split) if asked.calibrate else fit
+        return calibrated(fit, corpus, split, self.settings)
 
     def _search(self) -> tuple[list[dict[str, Any]], LogisticRegression]:
         """Characters bring many times the terms, so they get fewer fits, each from the last."""

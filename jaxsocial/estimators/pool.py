@@ -89,6 +89,10 @@ class PoolModel(Model):
         models, placed = zip(*(model.with_edges(edges) for model in self._models), strict=True)
         return self._with(models), max(placed)
 
+    def share_cut(self, posts: Posts) -> float:
+        readers = (one for one in self._models if one.reads & (Reads.TEXT | Reads.RAW_TEXT))
+        return min((model.share_cut(posts) for model in readers), default=0.0)
+
     @property
     def explains(self) -> Explains:
         return max(model.explains for model in self._models)
@@ -108,6 +112,7 @@ class PoolModel(Model):
             users=max((part.users for part in parts), key=len),
             has_graph=any(part.has_graph for part in parts),
             has_history=any(part.has_history for part in parts),
+            has_ngrams=any(part.has_ngrams for part in parts),
             is_calibrated=True,
             encoders=sorted({name for part in parts for name in part.encoders}),
             needs_lexicon=any(part.needs_lexicon for part in parts),

@@ -37,6 +37,9 @@ class QuadraticModel(Model):
         scores = self.forms.scores(self.text.features(posts))
         return self.for_each_seed(self.pool.probabilities(scores[None]))
 
+    def share_cut(self, posts: Posts) -> float:
+        return self.text.encoder.share_cut(posts)
+
     @property
     def contents(self) -> Contents:
         return Contents(is_calibrated=True, encoders=[self.text.encoder.name])

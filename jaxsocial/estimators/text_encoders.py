@@ -8,10 +8,15 @@ from typing import Any
 import numpy as np
 
 from jaxsocial.data.corpus import Corpus, Posts
-from jaxsocial.data.documents import Documents
+from jaxsocial.data.documents import Documents, tokens_to_read
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
-from jaxsocial.embeddings.encoder_features import Subwords, features_of, subwords_of
+from jaxsocial.embeddings.encoder_features import (
+    Subwords,
+    features_of,
+    share_of_subwords_cut,
+    subwords_of,
+)
 from jaxsocial.embeddings.pretrained import Pretrained, load_pretrained
 from jaxsocial.estimators.config import ModelsConfig
 from jaxsocial.nn.transformer import TransformerShape
@@ -65,12 +70,15 @@ class TextEncoder:
         topics = posts.topics if self.reads_topic else None
         return subwords_of(self.tokenizer, self.shape, posts.texts, topics, self.max_tokens)
 
+    def share_cut(self, posts: Posts) -> float:
+        most = min(self.max_tokens, self.shape.positions)
+        return share_of_subwords_cut(self.tokenizer, posts.texts or [], most)
+
     def note_use(self, manner: str, train: Posts, notes: Notes) -> None:
-        tokens, _, lengths = self.subwords(train)
         notes.add(
-            f"{self.name} reads the text, {manner}. {np.mean(lengths == tokens.shape[1]):.1%} of "
-            f"the training posts fill its {tokens.shape[1]} tokens (--max_tokens), and are cut "
-            "there."
+            f"{self.name} reads the text, {manner}. It reads up to "
+            f"{min(self.max_tokens, self.shape.positions):,} tokens of a post, which cuts "
+            f"{self.share_cut(train):.1%} of the training text."
         )
 
     def description(self) -> dict[str, Any]:
@@ -125,7 +133,8 @@ def load_encoder(settings: ModelsConfig, train: Posts) -> tuple[TextEncoder, Pre
     name = suitable_encoders(settings.extensions.text_encoder, train.documents)[0]
     weights = load_pretrained(name)
     name = Path(name).resolve().name if Path(name).expanduser().is_dir() else name
-    reading = settings.extensions.topic, settings.classifier.max_tokens
+    max_tokens = tokens_to_read(train.documents.lengths, settings.classifier.max_tokens)
+    reading = settings.extensions.topic, max_tokens
     return TextEncoder(
         name, weights.shape, weights.tokenizer, digest_of(weights), *reading
     ), weights

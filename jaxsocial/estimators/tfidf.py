@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
 
 from jaxsocial.data.corpus import Posts
+from jaxsocial.errors import InputError
 
 WORDS, CHARACTERS = "words", "characters"
 _MOST_TERMS, _CHARACTERS_READ = 200_000, 1000
@@ -25,24 +26,37 @@ class Tfidf:
     crossed: np.ndarray | None = None  # the pairs of topic and term that training had
 
     @classmethod
-    def fit(cls, posts: Posts, characters: bool, topics: bool) -> tuple["Tfidf", sparse.csr_array]:
-        """Also gives these posts' matrix."""
-        kinds = [WORDS, *[CHARACTERS] * characters]
-        vectorizers = {kind: _vectorizer(kind, max_features=_MOST_TERMS) for kind in kinds}
-        matrix = sparse.hstack([v.fit_transform(_read(k, posts)) for k, v in vectorizers.items()])
-        fitted = cls(
-            {kind: one.get_feature_names_out().tolist() for kind, one in vectorizers.items()},
-            {kind: one.idf_ for kind, one in vectorizers.items()},
-            sorted(set(filter(None, posts.topics or ()))) if topics else [],
-        )
+    def fit(
+        cls, posts: Posts, writers: np.ndarray | None, characters: bool, topics: bool
+    ) -> tuple["Tfidf", sparse.csr_array]:
+        """Also gives these posts' matrix. One writer's n-grams would chain back into their text."""
+        terms, idf, parts = {}, {}, []
+        for kind in (WORDS, *[CHARACTERS] * characters):
+            counter = CountVectorizer(**_ANALYSIS[kind])
+            counts = counter.fit_transform(_read(kind, posts)).tocoo()
+            kept = _shared(counts.col, counts.row, writers)
+            if not len(kept):
+                raise InputError("No word is in two authors' training posts.")
+            commonest = np.argsort(-np.bincount(counts.col, counts.data)[kept], kind="stable")
+            kept, weighting = (
+                np.sort(kept[commonest[:_MOST_TERMS]]),
+                TfidfTransformer(sublinear_tf=True),
+            )
+            parts.append(weighting.fit_transform(counts.tocsr()[:, kept]))
+            terms[kind], idf[kind] = counter.get_feature_names_out()[kept].tolist(), weighting.idf_
+        matrix = sparse.hstack(parts)
+        fitted = cls(terms, idf, sorted(shared_topics(posts, writers)) if topics else [])
         if fitted.topics:
-            fitted = replace(fitted, crossed=np.unique(fitted._pairs(matrix, posts)[2]))
+            _, rows, pairs = fitted._pairs(matrix, posts)
+            fitted = replace(fitted, crossed=_shared(pairs, rows, writers))
         return fitted, fitted._with_topics(matrix, posts)
 
     def matrix(self, posts: Posts) -> sparse.csr_array:
         parts = []
         for kind in filter(self.terms.__contains__, (WORDS, CHARACTERS)):
-            vectorizer = _vectorizer(kind, vocabulary=self.terms[kind])
+            vectorizer = TfidfVectorizer(
+                **_ANALYSIS[kind], sublinear_tf=True, vocabulary=self.terms[kind]
+            )
             vectorizer.idf_ = self.idf[kind]
             parts.append(vectorizer.transform(_read(kind, posts)))
         return self._with_topics(sparse.hstack(parts), posts)
@@ -68,10 +82,18 @@ class Tfidf:
         return entries.data[kept], entries.row[kept], pairs[kept]
 
 
-def _vectorizer(kind: str, **vocabulary: object) -> TfidfVectorizer:
-    if kind == WORDS:
-        return TfidfVectorizer(analyzer=_words_and_pairs, sublinear_tf=True, **vocabulary)
-    return TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True, **vocabulary)
+def shared_topics(posts: Posts, writers: np.ndarray | None) -> set[str]:
+    topics = np.array([topic or "" for topic in posts.topics or ()], object)
+    return {*_shared(topics, np.arange(len(topics)), writers)} - {""}
+
+
+def _shared(items: np.ndarray, rows: np.ndarray, writers: np.ndarray | None) -> np.ndarray:
+    """The distinct items that occur in the rows of two writers."""
+    distinct, first, numbers = np.unique(items, return_index=True, return_inverse=True)
+    if writers is None:
+        return distinct
+    is_anothers = writers[rows] != writers[rows[first]][numbers]
+    return distinct[np.bincount(numbers, is_anothers, len(distinct)) > 0]
 
 
 def _read(kind: str, posts: Posts) -> Iterable:
@@ -82,3 +104,9 @@ def _read(kind: str, posts: Posts) -> Iterable:
 
 def _words_and_pairs(words: list[str]) -> list[str]:
     return words + [" ".join(pair) for pair in itertools.pairwise(words)]
+
+
+_ANALYSIS: dict[str, dict[str, Any]] = {
+    WORDS: {"analyzer": _words_and_pairs},
+    CHARACTERS: {"analyzer": "char_wb", "ngram_range": (2, 5)},
+}

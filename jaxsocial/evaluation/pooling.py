@@ -35,6 +35,11 @@ def log_probabilities(probabilities: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(probabilities, _LEAST_PROBABILITY, dtype=float))
 
 
+def importance_of(labels: np.ndarray, class_shares: np.ndarray) -> np.ndarray:
+    """Of each post, so that a small sample does not pass its chance share of each class on."""
+    return (class_shares * len(labels))[labels] / np.bincount(labels)[labels]
+
+
 def fit_pool(
     logs: np.ndarray,
     labels: np.ndarray,

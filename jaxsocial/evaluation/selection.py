@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from jaxsocial.evaluation.metrics import Metric
-from jaxsocial.evaluation.pooling import Pool, decision_weights_for, fit_pool
+from jaxsocial.evaluation.pooling import Pool, decision_weights_for, fit_pool, importance_of
 from jaxsocial.evaluation.significance import present
 
 _FOLDS, _LEAST_SHARE = 5, 0.04
@@ -66,9 +66,7 @@ class Selection:
         )
 
     def _importance(self, posts: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """So that a small validation split does not pass its chance share of each class on."""
-        labels = self.labels[posts]
-        return (self.class_shares * len(labels))[labels] / np.bincount(labels)[labels]
+        return importance_of(self.labels[posts], self.class_shares)
 
     def _penalty(self, names: Collection[str]) -> np.ndarray:
         """Evens out the weights of candidates of one kind, which few posts cannot rank.

@@ -1,6 +1,7 @@
 """A fixed sample of each user's neighbours, so that a hub costs no more than anyone else."""
 
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -37,15 +38,16 @@ class Contacts:
         weighted: bool,
         directed: bool,
         preferred: np.ndarray,
+        draws: np.ndarray,
     ) -> "Contacts":
-        """`preferred` users come first. The draw is by weight, and depends on the ids alone."""
+        """`preferred` users come first. The others are drawn by weight, with `edge_draws`."""
         users, neighbours = graph.directed_edges()
         weights = edge_weights_of(arc_weights) if weighted else np.ones(len(users))
         means = np.bincount(users, weights, len(graph.users)) / graph.degrees.clip(min=1)
         kinds = np.full(len(users), MUTUAL, np.int32)
         if directed:
             kinds[arc_weights[:, 1] == 0], kinds[arc_weights[:, 0] == 0] = OUTGOING, INCOMING
-        priorities = -np.log(_uniform(graph)) / weights
+        priorities = -np.log(draws, dtype=float) / weights
         order = np.lexsort((priorities, ~preferred[neighbours], users))
         columns = neighbours, kinds, np.log(weights / means[users]).astype(np.float32)
         # A spare last entry serves the absent places.
@@ -71,11 +73,11 @@ class Contacts:
         )
 
 
-def _uniform(graph: UserGraph) -> np.ndarray:
-    """For each edge, by SplitMix64's mixing of the checksums of its ends' ids."""
-    names = np.array([zlib.crc32(user.encode()) for user in graph.users], np.uint64)
+def edge_draws(graph: UserGraph, ids: Iterable[str]) -> np.ndarray:
+    """A uniform number for each edge, by SplitMix64's mixing of the checksums of its ends' ids."""
+    names = np.array([zlib.crc32(user.encode()) for user in ids], np.uint64)
     users, neighbours = graph.directed_edges()
     bits = names[users] << 32 | names[neighbours]
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         bits = (bits ^ bits >> shift) * np.uint64(factor)
-    return (((bits ^ bits >> 31) >> 12) + 0.5) / 2**52
+    return ((((bits ^ bits >> 31) >> 12) + 0.5) / 2**52).astype(np.float32)

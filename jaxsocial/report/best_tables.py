@@ -7,7 +7,7 @@ from typing import Any
 from jaxsocial.estimators.table import BEST
 from jaxsocial.report.text import Table, corpus_title
 
-_UNSHOWN = ("max_epochs", "batch_size", "dropout", "classifier_units")
+_UNSHOWN = ("max_epochs", "batch_size", "dropout", "classifier_units", "max_tokens")
 
 
 def candidates_table(results: Mapping[str, Any]) -> Table:

@@ -6,13 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from jaxsocial.data.folder import find_tables
+from jaxsocial.data.posts import id_of
+from jaxsocial.data.rules import rules_of
 from jaxsocial.data.tables.frames import Frame
 from jaxsocial.data.tables.headers import Columns, plain
 from jaxsocial.data.tables.table import Source, Table
+from jaxsocial.data.user_ids import handle_key
 from jaxsocial.errors import InputError
 from jaxsocial.report.config import ReportConfig
 from jaxsocial.report.pseudonyms import Pseudonyms
 from jaxsocial.runtime.progress import Notes
+
+_BLANK, _LEAST_AUTHORS = "(blank)", 2
 
 
 def checksum(text: str) -> int:
@@ -31,25 +36,25 @@ def column_values(
     run = results["config"]
     own = {name: plain(run.get(f"{name}_column") or name) for name in ("id", "author", "text")}
     if pseudonyms is not None and plain(column) in (own["id"], own["text"]):
-        raise InputError(f"--group_by={column} would undo --anonymous.")
+        raise InputError(f"--group_by={column} would name or quote posts. Give --noanonymous.")
     source = Frame("the posts", frame) if frame is not None else _posts_file(results, config)
     columns = Columns(
-        {"text": (own["text"],), "id": (own["id"],), "value": (plain(column),)}, ["text"]
+        {name: (spelled,) for name, spelled in (own | {"value": plain(column)}).items()}, ["text"]
     )
     table, wanted = Table(source, columns, run.get("encoding", "utf-8")), set(ids)
     values: dict[str, str] = {}
-    is_there = False
+    is_there, writers = False, dict[str | None, set[str]]()
     for record in table:
         is_there |= "value" in record.fields
-        if (post := record.identifier("id") or f"line-{table.rows}") in wanted:
+        post, value = id_of(record, table.rows, rules_of(results)), record.text("value")
+        if len(some := writers.setdefault(value, set())) < _LEAST_AUTHORS:
+            some.add(handle_key(record.text("author") or f" {post}"))
+        if post in wanted:
             if ids[post] not in (None, checksum(record.text("text") or "")):
                 raise record.error(
                     f"this is not the study's post {post}. Were the rows sorted since?"
                 )
-            value = record.text("value")
-            if value and pseudonyms is not None and plain(column) == own["author"]:
-                value = pseudonyms[record.filled("value")]
-            values.setdefault(post, value or "(blank)")
+            values.setdefault(post, value or _BLANK)
     if not is_there:
         raise InputError(
             f"--group_by={column}: {source} has no such column. Beside its text and id it has: "
@@ -59,7 +64,11 @@ def column_values(
         raise InputError(
             f"{source} lacks {len(lacking):,} of the test posts, such as {min(lacking)}."
         )
-    return values
+    if pseudonyms is None:
+        return values
+    # A value that one author has, such as a name or a profile's text, points to them.
+    rare = {value for value, some in writers.items() if len(some) < _LEAST_AUTHORS}
+    return {post: pseudonyms[one] if one in rare else one for post, one in values.items()}
 
 
 def _posts_file(results: Mapping[str, Any], config: ReportConfig) -> Source:

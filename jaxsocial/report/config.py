@@ -8,7 +8,9 @@ from jaxsocial.settings import Settings, setting
 
 @dataclass(frozen=True)
 class UseConfig(Settings):
-    workdir: str | None = setting(None, "The folder that run wrote, or an exported model.")
+    workdir: str | None = setting(
+        None, "The folder that run wrote, or an exported model.", is_place=True
+    )
 
     def require(self, *flags: str) -> None:
         if lacking := [flag for flag in ("workdir", *flags) if getattr(self, flag) is None]:
@@ -17,9 +19,15 @@ class UseConfig(Settings):
 
 @dataclass(frozen=True)
 class ReportConfig(UseConfig):
-    workdir: str | None = setting(None, "The folder that run or embed wrote.")
-    output: str | None = setting(None, "The page to write. By default the workdir's report.html.")
-    anonymous: bool = setting(False, "Give users pseudonyms, and leave out posts' texts and ids.")
+    workdir: str | None = setting(None, "The folder that run or embed wrote.", is_place=True)
+    output: str | None = setting(
+        None,
+        "The page to write. By default the workdir's report.html, or report-named.html.",
+        is_place=True,
+    )
+    anonymous: bool = setting(
+        True, "--noanonymous writes a separate page, with users' ids and posts' texts."
+    )
     group_by: tuple[str, ...] | None = setting(None, "Columns of the posts, to give errors by.")
     data: str | None = setting(None, "For --group_by: the posts, if they have moved since the run.")
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from jaxsocial.report.score_columns import ScoreColumns
 from jaxsocial.report.text import (
     Table,
     as_text,
@@ -77,12 +78,18 @@ def _grid(results: Results, grid: Results) -> Table:
 
 
 def _probe(results: Results) -> Table:
+    beside = ScoreColumns.of(results["models"].values(), results["data"])
     rows = [
-        [method_title(method), *(mean_and_deviation(record[s]) for s in ("validation", "test"))]
+        [
+            method_title(method),
+            *(mean_and_deviation(record[split]) for split in ("validation", "test")),
+            *beside.cells(record),
+        ]
         for method, record in results["models"].items()
     ]
     title = f"Table 3. The probe's {results['metric']}, {seed_spread(results['seeds'])}"
-    return _table(results, title, rows, ["Method", "Validation", "Test"])
+    header = ["Method", "Validation", "Test", *beside.header]
+    return _table(results, title, rows, header)._replace(legend=beside.legend)
 
 
 def _groups(results: Results) -> Table:
@@ -135,4 +142,7 @@ def _attention(results: Results) -> Table:
     ]
     header = ["Vectors", *(f"{name.upper()} {split}" for name in architectures for split in splits)]
     title = f"Table 6. User attention, {results['metric']}, {seed_spread(results['seeds'])}"
-    return _table(results, title, rows, header)
+    records = (record for one in architectures.values() for record in one.values())
+    cut = max((record.get("tokens_cut", 0) for record in records), default=0)
+    legend = [f"{cut:.1%} of the test posts' tokens lie beyond --max_tokens."] * bool(cut)
+    return _table(results, title, rows, header)._replace(legend=legend)

@@ -13,7 +13,7 @@ from jaxsocial.report.verdict import verdict_of
 
 
 def model_card(results: Mapping[str, Any], name: str, contents: Contents) -> str:
-    users, has_graph, has_history, is_calibrated, encoders, _ = contents
+    users, encoders = contents.users, contents.encoders
     data, record = results["data"], results["models"][name]
     tables = [
         *score_tables(results),
@@ -24,18 +24,26 @@ def model_card(results: Mapping[str, Any], name: str, contents: Contents) -> str
     people = "It holds no user's id."
     if users:
         people = (
-            f"It holds the ids of {len(users):,} users, with what it learned of each"
-            f"{', and their graph' * has_graph}. "
-            "That is personal data. The model judges a post partly by who wrote it, "
+            f"It holds salted hashes of {len(users):,} users' ids, with what it learned of each"
+            f"{', and their graph' * contents.has_graph}. The users cannot be listed from those, "
+            "but someone who guesses a handle can still test for it, and get the model's view of "
+            "that user. So it is personal data. The model judges a post partly by who wrote it, "
             "so a harmless post can be flagged for the company that its author keeps."
         )
-    if has_history:
-        people += " It also holds a summary of each user's training labels or texts."
+    if contents.has_history:
+        people += " It also holds each user's training labels."
     if encoders:
         people += (
             f" It holds the weights of {markdown_text(', '.join(encoders))}, whose licences apply."
         )
-    probabilities = "calibrated on the validation posts" if is_calibrated else "not calibrated"
+    probabilities = (
+        "calibrated on the validation posts" if contents.is_calibrated else "not calibrated"
+    )
+    words = "It holds no post's text or id, and no word or n-gram that only one author used."
+    if not data.get("shared_words_only"):
+        words = "Its vocabulary is hashed, since it has words that only one author used."
+        if contents.has_ngrams:
+            words = "Its n-grams can be put together into training posts, with their labels."
     verdict = verdict_of(results)
     if (judged := results.get("evidence", {}).get("verdict", {}).get("model")) not in (None, name):
         verdict.insert(0, f"This is about {model_title(judged)}, which is not the exported model:")
@@ -58,8 +66,8 @@ them again on another platform, language or period. Its probabilities are {proba
 ## What the folder holds
 
 Parameters, a vocabulary, and the validation posts' labels and probabilities, from which a threshold
-is chosen. It holds no post's text or id, though a vocabulary has words from the posts, and for
-linear models pairs of words. {people}
+is chosen. {words} It has a salted hash of each training text, by which `predict` knows one, and by
+which someone who has a text can test whether it was trained on. {people}
 
 ## Does the network help?
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-_QUOTES_AN_ID = re.compile(r"""such as ['"]|have the author""")
+_QUOTES_AN_ID = re.compile(r"""such as ['"]|have the author|has a user ['"]""")
 
 
 class Pseudonyms(dict[str, str]):
@@ -19,7 +19,8 @@ class Pseudonyms(dict[str, str]):
 def anonymous_results(results: Mapping[str, Any]) -> dict[str, Any]:
     notes = [note for note in results["notes"] if not _QUOTES_AN_ID.search(note)]
     notice = (
-        "Users have pseudonyms. Posts' texts and ids, and notes that name a user, are left out."
+        "Users have pseudonyms, and no post is quoted. `jaxsocial report --noanonymous` writes a "
+        "separate page with both."
     )
     return {**results, "notes": [*notes, notice]}
 
@@ -30,6 +31,5 @@ def anonymous_analysis(analysis: Mapping[str, Any], names: Pseudonyms) -> dict[s
         for user in (example["author"], *example["neighbours"]):
             user["id"] = names[user["id"]]
     for posts in (analysis.get("changed") or {}).values():
-        for number, post in enumerate(posts["examples"], 1):
-            post.update(id=str(number), text="", author=post["author"] and names[post["author"]])
+        posts["examples"] = []
     return analysis

@@ -7,6 +7,7 @@ from typing import Any
 from jaxsocial.evaluation.significance import LEVEL, MARKS
 from jaxsocial.report.best_tables import candidates_table
 from jaxsocial.report.evidence_tables import evidence_tables
+from jaxsocial.report.score_columns import ScoreColumns
 from jaxsocial.report.text import (
     Table,
     as_text,
@@ -63,11 +64,12 @@ def _chosen_settings(results: Results) -> Table:
 def _scores(results: Results) -> Table:
     models, seeds = results["models"], len(results["seeds"])
     compared = "ling" in models and len(models) > 1
-    rows = []
+    rows, beside = [], ScoreColumns.of(models.values(), results["data"])
     for name, record in models.items():
         row = [
             model_title(name),
             f"{mean_and_deviation(record['test'])} {record['marks']}",
+            *beside.cells(record),
             mean_and_deviation(record["validation"]),
             f"{fmean(record['epochs']):.1f}" if any(record["epochs"]) else "",
         ]
@@ -75,10 +77,17 @@ def _scores(results: Results) -> Table:
             test = record["welch"].get("ling")
             row += [f"{test['difference']:+.3f}", p_value(test["p"])] if test else ["", ""]
         rows.append(row)
-    header = ["Model", "Test", "Validation", "Epochs", *(["vs LING", "p"] * compared)]
+    header = [
+        "Model",
+        "Test",
+        *beside.header,
+        "Validation",
+        "Epochs",
+        *(["vs LING", "p"] * compared),
+    ]
     spread = seed_spread(results["seeds"])
     title = f"Table 2. {results['metric']}, {spread}: {corpus_title(results['data'])}"
-    return Table(title, rows, header, _legend(models, seeds))
+    return Table(title, rows, header, [*_legend(models, seeds), *beside.legend])
 
 
 def _legend(models: Results, seeds: int) -> list[str]:

@@ -24,6 +24,11 @@ _ANSWERS = {
 def verdict_of(results: Results) -> list[str]:
     sentences = _of_study(results) if results["command"] == "run" else _of_embeddings(results)
     simulated = ["The data is SIMULATED, so this is no evidence about real people."]
+    if undated := results["data"].get("undated_edges"):
+        sentences.append(
+            f"{undated:,} edges have no time, so the split by time cannot keep later ones out of "
+            "training, and the network may look better than it is."
+        )
     return sentences + simulated * results["data"]["simulated"]
 
 
@@ -50,6 +55,12 @@ def _of_study(results: Results) -> list[str]:
         )
     elif answer == "uncontrolled":
         sentences.append("Repeat the command with --control.")
+    if unseen := models[name].get("test_on_unseen_texts"):
+        sentences.append(
+            f"{results['data']['test_copies']:,} test posts have a text that is in training. On "
+            f"the others it scores {mean(unseen)}, and the text alone "
+            f"{mean(models[text_alone(name)]['test_on_unseen_texts'])}."
+        )
     if "linear" in models and _mean(models["linear"]["test"]) > _mean(models[name]["test"]):
         sentences.append(
             f"A linear model of the text does better: {mean(models['linear']['test'])}."

@@ -14,7 +14,8 @@ from jaxsocial.report.markup import as_latex, as_markdown
 from jaxsocial.report.pseudonyms import Pseudonyms, anonymous_analysis, anonymous_results
 from jaxsocial.report.study_tables import study_sections
 from jaxsocial.report.text import corpus_title
-from jaxsocial.store.files import refuse_overwriting, replacing
+from jaxsocial.runtime import hosts
+from jaxsocial.store.outputs import refuse_overwriting, write_text
 from jaxsocial.store.results import results_in, write_json
 from jaxsocial.store.steps import digest_of
 from jaxsocial.store.workdir import Workdir
@@ -26,11 +27,12 @@ _OWN_START = r'(?s)(.{0,50}<meta name="generator" content="|(<!--|%) Tables by )
 def write_analysis_and_report(
     workdir: Workdir, results: Mapping[str, Any], analysis: Mapping[str, Any]
 ) -> None:
-    def write(path: Path) -> None:
-        write_json(path, {"format": FORMAT, "of": _scores_digest(results), **analysis}, indent=None)
-        write_report(ReportConfig(str(path.parent)))
+    def write() -> None:
+        content = {"format": FORMAT, "of": _scores_digest(results), **analysis}
+        write_json(workdir.path / "analysis.json", content, indent=None)
+        write_report(ReportConfig(str(workdir.path.absolute())))
 
-    workdir.at("analysis.json", write)
+    hosts.on_leader(write)
 
 
 def write_report(config: ReportConfig, posts: Any = None) -> list[Path]:
@@ -38,10 +40,14 @@ def write_report(config: ReportConfig, posts: Any = None) -> list[Path]:
     from jaxsocial.report.page import report_page  # matplotlib is slow to import
 
     folder, results = results_in(config.workdir)
-    page = Path(config.output).expanduser() if config.output else folder / "report.html"
-    tables = page.with_name(f"{page.stem}-tables" if config.output else "tables")
+    usual = folder / "report.html"
+    page = usual if config.anonymous else usual.with_stem("report-named")
+    page = Path(config.output).expanduser() if config.output else page
+    if (is_usual := page.resolve() == usual.resolve()) and not config.anonymous:
+        raise InputError(f"{usual} is always anonymous. Choose another --output, or none.")
+    tables = page.with_name("tables" if is_usual else f"{page.stem}-tables")
     files = [page, Path(f"{tables}.md"), Path(f"{tables}.tex")]
-    for file in files:
+    for file in files if config.output else ():
         refuse_overwriting(file, _OWN_START)
 
     analysis, names = _analysis(folder, results), Pseudonyms()
@@ -64,8 +70,7 @@ def write_report(config: ReportConfig, posts: Any = None) -> list[Path]:
     markdown = f"<!-- Tables by jaxsocial -->\n\n{as_markdown(every)}"
     latex = f"% Tables by jaxsocial\n{as_latex(every)}"
     for file, text in zip(files, (html, markdown, latex), strict=True):
-        with replacing(file) as partial:
-            partial.write_text(text, encoding="utf-8")
+        write_text(file, text)
     return files
 
 

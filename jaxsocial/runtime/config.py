@@ -13,9 +13,13 @@ class RuntimeConfig(Settings):
 
     title = "Devices, hosts and the cache"
 
-    workdir: str | None = setting(None, "Where results go. By default, a folder under runs/.")
+    workdir: str | None = setting(
+        None, "Where results go. By default, a folder under runs/.", is_place=True
+    )
     cache: str | None = setting(
-        None, "Keeps downloads, vectors and compiled programs. By default ~/.cache/jaxsocial."
+        None,
+        "Keeps downloads, vectors and compiled programs. By default ~/.cache/jaxsocial.",
+        is_place=True,
     )
     runs_at_once: int | None = setting(
         None, "The most seeds and trials that train together. By default, what fits in memory.", 1

@@ -1,5 +1,6 @@
 """Several processes as one job. All run the same code, and only process 0 touches the workdir."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,13 +18,13 @@ from jaxsocial.runtime.config import RuntimeConfig
 def join_hosts(config: RuntimeConfig) -> None:
     """Must come before JAX computes anything."""
     if config.coordinator:
-        is_local = config.coordinator.startswith(("127.", "localhost:"))
         jax.distributed.initialize(
             config.coordinator,
             config.processes,
             config.process,
             cluster_detection_method="deactivate",
-            coordinator_bind_address=config.coordinator if is_local else None,
+            # Left to itself, JAX listens on every interface.
+            coordinator_bind_address=os.getenv("JAX_COORDINATOR_BIND_ADDRESS", config.coordinator),
         )
     elif config.distributed:
         try:

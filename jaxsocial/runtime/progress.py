@@ -37,11 +37,19 @@ class Notes:
     def __init__(self, quiet: bool = False) -> None:
         self.quiet = quiet
         self.lines: list[str] = []
+        self._recorded: list[str] = []
 
-    def add(self, line: str) -> None:
+    def add(self, line: str, example: str = "") -> None:
+        """An `example` names a person, so it is logged and not kept."""
+        self._recorded += [line] * (line not in self._recorded)
         if line not in self.lines:
-            log.log(logging.DEBUG if self.quiet else logging.INFO, line)
+            log.log(logging.DEBUG if self.quiet else logging.INFO, f"{line} {example}".strip())
             self.lines.append(line)
+
+    def record(self) -> list[str]:
+        """A list that gathers what is added from now on, until the next call."""
+        self._recorded = []
+        return self._recorded
 
 
 @contextmanager

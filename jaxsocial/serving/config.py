@@ -11,16 +11,23 @@ from jaxsocial.settings import setting
 
 
 @dataclass(frozen=True)
-class ExportConfig(UseConfig):
+class _ModelConfig(UseConfig):
     encoder: str | None = setting(
         None, "The model. By default the best on validation.", choices=ESTIMATORS
     )
-    output: str | None = setting(None, "The folder to write.")
 
 
 @dataclass(frozen=True)
-class PredictConfig(ExportConfig):
-    output: str | None = setting(None, "The CSV file to write.")
+class ExportConfig(_ModelConfig):
+    output: str | None = setting(None, "The folder to write.", is_place=True)
+    personal_data: bool = setting(
+        False, "Export even a model that holds each user's training labels."
+    )
+
+
+@dataclass(frozen=True)
+class PredictConfig(_ModelConfig):
+    output: str | None = setting(None, "The CSV file to write.", is_place=True)
     posts: str | None = setting(None, "A table with text, and perhaps id, author and label.")
     edges: str | None = setting(None, "Edges to add to the study's graph.")
     seed: int | None = setting(None, "Use this seed's model, and not the mean of all.", 0)
@@ -29,7 +36,10 @@ class PredictConfig(ExportConfig):
         None, "The probability at which a post gets --positive, or f1 for validation's best."
     )
     precision: float | None = setting(
-        None, "Choose the threshold that reaches this precision on validation.", 1e-6, 1
+        None,
+        "Choose a threshold that validation shows, with 95% confidence, to be this precise.",
+        1e-6,
+        1,
     )
     positive: str | None = setting(None, "The label that a threshold is for. By default, hateful.")
     tables: TablesConfig = field(default_factory=TablesConfig)
@@ -42,6 +52,8 @@ class PredictConfig(ExportConfig):
             raise InputError("--positive needs --threshold or --precision.")
         if (self.output or "").lower().endswith((".xlsx", ".parquet", ".json", ".jsonl", ".gz")):
             raise InputError(f"--output={self.output}: predictions are CSV, so name a .csv file.")
+        if self.tables.case_sensitive_ids is not None:
+            raise InputError("--case_sensitive_ids has no use here: ids count as in the study.")
         if self.tables.split_column:
             raise InputError("--split_column has no use here: every row gets a prediction.")
         _ = self.fixed_threshold

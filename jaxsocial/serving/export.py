@@ -1,17 +1,26 @@
-"""A folder with one model and all that it needs, but none of the study's posts."""
+"""A folder with one model and all that it needs, but none of the study's posts or users' ids."""
 
+import secrets
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
+from jaxsocial.data.user_ids import salted_hash
 from jaxsocial.errors import InputError
-from jaxsocial.estimators.table import text_alone
+from jaxsocial.estimators.model import Contents
+from jaxsocial.estimators.table import restore_model, text_alone
 from jaxsocial.report.model_card import model_card
 from jaxsocial.serving.config import ExportConfig
-from jaxsocial.serving.saved import MANIFEST, SavedModels
-from jaxsocial.store.checkpoints import save_checkpoint
+from jaxsocial.serving.saved import MANIFEST, SavedModel, SavedModels
+from jaxsocial.serving.trained_texts import TrainedTexts
+from jaxsocial.serving.user_names import UserNames
+from jaxsocial.store.checkpoints import Checkpoint, save_checkpoint
+from jaxsocial.store.checksums import record_checksums
 from jaxsocial.store.files import filling
 from jaxsocial.store.results import FORMAT, write_json
-from jaxsocial.store.workdir import CHECKPOINT, LEXICON, SCORED
+from jaxsocial.store.workdir import CHECKPOINT, LEXICON, SCORED, TRAINED_TEXTS
 
+_OF_DATA = "name", "simulated", "classes", "ids_are_handles"
 _PLACES = (
     "text_encoder",
     "data",
@@ -34,20 +43,29 @@ def export_model(config: ExportConfig) -> Path:
         raise InputError(f"--output={output} exists already. Choose another.")
     name, results = saved.choose(config.encoder), saved.results
     models = {one: saved.load(one) for one in {name, text_alone(name)} & results["models"].keys()}
+    if not config.personal_data:
+        for one, loaded in models.items():
+            _refuse_personal_data(one, loaded.model.contents, results["data"])
+    salt, trained = secrets.token_hex(16), saved.trained_texts
     manifest = {
         "format": FORMAT,
         "exported": name,
+        "salt": salt,
+        "records_texts": trained is not None,
         **{key: results[key] for key in ("command", "task", "metric", "seeds", "versions")},
-        "data": {key: results["data"][key] for key in ("name", "simulated", "classes")},
+        "data": {key: value for key, value in results["data"].items() if key in _OF_DATA},
         "config": {flag: value for flag, value in results["config"].items() if flag not in _PLACES},
         "models": {
             one: {split: results["models"][one][split] for split in ("validation", "test")}
             for one in sorted(models)
         },
     }
-    with filling(output) as folder:
+    with saved.reading(), filling(output) as folder:
+        if trained:
+            salted = TrainedTexts.of(trained.fingerprints, salt)
+            save_checkpoint(folder / TRAINED_TEXTS / CHECKPOINT, salted.checkpoint())
         for one, loaded in models.items():
-            save_checkpoint(folder / one / CHECKPOINT, loaded.checkpoint())
+            save_checkpoint(folder / one / CHECKPOINT, _hashed(loaded, results["data"], salt))
             save_checkpoint(folder / one / SCORED, saved.validation(one))
         if any(loaded.model.contents.needs_lexicon for loaded in models.values()):
             saved.lexicon.keep_in(folder / LEXICON)
@@ -56,4 +74,39 @@ def export_model(config: ExportConfig) -> Path:
         for receipt in folder.rglob("commit_success.txt"):
             receipt.write_text("")  # Orbax notes the path that it wrote to
         write_json(folder / MANIFEST, manifest)
+        record_checksums(folder, [folder / MANIFEST])
     return output
+
+
+def _refuse_personal_data(name: str, contents: Contents, data: Mapping[str, Any]) -> None:
+    if contents.has_history:
+        raise InputError(
+            f"{name} needs each user's training labels, so its export would tell them to whoever "
+            "guesses a handle. Give --personal_data if they may have that, or another --encoder."
+        )
+    if contents.has_ngrams and not data.get("shared_words_only"):
+        raise InputError(
+            f"{name} has n-grams that only one author used, from which their posts can be put "
+            "together: an earlier release trained it, or one author wrote the corpus. Train it in "
+            "a new --workdir, or give --personal_data."
+        )
+
+
+def _hashed(saved: SavedModel, data: Mapping[str, Any], salt: str) -> Checkpoint:
+    """With hashes for users' ids, and for a vocabulary that may have one author's words."""
+    names = UserNames((), data.get("ids_are_handles", False), salt)
+
+    def hashed(description: Mapping[str, Any]) -> dict[str, Any]:
+        own = dict(description)
+        if own.get("users"):
+            own["users"] = [names.of(user) or salted_hash(user, salt) for user in own["users"]]
+        if "vocabulary" in own and not data.get("shared_words_only"):
+            own["vocabulary"] = [salted_hash(word, salt) for word in own["vocabulary"]]
+            own["word_salt"] = salt
+        return own | ({"members": list(map(hashed, own["members"]))} if "members" in own else {})
+
+    description, arrays = saved.checkpoint()
+    checkpoint = Checkpoint(hashed(description), arrays)
+    if {*restore_model(checkpoint).contents.users} & {*saved.model.contents.users}:
+        raise TypeError(f"{saved.model.kind} must store its users' ids under the key 'users'.")
+    return checkpoint

@@ -15,10 +15,8 @@ from jaxsocial.runtime.progress import Notes, progress_bar
 from jaxsocial.serving.config import PredictConfig
 from jaxsocial.serving.predictor import Predictor
 from jaxsocial.serving.saved import SavedModels
-from jaxsocial.store.files import refuse_overwriting, write_csv
+from jaxsocial.store.outputs import refuse_overwriting, write_csv
 from jaxsocial.training.problem import forget_compilations
-
-_OWN_HEADER = r'id,prediction(,("?p_[^,\n]*|text_alone(_p)?|own_weight|(neighbour|weight)_\d))+\n'
 
 
 class Prediction:
@@ -28,7 +26,7 @@ class Prediction:
         self.output = Path(config.output).expanduser() if config.output else None
         if self.output:
             inputs = [source for source in (posts, edges) if isinstance(source, Path)]
-            refuse_overwriting(self.output, _OWN_HEADER, inputs)
+            refuse_overwriting(self.output, "id,prediction,", inputs)
         self.notes, self._config, self._posts = Notes(), config, posts
         self._saved = SavedModels.at(config.workdir)
         self.predictor = Predictor(self._saved, config, edges, self.notes)
@@ -38,18 +36,18 @@ class Prediction:
         predictor, classes, strangers = self.predictor, self.predictor.metric.classes, 0
         numbers = {label: number for number, label in enumerate(classes)}
         study = self._saved.results["config"]
-        topics, without_topic = predictor.reads_topic, 0
+        topics, without_topic, seen = predictor.reads_topic, 0, 0
         parts = new_posts(self._posts, self._config.tables, study, classes, self.notes, topics)
         with progress_bar("predicting", None, "post") as bar:
             for posts in parts:
                 if self.count:
                     forget_compilations()
-                answers, rows = predictor.apply(posts)
+                answers, is_seen, rows = predictor.apply(posts)
                 labels = np.array([numbers.get(post.label or "", -1) for post in posts])
-                known = labels >= 0
+                known, seen = (labels >= 0) & ~is_seen, seen + int(is_seen.sum())
                 self._confusion += confusion_matrix(labels[known], answers[known], len(classes))
                 if predictor.users:
-                    nodes = predictor.users.nodes_of(post.author for post in posts)
+                    nodes = predictor.users.nodes_of(predictor.names.of(p.author) for p in posts)
                     strangers += int(np.sum(nodes == UNKNOWN_USER))
                 without_topic += sum(post.topic is None for post in posts)
                 self.count += len(posts)
@@ -59,6 +57,16 @@ class Prediction:
             self.notes.add(
                 f"Warning: the model reads a post's topic, and {without_topic:,} of {self.count:,} "
                 "posts have none. --topic_column names their column."
+            )
+        if seen:
+            self.notes.add(
+                f"{seen:,} of {self.count:,} posts have the text of a training or validation post. "
+                "They are marked seen_in_training, and no score counts them."
+            )
+        elif self._confusion.any() and not predictor.trained_texts:
+            self.notes.add(
+                "Warning: this model is from an earlier release, and cannot tell its training "
+                "posts, which inflate a score. Repeating its job's command records them."
             )
         if strangers:
             self.notes.add(
@@ -84,7 +92,9 @@ class Prediction:
             for number, label in enumerate(metric.classes)
             if confusion.any()
         ]
-        title = f"{metric.title}: {self.score or 0:.3f}, on {confusion.sum():,} posts with a label"
+        title = (
+            f"{metric.title}: {self.score or 0:.3f}, on {confusion.sum():,} new posts with a label"
+        )
         scored = as_text([Table(title, rows, ("Class", "Posts", "Precision", "Recall", "F1"))])
         made = f"{self.count:,} predictions" + (f": {self.output}" if self.output else ".")
         return "\n\n".join(filter(None, [scored, made]))

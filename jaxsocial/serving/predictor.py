@@ -1,6 +1,6 @@
 """A saved model, set up as the flags ask, and applied to one part of the posts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -11,15 +11,14 @@ from jaxsocial.data.config import ReadingConfig
 from jaxsocial.data.corpus import Posts
 from jaxsocial.data.dataset import Post
 from jaxsocial.data.documents import Documents
-from jaxsocial.data.edge_weights import read_arc_weights
-from jaxsocial.data.edges import read_graph
+from jaxsocial.data.edges import note_edges, read_edges
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.tables.table import Source
 from jaxsocial.data.tasks import TASKS, canonical_label
 from jaxsocial.errors import InputError
 from jaxsocial.estimators.model import Model
 from jaxsocial.estimators.table import text_alone
-from jaxsocial.evaluation.thresholds import choose_threshold, decide
+from jaxsocial.evaluation.thresholds import decide, threshold_for_f1, threshold_for_precision
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.runtime.devices import multiplying_in
 from jaxsocial.runtime.progress import Notes
@@ -41,6 +40,7 @@ class Predictor:
         notes.add(f"Model: {self.name}, {seeds if config.seed is None else f'seed {config.seed}'}.")
         if simulated:
             notes.add("Warning: this model was trained on SIMULATED data.")
+        self.names, self.trained_texts = saved.user_names(model), saved.trained_texts
         if edges:
             self._add_edges(edges)
         self.threshold = self._threshold() if config.threshold or config.precision else None
@@ -63,13 +63,16 @@ class Predictor:
         header += ["text_alone", "text_alone_p"] * self.config.explain
         ranks = range(1, _NEIGHBOURS_SHOWN + 1)
         attention = [name for rank in ranks for name in (f"neighbour_{rank}", f"weight_{rank}")]
-        return header + ["own_weight", *attention] * self.explains_attention
+        return [*header, *["own_weight", *attention] * self.explains_attention, "seen_in_training"]
 
-    def apply(self, posts: Sequence[Post]) -> tuple[np.ndarray, Iterator[list[Any]]]:
-        """Each post's class, and its row of the output."""
+    def apply(self, posts: Sequence[Post]) -> tuple[np.ndarray, np.ndarray, Iterator[list[Any]]]:
+        """Each post's class, whether the model was fitted on its text, and its row of output."""
         classes, texts = self.metric.classes, (post.text for post in posts)
         documents = Documents.from_texts(texts, self.keep_hashtags)
-        authors, topics = [post.author for post in posts], [post.topic for post in posts]
+        authors, topics = (
+            [self.names.of(post.author) for post in posts],
+            [post.topic for post in posts],
+        )
         read = Posts(documents, authors, [post.text for post in posts], topics, memo={})
         probabilities = self._mean(self.model, read)
         answers = np.argmax(probabilities * self.model.decision_weights, axis=1)
@@ -85,8 +88,12 @@ class Predictor:
                 alone[np.arange(len(posts)), of_text].astype(float).round(_DIGITS).tolist()
             )
         if self.explains_attention:
-            columns += zip(*self._attention(read), strict=True)
-        return answers, map(list, zip(*columns, strict=True))
+            ids = self.names.ids | dict(zip(authors, (one.author for one in posts), strict=True))
+            columns += zip(*self._attention(read, ids if self.names.salt else {}), strict=True)
+        trained = self.trained_texts
+        is_seen = trained.holds(posts) if trained else np.zeros(len(posts), bool)
+        columns.append(is_seen.tolist() if trained else [None] * len(posts))
+        return answers, is_seen, map(list, zip(*columns, strict=True))
 
     def _of_seed(self, name: str, model: Model) -> Model:
         if (seed := self.config.seed) is None:
@@ -96,7 +103,8 @@ class Predictor:
         return model.of_seed(seed)
 
     def _mean(self, model: Model, posts: Posts) -> np.ndarray:
-        model = model.with_words(posts.documents, self.lexicon)
+        with self.saved.reading():
+            model = model.with_words(posts.documents, self.lexicon)
         with multiplying_in(self.saved.results["config"]["bfloat16"]):
             return model.probabilities(posts).mean(axis=0)
 
@@ -107,12 +115,15 @@ class Predictor:
         reading = ReadingConfig().replacing(dict(self.config.tables.items()))
         if reading.min_overlap == ReadingConfig.min_overlap:
             reading = replace(reading, min_overlap=_ANY_OVERLAP)  # newcomers bring strangers
-        graph = read_graph(source, self.model.contents.users, reading, self.notes)
-        arc_weights, weighted = None, Reads.WEIGHTS in self.model.reads
-        if weighted or Reads.DIRECTION in self.model.reads:
-            column = self.saved.results["config"]["weight_column"]
-            arc_weights = read_arc_weights(source, graph, reading, self.notes, weighted, column)
-        self.model, placed = self.model.with_edges(NewEdges(graph, arc_weights))
+        known, weighted = self.names.users, Reads.WEIGHTS in self.model.reads
+        column = self.saved.results["config"]["weight_column"] or "weight" if weighted else None
+        edges = read_edges(
+            source, known, self.names.respelling, reading, self.notes, weight_column=column
+        )
+        graph, has_arcs = edges.graph(known), weighted or Reads.DIRECTION in self.model.reads
+        note_edges(source.name, edges, graph, self.notes)
+        new = NewEdges(graph, edges.arc_weights(graph) if has_arcs else None, self.names.ids)
+        self.model, placed = self.model.with_edges(new)
         self.notes.add(f"{placed:,} newcomers get a vector from their neighbours.")
 
     def _threshold(self) -> tuple[int, float]:
@@ -128,14 +139,25 @@ class Predictor:
         runs = np.isin(validation.description["seeds"], self.model.seeds)
         probabilities = validation.arrays["validation"][runs].mean(axis=0)[:, positive]
         is_positive = validation.arrays["validation_labels"] == positive
-        found = choose_threshold(is_positive, probabilities, config.precision)
-        if not found:
-            goal = f"a precision of {config.precision}" if config.precision else "an F1 above 0"
-            raise InputError(f"on validation, no threshold gives {classes[positive]} {goal}.")
+        name, goal = classes[positive], config.precision
+        if goal:
+            authors = validation.arrays.get("validation_authors", np.arange(len(is_positive)))
+            found = threshold_for_precision(is_positive, probabilities, authors, goal)
+            if not found:
+                raise InputError(
+                    f"the {len(is_positive):,} validation posts, {is_positive.sum():,} of them "
+                    f"{name}, cannot show a precision of {goal} at any threshold with 95% "
+                    "confidence. Ask for less, label more posts, or give --threshold."
+                )
+            promise = f"with 95% confidence, it is at least {goal} on posts like those"
+        elif found := threshold_for_f1(is_positive, probabilities):
+            promise = "expect less on new posts"
+        else:
+            raise InputError(f"on validation, no threshold gives {name} an F1 above 0.")
         self.notes.add(
-            f"A post is {classes[positive]} from a probability of {found.value:.4f}. On "
-            f"validation, which chose that, it gives precision {found.precision:.3f} and recall "
-            f"{found.recall:.3f}; expect less on new posts."
+            f"A post is {name} from a probability of {found.value:.4f}. On validation, which "
+            f"chose that, it gives recall {found.recall:.3f} and precision {found.precision:.3f}; "
+            f"{promise}."
         )
         return positive, found.value
 
@@ -147,10 +169,11 @@ class Predictor:
         self.notes.add(f"text_alone is the answer of {self.name} when it is given no author.")
         return self.model
 
-    def _attention(self, posts: Posts) -> Iterator[list[Any]]:
+    def _attention(self, posts: Posts, ids: Mapping[Any, Any]) -> Iterator[list[Any]]:
+        """An export can name only the neighbours whose `ids` it has been given."""
         model = self.model.with_words(posts.documents, self.lexicon)
         for one in model.attention(posts, _NEIGHBOURS_SHOWN):
             row: list[Any] = [round(one.own, _DIGITS)]
             for neighbour, weight in zip(one.neighbours, one.weights, strict=True):
-                row += [neighbour, round(weight, _DIGITS)]
+                row += [ids.get(neighbour, neighbour), round(weight, _DIGITS)]
             yield row + [None] * (1 + 2 * _NEIGHBOURS_SHOWN - len(row))

@@ -1,20 +1,27 @@
 """The finished models of a workdir or an export."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxsocial.embeddings.lexicon import Lexicon
-from jaxsocial.errors import InputError
+from jaxsocial.errors import Damaged, InputError
 from jaxsocial.estimators.model import Model
 from jaxsocial.estimators.table import BEST_TEXT, ESTIMATORS, restore_model
 from jaxsocial.evaluation.metrics import Metric
 from jaxsocial.evaluation.selection import best_on_validation
+from jaxsocial.serving.trained_texts import TrainedTexts
+from jaxsocial.serving.user_names import UserNames
 from jaxsocial.store.checkpoints import Checkpoint, load_checkpoint
+from jaxsocial.store.checksums import is_whole
 from jaxsocial.store.results import read_results, results_in
-from jaxsocial.store.workdir import CHECKPOINT, LEXICON, SCORED
+from jaxsocial.store.workdir import CHECKPOINT, LEXICON, SCORED, TRAINED_TEXTS
 
 MANIFEST = "model.json"
+_FOR_AN_EXPORT = "Copy the folder again, or export the model again from its workdir."
+_FOR_A_WORKDIR = "Repeat the job's command, which makes it again."
 
 
 class SavedModel(NamedTuple):
@@ -52,6 +59,8 @@ class SavedModels:
     @classmethod
     def at(cls, place: str | None) -> "SavedModels":
         manifest = Path(place or "", MANIFEST).expanduser()
+        if manifest.exists() and not is_whole(manifest.parent):
+            raise InputError(f"{manifest} is damaged. {_FOR_AN_EXPORT}")
         folder, results = (
             (manifest.parent, read_results(manifest)) if manifest.exists() else results_in(place)
         )
@@ -72,7 +81,27 @@ class SavedModels:
         return asked or best or next(iter(models))
 
     def load(self, name: str) -> SavedModel:
-        return SavedModel.restore(load_checkpoint(self.folder / name / CHECKPOINT))
+        return SavedModel.restore(self._checkpoint(name, CHECKPOINT))
+
+    def user_names(self, model: Model) -> UserNames:
+        are_handles = self.results["data"].get("ids_are_handles", False)
+        return UserNames(model.contents.users, are_handles, self.results.get("salt"))
+
+    @property
+    def trained_texts(self) -> TrainedTexts | None:
+        """An earlier release kept no record of them."""
+        if not self.results.get("records_texts", "finished" in self.results):
+            return None
+        return TrainedTexts.restore(self._checkpoint(TRAINED_TEXTS, CHECKPOINT))
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Gives damage its remedy."""
+        try:
+            yield
+        except Damaged as damage:
+            remedy = _FOR_AN_EXPORT if "exported" in self.results else _FOR_A_WORKDIR
+            raise InputError(f"{damage} {remedy}") from damage
 
     @property
     def lexicon(self) -> Lexicon:
@@ -80,6 +109,10 @@ class SavedModels:
 
     def validation(self, name: str) -> Checkpoint:
         """The validation posts' probabilities and labels."""
-        scored = load_checkpoint(self.folder / name / SCORED)
+        scored = self._checkpoint(name, SCORED)
         scored.arrays.pop("test", None)
         return scored
+
+    def _checkpoint(self, *names: str) -> Checkpoint:
+        with self.reading():
+            return load_checkpoint(self.folder.joinpath(*names))

@@ -1,12 +1,16 @@
 """What jobs share: compiled programs, and vectors named by what they were computed from."""
 
 import functools
+import glob
 import os
+import re
 import tempfile
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import jax
 from jax.experimental.compilation_cache import compilation_cache
@@ -14,6 +18,8 @@ from jax.experimental.compilation_cache import compilation_cache
 import jaxsocial
 from jaxsocial.errors import InputError
 from jaxsocial.store.steps import Store, digest_of
+
+_UNREADABLE_PROGRAM = re.compile(r"Error reading persistent compilation cache entry for '(.+?)'")
 
 
 def cache_folder(named: str | None) -> Path:
@@ -23,10 +29,19 @@ def cache_folder(named: str | None) -> Path:
 
 def cache_of_this_host(named: str | None) -> Path:
     """For downloads and parsed files. With a read-only home, they last as long as the process."""
-    failure = make_writable_folder(cache_folder(named))
+    failure = make_cache_folder(named)
     if failure and named:
         raise InputError(f"--cache={named} cannot be written: {failure}.")
     return Path(_scratch().name) if failure else cache_folder(named)
+
+
+def make_cache_folder(named: str | None) -> str | None:
+    """Why that failed, if it did. The default folder may be an earlier release's, open to all."""
+    failure = make_writable_folder(folder := cache_folder(named))
+    if not (failure or named):
+        with suppress(OSError):
+            folder.chmod(0o700)
+    return failure
 
 
 def make_writable_folder(folder: Path) -> str | None:
@@ -42,7 +57,9 @@ def make_writable_folder(folder: Path) -> str | None:
 def feature_store(cache: Path, bfloat16: bool) -> Store:
     """Other code may compute other vectors, so the source and libraries are in their name."""
     libraries = [version(name) for name in ("gensim", "jax", "numpy")]
-    return Store(cache).at("vectors", _source_digest(), libraries, jax.default_backend(), bfloat16)
+    return Store(cache, is_cache=True).at(
+        "vectors", _source_digest(), libraries, jax.default_backend(), bfloat16
+    )
 
 
 @contextmanager
@@ -55,9 +72,21 @@ def keeping_compilations(cache: Path) -> Iterator[None]:
         yield
         return
     _keep_compilations_in(str(cache / "compiled"))
+    show = warnings.showwarning
+
+    def forget_damage(message: Warning | str, *where: Any, **more: Any) -> None:
+        """JAX compiles such a program again, but would keep the entry and warn for ever."""
+        if found := _UNREADABLE_PROGRAM.match(str(message)):
+            for entry in (cache / "compiled").glob(f"{glob.escape(found[1])}-*"):
+                entry.unlink(missing_ok=True)
+        else:
+            show(message, *where, **more)
+
+    warnings.showwarning = forget_damage  # type: ignore[assignment]
     try:
         yield
     finally:
+        warnings.showwarning = show
         _keep_compilations_in(None)
 
 

@@ -1,7 +1,9 @@
 """Versioned orbax checkpoints: nested dicts of arrays, and a JSON description."""
 
 import os
+import re
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,10 +13,14 @@ import jax
 import numpy as np
 import orbax.checkpoint as ocp
 
-from jaxsocial.errors import InputError
+from jaxsocial.errors import Damaged, InputError
+from jaxsocial.store.checksums import CHECKSUMS, is_whole, record_checksums
 from jaxsocial.store.upgrades import upgrade_format_1
 
-FORMAT = 2
+FORMAT = 3
+_FIRST_WITH_CHECKSUMS = 3
+# Orbax takes these for a pattern, and TensorStore a backslash for a separator.
+_MISREAD_IN_PATH = re.compile(r"[\[*?\\]")
 
 
 class Checkpoint(NamedTuple):
@@ -32,7 +38,8 @@ def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
     try:
         with _writing(folder), _checkpointer() as checkpointer:
             staging.mkdir(parents=True)
-            checkpointer.save(staging / "new", args=_to_save(checkpoint))
+            with _plainly_named(staging) as plain:
+                checkpointer.save(plain / "new", args=_to_save(checkpoint))
             if folder.exists():
                 folder.rename(staging / "old")
             (staging / "new").rename(folder)
@@ -43,21 +50,19 @@ def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
 
 def load_checkpoint(folder: Path) -> Checkpoint:
     """Arrays come back on the host, so a checkpoint opens whatever devices wrote it."""
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no checkpoint there.")
-    items: dict[str, Any] = {"description": ocp.args.JsonRestore()}
-    if (folder / "arrays").exists():
-        items["arrays"] = ocp.args.PyTreeRestore()
-    try:
-        with _checkpointer() as checkpointer:
-            restored = checkpointer.restore(folder.resolve(), args=ocp.args.Composite(**items))
-    except (OSError, ValueError, KeyError) as error:
-        raise InputError(f"{folder} is damaged. Delete it, and it is computed again.") from error
-    description = dict(restored["description"])
+    damaged = Damaged(f"{folder} is {'damaged' if folder.exists() else 'missing'}.")
+    description = _restored(folder, "description", ocp.args.JsonRestore(), damaged)
     version = description.pop("format")
     if version > FORMAT:
         raise InputError(f"{folder} has format {version}, from a later jaxsocial. Please upgrade.")
-    arrays = restored["arrays"] if "arrays" in items else {}
+    items = description.pop("items", [one.name for one in folder.glob("arrays")])
+    if version >= _FIRST_WITH_CHECKSUMS and not all(
+        (folder / item / CHECKSUMS).exists() for item in items
+    ):
+        raise damaged
+    arrays = (
+        _restored(folder, "arrays", ocp.args.PyTreeRestore(), damaged) if "arrays" in items else {}
+    )
     if version == 1:
         upgrade_format_1(description, arrays)
     return Checkpoint(description, arrays)
@@ -77,13 +82,34 @@ def load_latest_step(folder: Path) -> Checkpoint | None:
     return None if latest is None else load_checkpoint(folder / str(latest))
 
 
+def _restored(folder: Path, item: str, args: Any, damaged: Damaged) -> dict[str, Any]:
+    if not is_whole(folder / item):
+        raise damaged
+    try:
+        with _checkpointer() as checkpointer, _plainly_named(folder) as plain:
+            return dict(checkpointer.restore(plain, args=ocp.args.Composite(**{item: args}))[item])
+    except MemoryError:
+        raise
+    except Exception as error:  # which is all that orbax raises for some damage
+        raise damaged from error
+
+
 def _to_save(checkpoint: Checkpoint) -> ocp.args.Composite:
-    items: dict[str, Any] = {
-        "description": ocp.args.JsonSave({"format": FORMAT, **checkpoint.description})
-    }
+    items: dict[str, Any] = {}
     if checkpoint.arrays:
         items["arrays"] = ocp.args.PyTreeSave(jax.tree.map(np.asarray, checkpoint.arrays))
-    return ocp.args.Composite(**items)
+    own = {"format": FORMAT, "items": ["description", *items]}
+    return ocp.args.Composite(description=ocp.args.JsonSave(own | checkpoint.description), **items)
+
+
+@contextmanager
+def _plainly_named(folder: Path) -> Iterator[Path]:
+    if not _MISREAD_IN_PATH.search(str(folder := folder.resolve())):
+        yield folder
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        (link := Path(scratch, "link")).symlink_to(folder)
+        yield link
 
 
 @contextmanager
@@ -99,14 +125,19 @@ def _writing(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def _manager(folder: Path) -> ocp.CheckpointManager:
+@contextmanager
+def _manager(folder: Path) -> Iterator[ocp.CheckpointManager]:
     options = ocp.CheckpointManagerOptions(
         max_to_keep=1,
         create=False,
         enable_async_checkpointing=False,
         multiprocessing_options=_this_process(),
     )
-    return ocp.CheckpointManager(folder.resolve(), options=options, handler_registry=_handlers())
+    with (
+        _plainly_named(folder) as plain,
+        ocp.CheckpointManager(plain, options=options, handler_registry=_handlers()) as manager,
+    ):
+        yield manager
 
 
 def _checkpointer() -> ocp.Checkpointer:
@@ -129,12 +160,12 @@ def _handlers() -> ocp.handlers.DefaultCheckpointHandlerRegistry:
     # Nothing changes an array while it is saved, so it needs no copy.
     uncopied = np.ndarray, ocp.type_handlers.NumpyHandler(deepcopy_host_arrays=False)
     unused = jax.Array, ocp.type_handlers.get_type_handler(jax.Array)  # Orbax warns without one
-    arrays = _FlushedArrays(
+    arrays = _SealedArrays(
         use_compression=False,  # weights hardly compress
         multiprocessing_options=_this_process(),
         type_handler_registry=ocp.type_handlers.create_type_handler_registry(uncopied, unused),
     )
-    description = _FlushedJson(multiprocessing_options=_this_process())
+    description = _SealedJson(multiprocessing_options=_this_process())
     for args in (ocp.args.PyTreeSave, ocp.args.PyTreeRestore):
         registry.add("arrays", args, arrays)
     for json_args in (ocp.args.JsonSave, ocp.args.JsonRestore):
@@ -142,15 +173,20 @@ def _handlers() -> ocp.handlers.DefaultCheckpointHandlerRegistry:
     return registry
 
 
-class _FlushedArrays(ocp.PyTreeCheckpointHandler):
+class _SealedArrays(ocp.PyTreeCheckpointHandler):
     def finalize(self, directory: Any) -> None:
         super().finalize(directory)
-        _flush([directory, *Path(directory).rglob("*")])
+        _seal(Path(directory))
 
 
-class _FlushedJson(ocp.JsonCheckpointHandler):
+class _SealedJson(ocp.JsonCheckpointHandler):
     def finalize(self, directory: Any) -> None:
-        _flush([directory, *Path(directory).rglob("*")])
+        _seal(Path(directory))
+
+
+def _seal(folder: Path) -> None:
+    record_checksums(folder)
+    _flush([folder, *folder.rglob("*")])
 
 
 def _flush(paths: Iterable[Path]) -> None:

@@ -1,17 +1,17 @@
-"""Writing a file so that a failure leaves its last version whole, and a CSV file's cells text."""
+"""Writing files and folders so that a failure leaves their last version whole."""
 
-import csv
-import re
+import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
 
-from jaxsocial.errors import InputError
+from jaxsocial.store.checksums import is_whole, record_checksums
 
-_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+_UMASK_LOCK, _umasks = threading.Lock(), list[int]()
 
 
 @contextmanager
@@ -40,37 +40,29 @@ def filling(folder: Path) -> Iterator[Path]:
 
 
 def made_once(folder: Path, fill: Callable[[Path], object]) -> Path:
-    """Jobs that want the folder at the same time wait for the first."""
-    if not folder.exists():
+    """And again if it is damaged. Jobs that want the folder at the same time wait for the first."""
+    if not is_whole(folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.parent / ".making.lock"):
-            if not folder.exists():
+        with locked(folder.parent / ".making.lock"):
+            if not is_whole(folder):
                 with filling(folder) as partial:
                     fill(partial)
+                    record_checksums(partial)
+                    shutil.rmtree(folder, ignore_errors=True)
     return folder
 
 
-def refuse_overwriting(path: Path, own_start: str, inputs: Sequence[Path] = ()) -> None:
-    """Only an earlier output of the same kind, whose start matches `own_start`, may be replaced."""
-    if not path.exists():
-        return
-    if path.is_file() and not any(other.exists() and path.samefile(other) for other in inputs):
-        with path.open(encoding="utf-8", errors="replace") as file:
-            if not (start := file.read(2**16)) or re.match(own_start, start):
-                return
-    raise InputError(f"{path} exists, and is not an earlier output. Choose another --output.")
+def locked(path: Path, timeout: float = -1) -> FileLock:
+    return FileLock(path, timeout, mode=0o600)
 
 
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(map(_as_text, header))
-        writer.writerows(
-            ["" if cell is None else _as_text(str(cell)) for cell in row] for row in rows
-        )
-
-
-def _as_text(cell: str) -> str:
-    """An apostrophe keeps a spreadsheet from running the cell as a formula."""
-    is_formula = cell.startswith(("=", "+", "-", "@", "\t", "\r")) and not _NUMBER.fullmatch(cell)
-    return f"'{cell}" if is_formula else cell
+@contextmanager
+def for_the_owner_alone() -> Iterator[None]:
+    """Whatever is created meanwhile, also by a library, since most of it is personal data."""
+    with _UMASK_LOCK:
+        _umasks.append(os.umask(0o077))
+    try:
+        yield
+    finally:
+        with _UMASK_LOCK:  # in any order of threads, the last to leave restores the first's
+            os.umask(_umasks.pop())

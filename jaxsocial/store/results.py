@@ -24,7 +24,10 @@ def read_results(path: Path) -> dict[str, Any]:
         is_later = results["format"] > FORMAT
         _ = is_later or [results[key] for key in ("command", "config", "data", "models")]
     except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is not jaxsocial's. Choose another --workdir.") from error
+        raise InputError(
+            f"{path} is damaged, or is not jaxsocial's. Restore it from a copy, or choose another "
+            "--workdir."
+        ) from error
     if is_later:
         raise InputError(f"{path} is from a later jaxsocial. Please upgrade.")
     return results

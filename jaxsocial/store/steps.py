@@ -10,13 +10,20 @@ from typing import Any
 
 import jax
 import numpy as np
-from filelock import FileLock
 
+from jaxsocial.errors import Damaged, InputError
 from jaxsocial.runtime import hosts
+from jaxsocial.runtime.progress import log
 from jaxsocial.store.checkpoints import (
     Checkpoint,
     load_latest_step,
     save_step,
+)
+from jaxsocial.store.files import locked
+
+_REMEDY = (
+    "Delete the workdir's progress and control folders, and repeat the command. Finished models "
+    "stay as they are."
 )
 
 
@@ -39,11 +46,12 @@ def digest_of(*content: Any) -> str:
 @dataclasses.dataclass(frozen=True)
 class Store:
     folder: Path | None = None  # None keeps nothing
+    is_cache: bool = False  # nothing depends on what it holds, so damage is simply forgotten
 
     def at(self, name: str, *content: Any) -> "Store":
         """The place inside this one that `name` and `content` always lead to."""
         suffix = f"-{digest_of(*content)[:32]}" if content else ""
-        return Store(self.folder and self.folder / f"{name}{suffix}")
+        return Store(self.folder and self.folder / f"{name}{suffix}", self.is_cache)
 
     def load(self) -> Checkpoint | None:
         parts = hosts.on_leader(self._load) if self.folder else None
@@ -74,11 +82,19 @@ class Store:
         assert self.folder
         if not self.folder.exists():
             return None
-        with FileLock(self.folder / ".lock"):
-            return list(load_latest_step(self.folder) or ())
+        with locked(self.folder / ".lock"):
+            try:
+                return list(load_latest_step(self.folder) or ())
+            except Damaged as damage:
+                if not self.is_cache:
+                    raise InputError(f"{damage} {_REMEDY}") from damage
+                log.info("%s It is computed again.", damage)
+                for step in self.folder.glob("[0-9]*"):
+                    shutil.rmtree(step)
+                return None
 
     def _save(self, checkpoint: Checkpoint) -> None:
         assert self.folder
         self.folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.folder / ".lock"):
+        with locked(self.folder / ".lock"):
             save_step(self.folder, checkpoint)

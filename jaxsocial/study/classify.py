@@ -1,6 +1,6 @@
 """What `run` does: a study on one split or on each of several folds, and then its verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
@@ -24,8 +24,7 @@ from jaxsocial.training.context import Context
 
 def run_study(config: StudyConfig, data: StudyData | None = None) -> tuple[dict[str, Any], Path]:
     """Returns the content of results.json, and the workdir. Both grow as each model ends."""
-    with failing_together():
-        plan = plan_study(config, data)
+    plan = plan_study(config, data)
     with _claimed(plan) as context:
         if config.corpus.folds and not config.corpus.fold:
             findings = _cross_validate(plan)
@@ -50,20 +49,23 @@ def _cross_validate(plan: StudyPlan) -> Findings:
         runtime = replace(config.runtime, workdir=str(workdir.path / f"fold-{number}"))
         own = replace(config, corpus=replace(config.corpus, fold=number), runtime=runtime)
         with failing_together():
-            of_fold = plan_study(own, data.read_again(own.corpus))
+            own_data = data.read_again(own.corpus)
+        of_fold = plan_study(own, own_data)
         with _claimed(of_fold) as context:
             findings = run_split(of_fold, context, candidate, with_control=bool(candidate))
-            conclude(of_fold, findings)
+            if candidate or not _controlled(config, of_fold.results):
+                conclude(of_fold, findings)
         return of_fold.results, findings
 
     folds = [fold(number, None) for number in numbers]
     results["models"] = _mean_records([of_fold["models"] for of_fold, _ in folds])
-    if (candidate := network_model(results)) and config.wants_control(results["models"]):
+    if candidate := _controlled(config, results):
         folds = [fold(number, candidate) for number in numbers]
     outcomes = pooled([findings.outcomes for _, findings in folds])
     for name, record in results["models"].items():
         predicted, labels = outcomes.predictions[name], outcomes.posts.labels
         record |= scores_of(predicted, labels, outcomes.metric, config.seed_numbers)
+    results["data"]["test_copies"] = int(outcomes.posts.is_copy.sum())
     results["data"]["splits"] = {
         f"fold {n}": len(one.outcomes.posts.ids) for n, (_, one) in enumerate(folds, 1)
     }
@@ -71,10 +73,15 @@ def _cross_validate(plan: StudyPlan) -> Findings:
         if picked := of_fold["models"].get(BEST, {}).get("picked"):
             data.notes.add(f"In fold {number}, best picked {', '.join(picked)}.")
     data.notes.add(
-        f"Cross-validation: every post is tested in one of {len(numbers)} folds, and a seed's test "
-        "score is on all posts. Figures 2 and 3 and the learning curves are the first fold's."
+        f"Cross-validation: {len(outcomes.posts.ids):,} posts are each tested in one of "
+        f"{len(numbers)} folds, and a seed's test score is on all of them. Figures 2 and 3 and the "
+        "learning curves are the first fold's."
     )
     return Findings(outcomes, folds[0][1].inspection)
+
+
+def _controlled(config: StudyConfig, results: Mapping[str, Any]) -> str | None:
+    return network_model(results) if config.wants_control(results["models"]) else None
 
 
 def _mean_records(folds: Sequence[dict[str, Any]]) -> dict[str, dict[str, Any]]:
@@ -84,7 +91,11 @@ def _mean_records(folds: Sequence[dict[str, Any]]) -> dict[str, dict[str, Any]]:
 
     return {
         name: {key: by_seed(name, key) for key in ("validation", "epochs")}
-        | {key: first[key] for key in ("resumed_from", "validation_curves") if key in first}
+        | {
+            key: first[key]
+            for key in ("resumed_from", "validation_curves", "tokens_cut")
+            if key in first
+        }
         | {"folds": [fold[name]["test"] for fold in folds]}
         for name, first in folds[0].items()
         if all(name in fold for fold in folds)

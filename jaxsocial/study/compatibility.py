@@ -1,7 +1,7 @@
 """Whether a command continues the job that a workdir holds."""
 
 from collections.abc import Mapping, Set
-from typing import Any
+from typing import Any, TypeVar
 
 from jaxsocial.data.config import ReadingConfig
 from jaxsocial.runtime.config import RuntimeConfig
@@ -14,9 +14,20 @@ _MAY_DIFFER = (
     | ReadingConfig.flags()
     | {"data", "word_vectors", "encoder", "method", "attention"}
 )
+_ONCE_CONSTANT = "max_tokens", "calibrate", "epochs", "subsampling", "walks", "pv_epochs"
 _DIGESTS = {"digest": "other data", "word_vectors_digest": "other --word_vectors"}
 # Of results.json's `extra_digests`: those that stand for a flag's file or folder.
 DIGEST_NAMES = {"text_encoder": "weights in its --text_encoder", "user_vectors": "--user_vectors"}
+
+
+Job = TypeVar("Job", bound=JobConfig)
+
+
+def with_stored_defaults(config: Job, stored: Mapping[str, Any], begun: Set[str]) -> Job:
+    """A default that was a constant when the stored models began stays what it was for them."""
+    own, read = dict(config.items()), config.flags_read_by({*begun, *models_in(stored)})
+    unset = [flag for flag in _ONCE_CONSTANT if flag in read and own[flag] is None]
+    return config.replacing({flag: stored["config"].get(flag) for flag in unset})
 
 
 def difference(
@@ -32,6 +43,7 @@ def difference(
     old, new = (one["data"].get("extra_digests", {}) for one in (stored, planned))
     # A model may be added with flags of its own, which nothing stored depends on.
     free = _MAY_DIFFER | config.model_flags - config.flags_read_by({*begun, *models_in(stored)})
+    free |= {"split"} if stored["data"]["digest"] == planned["data"]["digest"] else set()
     unbound = {name for flag, name in DIGEST_NAMES.items() if flag in free}
     free |= {flag for flag, name in DIGEST_NAMES.items() if name in old and name in new}
     for flag, value in planned["config"].items():

@@ -8,7 +8,7 @@ from jaxsocial.data.config import LARGEST_SEED, MOST_SEEDS, DataConfig
 from jaxsocial.data.tasks import TASKS
 from jaxsocial.embeddings.config import FLAGS_OF_METHODS, METHODS, SocializedConfig, WalkGridConfig
 from jaxsocial.errors import InputError
-from jaxsocial.estimators.config import ModelsConfig
+from jaxsocial.estimators.config import MAX_TOKENS, ModelsConfig
 from jaxsocial.estimators.table import BEST, BEST_TEXT, COMPARED, ESTIMATORS, estimator_of
 from jaxsocial.runtime.config import RuntimeConfig
 from jaxsocial.settings import Settings, setting
@@ -122,7 +122,7 @@ class EmbedConfig(JobConfig):
     attention: tuple[str, ...] | None = setting(
         None, "Also train these classifiers, for Table 6.", choices=("hcnn", "hlstm")
     )
-    max_tokens: int = setting(300, "Table 6's models read this many tokens of a post.", 1, 100_000)
+    max_tokens: int | None = setting(None, MAX_TOKENS, 1, 100_000)
     training: TrainingConfig = field(default_factory=TrainingConfig)
 
     def __post_init__(self) -> None:

@@ -15,10 +15,12 @@ from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.dataset import Dataset
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.reads import ON_REQUEST, Reads
+from jaxsocial.data.rules import Rules
 from jaxsocial.data.sources import load_dataset
 from jaxsocial.data.split import Split, Subset
 from jaxsocial.data.tables.frames import Frame
 from jaxsocial.data.tasks import TASKS, canonical_label
+from jaxsocial.data.user_ids import are_handles
 from jaxsocial.errors import InputError
 from jaxsocial.evaluation.metrics import Metric
 from jaxsocial.graph.statistics import graph_statistics, homophily
@@ -42,19 +44,21 @@ class StudyData:
         cache: str | None = None,
         frames: Mapping[str, Frame] | None = None,
         reads: Reads = Reads.NOTHING,
+        rules: Rules = Rules.GUARDED,
     ) -> "StudyData":
         notes, frames, reads = Notes(), frames or {}, reads & ON_REQUEST
-        return cls(
-            config, load_dataset(config, cache, frames, notes, reads), notes, cache, frames, reads
-        )
+        dataset = load_dataset(config, cache, frames, notes, reads, rules)
+        return cls(config, dataset, notes, cache, frames, reads)
 
-    def read_again(self, config: DataConfig) -> "StudyData":
-        return self.load(config, self.cache, self.frames, self.reads)
+    def read_again(self, config: DataConfig, rules: Rules | None = None) -> "StudyData":
+        return self.load(config, self.cache, self.frames, self.reads, rules or self.dataset.rules)
 
     def having(self, reads: Reads) -> "StudyData":
         if reads & ON_REQUEST in self.reads:
             return self
-        again = self.load(self.config, self.cache, self.frames, self.reads | reads)
+        again = self.load(
+            self.config, self.cache, self.frames, self.reads | reads, self.dataset.rules
+        )
         if again.dataset.digest != self.dataset.digest:
             raise InputError(
                 "this job reads more of the tables, and they have changed since load_corpus. Load "
@@ -96,13 +100,14 @@ class StudyData:
             documents = Documents.from_texts(counted, self.config.keep_hashtags)
         return Corpus(
             documents,
-            np.append(dataset.authors, graph.nodes_of(post.author for post in timelines)),
+            dataset.row_authors,
             graph,
             len(posts),
             self.config.keep_hashtags,
             texts=[post.text for post in posts] if keeps_texts else None,
             topics=[post.topic for post in posts] if Reads.TOPIC in self.reads else None,
-            arc_weights=dataset.arc_weights,
+            arc_weights=dataset.network.arc_weights,
+            writers=dataset.writers,
         )
 
     @cached_property
@@ -114,6 +119,14 @@ class StudyData:
     @cached_property
     def test(self) -> Subset:
         return self._subset("test")
+
+    @cached_property
+    def is_copy(self) -> np.ndarray:
+        """For each test post: whether a training post has its text."""
+        train, test = (
+            self.dataset.fingerprints[part.rows] for part in (self.split.train, self.test)
+        )
+        return np.isin(test, train)
 
     def note_seen_authors(self) -> None:
         train, test = (
@@ -135,9 +148,15 @@ class StudyData:
             "simulated": dataset.simulated,
             "digest": dataset.digest,
             "posts_file": dataset.posts_file,
+            "rules": int(dataset.rules),
+            "ids_are_handles": dataset.rules >= Rules.GUARDED
+            and are_handles(dataset.graph.users, self.config.reading.case_sensitive_ids),
+            "shared_words_only": dataset.writers is not None,
             "classes": list(dataset.classes),
             "posts": len(dataset.posts),
             "splits": {split: len(posts) for split, posts in dataset.splits.items()},
+            "test_copies": int(self.is_copy.sum()),
+            "undated_edges": dataset.network.undated_rows,
             "labels": dict(sorted(Counter(str(post.label) for post in dataset.posts).items())),
             "timeline_posts": len(dataset.timelines),
             "posts_with_author": len(signed),

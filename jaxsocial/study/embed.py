@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from jaxsocial.data.dataset import SPLITS
-from jaxsocial.data.split import Subset
+from jaxsocial.data.reads import Reads
 from jaxsocial.embeddings.config import METHODS, SocializedConfig
 from jaxsocial.embeddings.embedder import Embedder, trial_of
 from jaxsocial.embeddings.socialized import Embedding
@@ -19,12 +19,13 @@ from jaxsocial.evaluation.significance import welch_test
 from jaxsocial.report.writing import write_analysis_and_report
 from jaxsocial.runtime.hosts import failing_together
 from jaxsocial.runtime.progress import log
-from jaxsocial.store.files import replacing
+from jaxsocial.store.outputs import writing_output
+from jaxsocial.store.workdir import CHECKPOINT
 from jaxsocial.study.config import EmbedConfig
 from jaxsocial.study.data import StudyData
 from jaxsocial.study.embedding_scores import EmbeddingScores, sampled_parts
 from jaxsocial.study.inspection import user_space
-from jaxsocial.study.job import claimed, has_finished, unsaved_context, workdir_of
+from jaxsocial.study.job import claimed, finish, has_finished, open_job, unsaved_context
 from jaxsocial.study.results import environment, new_results
 from jaxsocial.study.user_attention import add_attention_scores
 from jaxsocial.training.outcome import for_every_seed, note_divergence
@@ -34,28 +35,28 @@ def run_embedding_study(
     config: EmbedConfig, data: StudyData | None = None
 ) -> tuple[dict[str, Any], Path]:
     """Returns the content of results.json, and the workdir. Both grow as each model ends."""
+    config, data, workdir = open_job(config, data, Reads.NOTHING, config.method)
     with failing_together():
-        data = data or StudyData.load(config.corpus, config.runtime.cache)
-        embedder, test, asked, results = _plan(config, data)
-    workdir = workdir_of(config, data.dataset, config.method)
+        embedder, scoring, asked, results = _plan(config, data)
     with claimed(workdir, config, data, [*asked, *(config.attention or ())], results) as context:
         embedder = embedder.saving_in(context)
-        models, settings = results["models"], config.socialized
+        models, settings = results["models"], embedder.config
         methods = [name for name in METHODS if name in (*asked, *models)]
         if config.search:
             settings, results["grids"] = search_walks(embedder, config.grids, methods)
         for method in methods:
-            if not has_finished(method, results, workdir.holds(method)):
-                record, runs = _train_and_score(embedder, method, settings, test)
+            if not has_finished(method, results, workdir, CHECKPOINT):
+                record, runs = _train_and_score(embedder, method, settings, scoring)
                 save_embeddings(workdir, method, embedder, settings, runs, data.dataset.simulated)
                 del runs  # every seed's tables
                 models[method] = record | environment(results)
             models[method] = models.pop(method)  # keeps the paper's order
             _compare_with_swe(models)
             workdir.write_results(results)
-        add_attention_scores(results, embedder, test, workdir, config)
+        add_attention_scores(results, embedder, scoring.test, workdir, config)
         if config.search:
-            workdir.at("figure1.png", lambda path: _write_figure(path, results))
+            workdir.write("figure1.png", lambda path: _write_figure(path, results))
+        finish(workdir, results)
         if config.report:
             social = [name for name in models if name != "w2v"][-1:]
             users = {name: workdir.load(name).arrays["users"][0] for name in social}
@@ -66,7 +67,7 @@ def run_embedding_study(
 
 def _plan(
     config: EmbedConfig, data: StudyData
-) -> tuple[Embedder, Subset, list[str], dict[str, Any]]:
+) -> tuple[Embedder, EmbeddingScores, list[str], dict[str, Any]]:
     """Finds every mistake in the input before anything is written."""
     probed, test = sampled_parts(data, config.share)
     context = unsaved_context(config, data.notes)
@@ -79,12 +80,17 @@ def _plan(
         data.notes.add("No post has a label: vectors are written, but not scored.")
     asked, skipped = _choose_methods(config, embedder)
     results = new_results(config, data, skipped)
-    results["vocabulary"] = len(embedder.vocabulary)
+    results["vocabulary"], fitted = len(embedder.vocabulary), embedder.config
+    results["fitted"] = {flag: getattr(fitted, flag) for flag in ("epochs", "subsampling", "walks")}
+    spelled = " ".join(f"--{flag}={value:g}" for flag, value in results["fitted"].items())
+    data.notes.add(f"The vectors train with {spelled}.")
+    is_copy = data.is_copy[np.searchsorted(data.test.rows, test.rows)]
+    scoring = EmbeddingScores(embedder.probing, test, is_copy)
     if data.dataset.posts:
         sizes = map(len, (probed.train, probed.validation, test))
         results["probed_posts"] = dict(zip(SPLITS, sizes, strict=True))
-        results["groups"] = EmbeddingScores(embedder.probing, test).describe_groups()
-    return embedder, test, asked, results
+        results["groups"] = scoring.describe_groups()
+    return embedder, scoring, asked, results
 
 
 def _choose_methods(config: EmbedConfig, embedder: Embedder) -> tuple[list[str], dict[str, str]]:
@@ -103,11 +109,12 @@ def _choose_methods(config: EmbedConfig, embedder: Embedder) -> tuple[list[str],
 
 
 def _train_and_score(
-    embedder: Embedder, method: str, settings: SocializedConfig, test: Subset
+    embedder: Embedder, method: str, settings: SocializedConfig, scoring: EmbeddingScores
 ) -> tuple[dict[str, Any], dict[int, Embedding]]:
     """Its record, and the embedding of each seed that did not diverge."""
     log.info("Training %s", method)
     began, seeds = time.monotonic(), embedder.context.seeds
+    notes = embedder.context.notes.record()
     record = embedder.choose_lambda(method, settings)
     trials = [trial_of(settings, seed, record["lambda"] or 0.0) for seed in seeds]
     runs = dict(zip(seeds, embedder.train(method, settings, trials), strict=True))
@@ -117,20 +124,20 @@ def _train_and_score(
     note_divergence(method, diverged, usable, "--cbow_learning_rate", embedder.context.notes)
 
     by_seed: dict[str, Any] = {"losses": [embedding.losses for embedding in embeddings]}
+    by_seed["word_cosine"] = [embedder.check_words(method, one.words) for one in embeddings]
     record |= {"validation": [], "test": [], "epochs": [settings.epochs] * len(seeds)}
     if users := [one.users for one in embeddings if one.users is not None]:
         friends, strangers = zip(*(embedder.check_users(method, one) for one in users), strict=True)
         by_seed |= {"friend_cosine": friends, "stranger_cosine": strangers}
         record["users_with_vector"] = int(np.sum(users[0].any(axis=1)))
-    if len(test):
-        scores, overall = EmbeddingScores(embedder.probing, test).scores(
-            method, kept, embedder.context
-        )
+    if len(scoring.test):
+        scores, overall = scoring.scores(method, kept, embedder.context)
         by_seed, record = by_seed | scores, record | overall
     record |= {
         **{name: for_every_seed(values, usable, seeds) for name, values in by_seed.items()},
         "resumed_from": embedder.resumed_from.get(method, settings.epochs),
         "diverged_seeds": diverged,
+        "notes": [*notes],
         "seconds": round(time.monotonic() - began, 1),
     }
     return record, kept
@@ -139,7 +146,7 @@ def _train_and_score(
 def _write_figure(path: Path, results: Mapping[str, Any]) -> None:
     from jaxsocial.report.heat_maps import figure_1  # matplotlib is slow to import
 
-    with replacing(path) as partial:
+    with writing_output(path) as partial:
         partial.write_bytes(figure_1(results))
 
 

@@ -35,6 +35,7 @@ def sampled_parts(data: StudyData, share: float) -> tuple[Split, Subset]:
 class EmbeddingScores:
     probing: Probing
     test: Subset
+    is_copy: np.ndarray  # for each test post: whether a training post has its text
 
     @cached_property
     def groups(self) -> dict[str, np.ndarray]:
@@ -62,6 +63,9 @@ class EmbeddingScores:
             "test": [metric(tests[0].labels, run) for run in predictions],
             "C": [fitted.c for fitted in probes],
         }
+        if (unseen := ~self.is_copy).any() and not unseen.all():
+            labels = tests[0].labels[unseen]
+            by_seed["test_on_unseen_texts"] = [metric(labels, run[unseen]) for run in predictions]
         return by_seed, {
             "samples": probe.sampled_scores(train, rows, tests[0], probes[0].c, metric, seed),
             "single_class_seeds": single_class_seeds(

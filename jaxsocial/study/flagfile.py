@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from jaxsocial.runtime.config import RuntimeConfig
-from jaxsocial.store.files import replacing
+from jaxsocial.store.outputs import write_text
+from jaxsocial.store.workdir import Workdir
 from jaxsocial.study.config import JobConfig
 
 FLAGFILE = "study.flags"
@@ -17,26 +18,29 @@ _FILES = "data", "edges", "timelines", "word_vectors", "user_vectors", "text_enc
 
 
 def write_flagfile(
-    path: Path, config: JobConfig, models: Collection[str], in_memory: Collection[str]
+    workdir: Workdir, config: JobConfig, models: Collection[str], in_memory: Collection[str]
 ) -> None:
     """Defaults are written too, so that a later release's other defaults do not change the study.
 
     `in_memory` names the tables that Python handed over. A file of the user's own is left alone.
     """
-    if path.exists() and not path.read_bytes().startswith(_HEADER.encode()):
-        return
     unread = config.model_flags - config.flags_read_by(models) - config.changes().keys()
     left_out = unread | RuntimeConfig.flags()
     values = {
         flag: value for flag, value in config.items() if value is not None and flag not in left_out
     }
     lines = [f"{_HEADER} {config.command} --flagfile={FLAGFILE}"]
-    for flag, value in (values | {"workdir": str(path.parent)}).items():
+    for flag, value in (values | {"workdir": str(workdir.path)}).items():
         if {"data": "posts"}.get(flag, flag) in in_memory:
             lines.append("# This was a table in memory. Save it, and name the file here.")
         lines.append(_line(flag, value))
-    with replacing(path) as partial:
-        partial.write_text("\n".join([*lines, ""]), encoding="utf-8", errors="surrogateescape")
+
+    def write(path: Path) -> None:
+        there = workdir.path / FLAGFILE
+        if not there.exists() or there.read_bytes().startswith(_HEADER.encode()):
+            write_text(path, "\n".join([*lines, ""]))
+
+    workdir.write(FLAGFILE, write)
 
 
 def _line(flag: str, value: Any) -> str:

@@ -8,6 +8,7 @@ from sklearn.manifold import TSNE
 from threadpoolctl import threadpool_limits
 
 from jaxsocial.data.dataset import Dataset
+from jaxsocial.embeddings.lexicon import Lexicon
 from jaxsocial.estimators.model import Attention, Explains
 from jaxsocial.estimators.table import BEST, restore_model, text_alone
 from jaxsocial.graph.statistics import majority_labels
@@ -25,6 +26,7 @@ def inspect_models(
     candidate: str | None,
     data: StudyData,
     workdir: Workdir,
+    lexicon: Lexicon | None,
 ) -> tuple[dict[str, Any], np.ndarray]:
     """For analysis.json. Also gives the entropy of the attention on each test post."""
     spaces, examples, entropy = {}, [], np.full(len(data.test), np.nan)
@@ -38,7 +40,9 @@ def inspect_models(
     name = BEST if candidate == BEST else "gat"
     model = restore_model(workdir.load(name)) if name in predictions else None
     if model and model.explains == Explains.ATTENTION:
-        attention = model.attention(data.corpus.posts(data.test.rows), _NEIGHBOURS_SHOWN)
+        posts = data.corpus.posts(data.test.rows)
+        model = model.with_words(posts.documents, lexicon) if lexicon else model
+        attention = model.attention(posts, _NEIGHBOURS_SHOWN)
         entropy = np.array([one.entropy for one in attention])
         examples = _attention_examples(attention, predictions, name, data)
     return {"user_spaces": spaces, "attention": examples}, entropy

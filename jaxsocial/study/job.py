@@ -8,7 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from jaxsocial.data.dataset import Dataset
+from jaxsocial.data.reads import Reads
+from jaxsocial.data.rules import Rules, rules_of
 from jaxsocial.errors import InputError
+from jaxsocial.estimators.estimator import FAILED_DOWNLOAD
 from jaxsocial.runtime import hosts
 from jaxsocial.runtime.devices import multiplying_in
 from jaxsocial.runtime.progress import Notes, log
@@ -16,10 +19,17 @@ from jaxsocial.store import cache
 from jaxsocial.store.results import RESULTS, read_results
 from jaxsocial.store.steps import digest_of
 from jaxsocial.store.workdir import CHECKPOINT, LEXICON, PROGRESS, Workdir
-from jaxsocial.study.compatibility import DIGEST_NAMES, RUNTIME_FLAGS, difference, models_in
+from jaxsocial.study.compatibility import (
+    DIGEST_NAMES,
+    RUNTIME_FLAGS,
+    Job,
+    difference,
+    models_in,
+    with_stored_defaults,
+)
 from jaxsocial.study.config import JobConfig
 from jaxsocial.study.data import StudyData
-from jaxsocial.study.flagfile import FLAGFILE, write_flagfile
+from jaxsocial.study.flagfile import write_flagfile
 from jaxsocial.study.unread_flags import UNREAD, note_unread_flags
 from jaxsocial.training.context import Context
 from jaxsocial.training.groups import Runner
@@ -32,6 +42,37 @@ _OWN_NAMES = (
     *("predictions.csv", "trials.csv", "figure1.png", PROGRESS, LEXICON),
     *("report.html", "analysis.json", "tables.md", "tables.tex", "control", "fold-1"),
 )
+
+
+def stored_job(workdir: str | Path | None) -> dict[str, Any]:
+    """The results of a job that has begun there, or nothing. All hosts must call this."""
+    return hosts.on_leader(lambda: _read(Path(workdir).expanduser()) if workdir else {})
+
+
+def open_job(
+    config: Job, data: StudyData | None, reads: Reads, models: Iterable[str]
+) -> tuple[Job, StudyData, Workdir]:
+    """A stored job's data is read and split by the rules that it began with."""
+
+    def read(data: StudyData | None, stored: Mapping[str, Any]) -> StudyData:
+        rules = rules_of(stored) if stored else data.dataset.rules if data else Rules.GUARDED
+        with hosts.failing_together():
+            if not data:
+                return StudyData.load(config.corpus, config.runtime.cache, None, reads, rules)
+            is_same = data.dataset.rules == rules
+            return (data if is_same else data.read_again(config.corpus, rules)).having(reads)
+
+    data = read(data, stored_job(config.runtime.workdir))
+    workdir = workdir_of(config, data.dataset, models)
+    data = read(data, stored := stored_job(workdir.path))
+    if data.dataset.rules < Rules.GUARDED:
+        data.notes.add(
+            "This workdir keeps the split, labels and vocabulary that an earlier release gave it. "
+            "A new --workdir gets a split that no author or copy crosses."
+        )
+        begun = hosts.on_leader(lambda: sorted(_begun_models(workdir.path)))
+        config = with_stored_defaults(config, stored, {*begun}) if stored else config
+    return config, data, workdir
 
 
 def workdir_of(config: JobConfig, dataset: Dataset, models: Iterable[str]) -> Workdir:
@@ -61,7 +102,10 @@ def claimed(
     asked: Sequence[str],
     planned: dict[str, Any],
 ) -> Iterator[Context]:
-    """Locks the folder, and adds to the `planned` results what the job has stored there before."""
+    """Locks the folder, and adds to the `planned` results what the job has stored there before.
+
+    What a finished job stored stays as it is until `finish`.
+    """
     with ExitStack() as stack:
         _check_hosts_agree(planned)
         cache_folder = _writable_cache(config.runtime.cache, workdir)
@@ -69,16 +113,15 @@ def claimed(
         planned |= {key: stored[key] for key in ("models", "attention") if key in stored}
         if digests := stored.get("data", {}).get("extra_digests"):
             planned["data"]["extra_digests"] = digests | planned["data"].get("extra_digests", {})
-        earlier = [note for note in stored.get("notes", []) if not note.startswith(UNREAD)]
-        planned["notes"] += [note for note in earlier if note not in planned["notes"]]
+        planned["config"] |= stored.get("waiting", {})
+        if stored.get("finished"):
+            workdir.stage()
         others = [name for name in models_in(stored) if name not in asked]
         note_unread_flags(config, [*asked, *others], data.notes)
         # Further seeds are listed once a model has them.
         workdir.write_results(planned | {"seeds": stored.get("seeds", planned["seeds"])})
         whole = config.also_naming(asked, others)
-        workdir.at(
-            FLAGFILE, lambda path: write_flagfile(path, whole, [*asked, *others], data.frames)
-        )
+        write_flagfile(workdir, whole, [*asked, *others], data.frames)
         log.info(_devices_in_words(**planned["hardware"]))
         stack.enter_context(cache.keeping_compilations(cache_folder))
         stack.enter_context(multiplying_in(config.bfloat16))
@@ -89,19 +132,33 @@ def claimed(
         )
 
 
-def has_finished(name: str, results: Mapping[str, Any], is_stored: bool) -> bool:
+def finish(workdir: Workdir, results: dict[str, Any]) -> None:
+    results["finished"] = True
+    workdir.write_results(results)
+    workdir.commit()
+
+
+def has_finished(name: str, results: dict[str, Any], workdir: Workdir, *checkpoints: str) -> bool:
     """With every seed that is asked for now. Notes that it needed no epoch of this command."""
     record = results["models"].get(name, {"epochs": []})
-    if len(record["epochs"]) < len(results["seeds"]) or not is_stored:
+    if len(record["epochs"]) < len(results["seeds"]) or record.get(FAILED_DOWNLOAD):
+        return False
+    if not workdir.holds(name, *checkpoints):
         return False
     log.info("%s has finished already.", name)
     record["resumed_from"] = max(record["epochs"])
+    recall_notes(record, results)
     return True
+
+
+def recall_notes(record: Mapping[str, Any], results: dict[str, Any]) -> None:
+    """A note outlives its command only with the model that it is about."""
+    results["notes"] += [note for note in record.get("notes", ()) if note not in results["notes"]]
 
 
 def _writable_cache(named: str | None, workdir: Workdir) -> Path:
     folder = cache.cache_folder(named)
-    failure = hosts.on_leader(lambda: cache.make_writable_folder(folder))
+    failure = hosts.on_leader(lambda: cache.make_cache_folder(named))
     if failure and named:
         raise InputError(f"--cache={named} cannot be written: {failure}.")
     return workdir.path / "cache" if failure else folder
@@ -125,18 +182,35 @@ def _lock_and_read(
     planned: Mapping[str, Any],
     stack: ExitStack,
 ) -> dict[str, Any]:
+    """Under `waiting` are the flags of begun models that this command does not carry on."""
     workdir.lock(stack)
-    folder, stored, conflict = workdir.path, {}, None
-    taken = [name for name in (*_OWN_NAMES, *asked) if (folder / name).exists()]
-    if (folder / RESULTS).exists():
-        stored = read_results(folder / RESULTS)
-        if not taken and not stored["models"]:
-            return {}
-        conflict = difference(stored, planned, config, _begun_models(folder))
-    elif taken:
+    folder, conflict = workdir.path, None
+    if stored := _read(folder):
+        begun = _begun_models(folder)
+        in_use = config.flags_read_by({*asked, *models_in(stored)})
+        waiting = (config.flags_read_by(begun) - in_use) & stored["config"].keys()
+        stored["waiting"] = {flag: stored["config"][flag] for flag in waiting}
+        own = planned["config"] | stored["waiting"]
+        conflict = difference(stored, {**planned, "config": own}, config, begun)
+    elif taken := [name for name in (*_OWN_NAMES, *asked) if (folder / name).exists()]:
         conflict = f"{taken[0]}, which is not from this job"
     if conflict:
         raise InputError(f"{folder} holds {conflict}. Choose another --workdir.")
+    return stored
+
+
+def _read(folder: Path) -> dict[str, Any]:
+    """With the settings of the last command, even if that failed: its progress depends on them."""
+    if not (folder / RESULTS).is_file():
+        return {}
+    stored = read_results(folder / RESULTS)
+    if not stored["models"] and not any((folder / name).exists() for name in _OWN_NAMES):
+        return {}
+    if "finished" not in stored and stored["models"]:  # its release did not say whose a note was
+        notes = [note for note in stored["notes"] if not note.startswith(UNREAD)]
+        stored["finished"], next(iter(stored["models"].values()))["notes"] = True, notes
+    if (pending := Workdir(folder).pending / RESULTS).is_file():
+        stored |= {key: read_results(pending)[key] for key in ("config", "data")}
     return stored
 
 

@@ -21,6 +21,7 @@ class HeldOutPosts(NamedTuple):
     texts: np.ndarray
     labels: np.ndarray
     seen: np.ndarray  # the author has a training post
+    is_copy: np.ndarray  # a training post has its text
     degrees: np.ndarray
     agreeing: np.ndarray  # the share of labelled neighbours whose majority label is the post's
     near_harm: np.ndarray  # a neighbour has a post of the class that the metric is about
@@ -60,6 +61,7 @@ def held_out_posts(data: StudyData, entropy: np.ndarray) -> HeldOutPosts:
         np.array([post.text for post in posts], object),
         labels,
         is_signed & np.isin(nodes, dataset.authors[dataset.splits["train"]]),
+        data.is_copy,
         np.append(graph.degrees, 0)[nodes],
         agreeing / np.where(labelled, labelled, np.nan),
         neighbours_who(np.isin(np.arange(len(graph.users)), harmful)) > 0,

@@ -11,12 +11,13 @@ from jaxsocial.errors import InputError
 from jaxsocial.estimators.table import BEST, BEST_TEXT, estimator_of
 from jaxsocial.estimators.text_encoders import AUTO
 from jaxsocial.graph.arcs import edge_weights_of
+from jaxsocial.runtime.hosts import failing_together
 from jaxsocial.store.steps import digest_of
 from jaxsocial.store.workdir import Workdir
-from jaxsocial.study.compatibility import DIGEST_NAMES
+from jaxsocial.study.compatibility import DIGEST_NAMES, models_in
 from jaxsocial.study.config import StudyConfig
 from jaxsocial.study.data import StudyData
-from jaxsocial.study.job import unsaved_context, workdir_of
+from jaxsocial.study.job import open_job, stored_job, unsaved_context
 from jaxsocial.study.results import new_results
 from jaxsocial.study.unread_flags import refuse_unread_flags
 from jaxsocial.users.table import GIVEN, user_source
@@ -31,13 +32,15 @@ class StudyPlan(NamedTuple):
 
 
 def plan_study(config: StudyConfig, data: StudyData | None = None) -> StudyPlan:
-    refuse_unread_flags(config)
+    stored = stored_job(config.runtime.workdir)
+    refuse_unread_flags(config, models_in(stored))
     reads = Reads.union(estimator_of(name, config.models).reads for name in config.named_models)
-    data = (
-        data.having(reads)
-        if data
-        else StudyData.load(config.corpus, config.runtime.cache, None, reads)
-    )
+    config, data, workdir = open_job(config, data, reads, config.encoder or ())
+    with failing_together():
+        return _plan(config, data, workdir)
+
+
+def _plan(config: StudyConfig, data: StudyData, workdir: Workdir) -> StudyPlan:
     _check_data(config, data)
     asked, skipped = _choose_estimators(config, data)
     data.note_seen_authors()
@@ -45,9 +48,7 @@ def plan_study(config: StudyConfig, data: StudyData | None = None) -> StudyPlan:
         data.notes.add("With --without_text, the models named LING+ read the author alone.")
     results = new_results(config, data, skipped)
     results["data"] |= _digests(config, data)
-    return StudyPlan(
-        config, data, workdir_of(config, data.dataset, config.encoder or ()), asked, results
-    )
+    return StudyPlan(config, data, workdir, asked, results)
 
 
 def _check_data(config: StudyConfig, data: StudyData) -> None:

@@ -32,6 +32,7 @@ def new_results(config: JobConfig, data: StudyData, skipped: Mapping[str, str]) 
         "hardware": describe_devices(),
         "seeds": config.seed_numbers,
         "data": data.describe(),
+        "finished": False,
         "models": {},
         "skipped": skipped,
         "notes": data.notes.lines,

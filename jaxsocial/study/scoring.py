@@ -5,8 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxsocial.data.corpus import Posts
+from jaxsocial.data.corpus import Corpus, Posts
+from jaxsocial.data.dataset import Arrival
+from jaxsocial.data.reads import Reads
 from jaxsocial.estimators.model import Model
+from jaxsocial.evaluation.bootstrap import clusters_of
 from jaxsocial.evaluation.metrics import ClassScores, Metric, class_scores, confusion_matrix
 from jaxsocial.evaluation.pooling import calibration_error
 from jaxsocial.runtime.progress import Notes
@@ -14,6 +17,7 @@ from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.workdir import SCORED, Workdir
 from jaxsocial.study.data import StudyData
 from jaxsocial.training.outcome import for_every_seed
+from jaxsocial.users.newcomers import NewEdges
 
 
 class SeedPredictions(NamedTuple):
@@ -49,14 +53,24 @@ class SeedPredictions(NamedTuple):
         )
 
 
+def predict_test(
+    model: Model, corpus: Corpus, rows: np.ndarray, arrivals: Sequence[Arrival]
+) -> SeedPredictions:
+    """Edges from after training reach the model as new ones reach `predict`."""
+    found = SeedPredictions.of(model, corpus.posts(rows))
+    for posts, graph, arc_weights in arrivals if Reads.GRAPH in model.reads else ():
+        wider, _ = model.with_edges(NewEdges(graph, arc_weights))
+        found.probabilities[:, posts] = wider.probabilities(corpus.posts(rows[posts]))
+    return found
+
+
 def predict_held_out(name: str, model: Model, data: StudyData, workdir: Workdir) -> SeedPredictions:
     """The validation posts' probabilities are stored too, for choosing a threshold later."""
-    validation, test = (
-        SeedPredictions.of(model, data.corpus.posts(part.rows))
-        for part in (data.split.validation, data.test)
-    )
+    posts = data.corpus.posts(data.split.validation.rows)
+    test = predict_test(model, data.corpus, data.test.rows, data.dataset.network.arrivals)
     arrays = {
-        "validation": validation.probabilities,
+        "validation": SeedPredictions.of(model, posts).probabilities,
+        "validation_authors": clusters_of(posts.authors),
         "validation_labels": data.split.validation.labels,
     }
     workdir.save(name, test.checkpoint() | Checkpoint({}, arrays), SCORED)

@@ -17,23 +17,26 @@ from jaxsocial.estimators.table import BEST, BEST_TEXT, ESTIMATORS, estimator_of
 from jaxsocial.evaluation.significance import earned_marks, present, welch_test
 from jaxsocial.report.verdict import verdict_of
 from jaxsocial.report.writing import write_analysis_and_report
+from jaxsocial.runtime import hosts
 from jaxsocial.runtime.allocator import release_freed_memory
 from jaxsocial.runtime.progress import log
 from jaxsocial.serving.saved import SavedModel
-from jaxsocial.store.files import write_csv
-from jaxsocial.store.workdir import LEXICON, SCORED, Workdir
+from jaxsocial.serving.trained_texts import TrainedTexts
+from jaxsocial.store.outputs import write_csv
+from jaxsocial.store.workdir import CHECKPOINT, LEXICON, SCORED, TRAINED_TEXTS, Workdir
 from jaxsocial.study.analysis import analyse
 from jaxsocial.study.control import control_of
 from jaxsocial.study.data import StudyData
 from jaxsocial.study.evidence import network_model, weigh_evidence
 from jaxsocial.study.inspection import inspect_models
-from jaxsocial.study.job import has_finished
+from jaxsocial.study.job import finish, has_finished
 from jaxsocial.study.outcomes import Outcomes, held_out_posts
 from jaxsocial.study.plan import StudyPlan
 from jaxsocial.study.results import environment
 from jaxsocial.study.scoring import SeedPredictions, predict_held_out, scores_of, single_class_seeds
 from jaxsocial.training.config import PAPER_GRID
 from jaxsocial.training.context import Context
+from jaxsocial.training.outcome import for_every_seed
 
 _PREDICTIONS = ("id", "model", "seed", "label", "prediction")
 _TRIALS = (*PAPER_GRID, "validation", "epochs", "outcome")
@@ -49,8 +52,11 @@ def run_split(
 ) -> Findings:
     """In a claimed workdir. Without a `candidate`, this split's validation names it."""
     config, data, workdir, asked, results = plan
-    if file := config.models.classifier.word_vectors:
-        workdir.at(LEXICON, lexicon_of(file, context.cache_folder).keep_in)
+    file = config.models.classifier.word_vectors
+    if lexicon := lexicon_of(file, context.cache_folder) if file else None:
+        hosts.on_leader(lambda: lexicon.keep_in(workdir.path / LEXICON))
+    known = np.append(data.split.train.rows, data.split.validation.rows)
+    workdir.save(TRAINED_TEXTS, TrainedTexts.of(data.dataset.fingerprints[known]).checkpoint())
     models = results["models"]
     wanted = [name for name in ESTIMATORS if name in (*asked, *models)]
     if {BEST, BEST_TEXT} & {*wanted} and BEST not in asked:
@@ -60,7 +66,7 @@ def run_split(
     predictions = {
         name: SeedPredictions.restore(workdir.load(name, SCORED))
         for name in wanted
-        if has_finished(name, results, workdir.holds(name) and workdir.holds(name, SCORED))
+        if has_finished(name, results, workdir, CHECKPOINT, SCORED)
     }
     unfinished = [estimator_of(name, config.models) for name in wanted if name not in predictions]
     # A stored model that gets further seeds may read more than those that were named.
@@ -83,7 +89,7 @@ def run_split(
         controls[candidate] = control_of(candidate, plan, context)
     inspection: dict[str, Any] = {}
     if config.report:
-        inspection, entropy = inspect_models(predictions, candidate, data, workdir)
+        inspection, entropy = inspect_models(predictions, candidate, data, workdir, lexicon)
         posts = posts._replace(entropy=entropy)
     return Findings(Outcomes(data.metric, posts, predictions, controls), inspection)
 
@@ -93,7 +99,7 @@ def conclude(plan: StudyPlan, findings: Findings) -> None:
     candidate = next(iter(outcomes.controls), None) or network_model(results)
     results["evidence"] = weigh_evidence(outcomes, candidate)
     results["evidence"]["verdict"]["sentence"] = " ".join(verdict_of(results))
-    plan.workdir.write_results(results)
+    finish(plan.workdir, results)
     if plan.config.report:
         write_analysis_and_report(plan.workdir, results, analyse(outcomes, results) | inspection)
 
@@ -104,6 +110,12 @@ def write_scores(workdir: Workdir, results: dict[str, Any], outcomes: Outcomes) 
     for name in sorted(models, key=list(ESTIMATORS).index):
         models[name] = models.pop(name)
     _compare(models)
+    if 0 < posts.is_copy.sum() < len(posts.is_copy):
+        for name, one in outcomes.predictions.items():
+            unseen = one.classes[:, ~posts.is_copy]
+            scores = [outcomes.metric(posts.labels[~posts.is_copy], run) for run in unseen]
+            seeds = results["seeds"]
+            models[name]["test_on_unseen_texts"] = for_every_seed(scores, one.seeds, seeds)
     rows = (
         (post, name, seed, classes[label], classes[predicted])
         for name in models
@@ -111,24 +123,24 @@ def write_scores(workdir: Workdir, results: dict[str, Any], outcomes: Outcomes) 
         for seed, run in zip(found.seeds, found.classes, strict=True)
         for post, label, predicted in zip(posts.ids, posts.labels, run, strict=True)
     )
-    workdir.at("predictions.csv", lambda path: write_csv(path, _PREDICTIONS, rows))
+    workdir.write("predictions.csv", lambda path: write_csv(path, _PREDICTIONS, rows))
     if trials := [
         [name, *("" if trial.get(column) is None else trial[column] for column in _TRIALS)]
         for name, record in models.items()
         for trial in record.get("trials", [])
     ]:
-        workdir.at("trials.csv", lambda path: write_csv(path, ("model", *_TRIALS), trials))
+        workdir.write("trials.csv", lambda path: write_csv(path, ("model", *_TRIALS), trials))
     workdir.write_results(results)
 
 
 def _train_and_test(
     estimator: Estimator, data: StudyData, workdir: Workdir, context: Context
 ) -> tuple[dict[str, Any], SeedPredictions]:
-    name, began = estimator.name, time.monotonic()
+    name, began, notes = estimator.name, time.monotonic(), data.notes.record()
     log.info("Training %s", name)
     model, record = estimator.fit(data.corpus, data.split, replace(context, title=name))
     study = data.config.task, data.metric, data.config.keep_hashtags, data.dataset.simulated
-    workdir.at(f"{name}/{SCORED}", lambda old: shutil.rmtree(old, ignore_errors=True))
+    workdir.write(f"{name}/{SCORED}", lambda old: shutil.rmtree(old, ignore_errors=True))
     release_freed_memory()
     workdir.save(name, SavedModel(model, *study).checkpoint())
     release_freed_memory()
@@ -140,6 +152,8 @@ def _train_and_test(
         "single_class_seeds": single_class_seeds(
             name, model.seeds, predictions.classes, data.notes
         ),
+        "tokens_cut": model.share_cut(data.corpus.posts(data.test.rows)),
+        "notes": [*notes],
         "seconds": round(time.monotonic() - began, 1),
     }
     validation = np.mean(present(record["validation"]))

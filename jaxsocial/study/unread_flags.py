@@ -15,8 +15,9 @@ UNREAD = "Warning: no model of this job reads "
 _REFUSED = {*ExtensionsConfig.flags(), "edge_weights", "directed"}
 
 
-def refuse_unread_flags(config: StudyConfig) -> None:
-    named, socialized = config.named_models, SocializedConfig.flags()
+def refuse_unread_flags(config: StudyConfig, stored: Collection[str]) -> None:
+    """The `stored` models' flags come along from study.flags."""
+    named, socialized = [*config.named_models, *stored], SocializedConfig.flags()
     has_socialized = socialized & config.flags_read_by(
         [*named, str(config.models.users.gat_vectors)]
     )

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from jaxsocial.data.documents import share_cut, tokens_to_read
 from jaxsocial.data.split import Subset
 from jaxsocial.embeddings.embedder import Embedder
 from jaxsocial.embeddings.lookup import Lookup, half_whitened
@@ -13,6 +14,7 @@ from jaxsocial.nn.hierarchical import HierarchicalClassifier
 from jaxsocial.runtime.progress import log
 from jaxsocial.store.workdir import Workdir
 from jaxsocial.study.config import EmbedConfig
+from jaxsocial.study.job import recall_notes
 from jaxsocial.study.scoring import single_class_seeds
 from jaxsocial.training.batches import PREDICTION_BATCH, plan_chunks, with_reserved_rows
 from jaxsocial.training.groups import Runner
@@ -40,17 +42,18 @@ def add_attention_scores(
 ) -> None:
     """Fills in what results["attention"] lacks, for the architectures asked for now or before."""
     for architecture in dict.fromkeys([*results.get("attention", {}), *(config.attention or ())]):
-        embedder.corpus.note_truncation(config.max_tokens, embedder.context.notes)
         records = results.setdefault("attention", {}).setdefault(architecture, {})
         for name, row in _rows(embedder, workdir, results["models"]):
             if len(records.get(name, {}).get("test", [])) < config.seeds:
-                title = f"{architecture}, attention {name}"
+                title, notes = f"{architecture}, attention {name}", embedder.context.notes.record()
                 log.info("Training %s", title)
                 classes = len(embedder.split.classes)
                 model = HierarchicalClassifier(classes, architecture, row.attends)
                 runner = embedder.context.runner.at(architecture).at(name)
                 records[name] = _train_and_test(embedder, test, config, model, row, title, runner)
+                records[name]["notes"] = [*notes]
                 workdir.write_results(results)
+            recall_notes(records[name], results)
 
 
 def _rows(
@@ -86,9 +89,11 @@ def _train_and_test(
     corpus, split, notes = embedder.corpus, embedder.probing.split, embedder.context.notes
     training, seed = config.training, config.corpus.data_seed
     words, _, users = row
+    lengths = corpus.documents.lengths
+    max_tokens = tokens_to_read(lengths[split.train.rows], config.max_tokens)
 
     def batches(part: Subset, batch_size: int = PREDICTION_BATCH, most_lengths: int = 1) -> Batches:
-        documents = corpus.documents.select(part.rows, config.max_tokens)
+        documents = corpus.documents.select(part.rows, max_tokens)
         names = corpus.author_ids(part.rows)
         authors = UserGraph.without_edges(users.names).nodes_of(names) if users else None
         collate = sentence_collate(documents, embedder.vocabulary, authors)
@@ -114,5 +119,6 @@ def _train_and_test(
     scores = [split.metric(test.labels, run) for run in predictions]
     return record | {
         "test": for_every_seed(scores, seeds, config.seed_numbers),
+        "tokens_cut": share_cut(lengths[test.rows], max_tokens),
         "single_class_seeds": single_class_seeds(title, seeds, predictions, notes),
     }

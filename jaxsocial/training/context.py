@@ -26,6 +26,7 @@ class Context:
     cache_folder: str | None = None  # --cache
     encoding: str = "utf-8"  # of the user's tables
     study_runner: Runner | None = None  # of a control: where its study keeps what reads no graph
+    for_this_command: dict[Any, Any] = field(default_factory=dict)  # shared by its fits, not stored
 
     @property
     def is_control(self) -> bool:

@@ -23,7 +23,9 @@ class UsersConfig(Settings):
         "and under gat.",
     )
     user_dimensions: int = setting(200, "The size of random, pv and n2v vectors.", 1, 4096)
-    pv_epochs: int = setting(30, "Paragraph Vector's epochs.", 1)
+    pv_epochs: int | None = setting(
+        None, "Paragraph Vector's epochs. By default 30, and up to 200 for less text.", 1
+    )
     edge_weights: bool = setting(False, "node2vec and the GAT use the edges' weight column.")
     directed: bool = setting(False, "node2vec and the GAT use the edges' direction.")
     node2vec: Node2VecConfig = field(default_factory=Node2VecConfig)

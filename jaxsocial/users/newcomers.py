@@ -1,11 +1,12 @@
 """Gives a vector to users whom a model did not meet, whatever source its vectors came from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from jaxsocial.graph.arcs import Arcs, arc_weights_of, arcs_of, or_mutual
+from jaxsocial.graph.contacts import edge_draws
 from jaxsocial.graph.user_graph import UserGraph
 
 _MOST_HOPS = 3
@@ -14,6 +15,7 @@ _MOST_HOPS = 3
 class NewEdges(NamedTuple):
     graph: UserGraph  # has all of a model's users
     arc_weights: np.ndarray | None = None  # only for a model that reads direction or weight
+    ids: Mapping[str, str] = {}  # of these edges' users, where a model has only their hashes
 
     def widened(self, users: Sequence[str], values: np.ndarray) -> np.ndarray:
         """A row for each of the graph's users: those of `values` for `users`, and else zeros."""
@@ -33,6 +35,15 @@ class NewEdges(NamedTuple):
         arcs = Arcs(*map(np.append, (nodes[sources], nodes[targets], weights), new))
         _, first = np.unique(arcs.sources.astype(np.int64) * len(users) + arcs.targets, True)
         return NewEdges(graph, arc_weights_of(graph, Arcs(*(column[first] for column in arcs))))
+
+    def draws_in(self, joined: UserGraph, old: UserGraph, of_old: np.ndarray) -> np.ndarray:
+        """The `edge_draws` of the `joined` graph, whose `old` edges keep theirs."""
+        draws = edge_draws(joined, (self.ids.get(user, user) for user in joined.users))
+        shape, nodes = (len(joined.users),) * 2, joined.nodes_of(old.users)
+        edges = np.ravel_multi_index(joined.directed_edges(), shape)
+        old_edges = np.ravel_multi_index([nodes[end] for end in old.directed_edges()], shape)
+        draws[np.searchsorted(edges, old_edges)] = of_old
+        return draws
 
 
 def place_newcomers(vectors: np.ndarray, graph: UserGraph, has_new_edge: np.ndarray) -> np.ndarray:

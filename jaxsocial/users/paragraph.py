@@ -5,7 +5,11 @@ import numpy as np
 from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
-from jaxsocial.embeddings.text_vectors import PARAGRAPH_MIN_COUNT, paragraph_vectors
+from jaxsocial.embeddings.text_vectors import (
+    PARAGRAPH_MIN_COUNT,
+    paragraph_epochs,
+    paragraph_vectors,
+)
 from jaxsocial.training.context import Context
 from jaxsocial.users.source import UserSource, UserVectors
 
@@ -24,6 +28,7 @@ class ParagraphUsers(UserSource):
         vocabulary = texts.frequent_words(PARAGRAPH_MIN_COUNT) or texts.frequent_words(1)
         source = "timelines, or else training posts" if len(timelines) else "training posts"
         context.notes.add(f"{self.title} reads the authors' {source}.")
-        settings = self.settings.user_dimensions, self.settings.pv_epochs, context.data_seed
+        epochs = self.settings.pv_epochs or paragraph_epochs(texts)
+        settings = self.settings.user_dimensions, epochs, context.data_seed
         arguments = texts.in_vocabulary(vocabulary), authors[rows], *settings
         return UserVectors(*context.cached(self.title, paragraph_vectors, *arguments))

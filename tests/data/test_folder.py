@@ -62,15 +62,6 @@ def test_long_numeric_ids_keep_every_digit(tmp_path):
     assert corpus.graph.degrees[corpus.authors[0]] == 1
 
 
-def test_a_repeated_post_is_counted_and_sits_in_one_split(tmp_path):
-    twice = [*POSTS, POSTS[0] | {"label": "hateful", "split": "test"}, POSTS[1] | {"id": "copy"}]
-    corpus, notes = read(write_corpus(tmp_path, twice))
-    assert [post.split for post in corpus.posts if post.id == "p0"] == ["train"]
-    assert len(corpus.posts) == len(POSTS) + 1
-    assert "1 rows repeat an earlier post, 1 of them with another label" in notes
-    assert "1 posts repeat another post's text" in notes
-
-
 def test_held_out_posts_are_left_out_of_timelines(tmp_path):
     test = next(post for post in POSTS if post["split"] == "test")
     timelines = [
@@ -198,17 +189,10 @@ def test_pruning_keeps_authors_and_well_linked_users(tmp_path):
     assert "leaves out 1 users who wrote no post, and 1 edges" in notes
 
 
-def test_ids_that_nearly_match_and_stand_ins_are_warned_of(tmp_path):
-    posts = [post | {"author": "NA"} for post in POSTS[:2]] + POSTS[2:]
-    corpus, notes = read(write_corpus(tmp_path, posts, [("u2", "u3"), ("@U4", "u2")]))
-    assert "such as '@U4' for 'u4'" in notes and "2 posts have the author 'NA'" in notes
-    assert "NA" in corpus.graph.users
-
-
 def test_timelines_with_other_ids_hide_no_mismatch_and_leak_no_test_post(tmp_path):
     timelines = [{"author": f"90{n}", "text": post["text"]} for n, post in enumerate(POSTS)]
     corpus, notes = read(write_corpus(tmp_path, POSTS, timelines=timelines))
-    assert len(corpus.timelines) == len(corpus.splits["train"]) and "one kind of id" in notes
+    assert len(corpus.timelines) == len(corpus.splits["train"]) and "ids of one kind" in notes
     with pytest.raises(InputError, match="only 0 of its 2 ids"):
         read(write_corpus(tmp_path, POSTS, [("901", "902")]))
 

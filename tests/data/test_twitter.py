@@ -65,7 +65,9 @@ def prepare(capsys, output, path, *flags, source="twitter", status=0):
 def capture(folder, layout=v1):
     lines = [json.dumps(layout(*tweet)) for tweet in TWEETS]
     (folder / "tweets.jsonl").write_text("\n".join([*lines[:4], *NOISE, *lines[3:]]))
-    rows = "Tweet_ID;Label\n1;Hateful\n2;normal\n3;normal\n3;hateful\n4;spam\n404;normal\n"
+    rows = (
+        "Tweet_ID;Label\n1;Hateful\n2;normal\n3;hateful\n3;normal\n3;normal\n4;spam\n404;normal\n"
+    )
     (folder / "labels.csv").write_text(rows)
     return folder / "tweets.jsonl", f"--labels={folder / 'labels.csv'}", "--skip_labels=spam"
 
@@ -96,7 +98,7 @@ def test_every_layout_gives_the_papers_corpus(tmp_path, capsys, layout):
             "1 retweets or originals of posts",
             "1 tweets by other users",
         ),
-        *("1 repeat an id, 1 of them with another label", "1 external users below"),
+        *("1 posts are labelled in several rows", "1 external users below"),
     ):
         assert count in printed
 
@@ -104,7 +106,11 @@ def test_every_layout_gives_the_papers_corpus(tmp_path, capsys, layout):
 @pytest.mark.parametrize("layout", [v1, flat, page])
 def test_other_kinds_of_edges(tmp_path, capsys, layout):
     prepare(capsys, tmp_path / "c", *capture(tmp_path, layout), "--edge_kinds=mention,reply,quote")
-    assert rows(tmp_path / "c", "edges.tsv") == [["12", "11", "1"], ["13", "12", "2"]]
+    times = ["2015-04-30T21:34:06+00:00"] * 2
+    assert rows(tmp_path / "c", "edges.tsv") == [
+        ["12", "11", "1", *times],
+        ["13", "12", "2", *times],
+    ]
 
 
 def test_a_labelled_retweet_has_no_copy_in_the_timelines(tmp_path, capsys):

@@ -15,7 +15,7 @@ from jaxsocial.training.groups import Runner
 from tests.embeddings import sequential
 from tests.helpers import dense_adjacency, graph_of
 
-CONFIG = SocializedConfig(dimensions=16, subsampling=0, walks=3, walk_length=8)
+CONFIG = SocializedConfig(epochs=5, dimensions=16, subsampling=0, walks=3, walk_length=8)
 USERS, WORDS, LENGTH = 60, 120, 20
 RNG = np.random.default_rng(0)
 # Three circles of friends, each with favourite words.

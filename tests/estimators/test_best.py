@@ -57,7 +57,9 @@ def test_a_job_that_ended_before_its_models_were_saved_trains_nothing_again(
 
 def test_an_export_repeats_the_run_explains_it_and_places_a_newcomer(study, tmp_path):
     workdir = study[0]
-    model = jaxsocial.export(workdir, tmp_path / "model")
+    with pytest.raises(jaxsocial.InputError, match=r"training labels.*--personal_data"):
+        jaxsocial.export(workdir, tmp_path / "model")
+    model = jaxsocial.export(workdir, tmp_path / "model", personal_data=True)
     posts = [*TEST, {"text": "w1 hint0", "author": "new"}]
     edges = [{"source": "new", "target": f"u{friend}"} for friend in (1, 3, 5)]
     rows = jaxsocial.predict(model, TEST, seed=1).rows
@@ -120,3 +122,17 @@ def test_the_plan_fits_the_budget_and_the_texts_part_ignores_the_graph(encoder):
 def test_the_encoder_suits_the_language(text, is_english):
     suitable = suitable_encoders(None, Documents.from_texts([text], False))
     assert ("multilingual" not in suitable[0]) == is_english
+
+
+def test_an_encoder_that_could_not_be_fetched_is_tried_by_the_next_command(tmp_path, monkeypatch):
+    def unreachable(name):
+        raise jaxsocial.InputError("the hub is down")
+
+    flags = *QUICK, f"--text_encoder={write_encoder(tmp_path / 'tiny')}", "--max_epochs=1"
+    with monkeypatch.context() as patch:
+        patch.setattr(contest, "load_pretrained", unreachable)
+        workdir, printed = job("run", tmp_path, *flags, "--budget_minutes=0.3", edges=None)
+    assert "best does not try frozen: the hub is down" in printed
+    printed = job("run", tmp_path, *flags, "--budget_minutes=0.3", edges=None)[1]
+    assert "hub is down" not in printed and "best tries linear" not in printed
+    assert {"frozen", "quadratic"} < read_results(workdir)["models"]["best"]["candidates"].keys()

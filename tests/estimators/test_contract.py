@@ -28,8 +28,8 @@ SEEDS, FRIENDS = [0, 1, 2, 3, 4, 5], ["u1", "u3", "u5"]
 # Each estimator at its defaults, and some with options that give another kind of model or state.
 CASES = [
     *ESTIMATORS,
-    "linear --characters --calibrate",
-    "gat --without_text --directed --hops=2 --calibrate",
+    "linear --characters --nocalibrate",
+    "gat --without_text --directed --hops=2",
 ]
 
 

@@ -4,9 +4,8 @@ import pytest
 import jaxsocial
 from jaxsocial.data.reads import Reads
 from jaxsocial.embeddings.pretrained import load_pretrained
-from jaxsocial.store.checkpoints import load_checkpoint
 from tests.helpers import read_predictions, read_results
-from tests.jobs import EDGES, POSTS, TEST, job
+from tests.jobs import EDGES, POSTS, TEST, job, uncalibrated
 from tests.tiny_encoder import write_encoder
 
 
@@ -31,7 +30,7 @@ def test_fine_tuning_moves_the_encoder_by_its_own_rate(tmp_path):
     folder = write_encoder(tmp_path / "tiny")
     flags = f"--text_encoder={folder}", "--finetune", "--finetune_epochs=1", "--finetune_rate=1e-4"
     workdir = job("run", tmp_path, "--encoder=ling", "--seeds=1", "--l2=0.1", *flags)[0]
-    tuned = load_checkpoint(workdir / "ling" / "checkpoint").arrays["params"]["layers"]["encoder"]
+    tuned = uncalibrated(workdir, "ling").params["layers"]["encoder"]
     moved = np.abs(tuned["positions"][0] - load_pretrained(str(folder)).params["positions"])
     assert 1e-5 < moved[:9].max() < 6e-4 and not moved[9:].any()
     repeats_the_run(workdir, "ling")

@@ -5,7 +5,7 @@ from sklearn.metrics import f1_score
 
 from jaxsocial.evaluation.bootstrap import clusters_of, gain_between, holm, resampled_scores
 from jaxsocial.evaluation.metrics import Metric
-from jaxsocial.evaluation.thresholds import choose_threshold, decide
+from jaxsocial.evaluation.thresholds import decide, threshold_for_f1
 
 ACCURACY = Metric("accuracy", "ab")
 
@@ -67,11 +67,7 @@ def test_thresholds_against_trying_every_one():
         (np.mean(truth[probabilities >= t]), np.mean(probabilities[truth] >= t))
         for t in probabilities
     ]
-    best = choose_threshold(truth, probabilities)
+    best = threshold_for_f1(truth, probabilities)
     f1 = max(2 * precision * recall / (precision + recall) for precision, recall in tried)
     assert f1_score(truth, probabilities >= best.value) == pytest.approx(f1)
-    flagged = probabilities >= choose_threshold(truth, probabilities, 0.8).value
-    assert truth[flagged].mean() >= 0.8
-    assert flagged[truth].mean() == max(recall for precision, recall in tried if precision >= 0.8)
-    assert choose_threshold(np.array([True, False]), np.array([0.1, 0.9]), 0.9) is None
     assert decide(np.array([[0.3, 0.1, 0.6], [0.2, 0.1, 0.7]]), 2, 0.65).tolist() == [0, 2]

@@ -16,7 +16,7 @@ def read_arc_weights(folder, edges):
     users = np.array(corpus.graph.users)[np.stack(corpus.graph.directed_edges(), axis=1)]
     return {
         tuple(pair): out
-        for pair, (out, _) in zip(users.tolist(), corpus.arc_weights, strict=True)
+        for pair, (out, _) in zip(users.tolist(), corpus.network.arc_weights, strict=True)
         if out
     }
 

@@ -47,7 +47,7 @@ def with_pictures(page):
 
 
 def test_users_text_stays_text(workdir):
-    page = with_pictures(workdir / "report.html")
+    page = with_pictures(jaxsocial.write_report(workdir, anonymous=False))
     assert not re.search("<(script|b|i|u)>", page)
     assert "&lt;script&gt;" in page and "&lt;i&gt;u" in page
     assert r"\textbackslash{}input\{x\}" in (workdir / "tables.tex").read_text(encoding="utf-8")
@@ -60,7 +60,12 @@ def test_in_a_browser(workdir, tmp_path):
     quiet = "background-networking", "component-update", "sync", "gpu", "quic"
     flags = ["--headless", "--no-first-run", *(f"--disable-{name}" for name in quiet)]
     flags += [f"--user-data-dir={tmp_path}", *["--no-sandbox"] * (os.geteuid() == 0)]
-    command = [browser, *flags, "--dump-dom", (workdir / "report.html").as_uri()]
+    command = [
+        browser,
+        *flags,
+        "--dump-dom",
+        jaxsocial.write_report(workdir, anonymous=False).as_uri(),
+    ]
     dom = subprocess.run(
         command, capture_output=True, encoding="utf-8", check=True, timeout=60
     ).stdout
@@ -69,11 +74,13 @@ def test_in_a_browser(workdir, tmp_path):
     assert re.findall(r'(?:src|href)="(\w+)', dom) == ["data"] * 6
 
 
-def test_an_anonymous_report_has_no_id_and_no_text(workdir, tmp_path):
-    flags = {"anonymous": True, "group_by": "author", "output": tmp_path / "shared.html"}
-    page = with_pictures(jaxsocial.write_report(workdir, **flags))
-    page += (tmp_path / "shared-tables.md").read_text(encoding="utf-8")
-    assert "user 1" in page and not re.search(r"&lt;[iu]&gt;|hint\d", page)
+def test_a_report_has_no_id_and_no_text_unless_it_is_a_separate_page(workdir, tmp_path):
+    jaxsocial.write_report(workdir, group_by="author", output=tmp_path / "shared.html")
+    files = [workdir / "report.html", *workdir.glob("tables.*"), *tmp_path.glob("shared*")]
+    pages = "".join(map(with_pictures, files))
+    assert len(files) == 6 and "user 1" in pages and not re.search(r"&lt;[iu]&gt;|hint\d", pages)
+    with pytest.raises(jaxsocial.InputError, match="always anonymous"):
+        jaxsocial.write_report(workdir, anonymous=False, output=workdir / "report.html")
 
 
 def test_error_rates_by_a_column(workdir, tmp_path):

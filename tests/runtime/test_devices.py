@@ -1,12 +1,16 @@
 """The same seeds on one device, on several, in groups, and in two processes."""
 
 import socket
+from unittest import mock
 
+import jax
 import numpy as np
 import pytest
 
 from jaxsocial.estimators.classifier import estimator
 from jaxsocial.runtime import devices, memory
+from jaxsocial.runtime.config import RuntimeConfig
+from jaxsocial.runtime.hosts import join_hosts
 from jaxsocial.training.problem import ProblemOnDevices
 from tests.helpers import read_predictions, read_results
 from tests.jobs import job, start, stored_probabilities
@@ -99,3 +103,10 @@ def test_a_seed_that_diverges_is_reported_and_spoils_no_other(one_device, tmp_pa
     assert record["test"] == [*expected["test"][:2], None, *expected["test"][3:]]
     assert record["diverged_seeds"] == [2] and record["welch"]["frequency"]["p"] is not None
     assert "seed 2 diverged" in printed and "(5 of 6)" in printed
+
+
+def test_the_coordinator_listens_only_at_the_address_that_was_given():
+    config = RuntimeConfig(coordinator="node1:1234", processes=2, process=0)
+    with mock.patch.object(jax.distributed, "initialize") as initialize:
+        join_hosts(config)
+    assert initialize.call_args.kwargs["coordinator_bind_address"] == "node1:1234"

@@ -15,7 +15,7 @@ from jaxsocial.graph.neighbourhoods import neighbourhoods
 from jaxsocial.nn.gat import attention_weights
 from jaxsocial.store.checkpoints import load_checkpoint
 from tests.helpers import read_predictions, read_results, write_corpus
-from tests.jobs import EDGES, POSTS, TEST, job, stored_model
+from tests.jobs import EDGES, POSTS, TEST, job, uncalibrated
 
 
 def column(predictions, name="prediction"):
@@ -45,7 +45,7 @@ def test_a_moved_export_repeats_the_run_and_holds_no_post(whole, exported):
     assert predicted.score == read_results(whole)["models"]["gat"]["ensemble_test"]
     content = b"".join(path.read_bytes() for path in exported.rglob("*") if path.is_file())
     assert not any(post["text"].encode() in content for post in POSTS)
-    assert str(whole.parents[1]).encode() not in content
+    assert b'"u11"' not in content and str(whole.parents[1]).encode() not in content
     assert "The network helps." in (exported / "MODEL_CARD.md").read_text(encoding="utf-8")
 
 
@@ -57,13 +57,14 @@ def test_the_command_streams_every_row_in_order_as_text(whole, tmp_path, monkeyp
     for _ in range(2):
         assert main([*flags, f"--output={tmp_path / 'out.csv'}"]) == 0
     header, *rows = csv.reader((tmp_path / "out.csv").read_text().splitlines())
-    assert header == ["id", "prediction", "p_normal", "p_hateful"]
+    assert header == ["id", "prediction", "p_normal", "p_hateful", "seen_in_training"]
     assert [row[0] for row in rows] == [*(post["id"] for post in posts[:-1]), "'=1+1"]
     score = f1_score(
         [p["label"] for p in posts[:-1]], [r[1] for r in rows[:-1]], pos_label="hateful"
     )
-    assert f"F1 of hateful: {score:.3f}, on 61 posts" in capsys.readouterr().out
-    (tmp_path / "out.csv").write_text(",".join([*header, "checked"]) + "\n")
+    assert f"F1 of hateful: {score:.3f}, on 61 new posts" in capsys.readouterr().out
+    edited = (tmp_path / "out.csv").read_bytes().replace(b",hateful,", b",normal,", 1)
+    (tmp_path / "out.csv").write_bytes(edited)
     for taken in (tmp_path / "out.csv", tmp_path / "posts.jsonl", whole / "predictions.csv"):
         before = taken.read_bytes()
         assert main([*flags, f"--output={taken}"]) == 1 and taken.read_bytes() == before
@@ -82,8 +83,8 @@ def test_newcomers_are_judged_by_their_neighbours(whole, encoder):
     assert "3 newcomers get a vector from their neighbours." in predicted.notes
 
 
-def test_explanations_name_real_neighbours_and_the_text_model(whole, exported):
-    explained = jaxsocial.predict(exported, TEST, explain=True)
+def test_explanations_name_real_neighbours_and_the_text_model(whole):
+    explained = jaxsocial.predict(whole, TEST, encoder="gat", explain=True)
     assert column(explained, "text_alone") == column(jaxsocial.predict(whole, TEST, encoder="ling"))
     for post, row in zip(TEST, explained.rows, strict=True):
         if pair := row["neighbour_1"] and (post["author"], row["neighbour_1"]):
@@ -96,7 +97,7 @@ def test_explanations_name_real_neighbours_and_the_text_model(whole, exported):
 
 
 def test_reported_attention_is_the_models(whole):
-    model = stored_model(whole, "gat")
+    model = uncalibrated(whole, "gat")
     graph, no_text = model.inputs.authors.graph, Documents.from_texts([""] * 3, False)
     around = neighbourhoods(graph, np.array([5]))
     nodes = model.user_vectors[around.nodes]
@@ -115,20 +116,38 @@ def test_every_row_of_a_frame_gets_a_prediction(whole):
     assert column(jaxsocial.predict(whole, frame, encoder="linear"), "id")[-1] == "line-5"
 
 
-def test_a_threshold_holds_on_validation(whole):
+def test_a_threshold_holds_on_validation_or_is_refused(whole):
     posts = [post for post in POSTS if post["split"] == "validation"]
-    plain, tuned, careful = (
-        jaxsocial.predict(whole, posts, encoder="linear", **flags)
-        for flags in ({}, {"threshold": "f1"}, {"precision": 0.75})
+    truth = np.array([post["label"] == "hateful" for post in posts])
+
+    def flagged(encoder="linear", **flags):
+        return (
+            np.array(column(jaxsocial.predict(whole, posts, encoder=encoder, **flags))) == "hateful"
+        )
+
+    assert f1_score(truth, flagged(threshold="f1")) >= f1_score(truth, flagged())
+    assert flagged(threshold=0).all() and truth[flagged("n2v", precision=0.7)].mean() > 0.85
+    with pytest.raises(jaxsocial.InputError, match="30 of them hateful, cannot show a precision"):
+        flagged("n2v", precision=0.95)
+
+
+def test_training_posts_are_marked_and_not_scored(whole, exported):
+    retweet = POSTS[0] | {"id": "rt", "text": f"RT @u0: {POSTS[0]['text'].upper()} http://t.co/x"}
+    for model in (whole, exported):
+        predicted = jaxsocial.predict(model, [*POSTS, retweet], encoder="ling")
+        seen = [post["split"] != "test" for post in (*POSTS, retweet)]
+        assert column(predicted, "seen_in_training") == seen
+        assert predicted.score == read_results(whole)["models"]["ling"]["ensemble_test"]
+
+
+def test_a_handle_is_known_in_any_case_and_a_placeholder_is_nobody(whole, exported):
+    posts = [{"text": "w1", "author": author} for author in ("u1", "@U1", None, "NA", "New")]
+    edges = [{"source": "new", "target": f"U{friend}"} for friend in (0, 2, 4)]
+    own, hashed = (
+        column(jaxsocial.predict(model, posts, encoder="gat", edges=edges), "p_hateful")
+        for model in (whole, exported)
     )
-    assert tuned.score >= plain.score
-    flagged = [
-        p["label"] for p, guess in zip(posts, column(careful), strict=True) if guess == "hateful"
-    ]
-    assert flagged.count("hateful") >= 0.75 * len(flagged) > 0
-    assert set(column(jaxsocial.predict(whole, posts, encoder="linear", threshold=0))) == {
-        "hateful"
-    }
+    assert own[0] == own[1] > own[2] == own[3] > own[4] and hashed == pytest.approx(own, abs=1e-5)
 
 
 @pytest.mark.parametrize("trains", ["true", "false"])

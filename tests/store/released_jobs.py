@@ -42,4 +42,6 @@ if __name__ == "__main__":
             found[f"{name}/{encoder}"] = jaxsocial.predict(workdir, plan["posts"], **settings).rows
         if encoders:
             jaxsocial.export(workdir, f"exports/{name}", encoder=encoders[-1])
+    for name, arguments in plan["splits"].items():
+        assert main([*arguments, f"--workdir={name}"]) == 0
     Path("predictions.json").write_text(json.dumps(found))

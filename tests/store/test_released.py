@@ -32,12 +32,25 @@ JOBS = {
     ),
     "embed": (["embed", *SMALL["embed"], *EMBED], "brw*", []),
 }
+UNTIDY = [post | {"split": None, "time": number} for number, post in enumerate(POSTS)]
+UNTIDY += [post | {"id": f"again {post['id']}", "author": "NA"} for post in UNTIDY[:60]]
+UNTIDY += [UNTIDY[0] | {"label": "hateful"}, UNTIDY[1] | {"id": "NA", "author": "U1"}]
+SPLITS = {
+    name: ["run", "--data=untidy", "--encoder=linear", "--seeds=1", "--noreport", *flags]
+    for name, flags in {
+        "post": [],
+        "author": ["--split=author"],
+        "time": ["--split=time"],
+        "folds": ["--folds=2"],
+    }.items()
+}
 NEW_POSTS = [*POSTS[6:10], {"id": "a", "text": "w1 hint0", "author": "new"}, {"text": "w2"}]
 NEW_EDGES = [{"source": "new", "target": f"u{friend}"} for friend in (1, 3, 5)]
 
 
 def write_inputs(folder):
     write_corpus(folder / "camps", POSTS, EDGES)
+    write_corpus(folder / "untidy", UNTIDY, [*EDGES, ("NA", "u1"), ("U2", "u3")])
     write_encoder(folder / "tiny")
 
 
@@ -50,7 +63,7 @@ def released(tmp_path_factory):
         give_up(f"this checkout lacks commit {RELEASE}. Fetch the whole history.")
     shutil.unpack_archive(folder / "code.zip", folder / "code")
     write_inputs(folder)
-    plan = {"jobs": JOBS, "posts": NEW_POSTS, "edges": NEW_EDGES}
+    plan = {"jobs": JOBS, "splits": SPLITS, "posts": NEW_POSTS, "edges": NEW_EDGES}
     (folder / "jobs.json").write_text(json.dumps(plan))
     environment = os.environ | {"PYTHONPATH": str(folder / "code")}
     script = [sys.executable, here / "released_jobs.py"]
@@ -61,7 +74,10 @@ def released(tmp_path_factory):
 def assert_predicts_as_then(released, model, job, encoder):
     expected = json.loads((released / "predictions.json").read_text())[f"{job}/{encoder}"]
     found = jaxsocial.predict(model, NEW_POSTS, edges=NEW_EDGES, explain=True, encoder=encoder)
-    assert found.rows == [pytest.approx(row, abs=1e-4) for row in expected]
+    is_hashed = (model / ".checksums").exists()
+    for row, then in zip(found.rows, expected, strict=True):
+        same = [name for name in then if not (is_hashed and name.startswith("neighbour"))]
+        assert [row[name] for name in same] == pytest.approx([then[n] for n in same], abs=1e-4)
 
 
 @pytest.mark.parametrize("job", ["paper", "extended", "best"])
@@ -69,7 +85,11 @@ def test_workdirs_and_exports_predict_and_explain_what_they_did(released, tmp_pa
     for encoder in JOBS[job][2]:
         assert_predicts_as_then(released, released / job, job, encoder)
     assert_predicts_as_then(released, released / "exports" / job, job, encoder)
-    again = jaxsocial.export(released / job, tmp_path / "model", encoder=encoder)
+    with pytest.raises(jaxsocial.InputError, match="--personal_data"):
+        jaxsocial.export(released / job, tmp_path / "model", encoder=JOBS[job][2][0])
+    flags = {"encoder": encoder, "personal_data": job != "paper"}
+    again = jaxsocial.export(released / job, tmp_path / "model", **flags)
+    assert job != "paper" or b"hint0" not in b"".join(map(Path.read_bytes, again.rglob("metadata")))
     assert_predicts_as_then(released, again, job, encoder)
 
 
@@ -115,3 +135,15 @@ def test_a_stopped_job_keeps_its_work_and_completes(released, tmp_path, monkeypa
         assert models["brw"]["resumed_from"] > 0
     else:
         assert min(models[JOBS[job][2][-1]]["test"]) > 0.6
+
+
+@pytest.mark.parametrize("split", SPLITS)
+def test_a_workdir_keeps_its_split_and_a_new_one_gets_todays(
+    released, tmp_path, monkeypatch, split
+):
+    monkeypatch.chdir(released)
+    workdir, before = shutil.copytree(split, tmp_path / "old"), read_predictions(Path(split))
+    assert main([*SPLITS[split], f"--workdir={workdir}", "--seeds=2"]) == 0
+    assert read_predictions(workdir)["linear", 1] == before["linear", 0]
+    assert main([*SPLITS[split], f"--workdir={tmp_path / 'new'}"]) == 0
+    assert read_predictions(tmp_path / "new")["linear", 0].keys() != before["linear", 0].keys()

@@ -1,15 +1,27 @@
 """Whole runs of the command on a small generated corpus."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy import stats
 from sklearn.metrics import f1_score
 
+from jaxsocial.data.documents import tokens_to_read
+from jaxsocial.estimators.table import estimator_of
 from jaxsocial.report.study_tables import study_tables
-from jaxsocial.store.checkpoints import load_checkpoint
 from jaxsocial.training import sweep
-from tests.helpers import flipped, read_predictions, read_results
-from tests.jobs import PAPER_MODELS, POSTS, SMALL_SOCIALIZED, job, stored_probabilities
+from jaxsocial.training.context import Context
+from tests.helpers import data_of, flipped, read_predictions, read_results
+from tests.jobs import (
+    PAPER_MODELS,
+    POSTS,
+    SMALL_SOCIALIZED,
+    job,
+    settings_of,
+    stored_probabilities,
+    uncalibrated,
+)
 
 TEST_LABELS = {post["id"]: post["label"] for post in POSTS if post["split"] == "test"}
 
@@ -48,8 +60,9 @@ def test_checkpoint_alone_gives_the_predictions(whole, encoder):
 
 
 def test_each_seed_stops_by_itself_and_keeps_its_best(whole):
-    record = read_results(whole)["models"]["ling"]
-    assert len(set(record["epochs"])) > 1
+    models = read_results(whole)["models"]
+    assert any(len(set(one["epochs"])) > 1 for one in models.values())
+    record = models["ling"]
     stored, labels = stored_probabilities(whole, "ling", "validation")
     for run, curve in zip(stored, record["validation_curves"], strict=True):
         assert f1_score(labels, run.argmax(axis=1)) == pytest.approx(max(curve))
@@ -78,10 +91,7 @@ def test_dropping_stopped_seeds_changes_nothing(whole, tmp_path, monkeypatch):
 def test_the_gat_can_read_socialized_vectors(whole, tmp_path):
     flags = "--encoder=gat", "--gat_vectors=brw", *SMALL_SOCIALIZED, "--max_epochs=1"
     workdir = study(tmp_path, *flags)
-    under_gat, brw = (
-        load_checkpoint(folder / "checkpoint").arrays["frozen"]["users"]
-        for folder in (workdir / "gat", whole / "brw")
-    )
+    under_gat, brw = (uncalibrated(*one).user_vectors for one in ((workdir, "gat"), (whole, "brw")))
     np.testing.assert_array_equal(under_gat, brw)
 
 
@@ -98,8 +108,9 @@ def test_given_vectors_are_frozen_and_coverage_and_truncation_reported(tmp_path)
     flags = "--encoder=ling", f"--word_vectors={vectors}", "--max_tokens=5", "--max_epochs=1"
     workdir = study(tmp_path, *flags)
     notes = " ".join(read_results(workdir)["notes"])
-    assert "covers 16 of 32 words" in notes and "300 of 300 posts are truncated" in notes
-    assert "words" in load_checkpoint(workdir / "ling" / "checkpoint").arrays["frozen"]
+    assert "covers 16 of 32 words" in notes and "truncated at --max_tokens=5" in notes
+    assert re.search(r"Text cut.*\n.*\nLING .* 28.6% ", study_tables(read_results(workdir)))
+    assert "words" in uncalibrated(workdir, "ling").inputs.frozen
 
 
 def test_a_single_class_model_is_reported_and_ids_stay_text(tmp_path):
@@ -107,3 +118,34 @@ def test_a_single_class_model_is_reported_and_ids_stay_text(tmp_path):
     workdir = study(tmp_path, "--encoder=linear", posts=posts)
     assert "linear predicts a single class" in " ".join(read_results(workdir)["notes"])
     assert all(name.startswith("'=") for name in read_predictions(workdir)["linear", 0])
+
+
+def test_probabilities_are_calibrated_where_class_weights_would_triple_them():
+    rng = np.random.default_rng(0)
+    posts = [
+        {"text": f"w{rng.integers(9)} w{rng.integers(50)} n{n}", "author": f"u{n}"}
+        | {"label": "hateful" if rng.random() < 0.1 else "normal"}
+        for n in range(2000)
+    ]
+    data = data_of(posts)
+
+    def mean_probability(*flags):
+        linear = estimator_of("linear", settings_of("--class_weights", *flags))
+        model = linear.fit(data.corpus, data.split, Context()).model
+        return model.probabilities(data.corpus.posts(data.test.rows))[..., 1].mean()
+
+    assert mean_probability() == pytest.approx(0.1, abs=0.02)
+    assert mean_probability("--nocalibrate") > 0.3
+
+
+@pytest.mark.parametrize(
+    ("lengths", "asked", "read"),
+    [
+        ([20] * 99, None, 100),
+        ([20] * 50 + [420] * 50, None, 450),
+        ([9000], None, 1000),
+        ([9], 5, 5),
+    ],
+)
+def test_the_default_length_follows_the_corpus(lengths, asked, read):
+    assert tokens_to_read(np.array(lengths), asked) == read

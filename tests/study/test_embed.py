@@ -7,9 +7,11 @@ import pytest
 from gensim.models import KeyedVectors
 from scipy import stats
 
-from jaxsocial.embeddings.config import METHODS
+import jaxsocial
+from jaxsocial.embeddings.config import METHODS, SocializedConfig
+from jaxsocial.embeddings.embedder import Embedder, Tried
 from jaxsocial.store.checkpoints import load_checkpoint
-from tests.helpers import read_results
+from tests.helpers import data_of, read_results
 from tests.jobs import EDGES, POSTS, job
 
 embed = partial(job, "embed")
@@ -110,3 +112,32 @@ def test_table_6_has_every_kind_of_attention(tmp_path):
 def test_a_mistake_gets_one_message_before_training(tmp_path, flags, message):
     workdir, printed = embed(tmp_path, *flags.split(), edges=None, status=1)
     assert message in printed.splitlines()[-1] and not workdir.exists()
+
+
+@pytest.mark.parametrize(
+    ("tokens", "fitted"),
+    [(25_000, (200, 2e-4, 3)), (1_500_000, (10, 1e-4, 5)), (500_000_000, (5, 1e-4, 10))],
+)
+def test_the_defaults_follow_the_amount_of_text_up_to_the_papers(tokens, fitted):
+    config = SocializedConfig().fitted_to(tokens)
+    assert (config.epochs, config.subsampling, config.walks) == fitted
+
+
+def test_default_word_vectors_of_a_small_corpus_do_not_collapse(real_data, tmp_path):
+    corpus = jaxsocial.load_corpus(real_data / "corpora" / "fox_comments")
+    found = jaxsocial.embed(corpus, method="w2v", seeds=1, report=False, workdir=tmp_path)
+    units = found.words("w2v").get_normed_vectors()
+    cosine = (units @ units.T)[~np.eye(len(units), dtype=bool)].mean()
+    assert found.results["models"]["w2v"]["word_cosine"] == [pytest.approx(cosine, abs=1e-4)]
+    assert cosine < 0.2 < found.scores["w2v"][0]
+
+
+def test_the_search_never_chooses_collapsed_users(monkeypatch):
+    def try_out(self, method, config, trials, keep_vectors):
+        return [Tried(one.lambda_, 0.99 if one.lambda_ > 0.05 else 0.1) for one in trials]
+
+    monkeypatch.setattr(Embedder, "try_out", try_out)
+    data = data_of(POSTS, EDGES)
+    for asked, chosen in (((0.02, 8), 0.02), ((1, 8), 0.01)):
+        embedder = Embedder(data.corpus, data.split, SocializedConfig(lambda_=asked))
+        assert embedder.choose_lambda("swe", embedder.config)["lambda"] == chosen

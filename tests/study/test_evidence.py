@@ -45,7 +45,7 @@ def test_only_a_gain_over_text_and_control_is_credited(gat, rewired, authors, an
         )
 
     zeros, names = np.zeros(600, int), (np.arange(600) // 2 % authors).astype(str).astype(object)
-    posts = HeldOutPosts(names, names, names, zeros, zeros > 0, *[zeros] * 4)
+    posts = HeldOutPosts(names, names, names, zeros, zeros > 0, zeros > 0, *[zeros] * 4)
     controls = {"gat": Control(guesses(rewired), 0)} if rewired else {}
     study = Outcomes(
         Metric("accuracy", "ab"), posts, {"ling": guesses(0.7), "gat": guesses(gat)}, controls

@@ -10,6 +10,7 @@ from jaxsocial.cli.main import main
 from jaxsocial.embeddings.config import METHODS
 from jaxsocial.estimators import text_encoders
 from jaxsocial.estimators.table import ESTIMATORS
+from jaxsocial.store.workdir import Workdir
 from jaxsocial.study.config import EmbedConfig, StudyConfig
 from jaxsocial.study.flagfile import FLAGFILE, write_flagfile
 from jaxsocial.study.unread_flags import UNREAD
@@ -44,17 +45,17 @@ def test_a_flagfile_gives_back_every_setting(kind, tmp_path):
     values = {"data": tmp_path / "camps", "workdir": tmp_path, "skip_labels": ['a,"b', "--seeds=2"]}
     values |= {"encoder": "all", "gat_vectors": "pv"} if kind is StudyConfig else {"lambda": [1, 2]}
     config = kind.of(values | {"report": False, "walks": 3})
-    write_flagfile(tmp_path / FLAGFILE, config, [*ESTIMATORS, *METHODS], ())
+    write_flagfile(Workdir(tmp_path), config, [*ESTIMATORS, *METHODS], ())
     assert parse_flags(kind, [f"--flagfile={tmp_path / FLAGFILE}"]) == config
 
 
 def test_no_value_becomes_a_flag_and_no_file_of_the_users_is_replaced(tmp_path):
     config = StudyConfig.of({"data": "the posts", "text_column": "a\n--seeds=2"})
-    write_flagfile(tmp_path / FLAGFILE, config, [], ["posts"])
+    write_flagfile(Workdir(tmp_path), config, [], ["posts"])
     read = parse_flags(StudyConfig, [f"--flagfile={tmp_path / FLAGFILE}"])
     assert read.changes() == {"data": "the posts", "workdir": str(tmp_path)}
     (tmp_path / FLAGFILE).write_text("--seeds=3")
-    write_flagfile(tmp_path / FLAGFILE, config, [], [])
+    write_flagfile(Workdir(tmp_path), config, [], [])
     assert (tmp_path / FLAGFILE).read_text() == "--seeds=3"
 
 

@@ -23,11 +23,14 @@ class Download(NamedTuple):
 
 
 def fetch(download: Download, folder: Path) -> Path:
-    """A file that the user has put in its place is verified, and never replaced."""
+    """A file that is in its place is verified, and gives way only to a verified download."""
     path = folder / download.name
     if path.exists():
-        _verify(download, path, f"{path} is not the file that was published. Delete it.")
-        return path
+        try:
+            _verify(download, path, f"{path} is not the file that was published.")
+            return path
+        except InputError as error:
+            log.warning("%s", error)
     mirror = os.getenv(MIRROR)
     url = f"{mirror.rstrip('/')}/{download.name}" if mirror else download.url
     log.info("Downloading %s", url)

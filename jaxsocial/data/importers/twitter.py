@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from jaxsocial.data.labels import Labels, split_of
 from jaxsocial.data.tables.headers import Columns
 from jaxsocial.data.tables.records import refuse_zeroed_ids
 from jaxsocial.data.tables.table import JSON_LINES, Table
+from jaxsocial.data.votes import Votes
 from jaxsocial.errors import InputError
 
 _LABELS = Columns(
@@ -57,6 +59,7 @@ def _convert(path: Path, output: Path, config: TweetsConfig, task: str) -> list[
     ]
     authors, counted = _survey(path, files, labelled, summary)
     links: Counter[tuple[str, str]] = Counter()
+    periods: dict[tuple[str, str], tuple[datetime, datetime]] = {}  # the first link and the last
     counts: Counter[str] = Counter()
     originals: set[str] = set()  # of the posts, which may be retweets themselves
 
@@ -67,6 +70,11 @@ def _convert(path: Path, output: Path, config: TweetsConfig, task: str) -> list[
                     if kind in config.edge_kinds and user != tweet.author:
                         links.update([(tweet.author, user)] if user else ())
                         counts["unknown"] += not user
+                        if user and tweet.time:
+                            at = datetime.fromisoformat(tweet.time)
+                            at = at.replace(tzinfo=at.tzinfo or UTC)
+                            first, last = periods.get((tweet.author, user), (at, at))
+                            periods[tweet.author, user] = min(first, at), max(last, at)
             if labelled is None or tweet.id in labelled:
                 counts["posts"] += 1
                 originals.update([tweet.retweet_of or tweet.id] if labelled else ())
@@ -82,7 +90,7 @@ def _convert(path: Path, output: Path, config: TweetsConfig, task: str) -> list[
                 if fate == "timelines":
                     yield _row(tweet)
 
-    def edges() -> Iterator[tuple[str, str, int]]:
+    def edges() -> Iterator[tuple[Any, ...]]:
         linked: Counter[str] = Counter()
         for (_, user), times in links.items():
             linked[user] += times * (user not in authors)
@@ -91,9 +99,12 @@ def _convert(path: Path, output: Path, config: TweetsConfig, task: str) -> list[
         for (author, user), times in sorted(links.items()):
             if user not in rare:
                 counts["edges"] += 1
-                yield author, user, times
+                period = [at.isoformat() for at in periods.get((author, user), ())]
+                yield author, user, times, *(period or ("", ""))
 
-    write_corpus(output, posts(), edges(), timelines(), weighted=True)
+    write_corpus(
+        output, posts(), edges(), timelines(), edge_columns=("weight", "time", "last_time")
+    )
     return [*summary, *counted, *_account(counts, len(authors), labelled, config)]
 
 
@@ -106,7 +117,7 @@ def _read_labels(path: Path, config: TweetsConfig, task: str) -> tuple[Labelled,
     columns = _LABELS.renamed(config.columns("id", "label", "split"))
     table, labels = Table(path, columns, config.encoding), Labels(task, config)
     labelled: dict[str, dict[str, str | None]] = {}
-    repeats = conflicts = blank = 0
+    blank, votes = 0, Votes()
     for record in table:
         if labels.skips(record):
             continue
@@ -114,17 +125,20 @@ def _read_labels(path: Path, config: TweetsConfig, task: str) -> tuple[Labelled,
         if row["label"] is None:
             blank += 1
         elif (first := labelled.setdefault(record.filled("id"), row)) is not row:
-            repeats, conflicts = repeats + 1, conflicts + (first != row)
+            votes.add(record.filled("id"), str(first["label"]), row["label"])
+    for tweet, label in votes.winners().items():
+        labelled[tweet]["label"] = label
+        if label is None:
+            del labelled[tweet]
     refuse_zeroed_ids(str(path), "id", labelled)
     if not labelled:
         raise InputError(f"{path} holds no labels.")
     sizes = Counter(row["label"] for row in labelled.values()).most_common(20)
     summary = (
         f"{path.name}: {table.rows:,} rows give {', '.join(f'{n:,} {name}' for name, n in sizes)}. "
-        f"{blank:,} have no label, and {repeats:,} repeat an id, {conflicts:,} of them with "
-        "another label or split; the first counts."
+        f"{blank:,} have no label. {votes.summary()}"
     )
-    return labelled, [summary, *[labels.summary()] * bool(labels.skipped)]
+    return labelled, [summary.strip(), *[labels.summary()] * bool(labels.skipped)]
 
 
 def _survey(

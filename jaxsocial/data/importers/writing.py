@@ -28,19 +28,20 @@ def write_corpus(
     posts: Rows,
     edges: Iterable[Sequence[Any]] = (),
     timelines: Rows = (),
-    weighted: bool = False,
+    edge_columns: Sequence[str] = (),
 ) -> None:
     """Goes through the posts, the timelines and then the edges. The posts get their name last."""
-    with ExitStack() as stack:
+    # A full disk may show only when a file is closed, so all are closed before any gets its name.
+    with ExitStack() as naming, ExitStack() as closing:
 
         def create(name: str) -> Any:
-            partial = stack.enter_context(replacing(output / name))
-            return stack.enter_context(partial.open("w", encoding="utf-8", newline=""))
+            partial = naming.enter_context(replacing(output / name))
+            return closing.enter_context(partial.open("w", encoding="utf-8", newline=""))
 
         for role, rows in (("posts", posts), ("timelines", timelines)):
             if rows or not any(output.glob(f"{role}.*")):
                 lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
                 create(f"{role}.jsonl").writelines(lines)
         writer = csv.writer(create("edges.tsv"), delimiter="\t", lineterminator="\n")
-        writer.writerow(("source", "target", *["weight"] * weighted))
+        writer.writerow(("source", "target", *edge_columns))
         writer.writerows(edges)

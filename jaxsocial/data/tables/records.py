@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from jaxsocial.errors import InputError
 
-MISSING_VALUES = {"NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "[deleted]"}
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+[eE]\+?\d\d|\d[eE]\+\d\d|\d{16,}\.0")
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0")
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from jaxsocial.data.corpus import Corpus
+from jaxsocial.data.documents import FEWEST_TOKENS_READ, share_cut, tokens_to_read
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
 from jaxsocial.embeddings.config import Node2VecConfig
@@ -20,6 +21,7 @@ from jaxsocial.estimators.table import estimator_of
 from jaxsocial.estimators.text_encoders import suitable_encoders
 from jaxsocial.graph.arcs import edge_weights_of
 from jaxsocial.runtime.progress import Notes
+from jaxsocial.store.steps import digest_of
 from jaxsocial.training.config import TrainingConfig
 
 # Shares of the budget. A frozen encoder gets little if it would read only the posts' beginnings.
@@ -41,6 +43,7 @@ class Candidate:
     flags: Mapping[str, Any] = field(default_factory=dict)  # may lower the `seeds` too
     seconds: float = 0.0
     reads_text: bool = True
+    place: str = ""  # where its work is stored, if not under its name
 
     @property
     def is_social(self) -> bool:
@@ -48,18 +51,24 @@ class Candidate:
 
     def estimator(self, job: ModelsConfig) -> Estimator:
         inherited = {flag: value for flag, value in job.items() if flag in INHERITED_FLAGS}
-        values = {**inherited, **self.flags, "without_text": not self.reads_text}
+        values = {
+            **inherited,
+            **self.flags,
+            "without_text": not self.reads_text,
+            "calibrate": False,
+        }
         return estimator_of(self.model, ModelsConfig().replacing(values))
 
     def description(self) -> dict[str, Any]:
         named = {"name": self.name, "model": self.model, "flags": dict(self.flags)}
-        return named | {"seconds": self.seconds, "reads_text": self.reads_text}
+        return named | {"seconds": self.seconds, "reads_text": self.reads_text, "place": self.place}
 
     @classmethod
     def restore(cls, description: Mapping[str, Any]) -> "Candidate":
-        return cls(
-            *(description[key] for key in ("name", "model", "flags", "seconds", "reads_text"))
+        name, model, flags, seconds, reads_text = (
+            description[key] for key in ("name", "model", "flags", "seconds", "reads_text")
         )
+        return cls(name, model, flags, seconds, reads_text, description.get("place", ""))
 
 
 @dataclass(frozen=True)
@@ -69,6 +78,7 @@ class Planner:
     split: Split
     seeds: int
     notes: Notes
+    failures: list[str] = field(default_factory=list)  # the encoders that could not be fetched
 
     def candidates(self) -> list[Candidate]:
         """In the order of training. Those of the text do not depend on the authors or the graph."""
@@ -90,7 +100,12 @@ class Planner:
                 self.notes.add(
                     f"best does not try {candidate.name}: --budget_minutes is too short."
                 )
-        return [*linear, *frozen, *social, *tuned]
+        others = [*frozen, *social, *tuned]
+        if self.failures:  # the next plan may have other candidates of the same names
+            others = [
+                replace(one, place=f"{one.name}-{digest_of(one.flags)[:8]}") for one in others
+            ]
+        return [*linear, *others]
 
     @property
     def _budget(self) -> float:
@@ -105,13 +120,18 @@ class Planner:
 
     def _with_encoders(self, shared: dict[str, Any]) -> tuple[list[Candidate], list[Candidate]]:
         """Frozen and fine-tuned. A larger frozen encoder gains more than a small tuned one adds."""
-        lengths, options = (
+        lengths, asked = (
             self.corpus.documents.lengths[self.split.train.rows],
-            self._frozen(shared),
+            self.settings.classifier.max_tokens,
         )
-        read = np.minimum(lengths, self.settings.classifier.max_tokens)
-        share = _FOR_ENCODERS if read.sum() > lengths.sum() / 2 else _FOR_BEGINNINGS
-        frozen = [one for one in options if one.seconds <= share * self._budget][-1:]
+        for max_tokens in dict.fromkeys(
+            [tokens_to_read(lengths, asked), asked or FEWEST_TOKENS_READ]
+        ):
+            options = self._frozen(shared := shared | {"max_tokens": max_tokens})
+            share = _FOR_ENCODERS if share_cut(lengths, max_tokens) < 0.5 else _FOR_BEGINNINGS
+            frozen = [one for one in options if one.seconds <= share * self._budget][-1:]
+            if frozen or not options:
+                break
         names = [one.flags["text_encoder"] for one in options]
         if frozen:
             frozen += self._quadratic(frozen[0])
@@ -135,12 +155,12 @@ class Planner:
             except InputError as error:
                 if name == named:
                     raise
-                self.notes.add(f"Warning: best goes without an encoder: {error}")
+                self.failures.append(f"Warning: best goes without an encoder: {error}")
                 break
         return options
 
     def _quadratic(self, frozen: Candidate) -> list[Candidate]:
-        flags = {flag: frozen.flags[flag] for flag in ("text_encoder", "topic")}
+        flags = {flag: frozen.flags[flag] for flag in ("text_encoder", "topic", "max_tokens")}
         one = Candidate("quadratic", "quadratic", flags)
         if one.estimator(self.settings).obstacle(self.corpus, self.split):
             return []

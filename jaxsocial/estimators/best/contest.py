@@ -1,7 +1,7 @@
 """Fits the planned candidates of `best`. Each is stored as it ends, and none is fitted twice."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
@@ -22,11 +22,12 @@ from jaxsocial.evaluation.significance import present
 from jaxsocial.runtime import hosts
 from jaxsocial.runtime.progress import log
 from jaxsocial.store.checkpoints import Checkpoint
-from jaxsocial.store.steps import digest_of
+from jaxsocial.store.steps import Store, digest_of
 from jaxsocial.training.context import Context
 
 # Where a frozen encoder is this far below the linear models, the text is not of its kind.
 _HOPELESS_GAP = 0.04
+_FAILED = "failed"
 
 
 class Entrant(NamedTuple):
@@ -42,42 +43,71 @@ class Entrant(NamedTuple):
 
 def fit_candidates(
     settings: ModelsConfig, corpus: Corpus, split: Split, context: Context
-) -> tuple[dict[str, Entrant], dict[str, str]]:
-    """Also gives why others are left out. A control shares its study's plan and text models."""
+) -> tuple[dict[str, Entrant], dict[str, str], bool]:
+    """Also gives why others are left out, and whether that was for a failed download.
+
+    A control shares its study's plan and text models.
+    """
     study = replace(context, runner=context.study_runner or context.runner)
     deadline = time.monotonic() + 60 * settings.extensions.budget_minutes
-    plan = study.runner.store.at(BEST).at("plan")
+    place_of_plan = study.runner.store.at(BEST).at("plan")
 
-    def planned() -> Checkpoint:
-        candidates = Planner(
-            settings, corpus, split, len(context.seeds), context.notes
-        ).candidates()
-        return Checkpoint({"all": [candidate.description() for candidate in candidates]}, {})
+    def planned() -> dict[str, Any]:
+        planner = Planner(settings, corpus, split, len(context.seeds), context.notes)
+        candidates = [candidate.description() for candidate in planner.candidates()]
+        return {"all": candidates, _FAILED: planner.failures}
 
     entrants: dict[str, Entrant] = {}
     skipped: dict[str, str] = {}
-    for candidate in map(Candidate.restore, plan.remember(planned).description["all"]):
+    plan = _remember(place_of_plan, planned, context)
+    has_failed = bool(plan.get(_FAILED))
+    for failure in plan.get(_FAILED, ()):
+        context.notes.add(failure)
+    for candidate in map(Candidate.restore, plan["all"]):
         name, owner = candidate.name, context if candidate.is_social else study
-        decision = plan.at(name).remember(partial(_decide, candidate, entrants, deadline))
-        if why := decision.description["skipped"]:
+        decide = partial(_decide, candidate, entrants, deadline, has_failed)
+        decision = _remember(place_of_plan.at(candidate.place or name), decide, context)
+        has_failed |= decision.get(_FAILED, False)
+        if why := decision["skipped"]:
             skipped[name] = why
             context.notes.add(f"best does not try {name}: {why}.")
             continue
-        place = owner.runner.store.at(BEST).at("members").at(name, len(context.seeds))
+        members = owner.runner.store.at(BEST).at("members")
+        place = members.at(candidate.place or name, len(context.seeds))
         described, arrays = place.remember(partial(_fit, candidate, settings, corpus, split, owner))
         if candidate.model != "linear" and not np.ptp(arrays["logs"], axis=1).any():
             skipped[name] = "on validation, it tells nothing"
             continue
         member = Member.restore(name, Checkpoint(described["model"], arrays["model"]))
         entrants[name] = Entrant(candidate, member, described["record"], arrays["logs"])
-    return entrants, skipped
+    return entrants, skipped, has_failed
 
 
-def _decide(candidate: Candidate, entrants: Mapping[str, Entrant], deadline: float) -> Checkpoint:
+def _remember(
+    place: Store, decide: Callable[[], dict[str, Any]], context: Context
+) -> dict[str, Any]:
+    """What rests on a failed download holds for this command only."""
+    if not place.folder:
+        return decide()
+    if stored := place.load():
+        return stored.description
+    if place not in context.for_this_command:
+        own = decide()
+        decision = context.for_this_command[place] = hosts.on_leader(lambda: own)
+        if not decision[_FAILED]:
+            place.save(Checkpoint(decision, {}))
+    return context.for_this_command[place]
+
+
+def _decide(
+    candidate: Candidate, entrants: Mapping[str, Entrant], deadline: float, after_failure: bool
+) -> dict[str, Any]:
     is_late = hosts.on_leader(lambda: time.monotonic() + candidate.seconds > deadline)
     why = "the time was up" if is_late and candidate.model != "linear" else None
-    why = why or _hopeless(candidate, entrants) or _unavailable(candidate)
-    return Checkpoint({"skipped": why}, {})
+    if why := why or _hopeless(candidate, entrants):
+        return {"skipped": why, _FAILED: after_failure}
+    why = _unavailable(candidate)
+    return {"skipped": why, _FAILED: bool(why)}
 
 
 def _hopeless(candidate: Candidate, entrants: Mapping[str, Entrant]) -> str | None:
@@ -107,7 +137,11 @@ def _fit(
 ) -> Checkpoint:
     log.info("best tries %s", candidate.name)
     began, name, seeds = time.monotonic(), candidate.name, context.seeds
-    own = replace(context, title=f"{BEST}/{name}", seeds=seeds[: candidate.flags.get("seeds")])
+    own = replace(
+        context,
+        title=f"{BEST}/{candidate.place or name}",
+        seeds=seeds[: candidate.flags.get("seeds")],
+    )
     model, record = candidate.estimator(settings).fit(corpus, split, own)
     posts, by_length = corpus.posts(split.validation.rows), None
     if candidate.model == "linear":

@@ -12,7 +12,7 @@ from jaxsocial.data.split import Split
 from jaxsocial.estimators.best.candidates import INHERITED_FLAGS
 from jaxsocial.estimators.best.contest import Entrant, fit_candidates
 from jaxsocial.estimators.costs import Cost
-from jaxsocial.estimators.estimator import Estimator, Fit
+from jaxsocial.estimators.estimator import FAILED_DOWNLOAD, Estimator, Fit
 from jaxsocial.estimators.pool import PoolModel
 from jaxsocial.evaluation.bootstrap import clusters_of
 from jaxsocial.evaluation.selection import Selection
@@ -32,17 +32,16 @@ class BestEstimator(Estimator):
         return Cost(60 * self.settings.extensions.budget_minutes)
 
     def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
-        entrants, skipped = fit_candidates(self.settings, corpus, split, context)
+        entrants, skipped, has_failed = fit_candidates(self.settings, corpus, split, context)
         social = [name for name, one in entrants.items() if one.candidate.is_social]
         if Reads.AUTHOR not in self.reads:
             entrants = {name: one for name, one in entrants.items() if name not in social}
-        known = np.append(split.train.labels, split.validation.labels)
         selection = Selection(
             {name: one.logs for name, one in entrants.items()},
             [name for name in social if name in entrants],
             split.validation.labels,
             clusters_of(corpus.posts(split.validation.rows).authors),
-            np.bincount(known, minlength=len(split.classes)) / len(known),
+            split.class_shares,
             split.metric,
         )
         chosen = selection.choose()
@@ -60,6 +59,7 @@ class BestEstimator(Estimator):
             "picked": chosen,
             "candidates": _ablation(entrants, weights, selection),
             "untried": skipped,
+            FAILED_DOWNLOAD: has_failed,
         }
         return Fit(
             PoolModel(context.seeds, members, pool, selection.decision_weights(chosen)), record

@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxsocial.data.reads import Reads
 from jaxsocial.graph.arcs import or_mutual
-from jaxsocial.graph.contacts import Contacts
+from jaxsocial.graph.contacts import Contacts, edge_draws
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.batches import (
@@ -51,6 +51,13 @@ class AuthorInput:
     arc_weights: np.ndarray | None = None
     # If the vectors came from a graph that is not kept: who had an edge in it.
     linked: np.ndarray | None = None
+    # Of `sampling`. They follow from the users' ids, and are stored because an export has none.
+    stored_draws: np.ndarray | None = None
+
+    @property
+    def draws(self) -> np.ndarray:
+        stored = self.stored_draws
+        return edge_draws(self.graph, self.graph.users) if stored is None else stored
 
     @property
     def reads(self) -> Reads:
@@ -67,7 +74,7 @@ class AuthorInput:
             favoured = frozen["history"][RESERVED_ROWS:].any(axis=1)
         arc_weights = or_mutual(self.arc_weights, self.graph)
         how = self.sampling.weighted, self.sampling.directed
-        return Contacts.of(self.graph, arc_weights, *how, favoured)
+        return Contacts.of(self.graph, arc_weights, *how, favoured, self.draws)
 
     def columns(
         self, nodes: np.ndarray, frozen: Tables, classes: int, own_labels: np.ndarray | None
@@ -113,10 +120,11 @@ class AuthorInput:
             for name in ("users", "history")
             if name in frozen
         }
-        graph, arc_weights = edges.joined_to(self.graph, self.arc_weights)
+        graph, arc_weights, _ = edges.joined_to(self.graph, self.arc_weights)
         if self.linked is None:
             has_new_edge = graph.degrees > edges.widened(users, self.graph.degrees)
-            wider = replace(self, graph=graph, arc_weights=arc_weights)
+            draws = edges.draws_in(graph, self.graph, self.draws) if self.sampling else None
+            wider = replace(self, graph=graph, arc_weights=arc_weights, stored_draws=draws)
         else:
             linked = edges.widened(users, self.linked)
             has_new_edge = (graph.degrees > 0) & ~linked
@@ -128,6 +136,7 @@ class AuthorInput:
         contacts = self.sampling.description() if self.sampling else None
         graph = self.graph.arrays() if self.attends else None
         arrays = {"graph": graph, "ties": self.arc_weights, "linked": self.linked}
+        arrays |= {"draws": self.draws} if self.sampling else {}
         return Checkpoint(
             {"users": list(self.graph.users), "contacts": contacts},
             {name: one for name, one in arrays.items() if one is not None},
@@ -141,4 +150,4 @@ class AuthorInput:
             UserGraph.restore(users, arrays["graph"]) if attends else UserGraph.without_edges(users)
         )
         sampling = Sampling.restore(described["contacts"]) if described["contacts"] else None
-        return cls(graph, attends, sampling, arrays.get("ties"), arrays.get("linked"))
+        return cls(graph, attends, sampling, *map(arrays.get, ("ties", "linked", "draws")))

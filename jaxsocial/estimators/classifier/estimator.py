@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from jaxsocial.data.corpus import Corpus
+from jaxsocial.data.documents import tokens_to_read
 from jaxsocial.data.obstacles import missing_input
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
@@ -72,7 +73,9 @@ class ClassifierEstimator(Estimator):
         microseconds = train * self.microseconds_per_post
         if Reads.TEXT in self.reads:
             lengths = corpus.documents.lengths[split.train.rows]
-            tokens = np.minimum(lengths, self.settings.classifier.max_tokens).sum()
+            tokens = np.minimum(
+                lengths, tokens_to_read(lengths, self.settings.classifier.max_tokens)
+            ).sum()
             microseconds += _MICROSECONDS_PER_TOKEN * int(tokens)
         cost = Cost(COMPILATION, _USUAL_EPOCHS * microseconds * 1e-6 / cores())
         if Reads.RAW_TEXT not in self.reads:
@@ -115,8 +118,9 @@ class ClassifierEstimator(Estimator):
         runs = train_sweep(problem, trials_of(settings, seeds), training, title, runner.at("seeds"))
         usable, params, record = outcome_of(runs, seeds, title, context.notes)
         model = ClassifierModel(usable, setup.network(settings), setup.inputs, params)
-        fit = Fit(model, record | found)
-        return calibrated(fit, corpus, split) if settings.extensions.calibrate else fit
+        if words := setup.tables.get("words"):
+            model = model.with_words_of_file(words.values)
+        return calibrated(Fit(model, record | found), corpus, split, settings)
 
     def _search(self, setup: Setup, context: Context) -> dict[str, Any]:
         """The chosen cell and every trial, for results.json."""
@@ -168,7 +172,7 @@ class WithUserVectors(ClassifierEstimator):
         return 10 if self.source.noise_scale else 5
 
     def author_side(self, corpus: Corpus, split: Split, context: Context) -> AuthorSide:
-        names, table, _ = self.source.lookup(corpus, split, context)
+        names, table, *_ = self.source.lookup(corpus, split, context)
         places_newcomers = Reads.GRAPH in self.source.reads and not table.trains
         linked = corpus.graph.degrees > 0 if places_newcomers else None
         return AuthorSide(

@@ -1,7 +1,8 @@
 """A trained classifier."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.batches import RESERVED_ROWS
 from jaxsocial.training.optimiser import Params
 from jaxsocial.training.problem import apply_runs, predict, take_runs
-from jaxsocial.training.step import Tables, attend_chunk
+from jaxsocial.training.step import attend_chunk
 from jaxsocial.users.newcomers import NewEdges
 
 # SocialClassifier's options that are stored, each under its name.
@@ -49,18 +50,28 @@ class ClassifierModel(Model):
         return replace(self, seeds=[seed], params=take_runs(self.params, slice(run, run + 1)))
 
     def with_words(self, documents: Documents, lexicon: Lexicon) -> Self:
-        text, frozen, params = self.inputs.text, self.inputs.frozen, self.params
+        text = self.inputs.text
         if not (isinstance(text, Words) and text.scaling):
             return self
-        if not (found := lexicon.vectors_of(set(documents.words) - set(text.vocabulary))):
+        known, spelled = (
+            set(text.vocabulary),
+            zip(documents.words, text.entries(documents.words), strict=True),
+        )
+        if not (found := lexicon.vectors_of({word for word, one in spelled if one not in known})):
             return self
-        rows = text.scaling.apply(np.stack(list(found.values())))
-        if "words" in frozen:
-            frozen = _with_words(frozen, rows)
-        else:
-            params = params | {"tables": _with_words(params["tables"], rows)}
-        text = replace(text, vocabulary=[*text.vocabulary, *found])
-        return replace(self, inputs=replace(self.inputs, text=text, frozen=frozen), params=params)
+        return self._borrowing(
+            text.entries([*found]), text.scaling.apply(np.stack([*found.values()]))
+        )
+
+    def with_words_of_file(self, table: np.ndarray) -> Self:
+        """With its borrowed words' rows as in `table` again, as they will be once it is stored."""
+        text = self.inputs.text
+        if not (isinstance(text, Words) and text.borrowed) or "words" in self.inputs.frozen:
+            return self
+        return self._own()._borrowing(text.vocabulary[-text.borrowed :], table[-text.borrowed :])
+
+    def share_cut(self, posts: Posts) -> float:
+        return self.inputs.text.share_cut(posts)
 
     def with_edges(self, edges: NewEdges) -> tuple[Self, int]:
         if not self.inputs.authors or Reads.GRAPH not in self.reads:
@@ -100,15 +111,17 @@ class ClassifierModel(Model):
         contents, authors = self.inputs.text.contents, self.inputs.authors
         if not authors:
             return contents
-        history = "history" in self.inputs.frozen
+        history = bool(authors.sampling and authors.sampling.labels)
         return contents._replace(
             users=authors.graph.users, has_graph=authors.attends, has_history=history
         )
 
     def state(self) -> Checkpoint:
         architecture = {key: getattr(self.network, key) for key in _ARCHITECTURE}
-        own = Checkpoint({"architecture": architecture}, {"params": self.params})
-        return self.inputs.state() | own
+        own = self._own()
+        return own.inputs.state() | Checkpoint(
+            {"architecture": architecture}, {"params": own.params}
+        )
 
     @classmethod
     def restore(cls, state: Checkpoint) -> Self:
@@ -117,9 +130,32 @@ class ClassifierModel(Model):
         network = SocialClassifier(**options, transformer=inputs.text.transformer)
         return cls(state.description["seeds"], network, inputs, state.arrays["params"])
 
+    def _own(self) -> Self:
+        """Without its borrowed words."""
+        text = self.inputs.text
+        if not (isinstance(text, Words) and (borrowed := text.borrowed)):
+            return self
+        text = replace(text, vocabulary=text.vocabulary[:-borrowed], borrowed=0)
+        return self._with_table(text, lambda table: table[..., :-borrowed, :])
 
-def _with_words(tables: Tables, rows: np.ndarray) -> Tables:
-    """A table that has trained is there once for each seed."""
-    old = tables["words"]
-    new = np.broadcast_to(rows.astype(old.dtype), (*old.shape[:-2], *rows.shape))
-    return {**tables, "words": np.concatenate([old, new], axis=-2)}
+    def _borrowing(self, words: Sequence[str], rows: np.ndarray) -> Self:
+        def longer(table: np.ndarray) -> np.ndarray:
+            new = np.broadcast_to(rows.astype(table.dtype), (*table.shape[:-2], *rows.shape))
+            return np.concatenate([table, new], axis=-2)
+
+        text = cast(Words, self.inputs.text)
+        text = replace(
+            text, vocabulary=[*text.vocabulary, *words], borrowed=text.borrowed + len(words)
+        )
+        return self._with_table(text, longer)
+
+    def _with_table(self, text: Words, change: Callable[[np.ndarray], np.ndarray]) -> Self:
+        """A table of words that has trained is there once for each seed."""
+        frozen, params = self.inputs.frozen, self.params
+        if "words" in frozen:
+            frozen = {**frozen, "words": change(frozen["words"])}
+        else:
+            params = params | {
+                "tables": {**params["tables"], "words": change(params["tables"]["words"])}
+            }
+        return replace(self, inputs=replace(self.inputs, text=text, frozen=frozen), params=params)

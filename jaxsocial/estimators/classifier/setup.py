@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxsocial.data.corpus import Corpus
+from jaxsocial.data.documents import share_cut, tokens_to_read
 from jaxsocial.data.split import Split
 from jaxsocial.embeddings.lookup import WORD_SCALE, Lookup, Scaling
 from jaxsocial.embeddings.word_lookup import given_words, learned_words
@@ -22,6 +23,7 @@ from jaxsocial.estimators.classifier.text import (
 )
 from jaxsocial.estimators.config import ClassifierConfig, ModelsConfig
 from jaxsocial.estimators.text_encoders import FrozenEncoder, load_encoder
+from jaxsocial.estimators.tfidf import shared_topics
 from jaxsocial.nn.classifier import ENCODER, SUBWORDS, SocialClassifier
 from jaxsocial.runtime.progress import Notes
 from jaxsocial.training.batches import with_reserved_rows
@@ -51,7 +53,10 @@ class AuthorSide(NamedTuple):
 def text_side(settings: ModelsConfig, corpus: Corpus, split: Split, context: Context) -> TextSide:
     if not settings.extensions.text_encoder:
         config = settings.classifier
-        return words_side(_word_lookup(config, corpus, split, context), config.max_tokens)
+        max_tokens = tokens_to_read(corpus.documents.lengths[split.train.rows], config.max_tokens)
+        if share_cut(corpus.documents.lengths[: corpus.post_count], max_tokens):
+            context.notes.add(f"The BiLSTM's posts are truncated at --max_tokens={max_tokens}.")
+        return words_side(_word_lookup(config, corpus, split, context), max_tokens)
     train = corpus.posts(split.train.rows)
     encoder, weights = load_encoder(settings, train)
     if settings.extensions.finetune:
@@ -65,7 +70,8 @@ def text_side(settings: ModelsConfig, corpus: Corpus, split: Split, context: Con
 
 
 def words_side(words: Lookup, max_tokens: int) -> TextSide:
-    return TextSide(Words(words.names, max_tokens, words.scaling), {"words": words.table})
+    text = Words(words.names, max_tokens, words.scaling, words.borrowed)
+    return TextSide(text, {"words": words.table})
 
 
 def attending_side(
@@ -97,7 +103,9 @@ def usual_topics(corpus: Corpus, split: Split, notes: Notes) -> list[str]:
             "--text_encoder can use theirs, by reading its words."
         )
         return []
-    counts = Counter(filter(None, corpus.posts(split.train.rows).topics or ()))
+    posts = corpus.posts(split.train.rows)
+    shared = shared_topics(posts, corpus.writers_of(split.train.rows))
+    counts = Counter(topic for topic in posts.topics or () if topic and topic in shared)
     return sorted(topic for topic, _ in counts.most_common(_MOST_TOPICS))
 
 
@@ -176,7 +184,6 @@ class Setup:
 def _word_lookup(
     config: ClassifierConfig, corpus: Corpus, split: Split, context: Context
 ) -> Lookup:
-    corpus.note_truncation(config.max_tokens, context.notes)
     if config.word_vectors:
         words = given_words(config.word_vectors, corpus, split, context)
     else:

@@ -2,13 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
 
 from jaxsocial.data.corpus import Posts
+from jaxsocial.data.documents import share_cut
 from jaxsocial.data.reads import Reads
+from jaxsocial.data.user_ids import salted_hash
 from jaxsocial.embeddings.lookup import Scaling
 from jaxsocial.estimators.model import Contents
 from jaxsocial.estimators.text_encoders import FrozenEncoder, TextEncoder
@@ -35,6 +37,9 @@ class TextInput(ABC):
         """The one that trains with the classifier."""
         return None
 
+    def share_cut(self, posts: Posts) -> float:
+        return 0.0
+
     @abstractmethod
     def collator(self, posts: Posts) -> tuple[np.ndarray, Collate]:
         """The posts' lengths, and what gathers a batch of them as some fields of PostInputs."""
@@ -54,13 +59,23 @@ class Words(TextInput):
     vocabulary: Sequence[str]
     max_tokens: int
     scaling: Scaling | None  # from the --word_vectors to the table
+    borrowed: int = 0  # so many of the last words come from the lexicon, and are not stored
+    salt: str | None = None  # with which an export has hashed the vocabulary
 
     @property
     def contents(self) -> Contents:
         return Contents(needs_lexicon=bool(self.scaling))
 
+    def entries(self, words: Sequence[str]) -> Sequence[str]:
+        """As the vocabulary spells them."""
+        return words if self.salt is None else [salted_hash(word, self.salt) for word in words]
+
+    def share_cut(self, posts: Posts) -> float:
+        return share_cut(posts.documents.lengths, self.max_tokens)
+
     def collator(self, posts: Posts) -> tuple[np.ndarray, Collate]:
         documents = posts.documents.select(np.arange(len(posts.authors)), self.max_tokens)
+        documents = replace(documents, words=self.entries(documents.words))
         documents = documents.in_vocabulary(self.vocabulary)
 
         def collate(batch: np.ndarray) -> Collated:
@@ -71,13 +86,23 @@ class Words(TextInput):
 
     def state(self) -> Checkpoint:
         arrays = {"word_scaling": self.scaling.arrays()} if self.scaling else {}
-        return Checkpoint({"vocabulary": [*self.vocabulary], "max_tokens": self.max_tokens}, arrays)
+        described = {
+            "vocabulary": [*self.vocabulary],
+            "max_tokens": self.max_tokens,
+            "word_salt": self.salt,
+        }
+        return Checkpoint(described, arrays)
 
     @classmethod
     def restore(cls, state: Checkpoint) -> Self:
         described, arrays = state
         scaling = Scaling.restore(arrays["word_scaling"]) if "word_scaling" in arrays else None
-        return cls(described["vocabulary"], described["max_tokens"], scaling)
+        return cls(
+            described["vocabulary"],
+            described["max_tokens"],
+            scaling,
+            salt=described.get("word_salt"),
+        )
 
 
 @dataclass(frozen=True)
@@ -93,6 +118,9 @@ class TunedTransformer(TextInput):
     @property
     def contents(self) -> Contents:
         return Contents(encoders=[self.encoder.name])
+
+    def share_cut(self, posts: Posts) -> float:
+        return self.encoder.share_cut(posts)
 
     @property
     def transformer(self) -> TransformerShape:
@@ -131,6 +159,9 @@ class FrozenTransformer(TextInput):
     @property
     def contents(self) -> Contents:
         return Contents(encoders=[self.frozen.encoder.name])
+
+    def share_cut(self, posts: Posts) -> float:
+        return self.frozen.encoder.share_cut(posts)
 
     def collator(self, posts: Posts) -> tuple[np.ndarray, Collate]:
         return _of_features(self.scaling.apply(self.frozen.features(posts)).astype(np.float32))

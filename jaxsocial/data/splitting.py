@@ -1,0 +1,176 @@
+"""Our own splits and folds, which no author and no text crosses."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+
+from jaxsocial.data.config import DataConfig
+from jaxsocial.data.copies import fingerprints_of
+from jaxsocial.data.dataset import SPLITS, Post
+from jaxsocial.data.rules import Rules
+from jaxsocial.errors import InputError
+from jaxsocial.runtime.progress import Notes
+
+TRAIN, VALIDATION, TEST, LEFT_OUT = 0, 1, 2, -1
+LEAST_AUTHORS = 10
+# As shares of the posts: authors whom copies join, and what is too large to be held out.
+_LARGEST_JOINED, _LARGEST_AUTHOR, _MOST_COPIES = 0.04, 0.2, 0.02
+
+
+def split_posts(
+    posts: Sequence[Post], config: DataConfig, notes: Notes, rules: Rules
+) -> list[Post]:
+    """In place of any splits that the posts have, and without the copies that would cross."""
+    authors, asked = len({post.author for post in posts} - {None}), config.split
+    if asked == "author" and not authors:
+        raise InputError("--split=author needs authors, and no post has one.")
+    by_author = asked == "author" or (bool(authors) and asked != "post")
+    by_author &= rules >= Rules.GUARDED or bool(asked or config.folds)
+    dealer = _Dealer(posts, by_author, config, rules)
+    too_few = InputError(
+        f"{dealer.units.max() + 1:,} authors are too few to keep them apart in the splits. "
+        "--split=post splits the posts instead, and lets a model recognise their authors."
+    )
+    if by_author and dealer.units.max() + 1 < (config.folds or (3 if asked else LEAST_AUTHORS)):
+        raise too_few
+    parts, pinned = dealer.deal()
+    if by_author and len({*dealer.parts(config.fold or 1, pinned).tolist()}) < len(SPLITS):
+        raise too_few
+    notes.add(
+        f"The posts are split by {'author: no author is in two splits' if by_author else 'post'} "
+        f"(--data_seed={config.data_seed})."
+    )
+    if config.folds and (untested := int(np.isin(dealer.groups, dealer.groups[pinned]).sum())):
+        notes.add(f"{untested:,} posts always train, since a class would be missing without them.")
+    return with_parts(posts, parts, notes)
+
+
+def with_parts(posts: Sequence[Post], parts: np.ndarray, notes: Notes) -> list[Post]:
+    if left_out := int(np.sum(parts == LEFT_OUT)):
+        notes.add(f"{left_out:,} posts are copies of a text in another split, and are left out.")
+        if empty := [name for part, name in enumerate(SPLITS) if part not in parts]:
+            raise InputError(
+                f"the posts have too few distinct texts: without its copies of the others', the "
+                f"{empty[0]} split is empty. A column named split gives a split of your own."
+            )
+    pairs = zip(posts, parts.tolist(), strict=True)
+    return [post._replace(split=SPLITS[part]) for post, part in pairs if part != LEFT_OUT]
+
+
+def numbered_texts(posts: Sequence[Post], rules: Rules) -> np.ndarray:
+    """Copies share a number."""
+    if rules < Rules.GUARDED:
+        return np.arange(len(posts))
+    return np.unique(fingerprints_of(posts), return_inverse=True)[1]
+
+
+@dataclass(frozen=True)
+class _Dealer:
+    """Deals groups of posts in the order of a hash, so that the order of the rows plays no part."""
+
+    posts: Sequence[Post]
+    by_author: bool
+    config: DataConfig
+    rules: Rules
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        """Each post's author's place in the order, or its own."""
+        if not self.by_author:
+            return self._places([post.id for post in self.posts])
+        return self._places([str((p.author is None, p.author or p.id)) for p in self.posts])
+
+    @cached_property
+    def texts(self) -> np.ndarray:
+        return numbered_texts(self.posts, self.rules)
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """Units that share a text go together, unless that would chain too many."""
+        sizes, copies = np.bincount(self.units), np.bincount(self.texts)
+        sharing: dict[int, set[int]] = {}
+        for post in np.flatnonzero(copies[self.texts] > 1).tolist():
+            sharing.setdefault(int(self.texts[post]), set()).add(int(self.units[post]))
+        joined = DisjointSet(set().union(*sharing.values()))
+        for text in sorted(sharing, key=lambda text: (len(sharing[text]), text)):
+            first, *others = roots = {joined[unit] for unit in sharing[text]}
+            if (size := sizes[list(roots)].sum()) <= _LARGEST_JOINED * len(self.posts):
+                for other in others:
+                    joined.merge(first, other)
+                sizes[joined[first]] = size
+        leaders = np.arange(len(sizes))
+        for members in joined.subsets():
+            leaders[list(members)] = min(members)
+        return np.unique(leaders, return_inverse=True)[1][self.units]
+
+    def deal(self) -> tuple[np.ndarray, list[int]]:
+        """Each post's part, and the posts that are pinned to training for the sake of a class."""
+        labels = np.unique([str(post.label) for post in self.posts], return_inverse=True)[1]
+        smallest_first = np.lexsort((self.units, np.bincount(self.groups)[self.groups]))
+        pinned: list[int] = []
+        while True:
+            folds = [self._without_copies(n + 1, pinned) for n in range(self.config.folds or 1)]
+            lacking = np.any([~np.isin(labels, labels[one == TRAIN]) for one in folds], axis=0)
+            lacking[pinned] = False
+            if self.rules < Rules.GUARDED or not lacking.any():
+                return folds[(self.config.fold or 1) - 1], pinned
+            firsts = np.unique(labels[smallest_first][lacking[smallest_first]], True)[1]
+            pinned += smallest_first[lacking[smallest_first]][firsts].tolist()
+
+    def parts(self, fold: int, pinned: Sequence[int]) -> np.ndarray:
+        sizes = np.bincount(self.groups)
+        parts, free = np.full(len(sizes), TRAIN), np.ones(len(sizes), bool)
+        free[self.groups[list(pinned)]] = False
+        if self.config.folds:
+            parts[free & (self._folds == fold - 1)] = TEST
+        free &= (parts == TRAIN) & ~self._outsized(sizes, _LARGEST_AUTHOR)
+        most = sizes[free].sum() / 3
+        for part in (VALIDATION,) if self.config.folds else (TEST, VALIDATION):
+            wanted = sizes[parts == TRAIN].sum() / (10 if part == TEST else 9)
+            if not (self.by_author or self.config.folds):
+                wanted = round(len(self.posts) / 10)
+            offered = sizes * (free & (parts == TRAIN))
+            parts[(offered > 0) & (np.cumsum(offered) - offered < min(wanted, most))] = part
+        return parts[self.groups]
+
+    def _without_copies(self, fold: int, pinned: Sequence[int]) -> np.ndarray:
+        """A text stays in the part of one copy, so that each part keeps its share of the texts."""
+        parts, keepers = self.parts(fold, pinned), self._keepers.copy()
+        keepers[self.texts[list(pinned)]] = pinned
+        is_common = self._outsized(np.bincount(self.texts), _MOST_COPIES)
+        kept_in = np.where(is_common, TRAIN, parts[keepers])
+        return np.where(parts == kept_in[self.texts], parts, LEFT_OUT)
+
+    @cached_property
+    def _keepers(self) -> np.ndarray:
+        """One post of each text, drawn at random."""
+        repeated = np.flatnonzero(np.bincount(self.texts)[self.texts] > 1)
+        draws = np.zeros(len(self.posts), int)
+        draws[repeated] = self._places([f"copy {self.posts[i].id}" for i in repeated.tolist()])
+        order = np.argsort(draws, kind="stable")
+        return order[np.unique(self.texts[order], True)[1]]
+
+    @cached_property
+    def _folds(self) -> np.ndarray:
+        """The largest groups are placed first, each in the fold that is smallest so far."""
+        sizes, totals = np.bincount(self.groups), [0] * (self.config.folds or 1)
+        folds = np.zeros(len(sizes), int)
+        for group in np.argsort(-sizes, kind="stable").tolist():
+            folds[group] = fold = totals.index(min(totals))
+            totals[fold] += int(sizes[group])
+        return folds
+
+    def _outsized(self, sizes: np.ndarray, share: float) -> np.ndarray:
+        """One of these would be most of a held-out part."""
+        largest = max(share * len(self.posts), 5 * np.median(sizes))
+        return (sizes > largest) & (self.rules >= Rules.GUARDED)
+
+    def _places(self, keys: Sequence[str]) -> np.ndarray:
+        seed = self.config.data_seed
+        order = sorted(set(keys), key=lambda key: hashlib.sha256(f"{seed} {key}".encode()).digest())
+        places = {key: place for place, key in enumerate(order)}
+        return np.array([places[key] for key in keys], int)

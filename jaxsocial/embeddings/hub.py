@@ -1,0 +1,45 @@
+"""Fetches a model's files from the Hugging Face hub."""
+
+from functools import partial
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import RepositoryNotFoundError
+
+from jaxsocial.errors import InputError
+
+# The encoders that jaxsocial chooses by itself, at the commits that it was measured with.
+REVISIONS = {
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "intfloat/e5-small-v2": "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+    "intfloat/e5-base-v2": "f52bf8ec8c7124536f0efb74aca902b2995e5bcd",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": (
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+    ),
+    "FacebookAI/xlm-roberta-base": "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089",
+}
+
+
+def hub_file(name: str, file: str, again: bool = False) -> Path:
+    """The user's token is sent only once the hub has refused without it."""
+    download = partial(
+        hf_hub_download, name, file, revision=REVISIONS.get(name), force_download=again
+    )
+    try:
+        try:
+            return Path(download(token=False))
+        except Exception as error:
+            if name in REVISIONS or not _wants_token(error):
+                raise
+        return Path(download())
+    except Exception as error:  # the hub's client raises those of its HTTP library too
+        raise InputError(
+            f"--text_encoder={name} is no folder, and the Hugging Face hub gave no {file} for it "
+            f"({' '.join(str(error).split())[:200]})"
+        ) from error
+
+
+def _wants_token(error: BaseException) -> bool:
+    """To a stranger, a private model seems not to exist."""
+    status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
+    return isinstance(error, RepositoryNotFoundError) or status in (401, 403)

@@ -1,0 +1,39 @@
+"""From a user's id as it is written to a model's name for them, which in an export is a hash."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from jaxsocial.data.user_ids import PLACEHOLDERS, handle_key, salted_hash
+
+
+@dataclass
+class UserNames:
+    users: Sequence[str]  # the model's
+    are_handles: bool  # so that case and a leading @ do not count
+    salt: str | None = None
+    ids: dict[str, str] = field(default_factory=dict)  # of the names that new edges have brought
+
+    def of(self, user: str | None) -> str | None:
+        if user is None or user in PLACEHOLDERS:
+            return None
+        key = handle_key(user) if self.are_handles else user
+        if self.salt is not None:
+            return salted_hash(key, self.salt)
+        return self._by_key.get(key, user) if self.are_handles else user
+
+    def respelling(self, ids: Sequence[str]) -> dict[str, str | None]:
+        """For an edge list, whose `ids` begin with the model's own."""
+        changes: dict[str, str | None] = {}
+        for user in ids[len(self.users) :]:
+            if (name := self.of(user)) != user:
+                changes[user] = name
+            if name and self.salt is not None:
+                self.ids.setdefault(name, user)
+            elif name and self.are_handles:
+                self._by_key.setdefault(handle_key(user), name)
+        return changes
+
+    @cached_property
+    def _by_key(self) -> dict[str, str]:
+        return {handle_key(user): user for user in self.users}

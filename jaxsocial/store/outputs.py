@@ -1,0 +1,84 @@
+"""Files that people open, and may edit. A hidden receipt tells whether one is as we wrote it."""
+
+import csv
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from jaxsocial.errors import InputError
+from jaxsocial.runtime.progress import log
+from jaxsocial.store.checksums import checksum_of
+from jaxsocial.store.files import replacing
+
+_LONGEST_START = 200
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+
+
+def refuse_overwriting(path: Path, own_start: str, inputs: Sequence[Path] = ()) -> None:
+    """For a file that the user names. An output of another kind does not match `own_start`."""
+    is_input = path.exists() and any(one.exists() and path.samefile(one) for one in inputs)
+    if is_input or not _is_ours(path) or not _begins_with(path, own_start):
+        raise InputError(
+            f"{path} exists, and is not an earlier output as jaxsocial wrote it. Move it, or "
+            "choose another --output."
+        )
+
+
+@contextmanager
+def writing_output(path: Path) -> Iterator[Path]:
+    """Yields a path to write to, which takes the place of `path` once the block ends well."""
+    with replacing(path) as partial:
+        yield partial
+        make_way(path, partial)
+
+
+def make_way(path: Path, new: Path) -> None:
+    """For `new` to be renamed to `path`. What someone has changed there is kept beside it."""
+    checksum = checksum_of(new)
+    if not _is_ours(path) and not (path.is_file() and checksum_of(path) == checksum):
+        names = (path.with_stem(f"{path.stem}-kept-{number}") for number in itertools.count(1))
+        kept = path.rename(next(name for name in names if not name.exists()))
+        log.warning("%s may have been edited, so it is kept as %s.", path, kept.name)
+    with replacing(receipt_of(path)) as partial:
+        partial.write_text(str(checksum), encoding="ascii")
+
+
+def receipt_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.crc")
+
+
+def write_text(path: Path, text: str) -> None:
+    with writing_output(path) as partial:
+        partial.write_text(text, encoding="utf-8", errors="surrogateescape")
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    with writing_output(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(_as_text, header))
+        writer.writerows(
+            ["" if cell is None else _as_text(str(cell)) for cell in row] for row in rows
+        )
+
+
+def _is_ours(path: Path) -> bool:
+    """Or absent or empty, so that nothing is lost with it."""
+    if not path.is_file() or not path.stat().st_size:
+        return not path.is_dir()
+    receipt = receipt_of(path)
+    return receipt.is_file() and receipt.read_bytes() == b"%d" % checksum_of(path)
+
+
+def _begins_with(path: Path, pattern: str) -> bool:
+    if not path.exists():
+        return True
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return not (start := file.read(_LONGEST_START)) or bool(re.match(pattern, start))
+
+
+def _as_text(cell: str) -> str:
+    """An apostrophe keeps a spreadsheet from running the cell as a formula."""
+    is_formula = cell.startswith(("=", "+", "-", "@", "\t", "\r")) and not _NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell

@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from jaxsocial.evaluation.thresholds import lower_bound, threshold_for_precision
+
+
+def test_the_bound_is_clopper_and_pearsons():
+    exact = stats.binomtest(45, 50, alternative="greater").proportion_ci(0.95).low
+    assert lower_bound(0.9, 50, 0.05) == pytest.approx(exact)
+
+
+@pytest.mark.parametrize("posts_each", [1, 10])
+def test_a_precision_that_no_threshold_has_is_seldom_promised(posts_each):
+    rng, authors = np.random.default_rng(0), np.arange(300) // posts_each
+    promised = [
+        threshold_for_precision(
+            (rng.random(300) < 0.79)[authors], 0.5 + rng.random(300) / 2, authors, 0.8
+        )
+        for _ in range(300)
+    ]
+    assert np.mean([one is not None for one in promised]) < 0.06
+
+
+def test_enough_posts_give_a_threshold_near_the_true_one_and_six_give_none():
+    rng = np.random.default_rng(0)
+    probabilities = rng.random(5000)
+    truth = rng.random(5000) < probabilities
+    assert 0.6 < threshold_for_precision(truth, probabilities, np.arange(5000), 0.8).value < 0.66
+    assert not threshold_for_precision(np.arange(60) < 6, np.linspace(1, 0, 60), np.arange(60), 0.9)
