@@ -24,7 +24,7 @@ from jaxsocial.runtime.cpu import prepare_cpu
 from jaxsocial.study.data import StudyData
 
 _EPOCHS, _SUBSAMPLING, _LAMBDA = 5, 1e-4, 0.01
-_CONFIG = SocializedConfig(epochs=_EPOCHS, subsampling=_SUBSAMPLING, walks=10)
+_CONFIG = SocializedConfig(epochs=_EPOCHS, subsampling=_SUBSAMPLING)
 _METHODS, _ROUNDS = ("w2v", "brw"), 3
 # Yelp's proportions, at a two-hundredth of its size.
 _USERS, _MEAN_DEGREE, _REVIEWS, _REVIEW_LENGTH, _WORDS = 5000, 30, 20_000, 118, 50_000

@@ -77,7 +77,7 @@ def paper_a(data: StudyData, record: Record) -> None:
 
 
 def paper_b(data: StudyData, record: Record) -> None:
-    config = SocializedConfig(epochs=5, subsampling=1e-4, walks=10)
+    config = SocializedConfig(epochs=5, subsampling=1e-4)
     with tempfile.TemporaryDirectory() as workdir:
         runner = Runner(Store(Path(workdir)))
         embedder = Embedder(data.corpus, data.split, config)

@@ -4,8 +4,8 @@ import hashlib
 import html
 import re
 import unicodedata
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,44 +14,71 @@ from jaxsocial.graph.user_graph import UNKNOWN_USER
 if TYPE_CHECKING:
     from jaxsocial.data.dataset import Post
 
-_RETWEET = re.compile(r"(?i)\s*(?:rt\s*@\w+\s*:?\s*)+")
-_LINK_OR_HANDLE = re.compile(r"(?:https?://|www\.|pic\.twitter\.com/)\S*|@\w+")
+_HANDLE = r"@\w+(?:[.@-]\w+)*"
+_RETWEET = re.compile(rf"(?i)\brt\s*{_HANDLE}\s*:?")
+_LINK_OR_HANDLE = re.compile(
+    rf"(?:https?://|www\.|\b(?:[\w-]{{1,30}}\.){{1,3}}[a-z]{{2,3}}/)\S*|{_HANDLE}"
+)
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]")
 # Twitter cuts a retweet short, so that only its beginning is the original's.
 _BEGINNING = 60
+# So many writers of one text make it a common phrase, which is nobody's.
+_LEAST_WRITERS_OF_A_PHRASE = 5
 
 
-def fingerprints_of(posts: Sequence["Post"]) -> np.ndarray:
-    """The same number for all copies of a text. A blank post is a copy of no other."""
-    cut = (post for post in posts if post.text.endswith("…") and _RETWEET.match(post.text))
-    beginnings = {one[:_BEGINNING] for post in cut if len(one := _essence(post.text)) > _BEGINNING}
+class TextDigests(NamedTuple):
+    """Each field has an entry for each post."""
 
-    def fingerprint(post: "Post") -> bytes:
-        essence = _essence(post.text) or f" {post.author} {post.id}"
-        key = essence[:_BEGINNING] if essence[:_BEGINNING] in beginnings else essence
-        return hashlib.blake2b(key.encode(), digest_size=8).digest()
+    whole: np.ndarray
+    beginning: np.ndarray
+    is_retweet: np.ndarray
+    is_cut: np.ndarray
 
-    return np.frombuffer(b"".join(map(fingerprint, posts)), "<u8")
+    @classmethod
+    def of(cls, posts: Iterable["Post"]) -> "TextDigests":
+        packed = b"".join(map(_packed_digests, posts))
+        rows = np.frombuffer(packed, [("", "<u8"), ("", "<u8"), ("", "?"), ("", "?")])
+        return cls(*(rows[name].copy() for name in rows.dtype.names or ()))
+
+    def select(self, rows: np.ndarray) -> "TextDigests":
+        return TextDigests(*(column[rows] for column in self))
+
+    def fingerprints(self) -> np.ndarray:
+        """The same number for all copies of a text. A blank post is a copy of no other."""
+        was_cut = np.isin(self.beginning, self.beginning[self.is_cut])
+        return np.where(was_cut, self.beginning, self.whole)
+
+    def writers(self, authors: np.ndarray) -> np.ndarray:
+        """A number for whoever worded each post. A text's copies share one, unless it is common.
+
+        Posts with no author could all be one person's, and count so unless they are the majority.
+        """
+        is_unsigned = authors == UNKNOWN_USER
+        own = np.where(
+            is_unsigned, -1 - np.arange(len(authors)) * (is_unsigned.mean() > 0.5), authors
+        )
+        texts = np.unique(self.fingerprints(), return_inverse=True)[1]
+        order = np.lexsort((own, self.is_retweet, texts))
+        first = order[np.unique(texts[order], return_index=True)[1]]
+        originals = np.bincount(texts, ~self.is_retweet)
+        is_own = (originals[texts] >= _LEAST_WRITERS_OF_A_PHRASE) & ~self.is_retweet
+        return np.where(is_own, own, own[first][texts]).astype(np.int32)
 
 
-def writers_of(
-    posts: Sequence["Post"], authors: np.ndarray, fingerprints: np.ndarray
-) -> np.ndarray:
-    """A number for whoever worded each post: its author, or a retweet's original author.
-
-    A post with no author counts as by a writer of its own.
-    """
-    writers = np.where(authors == UNKNOWN_USER, -1 - np.arange(len(posts)), authors)
-    is_retweet = np.array([bool(_RETWEET.match(post.text)) for post in posts], bool)
-    originals_first = np.argsort(is_retweet, kind="stable")
-    _, first, text = np.unique(fingerprints[originals_first], True, True)
-    original = originals_first[first][text][np.argsort(originals_first)]
-    return np.where(is_retweet, writers[original], writers).astype(np.int32)
-
-
-def _essence(text: str) -> str:
-    """Without what copying changes: a retweet's prefix, links, handles, case and spacing."""
-    text = unicodedata.normalize("NFKC", html.unescape(text)).casefold()
+def _packed_digests(post: "Post") -> bytes:
+    """Of the text without what copying changes: a prefix, links, handles, case and spacing."""
+    text, is_retweet = html.unescape(post.text), False
+    if not text.isascii():
+        text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text))
+    text = text.casefold()
     if "@" in text or "/" in text or "www." in text:
-        text = text[prefix.end() :] if (prefix := _RETWEET.match(text)) else text
+        *comments, quoted = _RETWEET.split(text)
+        text, is_retweet = quoted if quoted.strip() else text, bool(comments)
         text = _LINK_OR_HANDLE.sub("", text).strip() or text
-    return "".join(text.split())
+    essence = "".join(text.split()) or f" {post.author} {post.id}"
+    is_cut = is_retweet and post.text.rstrip().endswith(("…", "...")) | essence.endswith("...")
+    whole, beginning = (
+        hashlib.blake2b(part.encode(), digest_size=8).digest()
+        for part in (essence, essence[:_BEGINNING])
+    )
+    return whole + beginning + bytes([is_retweet, is_cut and len(essence) > _BEGINNING])

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxsocial.data.copies import fingerprints_of, writers_of
+from jaxsocial.data.copies import TextDigests
 from jaxsocial.data.rules import Rules
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.runtime.allocator import release_freed_memory
@@ -87,16 +87,16 @@ class Dataset:
         return np.append(self.authors, self.graph.nodes_of(one.author for one in self.timelines))
 
     @cached_property
-    def fingerprints(self) -> np.ndarray:
+    def text_digests(self) -> TextDigests:
         """Likewise."""
-        return fingerprints_of([*self.posts, *self.timelines])
+        return TextDigests.of(itertools.chain(self.posts, self.timelines))
 
     @cached_property
     def writers(self) -> np.ndarray | None:
         """Likewise. None if models keep any word, as they must where one person wrote them all."""
         if self.rules < Rules.GUARDED:
             return None
-        writers = writers_of([*self.posts, *self.timelines], self.row_authors, self.fingerprints)
+        writers = self.text_digests.writers(self.row_authors)
         trained = writers[self.splits["train"]] if self.posts else writers
         return writers if np.any(trained != trained[:1]) else None
 
@@ -105,7 +105,7 @@ class Dataset:
 
         Test posts keep theirs, for the report.
         """
-        _ = self.digest, self.fingerprints, self.writers
+        _ = self.digest, self.text_digests
         shown = set(self.splits["test"][:_MOST_TEXTS_KEPT].tolist())
         for posts in (self.posts, self.timelines):
             for position, post in enumerate(posts):

@@ -16,6 +16,8 @@ from jaxsocial.data.user_ids import respellings
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.runtime.progress import Notes
 
+_DAY = 86_399
+
 
 def read_network(
     source: Source,
@@ -75,6 +77,8 @@ def _seconds(edges: EdgeList, source: Source, period: Period, reading: ReadingCo
     distinct = [time for time in dict.fromkeys(times) if time]
     names = [f"an edge of {source.name}"] * len(distinct)
     seconds = seconds_of(distinct, names, reading.time_format, period.examples)
+    if any(":" in time for time in period.examples):  # a bare date may mean any hour of its day
+        seconds += _DAY * np.array([":" not in one and not one[:9].isdigit() for one in distinct])
     return np.array(list(map(dict(zip(distinct, seconds, strict=True)).get, times)), float)
 
 

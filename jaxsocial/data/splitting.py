@@ -9,7 +9,7 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from jaxsocial.data.config import DataConfig
-from jaxsocial.data.copies import fingerprints_of
+from jaxsocial.data.copies import TextDigests
 from jaxsocial.data.dataset import SPLITS, Post
 from jaxsocial.data.rules import Rules
 from jaxsocial.errors import InputError
@@ -65,7 +65,7 @@ def numbered_texts(posts: Sequence[Post], rules: Rules) -> np.ndarray:
     """Copies share a number."""
     if rules < Rules.GUARDED:
         return np.arange(len(posts))
-    return np.unique(fingerprints_of(posts), return_inverse=True)[1]
+    return np.unique(TextDigests.of(posts).fingerprints(), return_inverse=True)[1]
 
 
 @dataclass(frozen=True)

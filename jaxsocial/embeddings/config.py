@@ -19,8 +19,7 @@ FLAGS_OF_METHODS = {
     "brw": {*_OF_WALKS, "p", "q", "alpha", "beta"},
 }
 METHODS = tuple(FLAGS_OF_METHODS)
-# Eq. 9 rounds a user's walks down, so with fewer than three, many users would get none.
-PAPER_EPOCHS, PAPER_WALKS, _FEWEST_WALKS = 5, 10, 3
+PAPER_EPOCHS = 5
 _TOKENS_TO_TRAIN, _MOST_EPOCHS, _LEAST_COUNT_THINNED = 15_000_000, 200, 5
 
 
@@ -90,12 +89,7 @@ class SocializedConfig(Settings):
     )
     r1: float | None = setting(None, "The least norm of a user vector. By default √0.2·r2.", 0, 1e3)
     r2: float = setting(0.25, "The greatest norm of a user vector.", 1e-6, 1e3)
-    walks: int | None = setting(
-        None,
-        "n, the walks for each post in an epoch. By default 10, and down to 3 with more epochs.",
-        1,
-        1000,
-    )
+    walks: int = setting(10, "n, the walks for each post.", 1, 1000)
     walk_length: int = setting(60, "l, the users in a walk.", 2, 1000)
     p: float = setting(0.5, "The return parameter of srw and brw.", 0.01, 100)
     q: float = setting(1.0, "The in-out parameter of srw and brw.", 0.01, 100)
@@ -110,11 +104,10 @@ class SocializedConfig(Settings):
     def fitted_to(self, tokens: int) -> Self:
         """With a value for each default that depends on the amount of text."""
         epochs = self.epochs or epochs_for(tokens, PAPER_EPOCHS)
-        walks = min(max(PAPER_WALKS * PAPER_EPOCHS // epochs, _FEWEST_WALKS), PAPER_WALKS)
         subsampling = (
             subsampling_for(tokens, 1e-4) if self.subsampling is None else self.subsampling
         )
-        return replace(self, epochs=epochs, walks=self.walks or walks, subsampling=subsampling)
+        return replace(self, epochs=epochs, subsampling=subsampling)
 
     @property
     def lower_bound(self) -> float:

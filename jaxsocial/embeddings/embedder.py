@@ -227,7 +227,8 @@ class Embedder:
         return cosine or 0.0
 
     def _pairs(self, method: str, config: SocializedConfig) -> SocialPairs:
-        return SocialPairs(METHODS[method], config, self.graph, self.has_vector, self.authors)
+        users = self.graph, self.has_vector, self.authors
+        return SocialPairs(METHODS[method], config, *users, is_thinned=self.asked.epochs is None)
 
 
 def best_of(tried: Sequence[Tried], method: str) -> int:

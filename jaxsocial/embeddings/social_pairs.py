@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxsocial.embeddings.config import PAPER_EPOCHS, PAPER_WALKS, SocializedConfig
+from jaxsocial.embeddings.config import PAPER_EPOCHS, SocializedConfig
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 from jaxsocial.nn.regulariser import bias_coefficient, walk_counts
+
+_STEPS_IN_ALL = 5_000_000
 
 
 class Method(NamedTuple):
@@ -36,6 +38,7 @@ class SocialPairs:
     graph: UserGraph
     has_vector: np.ndarray  # [users]; the others have no edges in `graph`
     authors: np.ndarray  # of each document, or UNKNOWN_USER
+    is_thinned: bool = False  # epochs that were added for the words' sake need not all bring pairs
 
     @property
     def epochs(self) -> int:
@@ -54,17 +57,28 @@ class SocialPairs:
         """How many walks, or pairs, each document brings."""
         per_user = self.graph.degrees * self.method.has_users
         if self.method.walks:
-            per_user = walk_counts(self.config.walks or PAPER_WALKS, self.phi) * (per_user > 0)
+            per_user = walk_counts(self.config.walks, self.phi) * (per_user > 0)
         return np.append(per_user, 0)[self.authors]
+
+    @cached_property
+    def share(self) -> float:
+        """Of the documents, those that bring theirs in any one epoch."""
+        steps = self.per_document.sum() * (self.config.walk_length if self.method.walks else 1)
+        epochs = max(_STEPS_IN_ALL // max(steps, 1), PAPER_EPOCHS)
+        return min(epochs / self.epochs, 1.0) if self.is_thinned else 1.0
+
+    @property
+    def per_epoch(self) -> float:
+        return self.share * self.per_document.sum()
 
     @property
     def moves_per_document(self) -> float:
         """The pair moves of an average document that brings any."""
         moves = 2 * (self.config.walk_length - 1) if self.method.walks else 1
-        return moves * self.per_document.sum() / max(np.count_nonzero(self.per_document), 1)
+        return moves * self.per_epoch / max(np.count_nonzero(self.per_document), 1)
 
     def schedule(self, order: np.ndarray) -> "Schedule":
-        counts = self.per_document[order]
+        counts = self.per_document[order] * (np.arange(len(order)) < self.share * len(order))
         return Schedule(self, self.authors[order], np.append(0, np.cumsum(counts)))
 
 

@@ -1,5 +1,6 @@
 """Reads a further column of a finished study's posts."""
 
+import re
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,6 +18,9 @@ from jaxsocial.report.config import ReportConfig
 from jaxsocial.report.pseudonyms import Pseudonyms
 from jaxsocial.runtime.progress import Notes
 
+_OF_PEOPLE = re.compile(
+    r".*(user|author|handle|account|screen|reply.?to|mentions?|mail).?(name|id)?|name"
+)
 _BLANK, _LEAST_AUTHORS = "(blank)", 2
 
 
@@ -43,10 +47,11 @@ def column_values(
     )
     table, wanted = Table(source, columns, run.get("encoding", "utf-8")), set(ids)
     values: dict[str, str] = {}
-    is_there, writers = False, dict[str | None, set[str]]()
+    is_there, authors, writers = False, set[str](), dict[str | None, set[str]]()
     for record in table:
         is_there |= "value" in record.fields
         post, value = id_of(record, table.rows, rules_of(results)), record.text("value")
+        authors.add(handle_key(record.text("author") or ""))
         if len(some := writers.setdefault(value, set())) < _LEAST_AUTHORS:
             some.add(handle_key(record.text("author") or f" {post}"))
         if post in wanted:
@@ -68,6 +73,11 @@ def column_values(
         return values
     # A value that one author has, such as a name or a profile's text, points to them.
     rare = {value for value, some in writers.items() if len(some) < _LEAST_AUTHORS}
+    # A short number may well be both a user's id and a rating.
+    names = (one for one in writers if one and not (one.isdigit() and len(one) < 5))
+    has_users = any(one.startswith("@") or handle_key(one) in authors for one in names)
+    if has_users or _OF_PEOPLE.fullmatch(plain(column)):
+        rare = set(writers)
     return {post: pseudonyms[one] if one in rare else one for post, one in values.items()}
 
 

@@ -12,7 +12,6 @@ from jaxsocial.estimators.table import restore_model, text_alone
 from jaxsocial.report.model_card import model_card
 from jaxsocial.serving.config import ExportConfig
 from jaxsocial.serving.saved import MANIFEST, SavedModel, SavedModels
-from jaxsocial.serving.trained_texts import TrainedTexts
 from jaxsocial.serving.user_names import UserNames
 from jaxsocial.store.checkpoints import Checkpoint, save_checkpoint
 from jaxsocial.store.checksums import record_checksums
@@ -39,7 +38,7 @@ def export_model(config: ExportConfig) -> Path:
     saved, output = SavedModels.at(config.workdir), Path(config.output or "").expanduser()
     if "exported" in saved.results:
         raise InputError(f"{saved.folder} is an export already, and can be copied as it is.")
-    if output.is_file() or (output.exists() and any(output.iterdir())):
+    if output.is_file() or (output.exists() and any(output.glob("[!.]*"))):
         raise InputError(f"--output={output} exists already. Choose another.")
     name, results = saved.choose(config.encoder), saved.results
     models = {one: saved.load(one) for one in {name, text_alone(name)} & results["models"].keys()}
@@ -60,10 +59,9 @@ def export_model(config: ExportConfig) -> Path:
             for one in sorted(models)
         },
     }
-    with saved.reading(), filling(output) as folder:
+    with saved.reading(), filling(output, last=MANIFEST) as folder:
         if trained:
-            salted = TrainedTexts.of(trained.fingerprints, salt)
-            save_checkpoint(folder / TRAINED_TEXTS / CHECKPOINT, salted.checkpoint())
+            save_checkpoint(folder / TRAINED_TEXTS / CHECKPOINT, trained.salted(salt).checkpoint())
         for one, loaded in models.items():
             save_checkpoint(folder / one / CHECKPOINT, _hashed(loaded, results["data"], salt))
             save_checkpoint(folder / one / SCORED, saved.validation(one))

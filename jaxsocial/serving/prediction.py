@@ -38,6 +38,7 @@ class Prediction:
         study = self._saved.results["config"]
         topics, without_topic, seen = predictor.reads_topic, 0, 0
         parts = new_posts(self._posts, self._config.tables, study, classes, self.notes, topics)
+        scored = []
         with progress_bar("predicting", None, "post") as bar:
             for posts in parts:
                 if self.count:
@@ -45,7 +46,8 @@ class Prediction:
                 answers, is_seen, rows = predictor.apply(posts)
                 labels = np.array([numbers.get(post.label or "", -1) for post in posts])
                 known, seen = (labels >= 0) & ~is_seen, seen + int(is_seen.sum())
-                self._confusion += confusion_matrix(labels[known], answers[known], len(classes))
+                keys = np.array([hash((post.id, post.text)) for post in posts])
+                scored.append(np.stack([keys, labels, answers])[:, known])
                 if predictor.users:
                     nodes = predictor.users.nodes_of(predictor.names.of(p.author) for p in posts)
                     strangers += int(np.sum(nodes == UNKNOWN_USER))
@@ -53,6 +55,7 @@ class Prediction:
                 self.count += len(posts)
                 bar.update(len(posts))
                 yield from rows
+        self._confusion = _confusion_by_majority(np.hstack(scored), len(classes))
         if topics and without_topic:
             self.notes.add(
                 f"Warning: the model reads a post's topic, and {without_topic:,} of {self.count:,} "
@@ -98,3 +101,15 @@ class Prediction:
         scored = as_text([Table(title, rows, ("Class", "Posts", "Precision", "Recall", "F1"))])
         made = f"{self.count:,} predictions" + (f": {self.output}" if self.output else ".")
         return "\n\n".join(filter(None, [scored, made]))
+
+
+def _confusion_by_majority(rows: np.ndarray, classes: int) -> np.ndarray:
+    """Several rows of one post count once, with their most frequent label, as in a study."""
+    keys, labels, answers = rows
+    _, first, posts = np.unique(keys, return_index=True, return_inverse=True)
+    pairs, votes = np.unique(posts * classes + labels, return_counts=True)
+    posts, labels, most = pairs // classes, pairs % classes, np.zeros(len(first), int)
+    np.maximum.at(most, posts, votes)
+    wins = votes == most[posts]
+    wins &= np.bincount(posts, wins)[posts] == 1
+    return confusion_matrix(labels[wins], answers[first][posts[wins]], classes)

@@ -27,7 +27,7 @@ def record_checksums(folder: Path, files: Iterable[Path] | None = None) -> None:
 def is_whole(folder: Path) -> bool:
     """A folder of an earlier format has no checksums, and passes if it is there."""
     if not (folder / CHECKSUMS).exists():
-        return folder.is_dir()
+        return any(folder.glob("*"))
     try:
         checksums = dict(json.loads((folder / CHECKSUMS).read_bytes()))
         return all(checksum_of(folder / name) == one for name, one in checksums.items())

@@ -27,14 +27,23 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def filling(folder: Path) -> Iterator[Path]:
-    """Yields a folder to fill, which becomes the absent or empty `folder` if all goes well."""
-    partial = folder.resolve().with_name(f".partial-{folder.resolve().name}")
+def filling(folder: Path, last: str = "") -> Iterator[Path]:
+    """Yields a folder to fill, whose content becomes `folder`'s if all goes well.
+
+    An empty folder that is there already may be a mount point, so it stays, and gets `last` last.
+    """
+    folder = folder.resolve()
+    partial = (
+        folder / ".partial" if folder.is_dir() else folder.with_name(f".partial-{folder.name}")
+    )
     shutil.rmtree(partial, ignore_errors=True)
     try:
         partial.mkdir(parents=True)
         yield partial
-        partial.rename(folder.resolve())
+        if partial.parent != folder:
+            partial.rename(folder)
+        for entry in sorted(partial.glob("*"), key=lambda entry: entry.name == last):
+            entry.replace(folder / entry.name)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
 
@@ -45,10 +54,10 @@ def made_once(folder: Path, fill: Callable[[Path], object]) -> Path:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with locked(folder.parent / ".making.lock"):
             if not is_whole(folder):
+                shutil.rmtree(folder, ignore_errors=True)
                 with filling(folder) as partial:
                     fill(partial)
                     record_checksums(partial)
-                    shutil.rmtree(folder, ignore_errors=True)
     return folder
 
 

@@ -1,6 +1,6 @@
 """What `run` does: a study on one split or on each of several folds, and then its verdict."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
@@ -44,7 +44,7 @@ def _cross_validate(plan: StudyPlan) -> Findings:
     config, data, workdir, _, results = plan
     numbers = range(1, (config.corpus.folds or 0) + 1)
 
-    def fold(number: int, candidate: str | None) -> tuple[dict, Findings]:
+    def fold(number: int, candidate: str | None) -> tuple[StudyPlan, Findings]:
         log.info("Fold %d of %d", number, len(numbers))
         runtime = replace(config.runtime, workdir=str(workdir.path / f"fold-{number}"))
         own = replace(config, corpus=replace(config.corpus, fold=number), runtime=runtime)
@@ -53,14 +53,14 @@ def _cross_validate(plan: StudyPlan) -> Findings:
         of_fold = plan_study(own, own_data)
         with _claimed(of_fold) as context:
             findings = run_split(of_fold, context, candidate, with_control=bool(candidate))
-            if candidate or not _controlled(config, of_fold.results):
-                conclude(of_fold, findings)
-        return of_fold.results, findings
+        return of_fold._replace(data=data), findings  # its own data may go
 
     folds = [fold(number, None) for number in numbers]
-    results["models"] = _mean_records([of_fold["models"] for of_fold, _ in folds])
-    if candidate := _controlled(config, results):
+    results["models"] = _mean_records([of_fold.results["models"] for of_fold, _ in folds])
+    if (candidate := network_model(results)) and config.wants_control(results["models"]):
         folds = [fold(number, candidate) for number in numbers]
+    for of_fold, findings in folds:  # only now, so that a failure changes no finished fold
+        conclude(of_fold, findings)
     outcomes = pooled([findings.outcomes for _, findings in folds])
     for name, record in results["models"].items():
         predicted, labels = outcomes.predictions[name], outcomes.posts.labels
@@ -70,7 +70,7 @@ def _cross_validate(plan: StudyPlan) -> Findings:
         f"fold {n}": len(one.outcomes.posts.ids) for n, (_, one) in enumerate(folds, 1)
     }
     for number, (of_fold, _) in enumerate(folds, 1):
-        if picked := of_fold["models"].get(BEST, {}).get("picked"):
+        if picked := of_fold.results["models"].get(BEST, {}).get("picked"):
             data.notes.add(f"In fold {number}, best picked {', '.join(picked)}.")
     data.notes.add(
         f"Cross-validation: {len(outcomes.posts.ids):,} posts are each tested in one of "
@@ -78,10 +78,6 @@ def _cross_validate(plan: StudyPlan) -> Findings:
         "learning curves are the first fold's."
     )
     return Findings(outcomes, folds[0][1].inspection)
-
-
-def _controlled(config: StudyConfig, results: Mapping[str, Any]) -> str | None:
-    return network_model(results) if config.wants_control(results["models"]) else None
 
 
 def _mean_records(folds: Sequence[dict[str, Any]]) -> dict[str, dict[str, Any]]:

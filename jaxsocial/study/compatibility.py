@@ -14,7 +14,7 @@ _MAY_DIFFER = (
     | ReadingConfig.flags()
     | {"data", "word_vectors", "encoder", "method", "attention"}
 )
-_ONCE_CONSTANT = "max_tokens", "calibrate", "epochs", "subsampling", "walks", "pv_epochs"
+_ONCE_CONSTANT = "max_tokens", "calibrate", "epochs", "subsampling", "pv_epochs"
 _DIGESTS = {"digest": "other data", "word_vectors_digest": "other --word_vectors"}
 # Of results.json's `extra_digests`: those that stand for a flag's file or folder.
 DIGEST_NAMES = {"text_encoder": "weights in its --text_encoder", "user_vectors": "--user_vectors"}

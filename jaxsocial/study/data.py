@@ -123,10 +123,8 @@ class StudyData:
     @cached_property
     def is_copy(self) -> np.ndarray:
         """For each test post: whether a training post has its text."""
-        train, test = (
-            self.dataset.fingerprints[part.rows] for part in (self.split.train, self.test)
-        )
-        return np.isin(test, train)
+        fingerprints = self.dataset.text_digests.fingerprints()
+        return np.isin(fingerprints[self.test.rows], fingerprints[self.split.train.rows])
 
     def note_seen_authors(self) -> None:
         train, test = (

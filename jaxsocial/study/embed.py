@@ -81,9 +81,9 @@ def _plan(
     asked, skipped = _choose_methods(config, embedder)
     results = new_results(config, data, skipped)
     results["vocabulary"], fitted = len(embedder.vocabulary), embedder.config
-    results["fitted"] = {flag: getattr(fitted, flag) for flag in ("epochs", "subsampling", "walks")}
+    results["fitted"] = {flag: getattr(fitted, flag) for flag in ("epochs", "subsampling")}
     spelled = " ".join(f"--{flag}={value:g}" for flag, value in results["fitted"].items())
-    data.notes.add(f"The vectors train with {spelled}.")
+    data.notes.add(f"The words train as with {spelled}.")
     is_copy = data.is_copy[np.searchsorted(data.test.rows, test.rows)]
     scoring = EmbeddingScores(embedder.probing, test, is_copy)
     if data.dataset.posts:

@@ -56,7 +56,9 @@ def run_split(
     if lexicon := lexicon_of(file, context.cache_folder) if file else None:
         hosts.on_leader(lambda: lexicon.keep_in(workdir.path / LEXICON))
     known = np.append(data.split.train.rows, data.split.validation.rows)
-    workdir.save(TRAINED_TEXTS, TrainedTexts.of(data.dataset.fingerprints[known]).checkpoint())
+    workdir.save(
+        TRAINED_TEXTS, TrainedTexts.of(data.dataset.text_digests.select(known)).checkpoint()
+    )
     models = results["models"]
     wanted = [name for name in ESTIMATORS if name in (*asked, *models)]
     if {BEST, BEST_TEXT} & {*wanted} and BEST not in asked:

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 import jaxsocial
-from jaxsocial.data.copies import fingerprints_of
+from jaxsocial.data.copies import TextDigests
 from jaxsocial.data.dataset import Post
 from jaxsocial.errors import InputError
+from jaxsocial.serving.trained_texts import TrainedTexts
 from tests.helpers import read, read_predictions, two_camps
 
 POSTS = two_camps(users=70, posts=200)[0]
@@ -111,7 +112,7 @@ def test_a_retweet_that_was_cut_short_is_a_copy_and_blank_posts_are_not():
         "http://c.d",
         "word1",
     )
-    found = fingerprints_of([Post(str(n), one) for n, one in enumerate(texts)])
+    found = TextDigests.of([Post(str(n), one) for n, one in enumerate(texts)]).fingerprints()
     assert found[0] == found[1] and len(set(found[2:].tolist())) == 6
 
 
@@ -130,3 +131,32 @@ def test_anyones_copy_of_a_held_out_post_is_no_timeline():
     test = next(post for post in POSTS if post["split"] == "test")
     timelines = [{"author": "u0", "text": f"RT @x: {post['text']}"} for post in (test, POSTS[0])]
     assert len(read(POSTS, timelines=timelines)[0].timelines) == 1
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("RT @a.bsky.social: {}", "rt @a@mas.to {}", "so true RT @a: RT @b: {}", "{} bit.ly/x"),
+        *(
+            "\u200b{}",
+            "RT @a: {:.100}...",
+            "RT @a: {:.100}… https://t.co/x",
+            "RT @a: {} http://t.c…",
+        ),
+    ],
+)
+def test_forms_of_a_copy_also_when_predicting(form):
+    text = " ".join(f"word{n}" for n in range(30))
+    original, copy, other = (Post("", one) for one in (text, form.format(text), f"not {text}"))
+    assert len({*TextDigests.of([original, copy, other]).fingerprints()}) == 2
+    for trained in (original, copy):
+        known = TrainedTexts.of(TextDigests.of([trained])).salted("salt")
+        assert [known.holds([post])[0] for post in (original, copy, other)] == [True, True, False]
+
+
+def test_a_copy_is_its_first_writers_unless_the_text_is_a_common_phrase():
+    texts = ["secret", "Secret", "RT @a: secret", *["lol"] * 5, "RT @a: lol", "one", "two"]
+    writers = TextDigests.of(Post("", text) for text in texts).writers(
+        np.array([*range(9), -1, -1])
+    )
+    assert writers.tolist() == [0, 0, 0, 3, 4, 5, 6, 7, 3, -1, -1]

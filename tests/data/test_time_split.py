@@ -111,3 +111,9 @@ def test_weights_that_total_later_links_are_not_read():
 def test_a_text_counts_in_the_first_split_that_has_it():
     posts = [*DATED[:-1], DATED[-1] | {"text": f"RT @u3: {DATED[3]['text']}"}]
     assert splits(posts, split="time").keys() == {post["id"] for post in DATED[:-1]}
+
+
+def test_an_edge_with_a_bare_date_counts_from_the_end_of_its_day():
+    edges = [{"source": "u0", "target": day, "date": day} for day in ("2023-12-31", "2024-01-01")]
+    corpus = read(DATED, split="time", edges=edges)[0]
+    assert corpus.graph.edge_count == 1 and not corpus.network.arrivals

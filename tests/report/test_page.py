@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 
+import pandas as pd
 import pytest
 
 import jaxsocial
@@ -114,3 +115,11 @@ def test_markdown_and_latex():
         r"\caption{50\% of A\_b.}",
         r"{[}x{]} \textbar{} \textless{}y\textgreater{} & 0.5 $\pm$ 0.1 {*} \\",
     ]
+
+
+@pytest.mark.parametrize("values", [("<i>u1", "<i>u2"), ("@zq1", "@zq2")])
+def test_a_column_of_users_gets_pseudonyms(workdir, tmp_path, values):
+    posts = pd.read_json(workdir.parent / "camps/posts.jsonl", lines=True, dtype=False)
+    posts = posts.assign(answers=[values[n % 2] for n in range(len(posts))])
+    jaxsocial.write_report(workdir, group_by="answers", data=posts, output=tmp_path / "r.html")
+    assert not re.search("zq|&lt;i", (tmp_path / "r-tables.md").read_text(encoding="utf-8"))

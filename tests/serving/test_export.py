@@ -100,6 +100,7 @@ def test_one_authors_corpus_trains_and_its_text_leaves_only_on_request(tmp_path)
 
 def test_everything_is_for_the_owner_alone(workdir, tmp_path):
     before = os.umask(0o022)
+    (tmp_path / "model").mkdir(0o700)
     model = jaxsocial.export(workdir, tmp_path / "model")
     jaxsocial.predict(model, TEST, output=model / "out.csv")
     assert os.umask(before) == 0o022

@@ -14,7 +14,7 @@ from jaxsocial.data.documents import Documents
 from jaxsocial.graph.neighbourhoods import neighbourhoods
 from jaxsocial.nn.gat import attention_weights
 from jaxsocial.store.checkpoints import load_checkpoint
-from tests.helpers import read_predictions, read_results, write_corpus
+from tests.helpers import flipped, read_predictions, read_results, write_corpus
 from tests.jobs import EDGES, POSTS, TEST, job, uncalibrated
 
 
@@ -51,7 +51,7 @@ def test_a_moved_export_repeats_the_run_and_holds_no_post(whole, exported):
 
 def test_the_command_streams_every_row_in_order_as_text(whole, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(new_posts, "POSTS_AT_ONCE", 7)
-    posts = [*TEST, TEST[0], {"id": "=1+1", "text": ""}]
+    posts = [*TEST, TEST[0], *flipped(TEST[:1], bool), {"id": "=1+1", "text": ""}]
     flags = ["predict", f"--workdir={whole}", "--encoder=linear"]
     flags.append(f"--posts={write_corpus(tmp_path, posts) / 'posts.jsonl'}")
     for _ in range(2):
@@ -59,10 +59,8 @@ def test_the_command_streams_every_row_in_order_as_text(whole, tmp_path, monkeyp
     header, *rows = csv.reader((tmp_path / "out.csv").read_text().splitlines())
     assert header == ["id", "prediction", "p_normal", "p_hateful", "seen_in_training"]
     assert [row[0] for row in rows] == [*(post["id"] for post in posts[:-1]), "'=1+1"]
-    score = f1_score(
-        [p["label"] for p in posts[:-1]], [r[1] for r in rows[:-1]], pos_label="hateful"
-    )
-    assert f"F1 of hateful: {score:.3f}, on 61 new posts" in capsys.readouterr().out
+    score = f1_score([p["label"] for p in TEST], [r[1] for r in rows[:60]], pos_label="hateful")
+    assert f"F1 of hateful: {score:.3f}, on 60 new posts" in capsys.readouterr().out
     edited = (tmp_path / "out.csv").read_bytes().replace(b",hateful,", b",normal,", 1)
     (tmp_path / "out.csv").write_bytes(edited)
     for taken in (tmp_path / "out.csv", tmp_path / "posts.jsonl", whole / "predictions.csv"):

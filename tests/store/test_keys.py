@@ -13,7 +13,7 @@ from jaxsocial.store.steps import digest_of
     ("value", "released"),
     [
         (Node2VecConfig(), "7e84e4a638b6fd5e"),
-        (SocializedConfig(epochs=5, subsampling=1e-4, walks=10), "714af021428ab5e6"),
+        (SocializedConfig(epochs=5, subsampling=1e-4), "714af021428ab5e6"),
         (Documents.from_texts(["a b", "b"], False), "aa58b72258fa9f29"),
         (UserGraph.from_pairs(["a", "b"], np.array([[0, 1]])), "28713fa57666af94"),
     ],

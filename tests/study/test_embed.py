@@ -11,6 +11,7 @@ from scipy import stats
 import jaxsocial
 from jaxsocial.embeddings.config import METHODS, SocializedConfig
 from jaxsocial.embeddings.embedder import Embedder, Tried
+from jaxsocial.embeddings.socialized import epoch_chunks
 from jaxsocial.store.checkpoints import load_checkpoint
 from tests.helpers import data_of, read_results
 from tests.jobs import EDGES, POSTS, job
@@ -117,11 +118,11 @@ def test_a_mistake_gets_one_message_before_training(tmp_path, flags, message):
 
 @pytest.mark.parametrize(
     ("tokens", "fitted"),
-    [(25_000, (200, 2e-4, 3)), (1_500_000, (10, 1e-4, 5)), (500_000_000, (5, 1e-4, 10))],
+    [(25_000, (200, 2e-4)), (1_500_000, (10, 1e-4)), (500_000_000, (5, 1e-4))],
 )
 def test_the_defaults_follow_the_amount_of_text_up_to_the_papers(tokens, fitted):
     config = SocializedConfig().fitted_to(tokens)
-    assert (config.epochs, config.subsampling, config.walks) == fitted
+    assert (config.epochs, config.subsampling) == fitted
 
 
 def test_default_word_vectors_of_a_small_corpus_do_not_collapse(real_data, tmp_path):
@@ -143,3 +144,17 @@ def test_the_search_never_chooses_collapsed_users(monkeypatch):
     for asked, chosen in (((0.02, 8), 0.02), ((1, 8), 0.01)):
         embedder = Embedder(data.corpus, data.split, SocializedConfig(lambda_=asked))
         assert embedder.choose_lambda("swe", embedder.config)["lambda"] == chosen
+
+
+def test_epochs_that_the_words_need_bring_no_more_walks_than_a_budget():
+    data = data_of(POSTS, EDGES)
+
+    def walks(**settings):
+        embedder = Embedder(data.corpus, data.split, SocializedConfig(**settings))
+        pairs = embedder._pairs("frw", embedder.config)
+        chunks = (
+            one for epoch in range(20) for one in epoch_chunks(embedder.stream, pairs, epoch, 0)
+        )
+        return 10 * sum(np.sum(chunk.pairs >= 0) for chunk in chunks)
+
+    assert 60 * walks() == pytest.approx(5e6, rel=0.05) and walks(epochs=200) > 4 * walks()

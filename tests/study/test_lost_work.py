@@ -16,7 +16,8 @@ from jaxsocial.embeddings.lexicon import Lexicon
 from jaxsocial.store import workdir as workdirs
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.steps import Store
-from jaxsocial.study import single_split
+from jaxsocial.study import classify, single_split
+from jaxsocial.study.single_split import run_split
 from tests.helpers import read_predictions, write_corpus
 from tests.jobs import POSTS, TEST, job
 
@@ -146,3 +147,16 @@ def test_jobs_that_want_the_same_word_vectors_fetch_them_once(tmp_path, monkeypa
     with ThreadPoolExecutor(3) as pool:
         found = set(pool.map(named_vectors.find_word_vectors, ["glove-twitter-25"] * 3))
     assert len(found) == 1 and found.pop().is_file()
+
+
+def test_a_failure_in_a_later_fold_changes_no_earlier_one(tmp_path, monkeypatch):
+    def second_fails(plan, *more, **named):
+        return interrupt() if plan.config.corpus.fold == 2 else run_split(plan, *more, **named)
+
+    workdir = job("run", tmp_path, *QUICK, "--folds=2")[0]
+    before = visible(workdir / "fold-1")
+    with monkeypatch.context() as patch:
+        patch.setattr(classify, "run_split", second_fails)
+        job("run", tmp_path, *QUICK, "--folds=2", "--seeds=2", status=130)
+    assert visible(workdir / "fold-1") == before
+    job("run", tmp_path, *QUICK, "--folds=2")
