@@ -64,7 +64,7 @@ class SocialPairs:
     def share(self) -> float:
         """Of the documents, those that bring theirs in any one epoch."""
         steps = self.per_document.sum() * (self.config.walk_length if self.method.walks else 1)
-        epochs = max(_STEPS_IN_ALL // max(steps, 1), PAPER_EPOCHS)
+        epochs = max(_STEPS_IN_ALL // max(int(steps), 1), PAPER_EPOCHS)
         return min(epochs / self.epochs, 1.0) if self.is_thinned else 1.0
 
     @property
