@@ -5,7 +5,7 @@ submodule is internal.
 """
 
 from importlib import import_module
-from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
 from jaxsocial.api import (
     Corpus,
@@ -21,6 +21,9 @@ from jaxsocial.api import (
 )
 from jaxsocial.errors import InputError
 
+if TYPE_CHECKING:
+    from jaxsocial.evaluation.compare import compare
+
 __version__ = "0.2.0"
 __all__ = [
     "Corpus",
@@ -29,6 +32,7 @@ __all__ = [
     "Predictions",
     "Study",
     "__version__",
+    "compare",
     "embed",
     "export",
     "load_corpus",
@@ -38,8 +42,10 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> ModuleType:
-    """`jaxsocial.nn` loads JAX, and so waits until it is asked for."""
+def __getattr__(name: str) -> Any:
+    """`nn` loads JAX and `compare` SciPy, so they wait until they are asked for."""
+    if name == "compare":
+        return import_module("jaxsocial.evaluation.compare").compare
     if name == "nn":
         return import_module("jaxsocial.nn")
     raise AttributeError(f"module 'jaxsocial' has no attribute {name!r}")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from jaxsocial.data.config import DataConfig
 from jaxsocial.errors import InputError
-from jaxsocial.report.config import ReportConfig
+from jaxsocial.report.config import ReportConfig, joined_workdirs
 from jaxsocial.runtime.config import RuntimeConfig
 from jaxsocial.runtime.progress import logging_to_stderr
 from jaxsocial.serving.config import ExportConfig, PredictConfig
@@ -62,17 +62,17 @@ class _Outcome:
         """Each model's test score for each seed. None marks a seed that diverged."""
         return {name: record["test"] for name, record in self.results["models"].items()}
 
+    @property
+    def verdict(self) -> str:
+        """Whether the network, or the user vectors, help, in a few sentences."""
+        return self.results["evidence"]["verdict"]["sentence"]
+
     def __repr__(self) -> str:
         return self._tables
 
 
 class Study(_Outcome):
     """What `train` returns. `results` is the content of results.json, and it prints as tables."""
-
-    @property
-    def verdict(self) -> str:
-        """Whether the network helps, in a few sentences."""
-        return self.results["evidence"]["verdict"]["sentence"]
 
 
 @dataclass(frozen=True)
@@ -201,7 +201,7 @@ def predict(
 
 
 def write_report(
-    job: Study | Embeddings | Place,
+    job: Study | Embeddings | Place | Sequence[Study | Embeddings | Place],
     *,
     output: Place | None = None,
     data: Place | Any = None,
@@ -211,6 +211,8 @@ def write_report(
     from jaxsocial.report import writing
 
     file, frame = (data, None) if isinstance(data, str | os.PathLike) else (None, data)
+    if isinstance(job, Sequence) and not isinstance(job, str):
+        job = joined_workdirs(_folders(one, None)["workdir"] for one in job)
     config = ReportConfig.of({**settings, **_folders(job, output), "data": file})
     with for_the_owner_alone():
         return writing.write_report(config, frame)[0]

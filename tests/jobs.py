@@ -40,9 +40,11 @@ SMALL_SOCIALIZED = [
 ]
 
 
-def arguments(command, folder, flags, posts=POSTS, edges=EDGES):
+def arguments(command, folder, flags, posts=POSTS, edges=EDGES, control=False):
     data = write_corpus(folder / "camps", posts, edges)
-    return [*SMALL[command], f"--data={data}", f"--workdir={folder / 'work'}", *flags]
+    small = [flag for flag in SMALL[command] if control is False or flag != "--nocontrol"]
+    small += ["--noverdict"] * ("--nocontrol" in small and "--control" not in flags)
+    return [*small, f"--data={data}", f"--workdir={folder / 'work'}", *flags]
 
 
 @contextlib.contextmanager

@@ -95,7 +95,8 @@ def test_a_source_an_estimator_and_an_importer_need_only_the_pages_edits():
 
 def test_the_python_page(monkeypatch):
     def small(kind, corpus, settings):
-        flags = dict(flag[2:].split("=") for flag in QUICK) if kind.command == "run" else {}
+        flags = dict(flag[2:].split("=") for flag in [*QUICK, "--control=0", "--report=0"])
+        flags = flags if kind.command == "run" else {}
         return job_config(
             kind, corpus, flags | {k: v for k, v in settings.items() if v is not None}
         )
@@ -113,3 +114,8 @@ def test_the_python_page(monkeypatch):
     assert len(names["flagged"]) == 5 and names["users"].vectors.shape[1] == 100
     assert "word2vec" in (names["vectors"].workdir / "report.html").read_text(encoding="utf-8")
     assert not any("Word vectors" in note for note in names["vectors"].results["notes"])
+
+
+def test_comparing_two_sets_of_predictions():
+    exec(blocks("evidence.md")[0][1], names := {})
+    assert names["found"].gain == pytest.approx(2 / 3) and names["found"].p < 0.01

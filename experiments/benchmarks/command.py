@@ -28,6 +28,7 @@ def main() -> None:
                 EXPERIMENTS / "run.py",
                 "--encoder=gat",
                 "--noreport",
+                "--noverdict",
                 f"--cache={cache}",
             ),
             "peer": (EXPERIMENTS / "benchmarks" / "pyg_study.py",),

@@ -13,15 +13,10 @@ from jaxsocial.report.text import interval, p_value, table
 
 
 def evidence_on(data_seed: int, flags: list[str]) -> dict:
-    """The control can only withhold a "helps", so it trains only where the text alone is beaten."""
     with tempfile.TemporaryDirectory() as workdir:
         job = "--homophily=0", f"--data_seed={data_seed}", f"--workdir={workdir}", *flags
-        for control in ("--nocontrol", "--control"):
-            cost_of(EXPERIMENTS / "run.py", "--encoder=ling,gat", "--noreport", control, *job)
-            evidence = json.loads(Path(workdir, "results.json").read_bytes())["evidence"]
-            if evidence["verdict"]["answer"] != "uncontrolled":
-                break
-    return evidence
+        cost_of(EXPERIMENTS / "run.py", "--encoder=gat", "--noreport", *job)
+        return json.loads(Path(workdir, "results.json").read_bytes())["evidence"]
 
 
 def main() -> None:
@@ -32,7 +27,7 @@ def main() -> None:
     with ThreadPoolExecutor(2) as pool:  # one compiles while the other trains
         found = list(pool.map(partial(evidence_on, flags=flags), range(own.corpora)))
     for data_seed, evidence in enumerate(found):
-        gain, answer = evidence["gains"]["gat"], evidence["verdict"]["answer"]
+        gain, answer = evidence["verdict"], evidence["verdict"]["answer"]
         rows.append(
             (str(data_seed), f"{gain['gain']:+.3f}", interval(gain), p_value(gain["p"]), answer)
         )

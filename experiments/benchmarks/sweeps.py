@@ -52,4 +52,4 @@ class Sweep:
 
     def train(self, chunks: Sequence[Batch]) -> None:
         for chunk in chunks:
-            self._state = self._placed.train(self._state, chunk)
+            self._state, _ = self._placed.train(self._state, chunk)

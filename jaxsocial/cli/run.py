@@ -9,7 +9,7 @@ from jaxsocial.study.config import StudyConfig
 _USAGE = Usage(
     __doc__,
     examples=[
-        "jaxsocial run --task=hate --encoder=ling,gat --data=posts.csv --edges=follows.csv",
+        "jaxsocial run --task=hate --encoder=gat --data=posts.csv --edges=follows.csv",
         "jaxsocial run --task=stance --encoder=best --data=convote_unseen --workdir=study",
     ],
     first_flags=[

@@ -57,6 +57,7 @@ class Dataset:
     simulated: bool = False
     posts_file: str | None = None
     rules: Rules = Rules.GUARDED
+    split: str = "own"  # or what we have split it by
 
     @property
     def graph(self) -> UserGraph:

@@ -15,7 +15,7 @@ from jaxsocial.data.network import read_network
 from jaxsocial.data.posts import read_posts, read_timelines, with_plain_authors
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.rules import Rules
-from jaxsocial.data.splitting import split_posts
+from jaxsocial.data.splitting import split_posts, unit_of_split
 from jaxsocial.data.tables.table import DELIMITED, FORMATS, JSON_LINES, Source
 from jaxsocial.data.tasks import TASKS
 from jaxsocial.data.time_split import split_by_time
@@ -51,9 +51,10 @@ def read_dataset(
         posts, timelines = with_plain_authors(posts, timelines, source.name, config, notes)
     # Before copies are left out, so that every fold has the same users.
     authors = sorted({post.author for post in posts if post.author is not None})
-    if posts and config.split == "time":
+    split = unit_of_split(posts, config, rules) if posts and not posts[0].split else "own"
+    if split == "time":
         posts, timelines, period = split_by_time(posts, timelines, config, notes, rules)
-    elif posts and posts[0].split is None:
+    elif split != "own":
         posts = split_posts(posts, config, notes, rules)
     classes = _classes(source, posts, config.task) if posts else ()
     if empty := sum(not post.text for post in posts):
@@ -67,7 +68,9 @@ def read_dataset(
             edges, users, {*authors}, period, config.reading, notes, reads, rules
         )
     file = str(source.resolve()) if isinstance(source, Path) else None
-    return Dataset(name, classes, posts, timelines, network, posts_file=file, rules=rules)
+    return Dataset(
+        name, classes, posts, timelines, network, posts_file=file, rules=rules, split=split
+    )
 
 
 def find_tables(path: Path, given: Mapping[str, Source], notes: Notes) -> dict[str, Source]:

@@ -12,7 +12,7 @@ from jaxsocial.data.reads import Reads
 from jaxsocial.data.rules import Rules
 from jaxsocial.data.simulate import simulate_community
 from jaxsocial.data.simulate_reviews import simulate_reviewers
-from jaxsocial.data.splitting import split_posts
+from jaxsocial.data.splitting import split_posts, unit_of_split
 from jaxsocial.data.tables.frames import Frame
 from jaxsocial.data.tables.table import Source
 from jaxsocial.errors import InputError
@@ -35,7 +35,8 @@ def load_dataset(
             corpus = simulate_reviewers(config.homophily, config.data_seed)
         else:
             corpus = simulate_community(config.task, config.homophily, config.data_seed)
-        return replace(corpus, posts=split_posts(corpus.posts, config, notes, rules), rules=rules)
+        posts = split_posts(corpus.posts, config, notes, rules)
+        return replace(corpus, posts=posts, rules=rules, split=unit_of_split(posts, config, rules))
     files = {"edges": config.reading.edges, "timelines": config.reading.timelines}
     given: dict[str, Source] = {
         role: Path(file).expanduser() for role, file in files.items() if file

@@ -21,15 +21,19 @@ LEAST_AUTHORS = 10
 _LARGEST_JOINED, _LARGEST_AUTHOR, _MOST_COPIES = 0.04, 0.2, 0.02
 
 
+def unit_of_split(posts: Sequence[Post], config: DataConfig, rules: Rules) -> str:
+    has_authors = any(post.author for post in posts)
+    if config.split == "author" and not has_authors:
+        raise InputError("--split=author needs authors, and no post has one.")
+    by_author = has_authors and (rules >= Rules.GUARDED or config.folds)
+    return config.split or ("author" if by_author else "post")
+
+
 def split_posts(
     posts: Sequence[Post], config: DataConfig, notes: Notes, rules: Rules
 ) -> list[Post]:
     """In place of any splits that the posts have, and without the copies that would cross."""
-    authors, asked = len({post.author for post in posts} - {None}), config.split
-    if asked == "author" and not authors:
-        raise InputError("--split=author needs authors, and no post has one.")
-    by_author = asked == "author" or (bool(authors) and asked != "post")
-    by_author &= rules >= Rules.GUARDED or bool(asked or config.folds)
+    asked, by_author = config.split, unit_of_split(posts, config, rules) == "author"
     dealer = _Dealer(posts, by_author, config, rules)
     too_few = InputError(
         f"{dealer.units.max() + 1:,} authors are too few to keep them apart in the splits. "

@@ -22,6 +22,9 @@ _TOKEN = regex.compile(
     """,
     regex.VERBOSE | regex.VERSION1,
 )
+_NAME = regex.compile(
+    r"(?:https?://(?:www\.)?|www\.)(?P<host>[\w.-]+)\S*|(?<!\w)[@#]\w+(?:[.@-]\w+)*"
+)
 _JOINS_A_SPACE = regex.compile(r"\p{Grapheme_Cluster_Break=Prepend} ")
 
 
@@ -39,3 +42,9 @@ def tokens_of(piece: str, keep_hashtags: bool) -> list[str]:
         if keep_hashtags and kind == "hashtag":
             tokens.append(match[0][1:])
     return tokens
+
+
+def names_in(text: str) -> list[str]:
+    """The hashtags, handles and links' hosts, for which the tokens have only placeholders."""
+    found = _NAME.finditer(unicodedata.normalize("NFC", html.unescape(text)).lower())
+    return [match["host"] or match[0] for match in found]

@@ -63,8 +63,8 @@ class SocialPairs:
     @cached_property
     def share(self) -> float:
         """Of the documents, those that bring theirs in any one epoch."""
-        steps = self.per_document.sum() * (self.config.walk_length if self.method.walks else 1)
-        epochs = max(_STEPS_IN_ALL // max(int(steps), 1), PAPER_EPOCHS)
+        steps = int(self.per_document.sum()) * (self.config.walk_length if self.method.walks else 1)
+        epochs = max(_STEPS_IN_ALL // max(steps, 1), PAPER_EPOCHS)
         return min(epochs / self.epochs, 1.0) if self.is_thinned else 1.0
 
     @property
@@ -75,7 +75,7 @@ class SocialPairs:
     def moves_per_document(self) -> float:
         """The pair moves of an average document that brings any."""
         moves = 2 * (self.config.walk_length - 1) if self.method.walks else 1
-        return moves * self.per_epoch / max(np.count_nonzero(self.per_document), 1)
+        return moves * self.per_epoch / max(int(np.count_nonzero(self.per_document)), 1)
 
     def schedule(self, order: np.ndarray) -> "Schedule":
         counts = self.per_document[order] * (np.arange(len(order)) < self.share * len(order))

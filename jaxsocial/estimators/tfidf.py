@@ -1,7 +1,7 @@
 """Posts as TF-IDF vectors of words, pairs of words and runs of characters."""
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from jaxsocial.data.corpus import Posts
 from jaxsocial.errors import InputError
 
 WORDS, CHARACTERS = "words", "characters"
+CHARACTER_RUNS: dict[str, Any] = {"analyzer": "char_wb", "ngram_range": (2, 5)}
 _MOST_TERMS, _CHARACTERS_READ = 200_000, 1000
 
 
@@ -99,14 +100,18 @@ def _shared(items: np.ndarray, rows: np.ndarray, writers: np.ndarray | None) -> 
 def _read(kind: str, posts: Posts) -> Iterable:
     if kind == WORDS:
         return posts.documents.spelled()
+    return beginnings(posts)
+
+
+def beginnings(posts: Posts) -> Iterator[str]:
     return (text[:_CHARACTERS_READ] for text in posts.texts or ())
 
 
-def _words_and_pairs(words: list[str]) -> list[str]:
+def words_and_pairs(words: list[str]) -> list[str]:
     return words + [" ".join(pair) for pair in itertools.pairwise(words)]
 
 
 _ANALYSIS: dict[str, dict[str, Any]] = {
-    WORDS: {"analyzer": _words_and_pairs},
-    CHARACTERS: {"analyzer": "char_wb", "ngram_range": (2, 5)},
+    WORDS: {"analyzer": words_and_pairs},
+    CHARACTERS: CHARACTER_RUNS,
 }

@@ -1,10 +1,13 @@
 """The tasks' metrics (paper A, Eq. 4 and 5), all read off a confusion matrix."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
+
+METRICS = "accuracy, macro_f1, mean_recall, or f1: and some of the labels"
 
 
 class ClassScores(NamedTuple):
@@ -39,6 +42,17 @@ class Metric:
     name: str
     classes: Sequence[str]
 
+    @classmethod
+    def named(
+        cls, name: str, classes: Sequence[str], spelled: Callable[[str], str] = str.strip
+    ) -> "Metric | None":
+        """None if there is no such metric. `spelled` gives a label as the `classes` have it."""
+        if name.lower().startswith("f1:"):
+            labels = list(map(spelled, name[3:].split(",")))
+            return cls("f1:" + ",".join(labels), classes) if {*labels} <= {*classes} else None
+        name = name.lower().replace("-", "_")
+        return cls(name, classes) if name in ("accuracy", "macro_f1", "mean_recall") else None
+
     @property
     def named_classes(self) -> list[str]:
         return self.name.removeprefix("f1:").split(",") if self.name.startswith("f1:") else []
@@ -71,3 +85,30 @@ class Metric:
         if self.name == "macro_f1":
             return scores.f1.sum(axis=-1) / (predicted + actual > 0).sum(axis=-1)
         return scores.f1[..., [self.classes.index(name) for name in self.named_classes]].mean(-1)
+
+
+class Tallies(NamedTuple):
+    """What a metric counts for each unit of posts, as [seeds * classes, units]."""
+
+    hits: sparse.csr_array
+    predicted: sparse.csr_array
+    actual: sparse.csr_array
+
+    @classmethod
+    def of(
+        cls, metric: Metric, labels: np.ndarray, units: np.ndarray, runs: np.ndarray
+    ) -> "Tallies":
+        classes = len(metric.classes)
+
+        def tally(classified: np.ndarray, counted: np.ndarray | bool = True) -> sparse.csr_array:
+            cells = (classified + classes * np.arange(len(classified))[:, None]).ravel()
+            ones = np.broadcast_to(counted, classified.shape).ravel().astype(float)
+            places = cells, np.tile(units, len(classified))
+            return sparse.csr_array((ones, places), (len(classified) * classes, units.max() + 1))
+
+        return cls(tally(runs, runs == labels), tally(runs), tally(labels[None]))
+
+    def counts(self, weights: np.ndarray) -> list[np.ndarray]:
+        """For `Metric.of_counts`, as [samples, seeds, classes], from [samples, units]."""
+        shape = len(weights), -1, self.actual.shape[0]
+        return [(tally @ weights.T).T.reshape(shape) for tally in self]

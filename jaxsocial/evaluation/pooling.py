@@ -46,10 +46,11 @@ def fit_pool(
     importance: np.ndarray,
     penalty: np.ndarray,
     least_weight: float = 0.0,
+    expected: np.ndarray | float = 0.0,
 ) -> Pool:
     """By the log-loss of [models, posts, classes], with each post's `importance`.
 
-    The weights w also cost wᵀ·`penalty`·w / 2.
+    The weights' departures d from the `expected` ones also cost dᵀ·`penalty`·d / 2.
     """
     classes, (present, labels) = logs.shape[2], np.unique(labels, return_inverse=True)
     logs = logs[..., present]
@@ -60,9 +61,11 @@ def fit_pool(
         weights, bias = np.split(values, [models])
         pooled = log_softmax(np.tensordot(weights, logs, 1) + bias, axis=1)
         errors = (np.exp(pooled) - truth) * importance[:, None]
-        penalties = np.append(penalty @ weights, _BIAS_PENALTY * bias)
+        departures = np.append(weights - expected, bias)
+        penalties = np.append(penalty @ (weights - expected), _BIAS_PENALTY * bias)
         gradient = np.append(np.tensordot(logs, errors, 2), errors.sum(axis=0))
-        return values @ penalties / 2 - importance @ (pooled * truth).sum(1), gradient + penalties
+        cost = departures @ penalties / 2 - importance @ (pooled * truth).sum(1)
+        return cost, gradient + penalties
 
     start = np.append(np.full(models, 1 / models), np.zeros(logs.shape[2]))
     bounds = [(least_weight, None)] * models + [(None, None)] * logs.shape[2]

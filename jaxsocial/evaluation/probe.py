@@ -37,7 +37,7 @@ def fit_probe(train: Examples, validation: Examples, metric: Metric) -> Probe:
     """Chooses the penalty on validation."""
 
     def fit(c: float) -> Probe:
-        classifier = _classifier(c).fit(*train)
+        classifier = classifier_with(c).fit(*train)
         return Probe(c, score(classifier, validation, metric), classifier)
 
     return max(_side_by_side(fit, PENALTIES, train), key=lambda probe: probe.validation)
@@ -73,13 +73,13 @@ def sampled_scores(
         samples = [rng.permutation(rows)[:size] for _ in range(SAMPLES)]
         if all(len(np.unique(train.labels[sample])) > 1 for sample in samples):
             fitted = _side_by_side(
-                lambda part: _classifier(c).fit(*train.subset(part)), samples, train
+                lambda part: classifier_with(c).fit(*train.subset(part)), samples, train
             )
             scores[name] = [score(classifier, test, metric) for classifier in fitted]
     return scores
 
 
-def _classifier(c: float) -> OneVsRestClassifier:
+def classifier_with(c: float) -> OneVsRestClassifier:
     return OneVsRestClassifier(LogisticRegression(C=c, solver="liblinear", random_state=0))
 
 

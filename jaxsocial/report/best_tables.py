@@ -28,7 +28,7 @@ def candidates_table(results: Mapping[str, Any]) -> Table:
     ]
     header = "Candidate", "Weight", "Alone", "Gain", "Log-loss saved", "Seconds", "Model"
     title = f"The candidates of best, in {results['metric']}: {corpus_title(results['data'])}"
-    return Table(title, rows, header, legend)
+    return Table(title, rows, header, legend, "candidates")
 
 
 def _gains(candidate: Mapping[str, Any]) -> list[str]:

@@ -1,6 +1,11 @@
 """The settings of `report`."""
 
+import csv
+import io
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from jaxsocial.errors import InputError
 from jaxsocial.settings import Settings, setting
@@ -19,7 +24,11 @@ class UseConfig(Settings):
 
 @dataclass(frozen=True)
 class ReportConfig(UseConfig):
-    workdir: str | None = setting(None, "The folder that run or embed wrote.", is_place=True)
+    workdir: str | None = setting(
+        None,
+        "The folder that run or embed wrote. Several, with commas between, are set side by side.",
+        is_place=True,
+    )
     output: str | None = setting(
         None,
         "The page to write. By default the workdir's report.html, or report-named.html.",
@@ -35,3 +44,14 @@ class ReportConfig(UseConfig):
         super().__post_init__()
         if self.data and not self.group_by:
             raise InputError("--data needs --group_by.")
+
+    @property
+    def workdirs(self) -> list[str]:
+        """One folder's name may have a comma in it."""
+        written = self.workdir or ""
+        return [written] if Path(written).expanduser().is_dir() else next(csv.reader([written]))
+
+
+def joined_workdirs(workdirs: Iterable[Any]) -> str:
+    csv.writer(row := io.StringIO(), lineterminator="").writerow(map(str, workdirs))
+    return row.getvalue()

@@ -4,17 +4,22 @@ from collections.abc import Mapping
 from typing import Any
 
 from jaxsocial.report.score_columns import ScoreColumns
+from jaxsocial.report.terms import METHODS, PROBE, SEEDS
 from jaxsocial.report.text import (
     Table,
     as_text,
     corpus_table,
     corpus_title,
+    interval,
     mean,
     mean_and_deviation,
     notes_section,
+    numbered,
     p_value,
+    printable,
     seed_spread,
 )
+from jaxsocial.report.verdict import verdict_of
 
 Results = Mapping[str, Any]
 
@@ -25,11 +30,19 @@ _ATTENTION = {
     "shared": "W2V, trained attention",
     "per_user": "W2V, trained for each user",
 }
+_SOURCES = {
+    "grid": "paper B's Figure 1",
+    "probe": "paper B's Table 3",
+    "users": "paper B's Table 4",
+    "samples": "paper B's Table 5",
+    "attention": "paper B's Table 6",
+}
 _LAMBDA_FROM = {"flag": "--lambda", "rule": "a rule (no labels)", "validation": "validation"}
 
 
 def embedding_tables(results: Results) -> str:
-    parts = as_text(embedding_sections(results)), notes_section(results["notes"])
+    verdict = "\n".join(["Verdict", *map(printable, verdict_of(results))])
+    parts = as_text(numbered(embedding_sections(results))), notes_section(results["notes"]), verdict
     return "\n\n".join(filter(None, parts))
 
 
@@ -37,7 +50,13 @@ def embedding_sections(results: Results) -> list[Table]:
     sections = [corpus_table(results["data"]), _user_vectors(results)]
     sections += [_grid(results, grid) for grid in results.get("grids", [])]
     if results["metric"]:
-        sections += [_probe(results), _groups(results), _samples(results), _attention(results)]
+        sections += [
+            _probe(results),
+            _groups(results),
+            _samples(results),
+            _attention(results),
+            _gains(results),
+        ]
     return [section for section in sections if section.rows]
 
 
@@ -45,8 +64,24 @@ def method_title(method: str) -> str:
     return method.upper() if method in ("w2v", "swe") else f"SR-{method.upper()}"
 
 
-def _table(results: Results, title: str, rows: list[list[str]], header: list[str]) -> Table:
-    return Table(f"{title}: {corpus_title(results['data'])}", rows, header)
+def _table(
+    results: Results, key: str, title: str, rows: list[list[str]], header: list[str], *legend: str
+) -> Table:
+    title = f"{title}: {corpus_title(results['data'])}"
+    return Table(title, rows, header, legend, key, _SOURCES.get(key, ""))
+
+
+def _gains(results: Results) -> Table:
+    rows = [
+        [method_title(method), f"{gain['gain']:+.3f}", interval(gain), p_value(gain["p"])]
+        for method, gain in results.get("evidence", {}).get("gains", {}).items()
+    ]
+    legend = (
+        "From swapping the two probes' predictions for each test author. p is how often chance "
+        "alone gives such a difference. The verdict is about the best method on validation."
+    )
+    header = ["Method", "Gain", "95% interval", "p"]
+    return _table(results, "gains", "The probe's gain over W2V", rows, header, legend)
 
 
 def _user_vectors(results: Results) -> Table:
@@ -61,8 +96,14 @@ def _user_vectors(results: Results) -> Table:
         for method, record in results["models"].items()
         if "users_with_vector" in record
     ]
+    legend = (
+        "λ is the strength of the pull. A cosine is 1 for vectors of one direction, and 0 for "
+        "unrelated ones. Friends share an edge, and strangers do not."
+    )
     header = ["Method", "Users with one", "λ", "λ from", "Friends", "Strangers"]
-    return _table(results, "User vectors and their mean cosines", rows, header)
+    return _table(
+        results, "cosines", "User vectors and their mean cosines", rows, header, METHODS, legend
+    )
 
 
 def _grid(results: Results, grid: Results) -> Table:
@@ -72,9 +113,9 @@ def _grid(results: Results, grid: Results) -> Table:
         for value, scores in zip(down_values, grid["validation"], strict=True)
     ]
     header = ["", *(f"{SYMBOLS[across]}={value:g}" for value in across_values)]
-    title = f"Figure 1. {method_title(grid['method'])}, validation {results['metric']}"
+    title = f"{method_title(grid['method'])}, validation {results['metric']}"
     chosen = " ".join(f"--{name}={value:g}" for name, value in grid["best"].items())
-    return _table(results, title, rows, header)._replace(legend=[f"Chosen: {chosen}"])
+    return _table(results, "grid", title, rows, header, f"Chosen: {chosen}")
 
 
 def _probe(results: Results) -> Table:
@@ -87,9 +128,9 @@ def _probe(results: Results) -> Table:
         ]
         for method, record in results["models"].items()
     ]
-    title = f"Table 3. The probe's {results['metric']}, {seed_spread(results['seeds'])}"
+    title = f"The probe's {results['metric']}, {seed_spread(results['seeds'])}"
     header = ["Method", "Validation", "Test", *beside.header]
-    return _table(results, title, rows, header)._replace(legend=beside.legend)
+    return _table(results, "probe", title, rows, header, PROBE, SEEDS, *beside.legend)
 
 
 def _groups(results: Results) -> Table:
@@ -105,7 +146,9 @@ def _groups(results: Results) -> Table:
         if shares := record["walk_shares"]:
             title = f"share of {method_title(method)}'s walks"
             rows.append([title, *(f"{shares[group]:.1%}" for group in groups)])
-    return _table(results, "Table 4. Head and tail users", rows, ["", *map(str.title, groups)])
+    legend = "Head users are the most prolific, who wrote half of the training posts."
+    header = ["", *map(str.title, groups)]
+    return _table(results, "users", "Head and tail users", rows, header, legend)
 
 
 def _samples(results: Results) -> Table:
@@ -118,13 +161,13 @@ def _samples(results: Results) -> Table:
             test = record.get("samples_against_swe", {}).get(group)
             wins = test and test["p"] is not None and test["p"] < _LEVEL and test["difference"] > 0
             rows[-1].append(mean_and_deviation(record["samples"][group]) + " *" * bool(wins))
-            rows[-1] += [p_value(test["p"]) if test else ""] * compared
-    header = ["Method", *(cell for group in groups for cell in [group.title(), *["p"] * compared])]
-    title = f"Table 5. Test {results['metric']} of ten probes, each on 60% of a group's posts"
-    legend = f"p: Welch's t-test against SWE; * better at p < {_LEVEL}. First seed's vectors."
-    return _table(results, title, rows if groups else [], header)._replace(
-        legend=[legend] * compared
+    header = ["Method", *map(str.title, groups)]
+    title = f"Test {results['metric']} of ten probes, each on 60% of a group's posts"
+    legend = (
+        f"* better than SWE by Welch's t-test over the ten, at p < {_LEVEL}. That answers a "
+        "narrower question than the verdict: it holds for these test posts and the first seed."
     )
+    return _table(results, "samples", title, rows if groups else [], header, *[legend] * compared)
 
 
 def _attention(results: Results) -> Table:
@@ -141,8 +184,8 @@ def _attention(results: Results) -> Table:
         for setting in next(iter(architectures.values()), {})
     ]
     header = ["Vectors", *(f"{name.upper()} {split}" for name in architectures for split in splits)]
-    title = f"Table 6. User attention, {results['metric']}, {seed_spread(results['seeds'])}"
+    title = f"User attention, {results['metric']}, {seed_spread(results['seeds'])}"
     records = (record for one in architectures.values() for record in one.values())
     cut = max((record.get("tokens_cut", 0) for record in records), default=0)
     legend = [f"{cut:.1%} of the test posts' tokens lie beyond --max_tokens."] * bool(cut)
-    return _table(results, title, rows, header)._replace(legend=legend)
+    return _table(results, "attention", title, rows, header, *legend)

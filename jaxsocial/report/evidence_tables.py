@@ -1,9 +1,19 @@
 """The tables behind a verdict, from the `evidence` of results.json."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
-from jaxsocial.report.text import Table, corpus_title, interval, mean, model_title, p_value
+from jaxsocial.report.rungs import RUNG_TITLES
+from jaxsocial.report.text import (
+    Table,
+    capitalised,
+    corpus_title,
+    interval,
+    mean,
+    model_title,
+    p_value,
+)
 
 Results = Mapping[str, Any]
 
@@ -15,7 +25,6 @@ def evidence_tables(results: Results) -> list[Table]:
         return []
     evidence, corpus = results["evidence"], corpus_title(results["data"])
     return [
-        _gains(evidence, f"Gain in {results['metric']}: {corpus}"),
         _authors(
             evidence["authors"], f"{results['metric']} by the author's part in training: {corpus}"
         ),
@@ -23,25 +32,47 @@ def evidence_tables(results: Results) -> list[Table]:
     ]
 
 
-def _gains(evidence: Results, title: str) -> Table:
-    def row(name: str, baseline: str, gain: Results) -> list[str]:
-        holm = p_value(gain["p_holm"]) if "p_holm" in gain else ""
-        figures = f"{gain['gain']:+.3f}", interval(gain), p_value(gain["p"]), holm
-        return [model_title(name), baseline, *figures]
-
-    rows = [row(name, "the text alone", gain) for name, gain in evidence["gains"].items()]
-    rows += [row(name, "a rewired graph", gain) for name, gain in evidence["controls"].items()]
+def rungs_table(results: Results) -> Table:
+    evidence = results.get("evidence", {})
+    if "rungs" not in evidence:
+        return Table("", [])
+    rows = []
+    for name, rung in evidence["rungs"].items():
+        figures = ["", "", ""]
+        if (gain := evidence["comparisons"].get(name)) and gain["low"] == gain["high"] == 0:
+            figures[0] = "the same predictions"
+        elif gain:
+            figures = [f"{gain['gain']:+.3f}", interval(gain), p_value(gain["p"])]
+        rows.append(
+            [RUNG_TITLES[name], f"{rung['score']:.3f}", *figures, _members(rung["weights"])]
+        )
     how = evidence["bootstrap"]
     legend = [
-        f"From {how['resamples']:,} resamples of the {how['authors']:,} test authors, and of the "
-        "seeds. A post with no author counts as its own.",
+        "Each rung pools the models of the one before with more, by weights that no test label has "
+        "set. Words, characters and names (hashtags, handles and links' hosts) are quick linear "
+        "models of the text. Author, contacts, spectrum (the graph's broad shape) and spreading "
+        "(of labels along edges) are those of the author and their network.",
+        f"The intervals and p come from swapping two rungs' predictions for each of the "
+        f"{how['authors']:,} test authors. p is how often chance alone gives such a difference.",
         *(
-            f"Rewiring leaves {control['edges_kept']:.1%} of the edges in place."
-            for control in evidence["controls"].values()
+            f"Rewiring leaves {one['edges_kept']:.1%} of the edges in place."
+            for one in [*evidence["controls"].values()][:1]
+            if results["data"]["graph"]["edges"]
         ),
     ]
-    header = "Model", "Against", "Gain", f"{1 - how['level']:.0%} interval", "p", "p (Holm)"
-    return Table(title, rows, header, legend)
+    header = "Rung", "Score", "Network's gain over it", "95% interval", "p", "Largest weights"
+    title = f"The rungs of the verdict, in {results['metric']}: {corpus_title(results['data'])}"
+    return Table(title, rows, header, legend, "rungs")
+
+
+def _members(weights: Mapping[str, float]) -> str:
+    """A quick model's variants count as one."""
+    joined: dict[str, float] = {}
+    for name, weight in weights.items():
+        kind = re.split("[ ,]", name)[0]
+        joined[kind] = joined.get(kind, 0) + weight
+    largest = sorted(joined, key=lambda kind: -joined[kind])[:3]
+    return ", ".join(f"{kind} {joined[kind]:.0%}" for kind in largest)
 
 
 def _authors(groups: Results, title: str) -> Table:
@@ -53,7 +84,9 @@ def _authors(groups: Results, title: str) -> Table:
         [model_title(name), *(mean(group["test"][name]) for group in groups.values())]
         for name in groups.get("seen", {}).get("test", ())
     ]
-    return Table(title[0].upper() + title[1:], rows, header)
+    return Table(
+        capitalised(title), rows, header, ["A seen author has a training post."], "authors"
+    )
 
 
 def _false_positives(found: Results, corpus: str) -> Table:
@@ -73,4 +106,6 @@ def _false_positives(found: Results, corpus: str) -> Table:
         for name in groups[0]["rate"]
     ]
     legend = [f"Such a contact is a neighbour with a post that is labelled {label}."]
-    return Table(f"Other posts that are taken for {label}: {corpus}", rows, header, legend)
+    return Table(
+        f"Other posts that are taken for {label}: {corpus}", rows, header, legend, "false-alarms"
+    )

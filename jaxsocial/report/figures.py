@@ -4,8 +4,10 @@ import base64
 import io
 import math
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, cast
 
 import matplotlib
 import numpy as np
@@ -18,13 +20,16 @@ from jaxsocial.report.text import printable
 Json = Mapping[str, Any]
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = ("#0072B2", "#D55E00", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#000000", "#F0E442")
-_GREY, _PANELS_IN_ROW = "#999999", 3
+# Each has a shape of its own too.
+_COLOURS = ("#0072B2", "#E69F00", "#000000", "#CC79A7", "#009E73", "#56B4E9", "#D55E00", "#F0E442")
+_MARKERS, _LINES = "o^sDvPX*", ("-", "--", ":")
+_GREY, _PAGE_WIDTH = "#AAAAAA", 9.7
 _STYLE: Any = {
     "text.parse_math": False,
     "text.usetex": False,
     "svg.fonttype": "none",  # the browser has fonts for every script
     "svg.hashsalt": "jaxsocial",
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -33,28 +38,63 @@ _STYLE: Any = {
 
 
 class Picture(NamedTuple):
+    name: str  # of its PDF file
     caption: str
-    address: str  # holds the picture itself
+    figure: Figure
 
-    @classmethod
-    def of(cls, caption: str, kind: str, content: bytes) -> "Picture":
-        return cls(caption, f"data:image/{kind};base64,{base64.b64encode(content).decode()}")
+    def rendered(self, kind: str) -> bytes:
+        """As svg or pdf, the same each time."""
+        undated = {"Date" if kind == "svg" else "CreationDate": None, "Creator": None}
+        with _styled():
+            self.figure.savefig(file := io.BytesIO(), format=kind, metadata=undated)
+        self.figure.set_layout_engine("none")  # it is laid out now
+        return file.getvalue()
+
+    @property
+    def address(self) -> str:
+        return f"data:image/svg+xml;base64,{base64.b64encode(self.rendered('svg')).decode()}"
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):  # of glyphs
+        yield
 
 
 def panels(
-    caption: str, items: Mapping[str, Any], draw: Callable[[Axes, Any], None], wide: bool = False
+    name: str,
+    caption: str,
+    items: Mapping[str, Any],
+    draw: Callable[[Axes, Any], None],
+    size: tuple[float, float] = (3.2, 2.9),
 ) -> list[Picture]:
-    """One picture with a titled panel for each item, or none if there are no items."""
+    """One picture with a titled panel of this size for each item, or none if there are no items."""
     if not items:
         return []
-    columns = min(len(items), 2 if wide else _PANELS_IN_ROW)
-    rows, (width, height) = math.ceil(len(items) / columns), (4.8, 3.8) if wide else (3.2, 2.7)
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):  # of glyphs
-        figure = Figure(figsize=(width * columns, height * rows), layout="constrained")
+    columns = min(len(items), int(_PAGE_WIDTH / size[0]))
+    rows = math.ceil(len(items) / columns)
+    with _styled():
+        figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
         for number, (title, item) in enumerate(items.items(), 1):
-            draw(figure.add_subplot(rows, columns, number, title=_short(title, 60)), item)
-        figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
-    return [Picture.of(caption, "svg+xml", svg.getvalue())]
+            axes = figure.add_subplot(rows, columns, number)
+            axes.set_title(_short(title, int(11 * size[0])), size=10)
+            draw(axes, item)
+    return [Picture(name, caption, figure)]
+
+
+def intervals(axes: Axes, rows: Mapping[str, Sequence[float]]) -> None:
+    """Each row is a value, the ends of its interval, and perhaps a value to draw a line at."""
+    for row, (value, low, high, *marks) in enumerate(rows.values()):
+        axes.hlines(row, low, high, _COLOURS[0], lw=2)
+        axes.scatter(value, row, 45, _COLOURS[0], zorder=3)
+        text = f"{value:+.3f}" if marks else f"{value:.3f}"
+        axes.annotate(text, (value, row), (0, 7), textcoords="offset points", ha="center")
+        for mark in marks:
+            axes.axvline(mark, color=_GREY, lw=1, ls="--", zorder=0)
+    axes.set_yticks(range(len(rows)), list(rows))
+    axes.set_ylim(len(rows) - 0.5, -0.7)
+    axes.margins(x=0.12)
+    axes.locator_params(axis="x", nbins=4)
 
 
 def seed_scores(axes: Axes, scores: Mapping[str, Sequence[float | None]]) -> None:
@@ -65,14 +105,26 @@ def seed_scores(axes: Axes, scores: Mapping[str, Sequence[float | None]]) -> Non
         axes.vlines(np.mean(values), row - 0.3, row + 0.3, "black")
     axes.set_yticks(range(len(scores)), list(scores))
     axes.set_ylim(len(scores) - 0.5, -0.5)
+    axes.locator_params(axis="x", nbins=5)
     axes.grid(axis="x", alpha=0.3)
 
 
-def learning_curves(axes: Axes, curves: Sequence[Sequence[float] | None]) -> None:
-    for curve in filter(None, curves):
-        axes.plot(range(1, len(curve) + 1), curve, ".-", color=_COLOURS[0], alpha=0.5, lw=1, ms=3)
+def learning_curves(
+    axes: Axes, curves: Mapping[str, Sequence[Sequence[float | None] | None]]
+) -> None:
+    """Of one or two kinds, each with a line for each seed."""
+    lines = {}
+    for number, (name, by_seed) in enumerate(curves.items()):
+        style: Any = {"color": _colour(number), "ls": _LINES[number], "marker": _marker(number)}
+        for curve in filter(None, by_seed):
+            epochs, values = range(1, len(curve) + 1), np.array(curve, float)
+            (lines[name],) = axes.plot(
+                epochs, values, alpha=0.6, lw=1, ms=2 * (len(curve) < 30), **style
+            )
     axes.set(xlabel="epoch")
-    axes.locator_params(axis="x", integer=True)
+    axes.locator_params(axis="x", integer=True, nbins=5)
+    if len(lines) > 1:
+        _legend_below(axes, lines)
 
 
 def confusion(axes: Axes, counts: Sequence[Sequence[float]], classes: Sequence[str]) -> None:
@@ -82,31 +134,49 @@ def confusion(axes: Axes, counts: Sequence[Sequence[float]], classes: Sequence[s
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")
     for (row, column), share in np.ndenumerate(shares):
         colour = "white" if share > 0.6 else "black"
-        axes.text(column, row, f"{cells[row, column]:,.0f}", ha="center", va="center", c=colour)
+        axes.text(
+            column,
+            row,
+            f"{cells[row, column]:,.0f}",
+            ha="center",
+            va="center",
+            c=colour,
+            size=min(9, 45 / len(cells)),
+        )
     names = [_short(classes[label]) for label in used.tolist()]
-    axes.set_xticks(range(len(names)), names, rotation=45 * (len(names) > 3))
+    axes.set_xticks(
+        range(len(names)), names, rotation=90 * (len(names) * max(map(len, names)) > 28)
+    )
     axes.set_yticks(range(len(names)), names)
     axes.set(xlabel="predicted", ylabel="true")
 
 
 def precision_recall(axes: Axes, curves: Mapping[str, Json]) -> None:
+    lines = {}
     for number, (name, curve) in enumerate(curves.items()):
-        label = f"{name} (AP {curve['average']:.2f})"
-        axes.plot(curve["recall"], curve["precision"], color=_colour(number), label=label)
+        (lines[f"{name} (AP {curve['average']:.2f})"],) = axes.plot(
+            curve["recall"], curve["precision"], color=_colour(number), ls=_LINES[number]
+        )
     axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.02))
-    axes.legend()
+    _legend_below(axes, lines, columns=1)
 
 
-def user_space(axes: Axes, space: Json, classes: Sequence[str]) -> None:
+def users_in_plane(axes: Axes, space: Json, classes: Sequence[str]) -> None:
+    """By their labels, and with any edges."""
     points, labels = np.array(space["points"]), np.array(space["labels"])
-    commonest = np.argsort(-np.bincount(labels), kind="stable")[: len(set(labels.tolist()))]
-    x, y = points.T
-    dots = [
-        axes.scatter(x[labels == one], y[labels == one], s=12, c=_colour(one), lw=0)
-        for one in commonest
-    ]
-    names = [_short(classes[one]) for one in commonest[: len(_COLOURS)]]
-    axes.legend(dots[: len(names)], names, loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0)
+    edges = points[np.array(space.get("edges", ()), int).reshape(-1, 2)]
+    axes.plot(
+        *np.pad(edges, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 2).T,
+        c="#DDDDDD",
+        lw=0.4,
+        zorder=1,
+    )
+    shown, dots = np.where(labels < len(_COLOURS), labels, -2), {}
+    for one, _ in Counter(shown.tolist()).most_common():
+        name = {-1: "no label", -2: "other labels"}.get(one) or _short(classes[one])
+        x, y = points[shown == one].T
+        dots[name] = axes.scatter(x, y, 14, _colour(one), marker=_marker(one), lw=0, zorder=2)
+    axes.legend([*dots.values()], [*dots], loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0)
     axes.set_axis_off()
 
 
@@ -120,11 +190,13 @@ def attention(axes: Axes, example: Json, classes: Sequence[str]) -> None:
     for user, (x, y) in zip((author, *neighbours), places, strict=True):
         label, is_author = user["label"], user is author
         axes.plot([0, x], [0, y], color=_GREY, lw=0.3 + 6 * user["weight"] / heaviest, zorder=1)
-        dots[label] = axes.scatter(x, y, 130, _colour(label), edgecolors="white", zorder=2)
+        dots[label] = axes.scatter(
+            x, y, 130, _colour(label), marker=_marker(label), edgecolors="white", zorder=2
+        )
         text = (
-            f"self {user['weight']:.2f}"
+            f"self {user['weight']:.1%}"
             if is_author
-            else f"{_short(user['id'])}\n{user['weight']:.2f}"
+            else f"{_short(user['id'], 12)}\n{user['weight']:.1%}"
         )
         box = {"color": "white", "alpha": 0.85, "pad": 1} if is_author else None
         spot = (0, -0.2) if is_author else (1.42 * x, 1.24 * y)
@@ -136,8 +208,17 @@ def attention(axes: Axes, example: Json, classes: Sequence[str]) -> None:
     axes.set_axis_off()
 
 
+def _legend_below(axes: Axes, entries: Mapping[str, Any], columns: int = 2) -> None:
+    place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.25), "ncols": columns}
+    axes.legend([*entries.values()], [*entries], **cast(Any, place))
+
+
 def _colour(label: int) -> str:
     return _GREY if label < 0 else _COLOURS[label % len(_COLOURS)]
+
+
+def _marker(label: int) -> Any:
+    return "<h"[label] if label < 0 else _MARKERS[label % len(_MARKERS)]
 
 
 def _short(text: str, length: int = 20) -> str:

@@ -1,6 +1,6 @@
 """Paper B's Figure 1: the bias coefficient, and a heat map of each searched grid."""
 
-import io
+import itertools
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,8 +13,7 @@ from jaxsocial.report.embedding_tables import SYMBOLS, method_title
 from jaxsocial.report.text import corpus_title
 
 
-def figure_1(results: Mapping[str, Any]) -> bytes:
-    """As PNG."""
+def figure_1(results: Mapping[str, Any]) -> Figure:
     grids = results["grids"]
     figure = Figure(figsize=(4.2 * (len(grids) + 1), 4), layout="constrained")
     first, *others = figure.subplots(1, len(grids) + 1)
@@ -23,14 +22,13 @@ def figure_1(results: Mapping[str, Any]) -> bytes:
         _heat_map(axes, grid)
     title = f"Validation {results['metric']}: {corpus_title(results['data'])}"
     figure.suptitle(title, parse_math=False)
-    figure.savefig(png := io.BytesIO(), format="png", dpi=150)
-    return png.getvalue()
+    return figure
 
 
 def _bias_curves(axes: Axes, betas: list[float]) -> None:
     friends = np.linspace(0, 4, 200)
-    for beta in betas:
-        axes.plot(friends, bias_coefficient(friends, 1, beta), label=f"β = {beta:g}")
+    for beta, line in zip(betas, itertools.cycle(("-", "--", ":", "-."))):
+        axes.plot(friends, bias_coefficient(friends, 1, beta), ls=line, label=f"β = {beta:g}")
     axes.set(title="Bias coefficient", xlabel="friends / mean friends", ylabel="φ", ylim=(0, 4))
     axes.legend()
 

@@ -1,6 +1,7 @@
 """Tables as Markdown and LaTeX, in which whatever a user wrote stays text."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from jaxsocial.report.text import Table, printable
@@ -40,7 +41,7 @@ def as_markdown(tables: Iterable[Table]) -> str:
         return f"| {' | '.join(map(markdown_text, cells))} |"
 
     parts = []
-    for title, rows, header, legend in tables:
+    for title, rows, header, legend, *_ in tables:
         header = header or [""] * len(rows[0])
         body = "\n".join(map(line, [header, ["---"] * len(header), *rows]))
         parts += [f"**{markdown_text(title)}**", body, *map(markdown_text, legend)]
@@ -48,23 +49,30 @@ def as_markdown(tables: Iterable[Table]) -> str:
 
 
 def as_latex(tables: Iterable[Table]) -> str:
-    """Needs no package."""
+    """LaTeX numbers them, and each has a label. They need no package."""
 
     def line(cells: Sequence[str]) -> str:
         return " & ".join(map(latex_text, cells)) + r" \\"
 
-    lines = []
-    for title, rows, header, legend in tables:
+    lines, uses = [], Counter[str]()
+    for title, rows, header, legend, key, _ in tables:
+        label = re.sub("[^a-z0-9]+", "-", key.lower())
+        uses[label] += 1
+        label += f"-{uses[label]}" * (uses[label] > 1)
         lines += [
             r"\begin{table}",
             r"\centering",
             rf"\caption{{{latex_text(' '.join([f'{title}.', *legend]))}}}",
+            rf"\label{{tab:{label}}}",
+            # With graphicx, a table that is wider than the line shrinks to it.
+            r"\def\fit{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}}%",
+            r"\ifdefined\resizebox\else\let\fit\mbox\fi\fit{%",
             rf"\begin{{tabular}}{{{'l' * len(rows[0])}}}",
             r"\hline",
             *([line(header), r"\hline"] if header else []),
             *map(line, rows),
             r"\hline",
-            r"\end{tabular}",
+            r"\end{tabular}}",
             r"\end{table}",
             "",
         ]

@@ -5,10 +5,10 @@ from typing import Any
 
 from jaxsocial.estimators.model import Contents
 from jaxsocial.report.best_tables import candidates_table
-from jaxsocial.report.evidence_tables import evidence_tables
+from jaxsocial.report.evidence_tables import evidence_tables, rungs_table
 from jaxsocial.report.markup import as_markdown, markdown_text
 from jaxsocial.report.study_tables import score_tables
-from jaxsocial.report.text import corpus_table, corpus_title, model_title
+from jaxsocial.report.text import corpus_table, corpus_title, model_title, numbered
 from jaxsocial.report.verdict import verdict_of
 
 
@@ -16,6 +16,7 @@ def model_card(results: Mapping[str, Any], name: str, contents: Contents) -> str
     users, encoders = contents.users, contents.encoders
     data, record = results["data"], results["models"][name]
     tables = [
+        rungs_table(results),
         *score_tables(results),
         candidates_table(results),
         *evidence_tables(results),
@@ -45,8 +46,7 @@ def model_card(results: Mapping[str, Any], name: str, contents: Contents) -> str
         if contents.has_ngrams:
             words = "Its n-grams can be put together into training posts, with their labels."
     verdict = verdict_of(results)
-    if (judged := results.get("evidence", {}).get("verdict", {}).get("model")) not in (None, name):
-        verdict.insert(0, f"This is about {model_title(judged)}, which is not the exported model:")
+    verdict.append("This is about the study's pools of models, and not the exported one alone.")
     return f"""# Model card: {model_title(name)} for {results["task"]}
 
 It gives a post one of these labels: {markdown_text(", ".join(data["classes"]))}. It was trained on
@@ -75,4 +75,4 @@ which someone who has a text can test whether it was trained on. {people}
 
 ## The study
 
-{as_markdown(table for table in tables if table.rows)}"""
+{as_markdown(numbered(tables))}"""

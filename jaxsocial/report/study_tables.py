@@ -6,8 +6,9 @@ from typing import Any
 
 from jaxsocial.evaluation.significance import LEVEL, MARKS
 from jaxsocial.report.best_tables import candidates_table
-from jaxsocial.report.evidence_tables import evidence_tables
+from jaxsocial.report.evidence_tables import evidence_tables, rungs_table
 from jaxsocial.report.score_columns import ScoreColumns
+from jaxsocial.report.terms import CLASS_SCORES, SEEDS, model_meanings
 from jaxsocial.report.text import (
     Table,
     as_text,
@@ -17,6 +18,7 @@ from jaxsocial.report.text import (
     mean_and_deviation,
     model_title,
     notes_section,
+    numbered,
     p_value,
     printable,
     seed_spread,
@@ -28,7 +30,7 @@ Results = Mapping[str, Any]
 
 def study_tables(results: Results) -> str:
     verdict = "\n".join(["Verdict", *map(printable, verdict_of(results))])
-    parts = as_text(study_sections(results)), notes_section(results["notes"]), verdict
+    parts = as_text(numbered(study_sections(results))), notes_section(results["notes"]), verdict
     return "\n\n".join(filter(None, parts))
 
 
@@ -40,7 +42,8 @@ def study_sections(results: Results) -> list[Table]:
         candidates_table(results),
         scores,
     ]
-    return [one for one in (*sections, *evidence_tables(results), per_class) if one.rows]
+    every = *sections, per_class, *evidence_tables(results), rungs_table(results)
+    return [one for one in every if one.rows]
 
 
 def score_tables(results: Results) -> tuple[Table, Table]:
@@ -58,7 +61,7 @@ def _chosen_settings(results: Results) -> Table:
         if "trials" in record
     ]
     title = f"Search on validation (every trial is in trials.csv): {corpus_title(results['data'])}"
-    return Table(title, rows, ("Model", "Trials", "Chosen"))
+    return Table(title, rows, ("Model", "Trials", "Chosen"), key="search")
 
 
 def _scores(results: Results) -> Table:
@@ -85,9 +88,10 @@ def _scores(results: Results) -> Table:
         "Epochs",
         *(["vs LING", "p"] * compared),
     ]
+    legend = [model_meanings(models), SEEDS, *_legend(models, seeds), *beside.legend]
     spread = seed_spread(results["seeds"])
-    title = f"Table 2. {results['metric']}, {spread}: {corpus_title(results['data'])}"
-    return Table(title, rows, header, [*_legend(models, seeds), *beside.legend])
+    title = f"Each model's {results['metric']}, {spread}: {corpus_title(results['data'])}"
+    return Table(title, rows, header, legend, "models", "paper A's Table 2")
 
 
 def _legend(models: Results, seeds: int) -> list[str]:
@@ -99,6 +103,10 @@ def _legend(models: Results, seeds: int) -> list[str]:
     lines = []
     if meanings and seeds > 1:
         lines.append(f"{'; '.join(meanings)} (Welch's t-test over seeds, p < {LEVEL}).")
+        lines.append(
+            "These marks and p-values answer a narrower question than the verdict: whether one "
+            "model beats another on these very test posts."
+        )
     return lines
 
 
@@ -113,5 +121,6 @@ def _per_class(results: Results) -> Table:
         for label, scores in record["per_class"].items()
         if label in results["data"]["labels"]
     ]
-    title = f"Tables 4 to 6. Test scores by class, mean of seeds: {corpus_title(results['data'])}"
-    return Table(title, rows, ("Model", "Class", "Precision", "Recall", "F1"))
+    title = f"Test scores by class, mean of seeds: {corpus_title(results['data'])}"
+    header = "Model", "Class", "Precision", "Recall", "F1"
+    return Table(title, rows, header, [CLASS_SCORES], "classes", "paper A's Tables 4 to 6")

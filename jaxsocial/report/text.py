@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from jaxsocial.evaluation.significance import present
+from jaxsocial.report.rungs import RUNG_TITLES
 
 _TITLES = {
     "frequency": "Frequency",
@@ -27,12 +28,26 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[str]]
     header: Sequence[str] = ()
     legend: Sequence[str] = ()
+    key: str = ""  # its label in LaTeX
+    source: str = ""  # the paper's table that it follows
+
+
+def numbered(tables: Iterable[Table]) -> list[Table]:
+    """In order, with the paper's number beside."""
+    return [
+        one._replace(title=f"Table {number}. {one.title}" + f" ({one.source})" * bool(one.source))
+        for number, one in enumerate((one for one in tables if one.rows), 1)
+    ]
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def as_text(tables: Iterable[Table]) -> str:
     return "\n\n".join(
         "\n".join([table(title, rows, header), *map(printable, legend)])
-        for title, rows, header, legend in tables
+        for title, rows, header, legend, *_ in tables
         if rows
     )
 
@@ -104,8 +119,19 @@ def corpus_table(data: Mapping[str, Any]) -> Table:
         ("components", f"{graph['components']:,}"),
         ("homophily", homophily),
     ]
-    return Table(f"Table 1. Corpus and graph: {corpus_title(data)}", rows)
+    legend = [
+        "Nodes are users, edges their links, and components the graph's separate parts. Homophily "
+        "is the share of edges between labelled authors whose usual labels agree.",
+        "Paper A is Del Tredici et al. (2019), and paper B is Zeng et al. (2018).",
+    ]
+    title = f"Corpus and graph: {corpus_title(data)}"
+    return Table(title, rows, (), legend, "corpus", "paper A's Table 1")
 
 
 def notes_section(notes: Sequence[str]) -> str:
     return "\n".join(["Notes", *(f"- {printable(note)}" for note in notes)]) if notes else ""
+
+
+def answerer_title(name: str) -> str:
+    """Of a rung or a model."""
+    return RUNG_TITLES.get(name) or model_title(name)

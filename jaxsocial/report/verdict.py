@@ -1,98 +1,149 @@
 """What a job's results come to, in plain sentences. The first is the answer."""
 
+import math
+import re
 from collections.abc import Mapping
-from statistics import fmean
 from typing import Any
 
-from jaxsocial.estimators.table import text_alone
-from jaxsocial.evaluation.significance import LEVEL, present, welch_test
-from jaxsocial.report.text import interval, mean, model_title, p_value
+from jaxsocial.report.rungs import AUTHOR, BEYOND, CONTROL, NETWORK, TEXT
+from jaxsocial.report.text import interval, mean, p_value
 
 Results = Mapping[str, Any]
 
 _ANSWERS = {
     "helps": "The network helps.",
     "hurts": "The network does not help: it lowers the score.",
-    "no_gain": "The network does not help, as far as these test posts can tell.",
-    "not_the_network": "The network does not help clearly more than a rewired one does.",
-    "uncontrolled": "Knowing the authors brings a gain, but the part of their network is untested.",
+    "uncontrolled": "The network's models bring a gain, but no control shows that the edges do.",
     "too_few_authors": "The test posts have too few authors to tell what the network is worth.",
     "untested": "This run does not test the network.",
 }
 
 
 def verdict_of(results: Results) -> list[str]:
-    sentences = _of_study(results) if results["command"] == "run" else _of_embeddings(results)
-    simulated = ["The data is SIMULATED, so this is no evidence about real people."]
+    return [*findings_of(results), *caveats_of(results)]
+
+
+def findings_of(results: Results) -> list[str]:
+    verdict = results.get("evidence", {}).get("verdict")
+    if not verdict:
+        return ["This run has no verdict yet.", "Repeat its command, which finishes it."]
+    if verdict["answer"] != "untested" and "gain" not in verdict:
+        return [
+            *re.split(r"(?<=\.) ", verdict["sentence"], maxsplit=1),
+            "That is an earlier release's verdict, against a weaker text model. Repeat the job's "
+            "command for today's.",
+        ]
+    return _of_study(results) if results["command"] == "run" else _of_embeddings(results)
+
+
+def caveats_of(results: Results) -> list[str]:
+    """Whatever undermines the findings."""
+    caveats = [*results.get("evidence", {}).get("verdict", {}).get("caveats", ())]
     if undated := results["data"].get("undated_edges"):
-        sentences.append(
+        caveats.append(
             f"{undated:,} edges have no time, so the split by time cannot keep later ones out of "
             "training, and the network may look better than it is."
         )
-    return sentences + simulated * results["data"]["simulated"]
+    simulated = ["The data is SIMULATED, so this is no evidence about real people."]
+    return caveats + simulated * results["data"]["simulated"]
 
 
 def _of_study(results: Results) -> list[str]:
-    if "evidence" not in results:
-        return ["This run has no verdict yet.", "Repeat its command, which finishes it."]
-    evidence, models = results["evidence"], results["models"]
-    answer, name = evidence["verdict"]["answer"], evidence["verdict"]["model"]
+    evidence = results["evidence"]
+    verdict, answer = evidence["verdict"], evidence["verdict"]["answer"]
     if answer == "untested":
         if not results["data"]["graph"]["edges"]:
             return [_ANSWERS[answer], "The corpus has no edges."]
-        return [_ANSWERS[answer], f"That takes --encoder=ling,{name or 'gat'}."]
-    gain, control = evidence["gains"][name], evidence["controls"].get(name)
-    sentences = [
-        _ANSWERS[answer],
-        f"{model_title(name)} scores {mean(models[name]['test'])} in {results['metric']}, and the "
-        f"text alone {mean(models[text_alone(name)]['test'])}: a difference of {gain['gain']:+.3f} "
-        f"({1 - LEVEL:.0%} interval {interval(gain)}; Holm's {_p(gain['p_holm'])}).",
-    ]
-    if control:
+        is_wanted = results["config"].get("verdict", True)
+        return [
+            _ANSWERS[answer],
+            "That takes --encoder=gat." if is_wanted else "It has --noverdict.",
+        ]
+    sentences = [_ANSWERS.get(answer) or _shortfall(verdict, evidence["comparisons"])]
+    if verdict.get("reason") == "no_weight":
+        author = f", and {verdict[AUTHOR]:.3f} with who the author is" if AUTHOR in verdict else ""
+        return [
+            *sentences,
+            f"The text alone scores {verdict[TEXT]:.3f} in {results['metric']}{author}. No model "
+            "of the network improved on that enough for the training and validation posts. That "
+            "sets no limit on what a better one could add.",
+        ]
+    gains = evidence["comparisons"]
+    sentences.append(
+        f"With it the test posts score {verdict[NETWORK]:.3f} in {results['metric']}, and from the "
+        f"text alone {verdict[TEXT]:.3f}: a difference of {_spelled(gains[TEXT], '95% interval ')}."
+    )
+    if AUTHOR in gains:
         sentences.append(
-            f"On a rewired graph with the same degrees it scores {mean(control['test'])}: a "
-            f"difference of {control['gain']:+.3f} ({interval(control)}; {_p(control['p'])})."
+            f"Knowing only who the author is gives {verdict[AUTHOR]:.3f}, to which the network "
+            f"adds {_spelled(gains[AUTHOR])}."
+        )
+    if CONTROL in gains:
+        control = "A rewired network, in which users have as many edges but to others at random,"
+        if not results["data"]["graph"]["edges"]:
+            control = "Another user's vector for each"
+        sentences.append(
+            f"{control} gives {verdict[CONTROL]:.3f}, to which the real one adds "
+            f"{_spelled(gains[CONTROL])}."
         )
     elif answer == "uncontrolled":
-        sentences.append("Repeat the command with --control.")
-    if unseen := models[name].get("test_on_unseen_texts"):
-        sentences.append(
-            f"{results['data']['test_copies']:,} test posts have a text that is in training. On "
-            f"the others it scores {mean(unseen)}, and the text alone "
-            f"{mean(models[text_alone(name)]['test_on_unseen_texts'])}."
-        )
-    if "linear" in models and _mean(models["linear"]["test"]) > _mean(models[name]["test"]):
-        sentences.append(
-            f"A linear model of the text does better: {mean(models['linear']['test'])}."
-        )
-    if len(results["seeds"]) == 1:
-        sentences.append("With one seed, the intervals leave out the luck of training.")
-    return sentences
+        sentences.append("Repeat the command without --nocontrol.")
+    return sentences + _what_would_tell(results)
+
+
+def _shortfall(verdict: Results, comparisons: Results) -> str:
+    beyond = BEYOND[verdict["against"]]
+    if verdict["reason"] == "no_weight":
+        return "The pool gives the network no weight, or too little to change a prediction."
+    if verdict["reason"] == "cannot_tell":
+        return f"This sample cannot tell whether the network adds to {beyond}."
+    return f"The network adds at most {_bound(comparisons[verdict['against']])} to {beyond}."
+
+
+def _what_would_tell(results: Results) -> list[str]:
+    verdict, config = results["evidence"]["verdict"], results["config"]
+    authors, tested = results["data"]["authors"], results["evidence"]["bootstrap"]["authors"]
+    is_too_few = verdict["answer"] == "too_few_authors"
+    if not (needed := 10 if is_too_few else verdict.get("authors_needed")):
+        return []
+    about = "about " * (not is_too_few)
+    sentence = f"To tell would take {about}{needed:,} test authors, in place of {tested:,}."
+    is_whole = config["folds"] and not config["fold"]
+    if results["command"] != "run" or is_whole or config["split"] == "time" or authors <= tested:
+        return [sentence]
+    enough = "" if authors >= needed else ", which narrows the interval but may not suffice"
+    return [sentence, f"--folds=5 would test all {authors:,}{enough}."]
 
 
 def _of_embeddings(results: Results) -> list[str]:
-    models = results["models"]
-    social = [name for name in models if name != "w2v"]
+    verdict, models = results["evidence"]["verdict"], results["models"]
     if not results["metric"]:
         return ["The vectors are not scored, because no post has a label."]
-    if "w2v" not in models or not social:
+    if verdict["answer"] == "untested":
         return ["This run does not compare user vectors with plain word2vec."]
-    name = max(social, key=lambda name: _mean(models[name]["validation"]))
-    test = welch_test(models[name]["test"], models["w2v"]["test"])
+    answers = {
+        "helps": "User vectors improve on word2vec.",
+        "hurts": "User vectors do worse than word2vec alone.",
+        "too_few_authors": "The test posts have too few authors to tell what user vectors add.",
+        "cannot_tell": "This sample cannot tell whether user vectors improve on word2vec.",
+        "bounded": f"User vectors add at most {_bound(verdict)} to word2vec.",
+    }
+    name = verdict["model"]
     return [
-        "User vectors improve on word2vec."
-        if test.improves
-        else "User vectors show no clear gain over word2vec.",
-        f"With {name}'s, the probe scores {mean(models[name]['test'])} in {results['metric']}, "
-        f"against {mean(models['w2v']['test'])} (Welch's test over seeds, {_p(test.p)}).",
+        answers[verdict.get("reason", verdict["answer"])],
+        f"With those of {name}, a linear classifier scores {mean(models[name]['test'])} in "
+        f"{results['metric']}, against {mean(models['w2v']['test'])}: a difference of "
+        f"{_spelled(verdict, '95% interval over the test authors ')}.",
+        *_what_would_tell(results),
         "That does not set the network apart from knowing the author. "
-        "`jaxsocial run --encoder=ling,brw` does.",
+        "`jaxsocial run --encoder=brw` does.",
     ]
 
 
-def _mean(scores: list[float | None]) -> float:
-    return fmean(present(scores))
+def _bound(gain: Results) -> str:
+    return f"{max(math.ceil(1000 * gain['high']), 1) / 1000:.3f}"
 
 
-def _p(p: float | None) -> str:
-    return f"p = {p_value(p)}".replace("= <", "< ")
+def _spelled(gain: Results, lead: str = "") -> str:
+    p = f"p = {p_value(gain['p'])}".replace("= <", "< ")
+    return f"{gain['gain']:+.3f} ({lead}{interval(gain)}; {p})"

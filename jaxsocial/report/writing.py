@@ -1,21 +1,23 @@
 """From a workdir to its report, and to its tables as Markdown and LaTeX."""
 
 import json
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from jaxsocial.errors import InputError
-from jaxsocial.report.analysis_tables import error_table, failure_tables
+from jaxsocial.report.analysis_tables import error_tables
 from jaxsocial.report.columns import column_values
 from jaxsocial.report.config import ReportConfig
-from jaxsocial.report.embedding_tables import embedding_sections
 from jaxsocial.report.markup import as_latex, as_markdown
+from jaxsocial.report.methods import methods_of
 from jaxsocial.report.pseudonyms import Pseudonyms, anonymous_analysis, anonymous_results
-from jaxsocial.report.study_tables import study_sections
-from jaxsocial.report.text import corpus_title
+from jaxsocial.report.side_by_side import side_by_side
+from jaxsocial.report.text import Table, corpus_title, numbered
 from jaxsocial.runtime import hosts
-from jaxsocial.store.outputs import refuse_overwriting, write_text
+from jaxsocial.runtime.progress import log
+from jaxsocial.store.outputs import refuse_overwriting, remove_output, write_text, writing_output
 from jaxsocial.store.results import results_in, write_json
 from jaxsocial.store.steps import digest_of
 from jaxsocial.store.workdir import Workdir
@@ -37,23 +39,22 @@ def write_analysis_and_report(
 
 def write_report(config: ReportConfig, posts: Any = None) -> list[Path]:
     """Gives the files written, the page first. `posts` is a table in memory, for --group_by."""
-    from jaxsocial.report.page import report_page  # matplotlib is slow to import
+    from jaxsocial.report.page import report_page, sections_of  # matplotlib is slow to import
 
-    folder, results = results_in(config.workdir)
+    if len(config.workdirs) > 1:
+        return _write_side_by_side(config)
+    folder, results = results_in(config.workdirs[0])
     usual = folder / "report.html"
     page = usual if config.anonymous else usual.with_stem("report-named")
     page = Path(config.output).expanduser() if config.output else page
     if (is_usual := page.resolve() == usual.resolve()) and not config.anonymous:
         raise InputError(f"{usual} is always anonymous. Choose another --output, or none.")
-    tables = page.with_name("tables" if is_usual else f"{page.stem}-tables")
-    files = [page, Path(f"{tables}.md"), Path(f"{tables}.tex")]
-    for file in files if config.output else ():
-        refuse_overwriting(file, _OWN_START)
+    prefix = "" if is_usual else f"{page.stem}-"
+    files = _files(page, prefix, is_named=bool(config.output))
 
     analysis, names = _analysis(folder, results), Pseudonyms()
     if config.anonymous:
         results, analysis = anonymous_results(results), anonymous_analysis(analysis, names)
-    corpus = corpus_title(results["data"])
     by_column = []
     for column in config.group_by or ():
         if "posts" not in analysis:
@@ -62,16 +63,55 @@ def write_report(config: ReportConfig, posts: Any = None) -> list[Path]:
         values = column_values(
             results, config, posts, column, ids, names if config.anonymous else None
         )
-        by_column.append(error_table(analysis, column, values, corpus))
-    sections = study_sections if results["command"] == "run" else embedding_sections
-    scores, failures = sections(results), [t for t in failure_tables(analysis, corpus) if t.rows]
-    every = [*scores, *by_column, *failures]
-    html = report_page(results, analysis, scores, by_column, failures)
-    markdown = f"<!-- Tables by jaxsocial -->\n\n{as_markdown(every)}"
-    latex = f"% Tables by jaxsocial\n{as_latex(every)}"
+        by_column += error_tables(analysis, column, values, corpus_title(results["data"]))
+    if config.group_by and "judged" not in analysis["posts"]:
+        log.warning("False-positive and false-negative rates need the job's command repeated.")
+    sections, methods = sections_of(results, analysis, by_column), methods_of(results)
+    tables = [table for section in sections for table in section.tables]
+    _write(files, report_page(results, analysis, sections, methods), tables)
+    write_text(text := page.with_name(f"{prefix}methods.txt"), "\n\n".join(methods) + "\n")
+    pictures = {f"{one.name}.pdf": one for section in sections for one in section.pictures}
+    figures = page.with_name(f"{prefix}figures")
+    for name, picture in pictures.items():
+        with writing_output(figures / name) as file:
+            file.write_bytes(picture.rendered("pdf"))
+    for earlier in {*figures.glob("*.pdf")} - {figures / name for name in pictures}:
+        remove_output(earlier)
+    return [*files, text, *[figures] * bool(pictures)]
+
+
+def _write_side_by_side(config: ReportConfig) -> list[Path]:
+    from jaxsocial.report.page import Section, rendered_page
+
+    if config.group_by or not config.anonymous:
+        raise InputError("--group_by and --noanonymous are for the report of a single workdir.")
+    page = Path(config.output or "comparison.html").expanduser()
+    files, found = (
+        _files(page, f"{page.stem}-", is_named=True),
+        dict(map(results_in, config.workdirs)),
+    )
+    shared = os.path.commonpath([folder.resolve().parent for folder in found])
+    table = side_by_side({str(one.resolve().relative_to(shared)): found[one] for one in found})
+    _write(
+        files,
+        rendered_page("Comparison", [Section("", [table])], [f"{len(found)} jobs compared"]),
+        [table],
+    )
+    return files
+
+
+def _files(page: Path, prefix: str, is_named: bool) -> list[Path]:
+    files = [page, page.with_name(f"{prefix}tables.md"), page.with_name(f"{prefix}tables.tex")]
+    for file in files if is_named else ():
+        refuse_overwriting(file, _OWN_START)
+    return files
+
+
+def _write(files: Sequence[Path], html: str, tables: Sequence[Table]) -> None:
+    markdown = f"<!-- Tables by jaxsocial -->\n\n{as_markdown(numbered(tables))}"
+    latex = f"% Tables by jaxsocial\n{as_latex(tables)}"
     for file, text in zip(files, (html, markdown, latex), strict=True):
         write_text(file, text)
-    return files
 
 
 def _analysis(folder: Path, results: dict[str, Any]) -> dict[str, Any]:

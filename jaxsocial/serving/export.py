@@ -27,6 +27,7 @@ _PLACES = (
     "timelines",
     "word_vectors",
     "user_vectors",
+    "baseline",
     "workdir",
     "cache",
     "coordinator",

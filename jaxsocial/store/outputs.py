@@ -45,6 +45,13 @@ def make_way(path: Path, new: Path) -> None:
         partial.write_text(str(checksum), encoding="ascii")
 
 
+def remove_output(path: Path) -> None:
+    """One that is out of date, unless someone has changed it."""
+    if _is_ours(path):
+        path.unlink(missing_ok=True)
+        receipt_of(path).unlink(missing_ok=True)
+
+
 def receipt_of(path: Path) -> Path:
     return path.with_name(f".{path.name}.crc")
 

@@ -63,7 +63,8 @@ class Workdir:
             try:
                 return all(load_checkpoint(self._newest(model) / name) for name in names)
             except Damaged as damage:
-                log.warning("%s It is made again.", damage)
+                if all((self._newest(model) / name).exists() for name in names):
+                    log.warning("%s It is made again.", damage)
                 return False
 
         return hosts.on_leader(holds)

@@ -7,22 +7,38 @@ import numpy as np
 from sklearn.metrics import average_precision_score, precision_recall_curve
 
 from jaxsocial.estimators.table import text_alone
+from jaxsocial.evaluation.bootstrap import clusters_of
 from jaxsocial.evaluation.metrics import confusion_matrix
 from jaxsocial.evaluation.selection import best_on_validation
 from jaxsocial.report.columns import checksum
+from jaxsocial.report.rungs import AUTHOR, TEXT
 from jaxsocial.study.outcomes import Outcomes
+from jaxsocial.study.scoring import SeedPredictions
 
 _MOST_CLASSES_DRAWN, _POINTS_ON_CURVE, _EXAMPLES, _LONGEST_EXAMPLE = 12, 100, 10, 400
 _DEGREES = {"0": 0, "1": 1, "2–4": 2, "5–9": 5, "10–29": 10, "30–99": 30, "100+": 100}
 
 
 def analyse(outcomes: Outcomes, results: Mapping[str, Any]) -> dict[str, Any]:
-    """It sets one model beside the text alone: that of the verdict, or else the best."""
-    posts, classes = outcomes.posts, len(outcomes.metric.classes)
+    """It sets one model beside the text alone: the verdict's, or else the best."""
+    posts, metric, classes = outcomes.posts, outcomes.metric, len(outcomes.metric.classes)
     best = best_on_validation(results["models"], list(outcomes.predictions))
     focus = str(results["evidence"]["verdict"]["model"] or best)
-    pair = text_alone(focus), focus
-    shown = {name: outcomes.predictions[name] for name in pair if name in outcomes.predictions}
+    shown = {focus: outcomes.predictions[focus]}
+    if (alone := text_alone(focus)) in outcomes.predictions:
+        shown = {alone: outcomes.predictions[alone], **shown}
+    elif text := outcomes.rungs.get(TEXT):
+        shown = {
+            TEXT: SeedPredictions([0], text.probabilities[None], text.decision_weights),
+            **shown,
+        }
+    answers = {name: one.predictions for name, one in outcomes.rungs.items() if name != AUTHOR}
+    answers |= {name: one.ensemble_classes for name, one in shown.items()}
+    judged = (
+        [metric.flagged_class]
+        if metric.flagged_class is not None
+        else np.unique(posts.labels).tolist()
+    )
     right = {name: np.mean(one.classes == posts.labels, axis=0) for name, one in shown.items()}
 
     def grouped(groups: Mapping[str, np.ndarray]) -> list[dict[str, Any]]:
@@ -65,10 +81,14 @@ def analyse(outcomes: Outcomes, results: Mapping[str, Any]) -> dict[str, Any]:
                 "No labelled neighbour": np.isnan(posts.agreeing),
             }
         ),
-        "changed": _changed_posts(outcomes, focus) if len(shown) > 1 else None,
+        "changed": _changed_posts(outcomes, *shown.values()) if len(shown) > 1 else None,
         "posts": {
             "ids": posts.ids.tolist(),
             "checksums": [checksum(text) if text else None for text in posts.texts],
+            "authors": clusters_of(posts.authors.tolist()).tolist(),
+            "labels": posts.labels.tolist(),
+            "answers": {name: one.tolist() for name, one in answers.items()},
+            "judged": {metric.classes[one]: one for one in judged[:_MOST_CLASSES_DRAWN]},
             "errors": {name: (1 - own).round(4).tolist() for name, own in right.items()},
         },
     }
@@ -88,10 +108,11 @@ def _curve(is_positive: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]
     }
 
 
-def _changed_posts(outcomes: Outcomes, focus: str) -> dict[str, Any]:
+def _changed_posts(
+    outcomes: Outcomes, text: SeedPredictions, social: SeedPredictions
+) -> dict[str, Any]:
     """Where the two ensembles disagree and one is right, the starkest first."""
     posts, classes = outcomes.posts, outcomes.metric.classes
-    text, social = (outcomes.predictions[name] for name in (text_alone(focus), focus))
     before, after = text.ensemble_classes, social.ensemble_classes
     shift = np.abs(social.ensemble - text.ensemble)[np.arange(len(before)), posts.labels]
 

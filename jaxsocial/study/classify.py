@@ -13,10 +13,11 @@ from jaxsocial.runtime.hosts import failing_together
 from jaxsocial.runtime.progress import log
 from jaxsocial.study.config import StudyConfig
 from jaxsocial.study.data import StudyData
-from jaxsocial.study.evidence import network_model
 from jaxsocial.study.job import claimed
+from jaxsocial.study.judgement import awaits_control
 from jaxsocial.study.outcomes import pooled
 from jaxsocial.study.plan import StudyPlan, plan_study
+from jaxsocial.study.rungs import network_model
 from jaxsocial.study.scoring import scores_of
 from jaxsocial.study.single_split import Findings, conclude, run_split, write_scores
 from jaxsocial.training.context import Context
@@ -30,7 +31,7 @@ def run_study(config: StudyConfig, data: StudyData | None = None) -> tuple[dict[
             findings = _cross_validate(plan)
             write_scores(plan.workdir, plan.results, findings.outcomes)
         else:
-            findings = run_split(plan, context)
+            findings = run_split(plan, context, config.control)
         conclude(plan, findings)
     return plan.results, plan.workdir.path
 
@@ -40,7 +41,7 @@ def _claimed(plan: StudyPlan) -> AbstractContextManager[Context]:
 
 
 def _cross_validate(plan: StudyPlan) -> Findings:
-    """Each fold is a workdir of its own. Controls wait until all folds have named the best."""
+    """Each fold is a workdir of its own. Controls wait until all folds have shown a gain."""
     config, data, workdir, _, results = plan
     numbers = range(1, (config.corpus.folds or 0) + 1)
 
@@ -52,12 +53,16 @@ def _cross_validate(plan: StudyPlan) -> Findings:
             own_data = data.read_again(own.corpus)
         of_fold = plan_study(own, own_data)
         with _claimed(of_fold) as context:
-            findings = run_split(of_fold, context, candidate, with_control=bool(candidate))
+            findings = run_split(of_fold, context, bool(candidate), candidate)
         return of_fold._replace(data=data), findings  # its own data may go
 
     folds = [fold(number, None) for number in numbers]
     results["models"] = _mean_records([of_fold.results["models"] for of_fold, _ in folds])
-    if (candidate := network_model(results)) and config.wants_control(results["models"]):
+    if (candidate := network_model(results)) and (
+        awaits_control(pooled([one.outcomes for _, one in folds]))
+        if config.control is None
+        else config.control
+    ):
         folds = [fold(number, candidate) for number in numbers]
     for of_fold, findings in folds:  # only now, so that a failure changes no finished fold
         conclude(of_fold, findings)
@@ -89,8 +94,13 @@ def _mean_records(folds: Sequence[dict[str, Any]]) -> dict[str, dict[str, Any]]:
         name: {key: by_seed(name, key) for key in ("validation", "epochs")}
         | {
             key: first[key]
-            for key in ("resumed_from", "validation_curves", "tokens_cut")
+            for key in ("resumed_from", "validation_curves", "training_losses", "tokens_cut")
             if key in first
+        }
+        | {
+            "single_class_seeds": sorted(
+                {n for fold in folds for n in fold[name]["single_class_seeds"]}
+            )
         }
         | {"folds": [fold[name]["test"] for fold in folds]}
         for name, first in folds[0].items()

@@ -7,7 +7,7 @@ from jaxsocial.data.config import ReadingConfig
 from jaxsocial.runtime.config import RuntimeConfig
 from jaxsocial.study.config import JobConfig
 
-RUNTIME_FLAGS = frozenset({*RuntimeConfig.flags(), "report", "control"})
+RUNTIME_FLAGS = frozenset({*RuntimeConfig.flags(), "report", "control", "verdict", "baseline"})
 # Files are compared by their content, and further models are added.
 _MAY_DIFFER = (
     RUNTIME_FLAGS

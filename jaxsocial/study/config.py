@@ -55,16 +55,27 @@ class StudyConfig(JobConfig):
         "all is the papers' models, and best the strongest ensemble that --budget_minutes allows.",
         choices=lambda: [*(name for name in ESTIMATORS if name != BEST_TEXT), "all"],
     )
+    verdict: bool = setting(
+        True,
+        "With a model that reads the graph, test whether it helps. --noverdict saves the time.",
+    )
+    baseline: str | None = setting(
+        None,
+        "Your own text model's predictions for the validation and test posts, which the network "
+        "must then add to: a table with id, and p_LABEL for each label.",
+    )
     control: bool | None = setting(
         None,
-        "Train the best network model again on a rewired graph, which a verdict needs. By default "
-        "whenever ling trains too. --control adds ling, and --nocontrol saves the time.",
+        "Train the network's models again on a rewired graph. By default if there is a gain, which "
+        "a verdict cannot credit without it. --control always does, and adds ling.",
     )
     models: ModelsConfig = field(default_factory=ModelsConfig)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         models, is_best = self.models, set(self.encoder or ()) == {BEST}
+        if not self.verdict and (self.baseline or self.control):
+            raise InputError("--baseline and --control serve the verdict, which --noverdict omits.")
         if models.classifier.word_vectors and (models.extensions.text_encoder or is_best):
             raise InputError("--word_vectors is for the BiLSTM, which this job does not train.")
         if models.tuning.search and is_best:
@@ -87,9 +98,6 @@ class StudyConfig(JobConfig):
         if "all" in named:
             named |= COMPARED.keys() - (set() if self.models.users.user_vectors else {GIVEN})
         return [name for name in ESTIMATORS if name in named]
-
-    def wants_control(self, models: Collection[str]) -> bool:
-        return ("ling" in models or BEST in models) if self.control is None else self.control
 
     def flags_read_by(self, models: Collection[str]) -> set[str]:
         estimators = (estimator_of(name, self.models) for name in models if name in ESTIMATORS)

@@ -1,74 +1,86 @@
-"""Trains a model again on a rewired graph, where it can still tell authors apart but no more."""
+"""The network rung again on a rewired graph, where it can still tell authors apart but no more."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from jaxsocial.data.corpus import Corpus
-from jaxsocial.data.dataset import Arrival
+from jaxsocial.data.dataset import Arrival, Network
 from jaxsocial.data.reads import Reads
 from jaxsocial.estimators.estimator import FAILED_DOWNLOAD
+from jaxsocial.estimators.stacking.stack import Pooled
 from jaxsocial.estimators.table import estimator_of, restore_model
 from jaxsocial.graph.arcs import shuffled_onto
 from jaxsocial.graph.rewiring import rewired, share_of_edges_kept
 from jaxsocial.graph.user_graph import UserGraph
+from jaxsocial.report.rungs import CONTROL, NETWORK
 from jaxsocial.runtime.progress import Notes, log
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.steps import Store, digest_of
 from jaxsocial.store.workdir import SCORED, Workdir
 from jaxsocial.study.plan import StudyPlan
-from jaxsocial.study.scoring import SeedPredictions, predict_test
+from jaxsocial.study.rungs import Ladder, rung_of
+from jaxsocial.study.scoring import SeedPredictions, predict_held_out
 from jaxsocial.training.config import SearchConfig
 from jaxsocial.training.context import Context
 
-CONTROL = "control"
-
 
 class Control(NamedTuple):
-    predictions: SeedPredictions
+    rung: Pooled
+    models: Mapping[str, SeedPredictions]
     edges_kept: float
 
 
-def control_of(name: str, plan: StudyPlan, context: Context) -> Control:
+def control_of(
+    ladder: Ladder, rungs: Mapping[str, Pooled], candidate: str, plan: StudyPlan, context: Context
+) -> Control:
+    """Of the job's own models, those train again that have a weight, and the `candidate`."""
+    real, settings = plan.data.dataset.network, plan.config.models
+    network, has_edges = _rewired(real, context.data_seed), bool(real.graph.edge_count)
+    models = {
+        name: _trained_again(name, network, plan, context)
+        for name in ladder.models
+        if name in (candidate, *rungs[NETWORK].weights)
+        and rung_of(name, settings, has_edges) == NETWORK
+    }
+    slow = {name: ladder.scores_of(one) for name, one in models.items()}
+    kept = share_of_edges_kept(real.graph, network.graph)
+    return Control(ladder.network_rung(rungs, slow, network), models, kept)
+
+
+def _rewired(network: Network, seed: int) -> Network:
+    def of(real: Network | Arrival) -> tuple[UserGraph, np.ndarray | None]:
+        graph, weights = rewired(real.graph, seed), real.arc_weights
+        return graph, None if weights is None else shuffled_onto(weights, real.graph, graph, seed)
+
+    return Network(*of(network), [Arrival(one.posts, *of(one)) for one in network.arrivals])
+
+
+def _trained_again(
+    name: str, network: Network, plan: StudyPlan, context: Context
+) -> SeedPredictions:
     """With the finished model's seeds, and the settings that its search chose."""
     config, data, workdir, _, results = plan
-    corpus, seed, place = data.corpus, context.data_seed, Workdir(workdir.path / CONTROL)
+    place, record = Workdir(workdir.path / CONTROL), results["models"][name]
 
-    def weights_on(graph: UserGraph, real: Corpus | Arrival) -> np.ndarray | None:
-        weights = real.arc_weights
-        return None if weights is None else shuffled_onto(weights, real.graph, graph, seed)
-
-    def predictions(graph: UserGraph) -> SeedPredictions:
+    def train() -> Checkpoint:
         if Reads.AUTHOR not in restore_model(workdir.load(name)).reads:
-            return SeedPredictions.restore(workdir.load(name, SCORED))
+            return SeedPredictions.restore(workdir.load(name, SCORED)).checkpoint()
         log.info("Training %s again, on a rewired graph, as a control", name)
-        other = replace(corpus, graph=graph, arc_weights=weights_on(graph, corpus))
-        split = replace(data.split, digest=digest_of(data.split.digest, CONTROL, graph.neighbours))
-        chosen = results["models"][name].get("chosen", {})
-        settings = replace(config.models, tuning=SearchConfig()).replacing(chosen)
+        corpus = replace(data.corpus, graph=network.graph, arc_weights=network.arc_weights)
+        digest = digest_of(data.split.digest, CONTROL, network.graph.neighbours)
+        settings = replace(config.models, tuning=SearchConfig()).replacing(record.get("chosen", {}))
         runner = replace(context.runner, store=place.progress)
         own = replace(
             context, title=name, notes=Notes(quiet=True), runner=runner, study_runner=context.runner
         )
-        model = estimator_of(name, settings).fit(other, split, own).model
-        arrivals = [
-            Arrival(one.posts, later := rewired(one.graph, seed), weights_on(later, one))
-            for one in data.dataset.network.arrivals
-        ]
-        return predict_test(model, other, data.test.rows, arrivals)
-
-    def train() -> Checkpoint:
-        graph = rewired(corpus.graph, seed)
-        kept = Checkpoint({"edges_kept": share_of_edges_kept(corpus.graph, graph)}, {})
-        return predictions(graph).checkpoint() | kept
-
-    if "user_vectors" in config.flags_read_by([name]):
-        context.notes.add(
-            "The control also gives each user another's --user_vectors. So the verdict credits "
-            "the network with whatever those vectors know, wherever they come from."
+        model = (
+            estimator_of(name, settings).fit(corpus, replace(data.split, digest=digest), own).model
         )
-    record = results["models"][name]
-    members = [record["candidates"]] if record.get(FAILED_DOWNLOAD) else []
-    stored = Store(place.path).at(name, config.seeds, *map(sorted, members)).remember(train)
-    return Control(SeedPredictions.restore(stored), stored.description["edges_kept"])
+        return predict_held_out(model, corpus, data, network).checkpoint()
+
+    members = sorted(record["candidates"]) if record.get(FAILED_DOWNLOAD) else []
+    return SeedPredictions.restore(
+        Store(place.path).at(name, config.seeds, members).remember(train)
+    )

@@ -22,7 +22,7 @@ from jaxsocial.data.tables.frames import Frame
 from jaxsocial.data.tasks import TASKS, canonical_label
 from jaxsocial.data.user_ids import are_handles
 from jaxsocial.errors import InputError
-from jaxsocial.evaluation.metrics import Metric
+from jaxsocial.evaluation.metrics import METRICS, Metric
 from jaxsocial.graph.statistics import graph_statistics, homophily
 from jaxsocial.graph.user_graph import UNKNOWN_USER
 from jaxsocial.runtime.progress import Notes, progress_bar
@@ -77,17 +77,10 @@ class StudyData:
         task, classes = TASKS[self.config.task], self.dataset.classes
         if not classes:
             return Metric("accuracy", ())
-        name = (self.config.metric or task.metric).lower()
-        if name.startswith("f1:"):
-            named = [canonical_label(label, task) for label in name[3:].split(",")]
-            if set(named) <= set(classes):
-                return Metric("f1:" + ",".join(named), classes)
-        elif (name := name.replace("-", "_")) in ("accuracy", "macro_f1", "mean_recall"):
-            return Metric(name, classes)
-        raise InputError(
-            f"--metric={self.config.metric} is not accuracy, macro_f1, mean_recall, or f1: and "
-            f"some of the labels {','.join(classes)}."
-        )
+        name = self.config.metric or task.metric
+        if metric := Metric.named(name, classes, lambda label: canonical_label(label, task)):
+            return metric
+        raise InputError(f"--metric={name} is not {METRICS} {','.join(classes)}.")
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -146,6 +139,7 @@ class StudyData:
             "simulated": dataset.simulated,
             "digest": dataset.digest,
             "posts_file": dataset.posts_file,
+            "split": dataset.split,
             "rules": int(dataset.rules),
             "ids_are_handles": dataset.rules >= Rules.GUARDED
             and are_handles(dataset.graph.users, self.config.reading.case_sensitive_ids),
@@ -159,6 +153,7 @@ class StudyData:
             "timeline_posts": len(dataset.timelines),
             "posts_with_author": len(signed),
             "authors": len(authors),
+            "validation_authors": len({*dataset.authors[dataset.splits["validation"]].tolist()}),
             "authors_without_edges": int(np.sum(dataset.graph.degrees[authors] == 0)),
             "graph": graph_statistics(dataset.graph)
             | homophily(dataset.graph, dataset.authors, dataset.labels),

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +17,19 @@ from jaxsocial.embeddings.stored import save_embeddings
 from jaxsocial.embeddings.walk_search import search_walks
 from jaxsocial.errors import InputError
 from jaxsocial.evaluation.significance import welch_test
+from jaxsocial.report.events import TENSORBOARD, write_events
+from jaxsocial.report.verdict import verdict_of
 from jaxsocial.report.writing import write_analysis_and_report
 from jaxsocial.runtime.hosts import failing_together
 from jaxsocial.runtime.progress import log
+from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.outputs import writing_output
-from jaxsocial.store.workdir import CHECKPOINT
+from jaxsocial.store.workdir import CHECKPOINT, SCORED
 from jaxsocial.study.config import EmbedConfig
 from jaxsocial.study.data import StudyData
+from jaxsocial.study.embedding_evidence import weigh_embeddings
 from jaxsocial.study.embedding_scores import EmbeddingScores, sampled_parts
-from jaxsocial.study.inspection import user_space
+from jaxsocial.study.inspection import network_picture, user_space
 from jaxsocial.study.job import claimed, finish, has_finished, open_job, unsaved_context
 from jaxsocial.study.results import environment, new_results
 from jaxsocial.study.user_attention import add_attention_scores
@@ -49,6 +54,12 @@ def run_embedding_study(
                 record, runs = _train_and_score(embedder, method, settings, scoring)
                 save_embeddings(workdir, method, embedder, settings, runs, data.dataset.simulated)
                 del runs  # every seed's tables
+                if (predictions := record.pop("predictions", None)) is not None:
+                    workdir.save(method, Checkpoint({}, {"test": predictions}), SCORED)
+                workdir.write(
+                    f"{TENSORBOARD}/{method}",
+                    partial(write_events, record=record, seeds=context.seeds),
+                )
                 models[method] = record | environment(results)
             models[method] = models.pop(method)  # keeps the paper's order
             _compare_with_swe(models)
@@ -56,12 +67,16 @@ def run_embedding_study(
         add_attention_scores(results, embedder, scoring.test, workdir, config)
         if config.search:
             workdir.write("figure1.png", lambda path: _write_figure(path, results))
+        results["evidence"] = weigh_embeddings(results, scoring, workdir)
+        results["evidence"]["verdict"]["sentence"] = " ".join(verdict_of(results))
         finish(workdir, results)
         if config.report:
             social = [name for name in models if name != "w2v"][-1:]
             users = {name: workdir.load(name).arrays["users"][0] for name in social}
             spaces = {name: user_space(data.dataset, one) for name, one in users.items()}
-            write_analysis_and_report(workdir, results, {"user_spaces": spaces})
+            write_analysis_and_report(
+                workdir, results, {"user_spaces": spaces, "network": network_picture(data.dataset)}
+            )
     return results, workdir.path
 
 
@@ -146,8 +161,8 @@ def _train_and_score(
 def _write_figure(path: Path, results: Mapping[str, Any]) -> None:
     from jaxsocial.report.heat_maps import figure_1  # matplotlib is slow to import
 
-    with writing_output(path) as partial:
-        partial.write_bytes(figure_1(results))
+    with writing_output(path) as file:
+        figure_1(results).savefig(file, format="png", dpi=150)
 
 
 def _compare_with_swe(models: Mapping[str, dict[str, Any]]) -> None:

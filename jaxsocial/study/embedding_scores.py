@@ -1,7 +1,7 @@
 """Scores an embedding on a corpus's test labels: paper B's Tables 3 to 5."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -67,12 +67,27 @@ class EmbeddingScores:
             labels = tests[0].labels[unseen]
             by_seed["test_on_unseen_texts"] = [metric(labels, run[unseen]) for run in predictions]
         return by_seed, {
+            "predictions": np.stack(predictions),
             "samples": probe.sampled_scores(train, rows, tests[0], probes[0].c, metric, seed),
             "single_class_seeds": single_class_seeds(
                 f"{method}'s probe", list(runs), np.stack(predictions), context.notes
             ),
             "walk_shares": {} if embeddings[0].users is None else self.walk_shares(embeddings),
         }
+
+    def predictions(
+        self, embeddings: Iterable[Embedding], penalties: Iterable[float]
+    ) -> np.ndarray:
+        """[seeds, test posts], by probes whose penalties have been chosen."""
+        probing, train = self.probing, self.probing.split.train
+        return np.stack(
+            [
+                probe.classifier_with(c)
+                .fit(*probing.examples(one, train))
+                .predict(probing.examples(one, self.test).features)
+                for one, c in zip(embeddings, penalties, strict=True)
+            ]
+        )
 
     def describe_groups(self) -> dict[str, dict[str, float]]:
         """Table 4's first rows."""

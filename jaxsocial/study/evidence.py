@@ -1,6 +1,5 @@
 """The `evidence` entry of results.json: does the network help, and how sure is that?"""
 
-import zlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,85 +7,43 @@ import numpy as np
 
 from jaxsocial.data.reads import Reads
 from jaxsocial.estimators.config import ModelsConfig
-from jaxsocial.estimators.table import BEST, BEST_TEXT, ESTIMATORS, estimator_of, text_alone
-from jaxsocial.evaluation import bootstrap
-from jaxsocial.evaluation.selection import best_on_validation
+from jaxsocial.estimators.table import estimator_of, text_alone
+from jaxsocial.evaluation.comparison import SWAPS, gain_of, holm, units_of
 from jaxsocial.evaluation.significance import LEVEL
+from jaxsocial.study.judgement import judge
 from jaxsocial.study.outcomes import Outcomes
 from jaxsocial.study.scoring import SeedPredictions
 
-LEAST_AUTHORS = 10
-# Each model resamples its seeds from a stream of its own: its place here, or its name's checksum.
-_STREAMS = (
-    *("frequency", "linear", "ling", "random", "pv", "n2v", "swe", "brw", "gat"),
-    *("control", BEST_TEXT, BEST),
-)
 
+def weigh_evidence(
+    outcomes: Outcomes, results: Mapping[str, Any], model: str | None
+) -> dict[str, Any]:
+    metric, posts, control = outcomes.metric, outcomes.posts, outcomes.control
+    units = units_of(posts.authors.tolist())
 
-def network_model(results: Mapping[str, Any]) -> str | None:
-    """The verdict's model, which adds the graph to the text. No test score chooses it."""
-    models, settings = results["models"], ModelsConfig().replacing(results["config"])
-    reads = {name: estimator_of(name, settings).reads for name in ESTIMATORS if name in models}
-    among = [
-        n for n, one in reads.items() if Reads.GRAPH in one and one & (Reads.TEXT | Reads.RAW_TEXT)
-    ]
-    has_edges = results["data"]["graph"]["edges"]
-    return best_on_validation(models, [BEST] if BEST in models else among) if has_edges else None
+    def gain(first: SeedPredictions, second: SeedPredictions) -> dict[str, float]:
+        return gain_of(metric, posts.labels, units, first.classes, second.classes)._asdict()
 
-
-def weigh_evidence(outcomes: Outcomes, candidate: str | None) -> dict[str, Any]:
-    metric, posts = outcomes.metric, outcomes.posts
-    clusters = bootstrap.clusters_of(posts.authors.tolist())
-
-    def resampled(predictions: SeedPredictions, name: str) -> np.ndarray:
-        stream = _STREAMS.index(name) if name in _STREAMS else zlib.crc32(name.encode())
-        return bootstrap.resampled_scores(
-            metric, posts.labels, clusters, predictions.classes, stream
-        )
-
-    social = [
-        name
-        for name in outcomes.predictions
-        if Reads.AUTHOR in estimator_of(name, ModelsConfig()).reads
-    ]
-    social = [name for name in social if text_alone(name) in outcomes.predictions]
-    compared = {*social, *map(text_alone, social), *outcomes.controls}
-    scores = {name: resampled(outcomes.predictions[name], name) for name in compared}
-    gains = {
-        name: bootstrap.gain_between(scores[name], scores[text_alone(name)])._asdict()
-        for name in social
-    }
-    for name, p in bootstrap.holm({name: gain["p"] for name, gain in gains.items()}).items():
+    models = outcomes.predictions
+    social = [name for name in models if Reads.AUTHOR in estimator_of(name, ModelsConfig()).reads]
+    gains = {n: gain(models[text_alone(n)], models[n]) for n in social if text_alone(n) in models}
+    for name, p in holm({name: one["p"] for name, one in gains.items()}).items():
         gains[name]["p_holm"] = p
     controls = {
-        name: bootstrap.gain_between(scores[name], resampled(predictions, "control"))._asdict()
-        | {"test": [metric(posts.labels, run) for run in predictions.classes], "edges_kept": kept}
-        for name, (predictions, kept) in outcomes.controls.items()
+        name: gain(rewired, models[name])
+        | {"test": [metric(posts.labels, run) for run in rewired.classes]}
+        | {"edges_kept": control.edges_kept}
+        for name, rewired in (control.models.items() if control else ())
+        if control
     }
-    authors = int(clusters.max()) + 1
-    answer = _answer(gains.get(candidate or ""), controls.get(candidate or ""), authors)
     return {
-        "verdict": {"answer": answer, "model": candidate},
-        "bootstrap": {"resamples": bootstrap.RESAMPLES, "authors": authors, "level": LEVEL},
+        **judge(outcomes, results, model),
+        "bootstrap": {"resamples": SWAPS, "authors": int(units.max()) + 1, "level": LEVEL},
         "gains": gains,
         "controls": controls,
         "authors": _by_acquaintance(outcomes),
         "false_positives": _false_positives(outcomes),
     }
-
-
-def _answer(gain: Mapping | None, control: Mapping | None, authors: int) -> str:
-    if gain is None:
-        return "untested"
-    if authors < LEAST_AUTHORS:
-        return "too_few_authors"
-    if gain["p_holm"] >= LEVEL:
-        return "no_gain"
-    if gain["gain"] < 0:
-        return "hurts"
-    if control is None:
-        return "uncontrolled"
-    return "helps" if control["p"] < LEVEL and control["gain"] > 0 else "not_the_network"
 
 
 def _by_acquaintance(outcomes: Outcomes) -> dict[str, Any]:

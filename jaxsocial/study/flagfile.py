@@ -14,7 +14,16 @@ from jaxsocial.study.config import JobConfig
 
 FLAGFILE = "study.flags"
 _HEADER = "# Repeats this study: jaxsocial"
-_FILES = "data", "edges", "timelines", "word_vectors", "user_vectors", "text_encoder", "workdir"
+_FILES = (
+    "data",
+    "edges",
+    "timelines",
+    "word_vectors",
+    "user_vectors",
+    "baseline",
+    "text_encoder",
+    "workdir",
+)
 
 
 def write_flagfile(

@@ -18,6 +18,7 @@ from jaxsocial.study.data import StudyData
 from jaxsocial.study.scoring import SeedPredictions
 
 _MOST_POINTS, _LEAST_POINTS, _ITERATIONS = 600, 5, 400
+_MOST_NODES, _MOST_HUBS, _MOST_EDGES = 390, 100, 2500
 _EXAMPLES, _NEIGHBOURS_SHOWN = 2, 12
 
 
@@ -45,7 +46,11 @@ def inspect_models(
         attention = model.attention(posts, _NEIGHBOURS_SHOWN)
         entropy = np.array([one.entropy for one in attention])
         examples = _attention_examples(attention, predictions, name, data)
-    return {"user_spaces": spaces, "attention": examples}, entropy
+    return {
+        "user_spaces": spaces,
+        "attention": examples,
+        "network": network_picture(data.dataset),
+    }, entropy
 
 
 def user_space(dataset: Dataset, vectors: np.ndarray) -> dict[str, list]:
@@ -60,6 +65,35 @@ def user_space(dataset: Dataset, vectors: np.ndarray) -> dict[str, list]:
     with threadpool_limits(1):
         points = plane.fit_transform(np.pad(vectors[chosen], ((0, 0), (0, 1))))
     return {"points": points.astype(float).round(2).tolist(), "labels": labels[chosen].tolist()}
+
+
+def network_picture(dataset: Dataset) -> dict[str, list]:
+    """A sample of the linked authors, with the other users whom most of them share, laid out."""
+    import networkx  # slow to import
+
+    graph, rng = dataset.graph, np.random.default_rng(0)
+    labels, adjacency = majority_labels(graph, dataset.authors, dataset.labels), graph.adjacency
+    authors = np.flatnonzero((labels >= 0) & (graph.degrees > 0))
+    # Growing the sample along edges keeps a large sparse graph from falling into single points.
+    chosen = rng.permutation(authors)[: _MOST_NODES // 3]
+    near = np.setdiff1d(np.intersect1d(adjacency[chosen].indices, authors), chosen)
+    others = np.setdiff1d(authors, np.append(chosen, near))
+    chosen = np.concatenate([chosen, rng.permutation(near), rng.permutation(others)])[:_MOST_NODES]
+    shared = np.bincount(adjacency[chosen].indices, minlength=len(labels)) * (labels < 0)
+    hubs = np.argsort(-shared, kind="stable")[:_MOST_HUBS]
+    nodes = np.append(chosen, hubs[shared[hubs] > 1])
+    drawn = networkx.from_scipy_sparse_array(adjacency[nodes][:, nodes]) if len(nodes) else None
+    if not (drawn and drawn.number_of_edges()):
+        return {"points": [], "labels": [], "edges": []}
+    drawn = drawn.subgraph(max(networkx.connected_components(drawn), key=len))
+    places = networkx.spring_layout(drawn, seed=0)
+    numbers = {node: number for number, node in enumerate(places)}
+    edges = [[numbers[a], numbers[b]] for a, b in drawn.edges]
+    return {
+        "points": np.array([*places.values()], float).round(3).tolist(),
+        "labels": labels[nodes[[*places]]].tolist(),
+        "edges": rng.permutation(edges)[:_MOST_EDGES].tolist(),
+    }
 
 
 def _attention_examples(

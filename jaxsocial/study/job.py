@@ -36,10 +36,10 @@ from jaxsocial.training.groups import Runner
 
 _PER_HOST = (
     *("workdir", "cache", "coordinator", "process"),
-    *("word_vectors", "user_vectors", "edges", "timelines"),
+    *("word_vectors", "user_vectors", "baseline", "edges", "timelines"),
 )
 _OWN_NAMES = (
-    *("predictions.csv", "trials.csv", "figure1.png", PROGRESS, LEXICON),
+    *("predictions.csv", "trials.csv", "verdict.csv", "baseline", "figure1.png", PROGRESS, LEXICON),
     *("report.html", "analysis.json", "tables.md", "tables.tex", "control", "fold-1"),
 )
 

@@ -1,13 +1,16 @@
 """The test posts with their place in the network, and what every model made of them."""
 
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from jaxsocial.estimators.stacking.stack import Pooled
 from jaxsocial.evaluation.metrics import Metric
 from jaxsocial.graph.statistics import majority_labels
 from jaxsocial.graph.user_graph import UNKNOWN_USER
+from jaxsocial.report.rungs import RUNG_TITLES, TEXT
 from jaxsocial.study.control import Control
 from jaxsocial.study.data import StudyData
 from jaxsocial.study.scoring import SeedPredictions
@@ -32,7 +35,9 @@ class Outcomes(NamedTuple):
     metric: Metric
     posts: HeldOutPosts
     predictions: Mapping[str, SeedPredictions]
-    controls: Mapping[str, Control]
+    rungs: Mapping[str, Pooled] = {}  # none without a verdict
+    control: Control | None = None
+    baseline: SeedPredictions | None = None  # the user's own
 
 
 def held_out_posts(data: StudyData, entropy: np.ndarray) -> HeldOutPosts:
@@ -83,14 +88,28 @@ def pooled(folds: Sequence[Outcomes]) -> Outcomes:
     first = folds[0]
     fields: Any = zip(*(fold.posts for fold in folds), strict=True)
     shared = [name for name in first.predictions if all(name in fold.predictions for fold in folds)]
-    return Outcomes(
+    outcomes = Outcomes(
         first.metric,
         HeldOutPosts(*map(np.concatenate, fields)),
         {name: joined([fold.predictions[name] for fold in folds]) for name in shared},
         {
-            name: control._replace(
-                predictions=joined([fold.controls[name].predictions for fold in folds])
-            )
-            for name, control in first.controls.items()
+            rung: _joined_rung([fold.rungs.get(rung, fold.rungs[TEXT]) for fold in folds])
+            for rung in RUNG_TITLES
+            if any(rung in fold.rungs for fold in folds)
         },
     )
+    if len(baselines := [fold.baseline for fold in folds if fold.baseline]) == len(folds):
+        outcomes = outcomes._replace(baseline=joined(baselines))
+    if not (controls := [fold.control for fold in folds if fold.control]):
+        return outcomes
+    retrained = [name for name in shared if all(name in one.models for one in controls)]
+    models = {name: joined([one.models[name] for one in controls]) for name in retrained}
+    rung = _joined_rung([one.rung for one in controls])
+    return outcomes._replace(control=Control(rung, models, controls[0].edges_kept))
+
+
+def _joined_rung(folds: Sequence[Pooled]) -> Pooled:
+    names = dict.fromkeys(name for fold in folds for name in fold.weights)
+    weights = {name: fmean(fold.weights.get(name, 0) for fold in folds) for name in names}
+    factors = [np.broadcast_to(one.decision_weights, one.probabilities.shape) for one in folds]
+    return Pooled(np.vstack([one.probabilities for one in folds]), np.vstack(factors), weights)

@@ -8,9 +8,10 @@ from jaxsocial.data.reads import Reads
 from jaxsocial.embeddings.pretrained import load_pretrained
 from jaxsocial.embeddings.word_lookup import given_words
 from jaxsocial.errors import InputError
-from jaxsocial.estimators.table import BEST, BEST_TEXT, estimator_of
+from jaxsocial.estimators.table import BEST, BEST_TEXT, ESTIMATORS, estimator_of
 from jaxsocial.estimators.text_encoders import AUTO
 from jaxsocial.graph.arcs import edge_weights_of
+from jaxsocial.report.rungs import NETWORK
 from jaxsocial.runtime.hosts import failing_together
 from jaxsocial.store.steps import digest_of
 from jaxsocial.store.workdir import Workdir
@@ -19,6 +20,7 @@ from jaxsocial.study.config import StudyConfig
 from jaxsocial.study.data import StudyData
 from jaxsocial.study.job import open_job, stored_job, unsaved_context
 from jaxsocial.study.results import new_results
+from jaxsocial.study.rungs import given_baseline, rung_of
 from jaxsocial.study.unread_flags import refuse_unread_flags
 from jaxsocial.users.table import GIVEN, user_source
 
@@ -35,6 +37,11 @@ def plan_study(config: StudyConfig, data: StudyData | None = None) -> StudyPlan:
     stored = stored_job(config.runtime.workdir)
     refuse_unread_flags(config, models_in(stored))
     reads = Reads.union(estimator_of(name, config.models).reads for name in config.named_models)
+    known = [name for name in (*config.named_models, *models_in(stored)) if name in ESTIMATORS]
+    if config.verdict and NETWORK in {rung_of(name, config.models, True) for name in known}:
+        reads |= Reads.RAW_TEXT
+    elif config.baseline:
+        raise InputError("--baseline serves a verdict, which needs a model such as --encoder=gat.")
     config, data, workdir = open_job(config, data, reads, config.encoder or ())
     with failing_together():
         return _plan(config, data, workdir)
@@ -44,6 +51,7 @@ def _plan(config: StudyConfig, data: StudyData, workdir: Workdir) -> StudyPlan:
     _check_data(config, data)
     asked, skipped = _choose_estimators(config, data)
     data.note_seen_authors()
+    given_baseline(config, data)  # so that a mistake in it is found before training
     if config.models.extensions.without_text:
         data.notes.add("With --without_text, the models named LING+ read the author alone.")
     results = new_results(config, data, skipped)

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxsocial.data.corpus import Corpus, Posts
-from jaxsocial.data.dataset import Arrival
+from jaxsocial.data.corpus import Corpus
+from jaxsocial.data.dataset import Network
 from jaxsocial.data.reads import Reads
 from jaxsocial.estimators.model import Model
 from jaxsocial.evaluation.bootstrap import clusters_of
@@ -24,10 +24,7 @@ class SeedPredictions(NamedTuple):
     seeds: Sequence[int]  # those that have a model
     probabilities: np.ndarray  # [seeds, test posts, classes]
     decision_weights: np.ndarray = np.ones(1)
-
-    @classmethod
-    def of(cls, model: Model, posts: Posts) -> "SeedPredictions":
-        return cls(model.seeds, model.probabilities(posts).astype(float), model.decision_weights)
+    validation: np.ndarray | None = None  # the validation posts' probabilities
 
     @property
     def classes(self) -> np.ndarray:
@@ -43,38 +40,36 @@ class SeedPredictions(NamedTuple):
 
     def checkpoint(self) -> Checkpoint:
         description = {"seeds": list(self.seeds), "leanings": self.decision_weights.tolist()}
-        return Checkpoint(description, {"test": self.probabilities})
+        return Checkpoint(description, {"test": self.probabilities, "validation": self.validation})
 
     @classmethod
     def restore(cls, checkpoint: Checkpoint) -> "SeedPredictions":
         description, arrays = checkpoint
-        return cls(
-            description["seeds"], arrays["test"], np.array(description.get("leanings", [1.0]))
-        )
+        weights = np.array(description.get("leanings", [1.0]))
+        return cls(description["seeds"], arrays["test"], weights, arrays["validation"])
 
 
-def predict_test(
-    model: Model, corpus: Corpus, rows: np.ndarray, arrivals: Sequence[Arrival]
+def predict_held_out(
+    model: Model, corpus: Corpus, data: StudyData, network: Network
 ) -> SeedPredictions:
     """Edges from after training reach the model as new ones reach `predict`."""
-    found = SeedPredictions.of(model, corpus.posts(rows))
-    for posts, graph, arc_weights in arrivals if Reads.GRAPH in model.reads else ():
+    rows = data.test.rows
+    validation, test = (
+        model.probabilities(corpus.posts(one)).astype(float)
+        for one in (data.split.validation.rows, rows)
+    )
+    for posts, graph, arc_weights in network.arrivals if Reads.GRAPH in model.reads else ():
         wider, _ = model.with_edges(NewEdges(graph, arc_weights))
-        found.probabilities[:, posts] = wider.probabilities(corpus.posts(rows[posts]))
-    return found
+        test[:, posts] = wider.probabilities(corpus.posts(rows[posts]))
+    return SeedPredictions(model.seeds, test, model.decision_weights, validation)
 
 
-def predict_held_out(name: str, model: Model, data: StudyData, workdir: Workdir) -> SeedPredictions:
-    """The validation posts' probabilities are stored too, for choosing a threshold later."""
-    posts = data.corpus.posts(data.split.validation.rows)
-    test = predict_test(model, data.corpus, data.test.rows, data.dataset.network.arrivals)
-    arrays = {
-        "validation": SeedPredictions.of(model, posts).probabilities,
-        "validation_authors": clusters_of(posts.authors),
-        "validation_labels": data.split.validation.labels,
-    }
-    workdir.save(name, test.checkpoint() | Checkpoint({}, arrays), SCORED)
-    return test
+def save_scored(name: str, predictions: SeedPredictions, data: StudyData, workdir: Workdir) -> None:
+    """With the validation posts' labels and authors, for choosing a threshold later."""
+    validation = data.split.validation
+    authors = clusters_of(data.corpus.author_ids(validation.rows))
+    arrays = {"validation_labels": validation.labels, "validation_authors": authors}
+    workdir.save(name, predictions.checkpoint() | Checkpoint({}, arrays), SCORED)
 
 
 def scores_of(

@@ -4,6 +4,7 @@ import shutil
 import time
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from jaxsocial.estimators.classifier.search_estimate import announce_search
 from jaxsocial.estimators.estimator import Estimator
 from jaxsocial.estimators.table import BEST, BEST_TEXT, ESTIMATORS, estimator_of
 from jaxsocial.evaluation.significance import earned_marks, present, welch_test
+from jaxsocial.report.events import TENSORBOARD, write_events
+from jaxsocial.report.rungs import AUTHOR, CONTROL, NETWORK, TEXT
 from jaxsocial.report.verdict import verdict_of
 from jaxsocial.report.writing import write_analysis_and_report
 from jaxsocial.runtime import hosts
@@ -22,22 +25,31 @@ from jaxsocial.runtime.allocator import release_freed_memory
 from jaxsocial.runtime.progress import log
 from jaxsocial.serving.saved import SavedModel
 from jaxsocial.serving.trained_texts import TrainedTexts
-from jaxsocial.store.outputs import write_csv
+from jaxsocial.store.outputs import remove_output, write_csv
 from jaxsocial.store.workdir import CHECKPOINT, LEXICON, SCORED, TRAINED_TEXTS, Workdir
 from jaxsocial.study.analysis import analyse
 from jaxsocial.study.control import control_of
 from jaxsocial.study.data import StudyData
-from jaxsocial.study.evidence import network_model, weigh_evidence
+from jaxsocial.study.evidence import weigh_evidence
 from jaxsocial.study.inspection import inspect_models
 from jaxsocial.study.job import finish, has_finished
+from jaxsocial.study.judgement import awaits_control
 from jaxsocial.study.outcomes import Outcomes, held_out_posts
 from jaxsocial.study.plan import StudyPlan
 from jaxsocial.study.results import environment
-from jaxsocial.study.scoring import SeedPredictions, predict_held_out, scores_of, single_class_seeds
+from jaxsocial.study.rungs import Ladder, baseline_of, network_model
+from jaxsocial.study.scoring import (
+    SeedPredictions,
+    predict_held_out,
+    save_scored,
+    scores_of,
+    single_class_seeds,
+)
 from jaxsocial.training.config import PAPER_GRID
 from jaxsocial.training.context import Context
 from jaxsocial.training.outcome import for_every_seed
 
+_VERDICT = "verdict.csv"
 _PREDICTIONS = ("id", "model", "seed", "label", "prediction")
 _TRIALS = (*PAPER_GRID, "validation", "epochs", "outcome")
 
@@ -48,9 +60,12 @@ class Findings(NamedTuple):
 
 
 def run_split(
-    plan: StudyPlan, context: Context, candidate: str | None = None, with_control: bool = True
+    plan: StudyPlan, context: Context, with_control: bool | None, candidate: str | None = None
 ) -> Findings:
-    """In a claimed workdir. Without a `candidate`, this split's validation names it."""
+    """In a claimed workdir. By default, a control trains if there is a gain for it to test.
+
+    Without a `candidate`, this split's validation names the job's best model of the network.
+    """
     config, data, workdir, asked, results = plan
     file = config.models.classifier.word_vectors
     if lexicon := lexicon_of(file, context.cache_folder) if file else None:
@@ -70,9 +85,13 @@ def run_split(
         for name in wanted
         if has_finished(name, results, workdir, CHECKPOINT, SCORED)
     }
-    unfinished = [estimator_of(name, config.models) for name in wanted if name not in predictions]
-    # A stored model that gets further seeds may read more than those that were named.
-    if (wider := data.having(Reads.union(one.reads for one in unfinished))) is not data:
+    estimators = [estimator_of(name, config.models) for name in wanted]
+    unfinished = [one for one in estimators if one.name not in predictions]
+    # A stored model, for further seeds or a control, may read more than those that were named.
+    reads = Reads.union(one.reads for one in estimators)
+    if (
+        wider := data.having(reads | Reads.where(raw_text=config.verdict and Reads.GRAPH in reads))
+    ) is not data:
         data = replace(wider, notes=data.notes)
     if config.models.tuning.search:
         announce_search(unfinished, data.corpus, data.split, context)
@@ -81,27 +100,37 @@ def run_split(
         record, predictions[estimator.name] = _train_and_test(estimator, data, workdir, context)
         release_freed_memory()
         models[estimator.name] = record | environment(results)
-        write_scores(workdir, results, Outcomes(data.metric, posts, predictions, {}))
+        write_scores(workdir, results, Outcomes(data.metric, posts, predictions))
     predictions = {name: predictions[name] for name in wanted}
     if not unfinished:
-        write_scores(workdir, results, Outcomes(data.metric, posts, predictions, {}))
+        write_scores(workdir, results, Outcomes(data.metric, posts, predictions))
 
-    candidate, controls = candidate or network_model(results), {}
-    if candidate and with_control and config.wants_control(models):
-        controls[candidate] = control_of(candidate, plan, context)
+    outcomes = Outcomes(data.metric, posts, predictions)
+    if candidate := candidate or network_model(results):
+        baseline = baseline_of(config, data, workdir)
+        ladder = Ladder(config, data, predictions, baseline, workdir.progress.at("rungs"))
+        outcomes = outcomes._replace(rungs=ladder.rungs(), baseline=baseline)
+        if awaits_control(outcomes) if with_control is None else with_control:
+            control = control_of(
+                ladder, outcomes.rungs, candidate, plan._replace(data=data), context
+            )
+            outcomes = outcomes._replace(control=control)
     inspection: dict[str, Any] = {}
     if config.report:
         inspection, entropy = inspect_models(predictions, candidate, data, workdir, lexicon)
-        posts = posts._replace(entropy=entropy)
-    return Findings(Outcomes(data.metric, posts, predictions, controls), inspection)
+        outcomes = outcomes._replace(posts=posts._replace(entropy=entropy))
+    return Findings(outcomes, inspection)
 
 
 def conclude(plan: StudyPlan, findings: Findings) -> None:
     (outcomes, inspection), results = findings, plan.results
-    candidate = next(iter(outcomes.controls), None) or network_model(results)
-    results["evidence"] = weigh_evidence(outcomes, candidate)
+    results["evidence"] = weigh_evidence(outcomes, results, network_model(results))
     results["evidence"]["verdict"]["sentence"] = " ".join(verdict_of(results))
+    if outcomes.rungs:
+        plan.workdir.write(_VERDICT, lambda path: _write_verdict(path, outcomes))
     finish(plan.workdir, results)
+    if not outcomes.rungs:
+        plan.workdir.write(_VERDICT, remove_output)
     if plan.config.report:
         write_analysis_and_report(plan.workdir, results, analyse(outcomes, results) | inspection)
 
@@ -146,7 +175,9 @@ def _train_and_test(
     release_freed_memory()
     workdir.save(name, SavedModel(model, *study).checkpoint())
     release_freed_memory()
-    predictions = predict_held_out(name, model, data, workdir)
+    predictions = predict_held_out(model, data.corpus, data, data.dataset.network)
+    save_scored(name, predictions, data, workdir)
+    workdir.write(TENSORBOARD, lambda folder: write_events(folder / name, record, context.seeds))
     record = {
         "resumed_from": 0,
         **record,
@@ -161,6 +192,21 @@ def _train_and_test(
     validation = np.mean(present(record["validation"]))
     log.info("%s: validation %.3f, %.0f s", name, validation, record["seconds"])
     return record, predictions
+
+
+def _write_verdict(path: Path, outcomes: Outcomes) -> None:
+    posts, names = outcomes.posts, np.array(outcomes.metric.classes, object)
+    rungs = {
+        name: outcomes.rungs[name] for name in (TEXT, NETWORK, AUTHOR) if name in outcomes.rungs
+    }
+    rungs |= {CONTROL: outcomes.control.rung} if outcomes.control else {}
+    columns = (
+        posts.ids,
+        posts.authors,
+        names[posts.labels],
+        *(names[one.predictions] for one in rungs.values()),
+    )
+    write_csv(path, ("id", "author", "label", *rungs), zip(*columns, strict=True))
 
 
 def _compare(models: Mapping[str, dict[str, Any]]) -> None:

@@ -28,6 +28,8 @@ def outcome_of(
         "epochs": epochs,
         "best_epoch": [history.best_epoch for history in histories],
         "validation_curves": [history.scores for history in histories],
+        "validation_losses": [history.losses for history in histories],
+        "training_losses": [history.training_losses for history in histories],
         "resumed_from": min(began, default=max(epochs)),
         "diverged_seeds": diverged,
     }

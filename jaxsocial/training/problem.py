@@ -71,7 +71,7 @@ class Problem(NamedTuple):
         return self.frozen, trained, noise_scales, example, self.pretrained or {}
 
     def bytes_per_run(self) -> int:
-        def start_and_train(trial: Trial, start: tuple, chunk: Batch) -> TrainState:
+        def start_and_train(trial: Trial, start: tuple, chunk: Batch) -> Any:
             state = initial_state(self.model, trial, start)
             shared = start[0], jnp.asarray(self.train.labels), chunk
             return train_chunk(self.model, self.recipe, state, shared)
@@ -92,7 +92,8 @@ class ProblemOnDevices:
         initialise = _compiled(self.mesh, initial_state, self._problem.model)
         return initialise(devices.shard_trials(trials, self.mesh), self._problem.start)
 
-    def train(self, state: TrainState, chunk: Batch) -> TrainState:
+    def train(self, state: TrainState, chunk: Batch) -> tuple[TrainState, jax.Array]:
+        """Also gives each run's summed loss."""
         train = _compiled(self.mesh, train_chunk, self._problem.model, self._problem.recipe)
         return jax.block_until_ready(train(state, (*self._shared, chunk)))
 

@@ -62,8 +62,11 @@ def train_step(
     frozen: Tables,
     labels: jax.Array,
     batch: Batch,
-) -> TrainState:
-    """Adam on the cross-entropy with L2. Of a table, only the batch's rows and moments move."""
+) -> tuple[TrainState, jax.Array]:
+    """Adam on the cross-entropy with L2. Of a table, only the batch's rows and moments move.
+
+    Also gives the loss before the step, summed over the batch's posts.
+    """
     trial, params, adam = state
     key = jax.random.fold_in(_keys(trial.seed)[2], adam.count)
     noise = Noise(key, trial.dropout, trial.word_dropout)
@@ -87,20 +90,24 @@ def train_step(
 
     touched = take(params)
     moments = adam._replace(mu=take(adam.mu), nu=take(adam.nu))
+    mean_loss, gradients = jax.value_and_grad(loss)(touched)
     touched, moments = descend(
-        touched, jax.grad(loss)(touched), moments, trial.learning_rate, trial.l2, recipe.finetuning
+        touched, gradients, moments, trial.learning_rate, trial.l2, recipe.finetuning
     )
     adam = moments._replace(mu=put(adam.mu, moments.mu), nu=put(adam.nu, moments.nu))
-    return TrainState(trial, put(params, touched), adam)
+    return TrainState(trial, put(params, touched), adam), mean_loss * batch.present.sum()
 
 
-def train_chunk(model: nn.Module, recipe: Recipe, state: TrainState, shared: tuple) -> TrainState:
+def train_chunk(
+    model: nn.Module, recipe: Recipe, state: TrainState, shared: tuple
+) -> tuple[TrainState, jax.Array]:
     frozen, labels, chunk = shared
 
-    def step(state: TrainState, batch: Batch) -> tuple[TrainState, None]:
-        return train_step(model, recipe, state, frozen, labels, batch), None
+    def step(state: TrainState, batch: Batch) -> tuple[TrainState, jax.Array]:
+        return train_step(model, recipe, state, frozen, labels, batch)
 
-    return jax.lax.scan(step, state, chunk)[0]
+    state, losses = jax.lax.scan(step, state, chunk)
+    return state, losses.sum()
 
 
 def predict_chunk(model: nn.Module, params: Params, shared: tuple) -> jax.Array:

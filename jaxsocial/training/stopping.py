@@ -18,9 +18,12 @@ class History:
     scores: list[float] = field(default_factory=list)
     losses: list[float] = field(default_factory=list)
     diverged: bool = False
+    training_losses: list[float | None] = field(default_factory=list)
 
-    def add(self, score: float, loss: float) -> None:
+    def add(self, score: float, loss: float, training_loss: float | None = None) -> None:
         if math.isfinite(loss):
+            self.training_losses += [None] * (self.epochs - len(self.training_losses))
+            self.training_losses.append(training_loss and float(training_loss))
             self.scores.append(score)
             self.losses.append(loss)
         else:

@@ -77,6 +77,8 @@ class _Sweep:
         self.problem, self.config = problem, config
         self.epoch, self.chunk = saved.description["epoch"], saved.description["chunk"]
         self.histories = [History(**fields) for fields in saved.description["histories"]]
+        self.pending: list[jax.Array] = []  # losses that are still on the devices
+        self.summed = np.array(saved.description.get("summed_losses", [0.0] * len(self.histories)))
         self.best = jax.tree.map(np.array, saved.arrays.get("best", {}))
         if self.running.any():
             release_freed_memory()
@@ -105,7 +107,8 @@ class _Sweep:
                 rng = np.random.default_rng([self.problem.order_seed, epoch])
                 for chunk in rng.permutation(len(chunks))[self.chunk :]:
                     stop_if_signalled()
-                    self.state = self.on_devices.train(self.state, chunks[chunk])
+                    self.state, loss = self.on_devices.train(self.state, chunks[chunk])
+                    self.pending.append(loss)
                     self.chunk += 1
                     bar.update()
                 self.epoch, self.chunk = epoch, 0
@@ -120,13 +123,22 @@ class _Sweep:
     def _validate(self) -> None:
         results = self.on_devices.validate(self.state.params)
         lanes = np.flatnonzero(self.running[self.held])
+        training = self._summed_losses() / len(self.problem.train.labels)
+        self.summed[:] = 0
         for lane in lanes:
-            self.histories[self.held[lane]].add(*results[lane])
+            self.histories[self.held[lane]].add(*results[lane], training[self.held[lane]])
         improved = lanes[[self.histories[run].best_epoch == self.epoch for run in self.held[lanes]]]
         if self.best and len(improved):
             latest = devices.unshard(self.state.params, improved)
             for kept, new in zip(*map(jax.tree.leaves, (self.best, latest)), strict=True):
                 kept[self.held[improved]] = new
+
+    def _summed_losses(self) -> np.ndarray:
+        """Of this epoch so far. A run that has diverged counts 0, as JSON has no NaN."""
+        while self.pending:
+            losses = devices.unshard(self.pending.pop(0), np.arange(len(self.held)))
+            self.summed[self.held] += np.nan_to_num(losses, posinf=0)
+        return self.summed
 
     def _drop_stopped(self) -> None:
         """Decided by counts and never by a clock, so that a command repeats exactly."""
@@ -141,6 +153,7 @@ class _Sweep:
             "epoch": self.epoch,
             "chunk": self.chunk,
             "held": self.held.tolist(),
+            "summed_losses": self._summed_losses().tolist(),
             "histories": [dataclasses.asdict(history) for history in self.histories],
         }
         arrays = {"best": self.best} if self.best else {}

@@ -17,7 +17,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def test_default_data_is_called_simulated_in_every_output(tmp_path):
-    command = [sys.executable, SCRIPT, "--task=Stance", "--encoder=frequency"]
+    command = [sys.executable, SCRIPT, "--task=Stance", "--encoder=frequency", "--noreport"]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
     titles = [line for line in done.stdout.splitlines() if line.startswith("Table")]
     assert len(titles) == 3 and all("SIMULATED" in title for title in titles)

@@ -1,8 +1,14 @@
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn.metrics import f1_score
 
-from jaxsocial.evaluation.thresholds import lower_bound, threshold_for_precision
+from jaxsocial.evaluation.thresholds import (
+    decide,
+    lower_bound,
+    threshold_for_f1,
+    threshold_for_precision,
+)
 
 
 def test_the_bound_is_clopper_and_pearsons():
@@ -28,3 +34,17 @@ def test_enough_posts_give_a_threshold_near_the_true_one_and_six_give_none():
     truth = rng.random(5000) < probabilities
     assert 0.6 < threshold_for_precision(truth, probabilities, np.arange(5000), 0.8).value < 0.66
     assert not threshold_for_precision(np.arange(60) < 6, np.linspace(1, 0, 60), np.arange(60), 0.9)
+
+
+def test_thresholds_against_trying_every_one():
+    rng = np.random.default_rng(0)
+    truth = rng.random(200) < 0.3
+    probabilities = (rng.random(200) + 0.4 * truth).round(2) / 1.4
+    tried = [
+        (np.mean(truth[probabilities >= t]), np.mean(probabilities[truth] >= t))
+        for t in probabilities
+    ]
+    best = threshold_for_f1(truth, probabilities)
+    f1 = max(2 * precision * recall / (precision + recall) for precision, recall in tried)
+    assert f1_score(truth, probabilities >= best.value) == pytest.approx(f1)
+    assert decide(np.array([[0.3, 0.1, 0.6], [0.2, 0.1, 0.7]]), 2, 0.65).tolist() == [0, 2]

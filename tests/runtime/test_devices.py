@@ -37,11 +37,11 @@ def test_six_seeds_are_spread_over_four_devices(one_device, tmp_path, monkeypatc
     train, layouts = ProblemOnDevices.train, []
 
     def watched(self, state, chunk):
-        state = train(self, state, chunk)
+        state, loss = train(self, state, chunk)
         kernel = state.params["layers"]["bilstm"]["kernel"]
         assert [len(shard.data) for shard in kernel.addressable_shards] == [2] * 4
         layouts.append({s.device.id: s.data.tolist() for s in state.trial.seed.addressable_shards})
-        return state
+        return state, loss
 
     monkeypatch.setattr(ProblemOnDevices, "train", watched)
     workdir, _ = job("run", tmp_path, "--encoder=ling")

@@ -12,7 +12,6 @@ import pytest
 import jaxsocial
 from jaxsocial.embeddings import word_lookup
 from jaxsocial.estimators.table import estimator_of, restore_model
-from jaxsocial.store.cache import cache_folder
 from jaxsocial.store.checkpoints import load_checkpoint
 from jaxsocial.training.context import Context
 from tests.helpers import data_of
@@ -37,6 +36,7 @@ def workdir(tmp_path_factory):
     posts = [{"topic": "usual"} | post for post in posts]
     edges = [[renamed.get(user, user) for user in edge] for edge in EDGES]
     flags = "--characters", "--topic", "--hops=2", "--fanout=3,2", "--seeds=1", "--max_epochs=1"
+    flags = *flags, f"--cache={folder / 'cache'}"
     return job("run", folder, "--encoder=linear,gat", *flags, posts=posts, edges=edges)[0]
 
 
@@ -104,7 +104,7 @@ def test_everything_is_for_the_owner_alone(workdir, tmp_path):
     model = jaxsocial.export(workdir, tmp_path / "model")
     jaxsocial.predict(model, TEST, output=model / "out.csv")
     assert os.umask(before) == 0o022
-    for folder in (workdir, model, cache_folder(None)):
+    for folder in (workdir, model, workdir.parent / "cache"):
         assert not [path for path in (folder, *folder.rglob("*")) if path.stat().st_mode & 0o077]
 
 

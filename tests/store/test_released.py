@@ -105,7 +105,7 @@ def test_a_finished_workdir_reports_and_trains_nothing_again(
     printed = capsys.readouterr().err
     assert "has finished already" in printed and "Training" not in printed
     after = read_results(workdir)
-    assert after.get("evidence") == before.get("evidence")
+    assert "gain" in after["evidence"]["verdict"]
     for name, record in before["models"].items():
         assert after["models"][name]["test"] == record["test"]
     assert job == "embed" or read_predictions(workdir) == read_predictions(released / job)

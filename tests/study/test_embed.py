@@ -39,12 +39,16 @@ def test_gensim_opens_the_first_seeds_vectors(embedded, method):
 def test_the_tables_hold_the_results(embedded):
     models, printed = read_results(embedded[0])["models"], embedded[1]
     brw, swe = models["brw"], models["swe"]
-    assert all(f"Table {number}." in printed for number in (3, 4, 5))
+    assert all(f"(paper B's Table {number})" in printed for number in (3, 4, 5))
     assert f"{np.mean(brw['test']):.3f} ± {np.std(brw['test'], ddof=1):.3f}" in printed
     assert brw["resumed_from"] == 0
     search = brw["lambda_search"]
     assert brw["lambda"] == search["lambda"][np.argmax(search["validation"])]
     assert brw["validation"][0] == max(search["validation"])
+    evidence = read_results(embedded[0])["evidence"]
+    gain = np.mean(brw["test"]) - np.mean(models["w2v"]["test"])
+    assert evidence["gains"]["brw"]["gain"] == pytest.approx(gain)
+    assert evidence["verdict"]["p"] == evidence["gains"][evidence["verdict"]["model"]]["p"]
     expected = stats.ttest_ind(brw["samples"]["tail"], swe["samples"]["tail"], equal_var=False)
     assert brw["samples_against_swe"]["tail"]["p"] == pytest.approx(expected.pvalue)
 
@@ -85,7 +89,7 @@ def test_the_search_carries_each_winner_on_and_draws_figure_1(tmp_path):
     assert [grid["method"] for grid in results["grids"]] == ["frw", "srw", "brw"]
     assert all(grid["best"].items() <= settings.items() for grid in results["grids"])
     assert results["models"]["brw"]["validation"][0] == np.max(results["grids"][2]["validation"])
-    assert printed.count("Figure 1.") == 3
+    assert printed.count("Figure 1)") == 3
     assert (workdir / "figure1.png").read_bytes().startswith(b"\x89PNG")
 
 

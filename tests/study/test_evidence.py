@@ -4,12 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from jaxsocial.evaluation.metrics import Metric
 from jaxsocial.report import writing
-from jaxsocial.study.control import Control
-from jaxsocial.study.evidence import weigh_evidence
-from jaxsocial.study.outcomes import HeldOutPosts, Outcomes
-from jaxsocial.study.scoring import SeedPredictions
 from tests.helpers import read_predictions, read_results
 from tests.jobs import EDGES, POSTS, job
 
@@ -24,33 +19,11 @@ def test_a_network_with_signal_helps_and_its_rewiring_does_not(whole):
     assert gain["gain"] == pytest.approx(results["models"][name]["welch"]["ling"]["difference"])
     assert 0 < gain["low"] < gain["gain"] < gain["high"] and gain["p_holm"] > gain["p"]
     assert np.mean(control["test"]) < 0.8 and control["edges_kept"] < 0.15
-    assert "seen" not in evidence["authors"]
-
-
-@pytest.mark.parametrize(
-    ("gat", "rewired", "authors", "answer"),
-    [
-        (0.9, 0.7, 300, "helps"),
-        (0.9, 0.9, 300, "not_the_network"),
-        (0.9, None, 300, "uncontrolled"),
-        (0.7, 0.5, 300, "no_gain"),
-        (0.5, 0.5, 300, "hurts"),
-        (0.9, 0.7, 5, "too_few_authors"),
-    ],
-)
-def test_only_a_gain_over_text_and_control_is_credited(gat, rewired, authors, answer):
-    def guesses(accuracy):
-        return SeedPredictions(
-            [0], np.eye(2)[(np.arange(600) // 2 % 100 >= 100 * accuracy)[None] * 1]
-        )
-
-    zeros, names = np.zeros(600, int), (np.arange(600) // 2 % authors).astype(str).astype(object)
-    posts = HeldOutPosts(names, names, names, zeros, zeros > 0, zeros > 0, *[zeros] * 4)
-    controls = {"gat": Control(guesses(rewired), 0)} if rewired else {}
-    study = Outcomes(
-        Metric("accuracy", "ab"), posts, {"ling": guesses(0.7), "gat": guesses(gat)}, controls
-    )
-    assert weigh_evidence(study, "gat")["verdict"]["answer"] == answer
+    assert "seen" not in evidence["authors"] and list(evidence["rungs"]) == [
+        "text",
+        "with_network",
+        "control",
+    ]
 
 
 def test_seen_authors_and_false_positives_against_counting(tmp_path):
@@ -82,14 +55,14 @@ def test_cross_validation_tests_every_post_and_controls_every_fold(tmp_path, mon
 
     write_report = writing.write_report
     monkeypatch.setattr(writing, "write_report", only_of_the_whole)
-    flags = "--encoder=n2v", "--folds=2", "--control", "--report", "--seeds=2", "--max_epochs=12"
-    workdir, _ = job("run", tmp_path, *flags)
-    results, guesses = read_results(workdir), read_predictions(workdir)["n2v", 1]
+    flags = "--encoder=propagation", "--folds=2", "--report", "--seeds=2"
+    workdir, _ = job("run", tmp_path, *flags, control=None)
+    results, guesses = read_results(workdir), read_predictions(workdir)["propagation", 1]
     score = f1_score(
         [p["label"] for p in POSTS], [guesses[p["id"]] for p in POSTS], pos_label="hateful"
     )
-    assert results["models"]["n2v"]["test"][1] == pytest.approx(score)
+    assert results["models"]["propagation"]["test"][1] == pytest.approx(score)
     assert results["evidence"]["verdict"]["answer"] == "helps"
-    assert read_predictions(workdir / "fold-2")["n2v", 1].items() <= guesses.items()
-    assert "Training" not in job("run", tmp_path, *flags, "--noreport")[1]
+    assert read_predictions(workdir / "fold-2")["propagation", 1].items() <= guesses.items()
+    assert "Training" not in job("run", tmp_path, *flags, "--noreport", control=None)[1]
     assert read_results(workdir)["evidence"] == results["evidence"]

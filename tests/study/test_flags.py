@@ -87,7 +87,7 @@ def test_a_stopped_cross_validation_keeps_its_flags(tmp_path):
 def test_further_seeds_of_a_stored_model_get_what_it_reads(tmp_path, monkeypatch):
     monkeypatch.setattr(text_encoders, "_MULTILINGUAL", [str(write_encoder(tmp_path / "tiny"))])
     job("run", tmp_path, "--encoder=quadratic", "--seeds=1")
-    workdir = job("run", tmp_path, "--encoder=propagation", "--seeds=2")[0]
+    workdir = job("run", tmp_path, "--encoder=propagation", "--seeds=2", "--verdict")[0]
     results = read_results(workdir)
     assert len(results["models"]["quadratic"]["test"]) == 2
-    assert results["evidence"]["verdict"]["model"] is None  # neither adds the graph to the text
+    assert results["evidence"]["verdict"]["model"] == "propagation"

@@ -60,7 +60,7 @@ def test_three_steps_are_those_of_adam_with_l2_on_the_rows_that_the_batch_reads(
     )
     moments = plain.init(params)
     for _ in range(3):
-        state = ours(state, problem.frozen, problem.train.labels, batch)
+        state, _ = ours(state, problem.frozen, problem.train.labels, batch)
         updates, moments = jax.jit(plain.update)(gradient(params), moments, params)
         params = optax.apply_updates(params, updates)
 

@@ -62,7 +62,7 @@ def _measure(setup: Setup, settings: ModelsConfig, context: Context) -> Speed:
     times, placed = [time.monotonic()], ProblemOnDevices(problem, runs)
     state = placed.start(trials_of(settings, range(runs)))
     for _ in range(2):
-        state = placed.train(state, chunk)
+        state, _ = placed.train(state, chunk)
         times.append(time.monotonic())
     first, steady = np.diff(times)
     shapes = len({chunk.inputs.tokens.shape for chunk in chunks})

@@ -1,0 +1,69 @@
+"""--baseline: the predictions of a text model that the user brings."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from jaxsocial.data.config import DataConfig
+from jaxsocial.data.dataset import Post
+from jaxsocial.data.labels import Labels
+from jaxsocial.data.tables.headers import Columns, plain
+from jaxsocial.data.tables.records import Record
+from jaxsocial.data.tables.table import Table
+from jaxsocial.data.tasks import TASKS, canonical_label
+from jaxsocial.errors import InputError
+from jaxsocial.runtime.progress import Notes
+
+_LEAST_PROBABILITY, _OF_AN_ANSWER = 1e-4, 0.9
+
+
+def read_baseline(
+    path: Path, posts: Sequence[Post], classes: Sequence[str], config: DataConfig, notes: Notes
+) -> np.ndarray:
+    """[posts, classes]. A column of answers serves if there are no columns p_LABEL."""
+    spellings = {"id": ("id", plain(config.reading.id_column or "id")), "label": ("prediction",)}
+    table = Table(path, Columns(spellings, ["id"], keeps_others=True), config.reading.encoding)
+    labels, wanted = Labels(config.task, config.reading), {post.id for post in posts}
+    found: dict[str, np.ndarray] = {}
+    for record in table:
+        if (post := record.filled("id")) in wanted:
+            row = _probabilities(record, classes, labels)
+            if not np.array_equal(found.setdefault(post, row), row):
+                raise record.error(f"the post {post} has other predictions above. Keep one row.")
+    table.note_remarks(notes)
+    if lacking := [post for post in posts if post.id not in found]:
+        raise InputError(
+            f"--baseline={path} lacks {len(lacking):,} of the {len(posts):,} validation and test "
+            f"posts, such as the {lacking[0].split} post {lacking[0].id}. Validation's set its "
+            "weight, so it needs both."
+        )
+    return np.maximum([found[post.id] for post in posts], _LEAST_PROBABILITY)
+
+
+def _probabilities(record: Record, classes: Sequence[str], labels: Labels) -> np.ndarray:
+    def meant(label: str) -> str | None:
+        """A class's own name comes before what --label_map makes of it."""
+        own = canonical_label(label, TASKS[labels.task])
+        return own if own in classes else labels.of(record._replace(fields={"label": label}))
+
+    cells = {name[2:]: cell for name, cell in record.others.items() if name.startswith("p_")}
+    answer, row = record.text("label"), np.full(len(classes), np.nan)
+    if not (cells or answer):
+        raise record.error(f"expected a column such as p_{classes[0]}, or one named prediction.")
+    for name, cell in (cells or {answer or "": _OF_AN_ANSWER}).items():
+        if (label := meant(name)) not in classes:
+            raise record.error(f"{name!r} is none of the labels {', '.join(classes[:20])}.")
+        try:
+            value = float(str(cell).replace(",", "."))
+        except ValueError:
+            value = np.nan
+        if not 0 <= value <= 1:
+            raise record.error(f"p_{name} must be between 0 and 1, not {str(cell)[:40]!r}.")
+        number = classes.index(str(label))
+        row[number] = np.nan_to_num(row[number]) + value
+    # Classes with no column share what is left.
+    row[np.isnan(row)] = max(1 - np.nansum(row), 0) / max(np.isnan(row).sum(), 1)
+    if not row.sum():
+        raise record.error("its probabilities are all 0.")
+    return row / row.sum()

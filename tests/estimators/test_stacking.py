@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.linear_model import Ridge
+from sklearn.utils.class_weight import compute_sample_weight
+
+from jaxsocial.data.tokens import names_in
+from jaxsocial.estimators.stacking import ridge
+from jaxsocial.estimators.stacking.folds import Folds
+from jaxsocial.estimators.stacking.ridge import Scores
+from jaxsocial.estimators.stacking.stack import Stack
+from jaxsocial.estimators.stacking.views import View
+from jaxsocial.evaluation.metrics import Metric
+
+
+@pytest.mark.parametrize(("classes", "variant"), [(3, (True, False)), (2, (False, True))])
+def test_out_of_fold_scores_are_scikit_learns_ridge_without_the_fold(monkeypatch, classes, variant):
+    monkeypatch.setattr(ridge, "_TOLERANCE", 1e-5)
+    monkeypatch.setattr(ridge, "_NUMBERS_AT_ONCE", 300)
+    rng, variant = np.random.default_rng(0), ridge.Variant(0.7, *variant)
+    features = rng.random((65, 30)) * (rng.random((65, 30)) < 0.3)
+    labels, own = rng.integers(classes, size=60), np.arange(60) % 5
+    folds = Folds(own, np.append(own[:-1], 0))
+    weights = compute_sample_weight("balanced" if variant.is_balanced else None, labels)
+    targets = np.eye(classes)[labels] - np.average(np.eye(classes)[labels], 0, weights)
+
+    def predicted(rows):
+        counts = np.stack([np.sum(features[:60][rows & (labels == k)] > 0, 0) for k in (0, 1)])
+        ratios = np.diff(np.log(counts / counts.sum(1)[:, None] * counts.sum() + 4), axis=0)[0]
+        scales = ratios / np.average(ratios**2, weights=counts.sum(0)) ** 0.5
+        scaled = features * (scales if variant.is_scaled else 1)
+        return (
+            Ridge(0.7, fit_intercept=False)
+            .fit(scaled[:60][rows], targets[rows], weights[rows])
+            .predict(scaled)
+        )
+
+    view = View(*map(sparse.csr_array, np.split(features, [60])))
+    found = ridge.out_of_fold_scores(view, labels, classes, folds, variant)
+    np.testing.assert_allclose(found.test, predicted(own >= 0)[60:], atol=1e-3)
+    for fold in range(5):
+        expected = predicted((own != fold) & (folds.of_text != fold))[:60]
+        np.testing.assert_allclose(found.known[own == fold], expected[own == fold], atol=1e-3)
+
+
+def test_folds_share_authors_only_if_the_test_does_and_a_text_has_one():
+    authors, texts = np.arange(400) // 4, np.arange(400) % 300
+    apart, mixed = (Folds.like_the_test(authors, texts, seen, seed=0) for seen in (0, 1))
+    assert not np.ptp(apart.own.reshape(-1, 4), axis=1).any() and {*np.bincount(apart.own)} == {80}
+    assert np.ptp(mixed.own.reshape(-1, 4), axis=1).mean() > 2
+    assert np.array_equal(apart.of_text[:100], apart.of_text[300:])
+    assert np.array_equal(apart.of_text[100:300], apart.own[100:300])
+
+
+def test_a_pool_hears_quick_and_slow_members_that_tell_something_and_no_others():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(2, size=3000)
+
+    def member(signal, known):
+        scores = np.outer(signal * (2 * labels - 1) + rng.normal(size=3000), [-1, 1])
+        return Scores(scores[2000 - known : 2000], scores[2000:])
+
+    members = {
+        "quick": member(1, 2000),
+        "slow": member(1, 500),
+        "wrong": member(-1, 2000),
+        "idle": member(-0.2, 500),
+    }
+    pooled = Stack(
+        labels[:2000], np.arange(2000), np.ones(2000, bool), 500, Metric("accuracy", "ab")
+    ).pooled(members)
+    assert pooled.weights == pytest.approx({"quick": 0.5, "slow": 0.5}, abs=0.12)
+    assert np.mean(pooled.predictions == labels[2000:]) == pytest.approx(0.92, abs=0.025)  # Φ(√2)
+
+
+def test_names_are_hashtags_handles_and_hosts():
+    text = "RT @A.bsky.social: #Tag a@b.c https://www.Example.org/x?y &#35;amp"
+    assert names_in(text) == ["@a.bsky.social", "#tag", "example.org", "#amp"]
