@@ -69,7 +69,7 @@ def gain_of(
     if (is_same := np.bincount(units, np.any(first != second, axis=0)) == 0).all():
         return Gain(0.0, 0.0, 0.0, 1.0)
     # Where few authors differ, swaps cannot show how others might. This is the rule of three.
-    unseen = 3 * (influence @ influence) * is_same.mean()
+    unseen = 3 * is_same.mean() / max(int(np.count_nonzero(influence)), 1)
     low, high = (
         low if low > 0 else min(low, gain - unseen),
         high if high < 0 else max(high, gain + unseen),
