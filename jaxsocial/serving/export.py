@@ -16,22 +16,11 @@ from jaxsocial.serving.user_names import UserNames
 from jaxsocial.store.checkpoints import Checkpoint, save_checkpoint
 from jaxsocial.store.checksums import record_checksums
 from jaxsocial.store.files import filling
-from jaxsocial.store.results import FORMAT, write_json
+from jaxsocial.store.results import FILE_FLAGS, FORMAT, write_json
 from jaxsocial.store.workdir import CHECKPOINT, LEXICON, SCORED, TRAINED_TEXTS
 
 _OF_DATA = "name", "simulated", "classes", "ids_are_handles"
-_PLACES = (
-    "text_encoder",
-    "data",
-    "edges",
-    "timelines",
-    "word_vectors",
-    "user_vectors",
-    "baseline",
-    "workdir",
-    "cache",
-    "coordinator",
-)
+_PLACES = *FILE_FLAGS, "cache", "coordinator"
 
 
 def export_model(config: ExportConfig) -> Path:

@@ -10,6 +10,11 @@ from jaxsocial.store.files import replacing
 
 FORMAT = 1
 RESULTS = "results.json"
+# Of its `config`: the flags that may name a file or folder of the user's.
+FILE_FLAGS = (
+    *("data", "edges", "timelines", "baseline", "workdir"),
+    *("word_vectors", "user_vectors", "text_encoder"),
+)
 
 
 def write_json(path: Path, content: Mapping[str, Any], indent: int | None = 1) -> None:

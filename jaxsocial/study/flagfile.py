@@ -9,21 +9,12 @@ from typing import Any
 
 from jaxsocial.runtime.config import RuntimeConfig
 from jaxsocial.store.outputs import write_text
+from jaxsocial.store.results import FILE_FLAGS
 from jaxsocial.store.workdir import Workdir
 from jaxsocial.study.config import JobConfig
 
 FLAGFILE = "study.flags"
 _HEADER = "# Repeats this study: jaxsocial"
-_FILES = (
-    "data",
-    "edges",
-    "timelines",
-    "word_vectors",
-    "user_vectors",
-    "baseline",
-    "text_encoder",
-    "workdir",
-)
 
 
 def write_flagfile(
@@ -58,7 +49,7 @@ def _line(flag: str, value: Any) -> str:
     if isinstance(value, list):
         csv.writer(row := io.StringIO(), lineterminator="").writerow(value)
         value = row.getvalue()
-    elif flag in _FILES and (file := Path(value).expanduser()).exists():
+    elif flag in FILE_FLAGS and (file := Path(value).expanduser()).exists():
         value = file.absolute()
     line = f"--{flag}={value}"
     if line.splitlines() != [line.strip()]:  # its rest would be read as further flags

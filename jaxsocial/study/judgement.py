@@ -23,12 +23,12 @@ def judge(outcomes: Outcomes, results: Mapping[str, Any], model: str | None) -> 
     if not outcomes.rungs:
         return {"verdict": {"answer": "untested", "model": model}}
     metric, posts, comparisons = outcomes.metric, outcomes.posts, _comparisons(outcomes)
-    units, rungs = units_of(posts.authors.tolist()), _with_control(outcomes)
+    authors, rungs = len({*posts.authors}), _with_control(outcomes)
     scores = {name: metric(posts.labels, one.predictions) for name, one in rungs.items()}
-    answer, decisive = _answer(comparisons, int(units.max()) + 1)
+    answer, decisive = _answer(comparisons, authors)
     verdict = {"answer": answer, "model": model, **scores, **comparisons[TEXT]._asdict()}
     if answer in ("no_gain", "not_the_network"):
-        verdict |= {"against": decisive} | shortfall(comparisons[decisive], int(units.max()) + 1)
+        verdict |= {"against": decisive} | shortfall(comparisons[decisive], authors)
         if np.array_equal(rungs[NETWORK].predictions, rungs.get(AUTHOR, rungs[TEXT]).predictions):
             verdict |= {"reason": "no_weight", "authors_needed": None}
         elif decisive == CONTROL and is_barely_rewired(outcomes):
