@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from tokenizers import Tokenizer
 
 from jaxsocial.data.documents import share_cut
 from jaxsocial.embeddings.pretrained import Pretrained
 from jaxsocial.nn.transformer import Transformer, TransformerShape
-from jaxsocial.runtime.cpu import compiler_options
+from jaxsocial.runtime.cpu import compiler_options, multiplies_bfloat16
 from jaxsocial.runtime.progress import progress_bar
 
 _TEXTS_AT_ONCE, _TOKENS_AT_ONCE = 2000, 1024
@@ -34,8 +35,9 @@ def subwords_of(
     texts: Sequence[str],
     topics: Sequence[str | None] | None,
     max_tokens: int,
+    prefix: str = "",
 ) -> Subwords:
-    """A topic goes before its text, as the first of a pair of sentences."""
+    """A topic goes before its text, as the first of a pair of sentences, and the prefix first."""
     most = min(max(max_tokens, _LEAST_TOKENS), shape.positions)
     encoder = Tokenizer.from_str(tokenizer)
     encoder.no_padding()
@@ -47,9 +49,8 @@ def subwords_of(
     for first in range(0, len(texts), _TEXTS_AT_ONCE):
         posts = range(first, min(first + _TEXTS_AT_ONCE, len(texts)))
         part: list[Any] = [_plain(texts[post][: most * _CHARACTERS_PER_TOKEN]) for post in posts]
-        if topics:
-            named = zip(topics[first : posts.stop], part, strict=True)
-            part = [(topic, text) if topic else text for topic, text in named]
+        named = zip(topics[first : posts.stop] if topics else [None] * len(part), part, strict=True)
+        part = [(prefix + topic, text) if topic else prefix + text for topic, text in named]
         for post, encoding in zip(posts, encoder.encode_batch_fast(part), strict=True):
             subwords.lengths[post] = length = len(encoding)
             subwords.tokens[post, :length] = encoding.ids
@@ -62,30 +63,40 @@ def _plain(text: str) -> str:
     return _HANDLE.sub("@user", _LINK.sub("http", text))
 
 
-def features_of(pretrained: Pretrained, subwords: Subwords) -> np.ndarray:
+def features_of(pretrained: Pretrained, subwords: Subwords, is_mixed: bool = False) -> np.ndarray:
     """A post's length alone decides its batch's shape, so no other post changes its rounding."""
-    encode, params = _compiled(pretrained.shape), jax.device_put(pretrained.params)
+    encode, params = _compiled(pretrained.shape, is_mixed), pretrained.params
+    if is_mixed and multiplies_bfloat16():  # or each call would round them again
+        params = jax.tree.map_with_path(_rounded_if_kernel, params)
+    params = jax.device_put(params)
     step = 2 ** np.ceil(np.log2(subwords.lengths.clip(min=32))).astype(int) // 4
     widths = np.minimum(-(-subwords.lengths.clip(min=1) // step) * step, subwords.tokens.shape[1])
-    features = np.zeros((len(widths), 2 * pretrained.shape.width), np.float32)
+    features, batches = np.zeros((len(widths), 2 * pretrained.shape.width), np.float32), []
+    for width in np.unique(widths).tolist():
+        alike, size = np.flatnonzero(widths == width), max(_TOKENS_AT_ONCE // width, 1)
+        batches += [(one, width, size) for one in np.split(alike, range(size, len(alike), size))]
+
+    def encoded(posts: np.ndarray, width: int, size: int) -> int:
+        batch = np.resize(posts, size)
+        vectors = pretrained.embeddings[subwords.tokens[batch, :width]]
+        found = encode(params, vectors, subwords.segments[batch, :width], subwords.lengths[batch])
+        features[posts] = np.asarray(found)[: len(posts)]
+        return len(posts)
+
     with progress_bar("text encoder", len(widths), "post") as bar:
-        for width in np.unique(widths).tolist():
-            alike, size = np.flatnonzero(widths == width), max(_TOKENS_AT_ONCE // width, 1)
-            for posts in np.split(alike, range(size, len(alike), size)):
-                batch = np.resize(posts, size)
-                vectors = pretrained.embeddings[subwords.tokens[batch, :width]]
-                found = encode(
-                    params, vectors, subwords.segments[batch, :width], subwords.lengths[batch]
-                )
-                features[posts] = np.asarray(found)[: len(posts)]
-                bar.update(len(posts))
+        for batch in batches:
+            bar.update(encoded(*batch))
     return features
 
 
+def _rounded_if_kernel(path: Any, array: np.ndarray) -> np.ndarray:
+    return array.astype(jnp.bfloat16) if path[-1].key == "kernel" else array
+
+
 @functools.lru_cache(maxsize=4)
-def _compiled(shape: TransformerShape) -> Any:
+def _compiled(shape: TransformerShape, is_mixed: bool) -> Any:
     def encode(params: Any, *inputs: jax.Array) -> jax.Array:
-        encoded: Any = Transformer(shape).apply({"params": params}, *inputs)
+        encoded: Any = Transformer(shape, is_mixed).apply({"params": params}, *inputs)
         return encoded.features
 
     return jax.jit(encode, compiler_options=compiler_options(one_core=False))

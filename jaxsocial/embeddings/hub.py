@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download
+from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import RepositoryNotFoundError
 
 from jaxsocial.errors import InputError
@@ -20,8 +20,8 @@ REVISIONS = {
 }
 
 
-def hub_file(name: str, file: str, again: bool = False) -> Path:
-    """The user's token is sent only once the hub has refused without it."""
+def hub_file(name: str, file: str, again: bool = False) -> Path | None:
+    """None if the model has no such file. A token is sent only once the hub refuses without it."""
     download = partial(
         hf_hub_download, name, file, revision=REVISIONS.get(name), force_download=again
     )
@@ -33,6 +33,8 @@ def hub_file(name: str, file: str, again: bool = False) -> Path:
                 raise
         return Path(download())
     except Exception as error:  # the hub's client raises those of its HTTP library too
+        if file != "config.json" and _is_absent(name, file, error):
+            return None
         raise InputError(
             f"--text_encoder={name} is no folder, and the Hugging Face hub gave no {file} for it "
             f"({' '.join(str(error).split())[:200]})"
@@ -41,5 +43,16 @@ def hub_file(name: str, file: str, again: bool = False) -> Path:
 
 def _wants_token(error: BaseException) -> bool:
     """To a stranger, a private model seems not to exist."""
-    status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
-    return isinstance(error, RepositoryNotFoundError) or status in (401, 403)
+    return isinstance(error, RepositoryNotFoundError) or _status(error) in (401, 403)
+
+
+def _is_absent(name: str, file: str, error: BaseException) -> bool:
+    """A failed connection must not pass for that, or the model would read its texts wrongly."""
+    remembered = try_to_load_from_cache(name, file, revision=REVISIONS.get(name))
+    is_known_to_be = remembered is not None and not isinstance(remembered, str)
+    return _status(error) == 404 or is_known_to_be or constants.HF_HUB_OFFLINE
+
+
+def _status(error: BaseException) -> int | None:
+    responses = (getattr(one, "response", None) for one in (error, error.__cause__))
+    return next((one.status_code for one in responses if one is not None), None)

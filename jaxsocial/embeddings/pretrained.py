@@ -1,23 +1,20 @@
-"""Reads a BERT- or RoBERTa-family model in Hugging Face's format, from the hub or a folder."""
+"""From the files of a BERT, RoBERTa or MPNet to the parameters of our transformer."""
 
-import json
 import re
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
-from jaxsocial.embeddings.hub import hub_file
-from jaxsocial.errors import InputError
+from jaxsocial.embeddings.model_files import ModelFiles
 from jaxsocial.nn.transformer import TransformerShape
+from jaxsocial.store.steps import digest_of
 
 _ROBERTAS = ("roberta", "xlm-roberta", "camembert")
-ARCHITECTURES = ("bert", "distilbert", *_ROBERTAS)
+ARCHITECTURES = ("bert", "distilbert", *_ROBERTAS, "mpnet")
 _IS_APPROXIMATE = {"gelu": False, "gelu_new": True, "gelu_pytorch_tanh": True}
 _DISTILBERT_SETTINGS = {
     "hidden_size": "dim",
@@ -37,7 +34,15 @@ _PARTS = {
     "outer": ("output.dense", "ffn.lin2"),
     "outer_norm": ("output.LayerNorm", "output_layer_norm"),
 }
-_PREFIX = re.compile(r"^(bert|distilbert|roberta)\.")
+_MPNET_PARTS = {
+    "query": "attention.attn.q",
+    "key": "attention.attn.k",
+    "value": "attention.attn.v",
+    "merge": "attention.attn.o",
+    "attention_norm": "attention.LayerNorm",
+}
+_PREFIX = re.compile(r"^(bert|distilbert|roberta|mpnet)\.")
+_FIELDS_OF_EVERY_SHAPE = 8
 
 
 class Pretrained(NamedTuple):
@@ -46,63 +51,43 @@ class Pretrained(NamedTuple):
     embeddings: np.ndarray  # [vocabulary, width]
     params: dict[str, Any]  # of a Transformer
 
+    @property
+    def digest(self) -> str:
+        """It is stored, so it stays the same when shapes get further fields."""
+        return digest_of([self.shape[:_FIELDS_OF_EVERY_SHAPE], *self[1:]])
+
 
 def outline_of(name: str) -> tuple[TransformerShape, str]:
     """The shape and the tokenizer, without fetching the weights."""
-    return _settings(name)[1], _tokenizer(name)
+    shape = _settings(files := ModelFiles(name))[1]
+    return shape, files.tokenizer(is_mpnet=bool(shape.distance_buckets))
 
 
 def load_pretrained(name: str) -> Pretrained:
-    (config, shape), tokenizer = _settings(name), _tokenizer(name)
+    """It pools by the mean. `ModelFiles` says how the model itself would."""
+    files, (shape, tokenizer) = ModelFiles(name), outline_of(name)
     weights = {
         _PREFIX.sub("", key).replace(".gamma", ".weight").replace(".beta", ".bias"): array
-        for key, array in _read(name, "model.safetensors", load_file).items()
+        for key, array in files.weights().items()
     }
     try:
         embeddings = weights["embeddings.word_embeddings.weight"]
-        params = _params(weights, shape, config["model_type"] == "distilbert")
+        params = _params(weights, shape, files.settings("config.json")["model_type"])
     except KeyError as error:
-        raise InputError(f"--text_encoder={name}: model.safetensors lacks {error}.") from error
+        raise files.refusal(f"lacks {error} among its weights") from error
     words = Tokenizer.from_str(tokenizer).get_vocab_size()
     if words > len(embeddings) or embeddings.shape[1] != shape.width:
-        raise InputError(f"--text_encoder={name}: its files are not those of one model.")
-    return Pretrained(shape, tokenizer, *jax.tree.map(np.float32, (embeddings, params)))
+        raise files.refusal("has files that are not those of one model")
+    as_floats = partial(np.asarray, dtype=np.float32)
+    return Pretrained(shape, tokenizer, *jax.tree.map(as_floats, (embeddings, params)))
 
 
-def _tokenizer(name: str) -> str:
-    return _read(name, "tokenizer.json", lambda file: Tokenizer.from_file(str(file)).to_str())
-
-
-def _read(name: str, file: str, parse: Callable[[Path], Any]) -> Any:
-    folder = Path(name).expanduser()
-    if folder.is_dir() and not (folder / file).is_file():
-        raise InputError(
-            f"--text_encoder={name}: the folder has no {file}. The transformers library writes "
-            "one with save_pretrained."
-        )
-    if folder.is_dir():
-        return _parsed(folder / file, parse)
-    path = hub_file(name, file)
-    with suppress(InputError):
-        return _parsed(path, parse)
-    return _parsed(hub_file(name, file, again=True), parse)
-
-
-def _parsed(path: Path, parse: Callable[[Path], Any]) -> Any:
-    try:
-        return parse(path)
-    except Exception as error:  # tokenizers raises a bare Exception
-        raise InputError(f"{path} cannot be read: {error}.") from error
-
-
-def _settings(name: str) -> tuple[dict[str, Any], TransformerShape]:
-    config = _read(name, "config.json", lambda file: dict(json.loads(file.read_bytes())))
+def _settings(files: ModelFiles) -> tuple[dict[str, Any], TransformerShape]:
+    if not (config := files.settings("config.json")):
+        raise files.refusal("has no config.json, which save_pretrained writes")
     kind = config.get("model_type")
     if kind not in ARCHITECTURES:
-        raise InputError(
-            f"--text_encoder={name} has the architecture {kind!r}. Those that can be read are "
-            f"{', '.join(ARCHITECTURES)}."
-        )
+        raise files.refusal(f"has the architecture {kind!r}, and not {', '.join(ARCHITECTURES)}")
     config |= {ours: config[its] for ours, its in _DISTILBERT_SETTINGS.items() if its in config}
     usual = {
         "hidden_act": tuple(_IS_APPROXIMATE),
@@ -111,11 +96,9 @@ def _settings(name: str) -> tuple[dict[str, Any], TransformerShape]:
     }
     for setting, values in usual.items():
         if config.setdefault(setting, values[0]) not in values:
-            raise InputError(
-                f"--text_encoder={name} has {setting}={config[setting]!r}, which is not supported."
-            )
-    # RoBERTa counts positions from after its padding token's number.
-    unused = config.get("pad_token_id", 1) + 1 if kind in _ROBERTAS else 0
+            raise files.refusal(f"has {setting}={config[setting]!r}, which is not supported")
+    # RoBERTa and MPNet count positions from after its padding token's number.
+    unused = config.get("pad_token_id", 1) + 1 if kind in (*_ROBERTAS, "mpnet") else 0
     try:
         return config, TransformerShape(
             width=config["hidden_size"],
@@ -123,17 +106,22 @@ def _settings(name: str) -> tuple[dict[str, Any], TransformerShape]:
             heads=config["num_attention_heads"],
             inner_width=config["intermediate_size"],
             positions=config["max_position_embeddings"] - unused,
-            segments=config.get("type_vocab_size", 1 if kind == "distilbert" else 2),
+            segments=config.get("type_vocab_size", 1 if kind in ("distilbert", "mpnet") else 2),
             epsilon=config.get("layer_norm_eps", 1e-12),
             approximate_gelu=_IS_APPROXIMATE[config["hidden_act"]],
+            distance_buckets=config.get("relative_attention_num_buckets", 32) * (kind == "mpnet"),
         )
     except KeyError as error:
-        raise InputError(f"--text_encoder={name}: config.json lacks {error}.") from error
+        raise files.refusal(f"has a config.json that lacks {error}") from error
 
 
 def _params(
-    weights: Mapping[str, np.ndarray], shape: TransformerShape, is_distilled: bool
+    weights: Mapping[str, np.ndarray], shape: TransformerShape, kind: str
 ) -> dict[str, Any]:
+    is_distilled = kind == "distilbert"
+    names = {ours: theirs[is_distilled] for ours, theirs in _PARTS.items()}
+    names |= _MPNET_PARTS if kind == "mpnet" else {}
+
     def read(part: str) -> dict[str, np.ndarray]:
         weight = weights[f"{part}.weight"]
         return {
@@ -143,15 +131,18 @@ def _params(
 
     def layer(number: int) -> dict[str, Any]:
         place = f"{'transformer' if is_distilled else 'encoder'}.layer.{number}"
-        parts = {ours: read(f"{place}.{names[is_distilled]}") for ours, names in _PARTS.items()}
+        parts = {ours: read(f"{place}.{theirs}") for ours, theirs in names.items()}
         projections = [parts.pop(part) for part in ("query", "key", "value")]
         return parts | {"heads": jax.tree.map(lambda *three: np.hstack(three), *projections)}
 
-    return {
+    params = {
         "positions": weights["embeddings.position_embeddings.weight"][-shape.positions :],
         "segments": np.zeros((1, shape.width))
-        if is_distilled
+        if kind in ("distilbert", "mpnet")
         else weights["embeddings.token_type_embeddings.weight"],
         "norm": read("embeddings.LayerNorm"),
         "layers": jax.tree.map(lambda *each: np.stack(each), *map(layer, range(shape.layers))),
     }
+    if shape.distance_buckets:
+        params["distances"] = weights["encoder.relative_attention_bias.weight"]
+    return params

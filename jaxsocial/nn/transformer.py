@@ -1,4 +1,4 @@
-"""The encoder of the BERT and RoBERTa families (Devlin et al., 2019; Liu et al., 2019)."""
+"""The encoder of BERT, RoBERTa and MPNet (after Devlin et al., 2019)."""
 
 from functools import partial
 from typing import Any, NamedTuple
@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from jaxsocial.nn.dropout import dropout
 from jaxsocial.nn.mixed_precision import mixed_product
 from jaxsocial.runtime.cpu import multiplies_bfloat16
 
-_DROPOUT = 0.1
+_DROPOUT, _FARTHEST = 0.1, 128
 
 
 class TransformerShape(NamedTuple):
@@ -23,6 +24,8 @@ class TransformerShape(NamedTuple):
     segments: int
     epsilon: float
     approximate_gelu: bool
+    distance_buckets: int = 0  # MPNet adds a learned number to each score, by the tokens' distance
+    pools_first: bool = False  # its first token stands for a text, and not the mean of all
 
     @property
     def operations_per_token(self) -> int:
@@ -33,17 +36,19 @@ class TransformerShape(NamedTuple):
 class Encoded(NamedTuple):
     states: jax.Array  # [posts, steps, width], of the last layer
     means: jax.Array  # [layers, posts, width], over each post's tokens
+    pooled: jax.Array  # [posts, width]: the last layer, as the model itself pools it
 
     @property
     def features(self) -> jax.Array:
         """The last layer is shaped by its pretraining task, so the mean of all layers joins it."""
-        return jnp.concatenate([self.means[-1], self.means.mean(axis=0)], axis=-1)
+        return jnp.concatenate([self.pooled, self.means.mean(axis=0)], axis=-1)
 
 
 class Transformer(nn.Module):
     """The layers' parameters are stacked and scanned over, so that only one layer is compiled."""
 
     shape: TransformerShape
+    is_mixed: bool = False  # multiplies in bfloat16 where that is quicker, as training always does
 
     @nn.compact
     def __call__(
@@ -69,20 +74,35 @@ class Transformer(nn.Module):
             _Layer,
             variable_axes={"params": 0},
             split_rngs={"params": True},
-            in_axes=(0, nn.broadcast),
+            in_axes=(0, nn.broadcast, nn.broadcast),
             length=shape.layers,
         )
         keys = None if key is None else jax.random.split(key, (shape.layers, 2))
         is_token = jnp.arange(steps) < lengths[:, None]
-        return Encoded(*layers(shape, name="layers")(states, keys, is_token))
+        bias = jnp.where(is_token[:, None, None], 0.0, -1e9)
+        if buckets := shape.distance_buckets:
+            by_distance = self.param("distances", nn.initializers.zeros, (buckets, shape.heads))
+            bias += by_distance[distance_buckets(steps, buckets)].transpose(2, 0, 1)
+        is_mixed = (self.is_mixed or key is not None) and multiplies_bfloat16()
+        states, means = layers(shape, is_mixed, name="layers")(states, keys, is_token, bias)
+        return Encoded(states, means, states[:, 0] if shape.pools_first else means[-1])
+
+
+def distance_buckets(steps: int, buckets: int) -> np.ndarray:
+    """[queries, keys]. Each direction has half: first exact distances, then logarithmic ranges."""
+    ahead, exact = np.arange(steps) - np.arange(steps)[:, None], buckets // 4
+    octaves = np.log2(np.maximum(np.abs(ahead), exact) / exact) / np.log2(_FARTHEST / exact)
+    far = np.minimum(exact + (octaves * exact).astype(int), 2 * exact - 1)
+    return 2 * exact * (ahead > 0) + np.minimum(np.abs(ahead), far)
 
 
 class _Layer(nn.Module):
     shape: TransformerShape
+    is_mixed: bool
 
     @nn.compact
     def __call__(
-        self, states: jax.Array, keys: jax.Array | None, is_token: jax.Array
+        self, states: jax.Array, keys: jax.Array | None, is_token: jax.Array, bias: jax.Array
     ) -> tuple[jax.Array, jax.Array]:
         shape, (posts, steps, width) = self.shape, states.shape
 
@@ -91,15 +111,14 @@ class _Layer(nn.Module):
                 update = dropout(keys[number], update, jnp.float32(_DROPOUT))
             return nn.LayerNorm(shape.epsilon, name=name)(rows + update)
 
-        is_mixed = keys is not None and multiplies_bfloat16()
-        dense = partial(nn.Dense, dot_general=_training_product if is_mixed else None)
+        dense = partial(nn.Dense, dot_general=_mixed if self.is_mixed else None)
         rows = states.reshape(-1, width)
         projected = dense(3 * width, name="heads")(rows)
         queries, head_keys, values = projected.reshape(posts, steps, 3, shape.heads, -1).transpose(
             2, 0, 3, 1, 4
         )
         scores = queries @ head_keys.swapaxes(2, 3) * (width // shape.heads) ** -0.5
-        weights = jax.nn.softmax(jnp.where(is_token[:, None, None], scores, -1e9))
+        weights = jax.nn.softmax(scores + bias)
         attended = (weights @ values).swapaxes(1, 2).reshape(-1, width)
         rows = added(rows, dense(width, name="merge")(attended), 0, "attention_norm")
         inner = dense(shape.inner_width, name="inner")(rows)
@@ -110,5 +129,5 @@ class _Layer(nn.Module):
         return states, jnp.sum(states * shares[..., None], axis=1)
 
 
-def _training_product(rows: jax.Array, kernel: jax.Array, *_: Any, **__: Any) -> jax.Array:
+def _mixed(rows: jax.Array, kernel: jax.Array, *_: Any, **__: Any) -> jax.Array:
     return mixed_product(rows, kernel)
