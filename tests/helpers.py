@@ -7,6 +7,9 @@ import numpy as np
 
 import jaxsocial
 from jaxsocial.data.reads import Reads
+from jaxsocial.data.split import Split, Subset
+from jaxsocial.estimators.stacking.folds import Folds, Labelled
+from jaxsocial.evaluation.metrics import Metric
 from jaxsocial.graph.user_graph import UserGraph
 
 
@@ -92,3 +95,11 @@ def flipped(posts, changes):
     """With the other label wherever `changes` holds."""
     other = {"normal": "hateful", "hateful": "normal"}
     return [post | {"label": other[post["label"]]} if changes(post) else post for post in posts]
+
+
+def labelled_of(labels, validation=10, folds=None):
+    """Posts of which only the labels count, each by another author."""
+    rows, metric = np.arange(len(labels)), Metric("accuracy", "abc"[: labels.max() + 1])
+    parts = (Subset(rows[one], labels[one]) for one in np.split(rows, [-validation]))
+    folds = folds or Folds(rows % 5, rows % 5)
+    return Labelled(Split(*parts, metric, ""), rows, labels, rows, rows, folds, 0.0)

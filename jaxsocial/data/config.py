@@ -52,6 +52,7 @@ class TablesConfig(PostColumnsConfig):
     target_column: str | None = setting(None, "That of the followed, if it is not target.")
     topic_column: str | None = setting(None, "The posts' column of topics, if it is not topic.")
     weight_column: str | None = setting(None, "The edges' column of weights, if it is not weight.")
+    type_column: str | None = setting(None, "That of their types, such as follow, if not type.")
     case_sensitive_ids: bool | None = setting(
         None,
         "Whether users' ids that differ in case are different users. By default handles are "

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxsocial.data.documents import Documents, in_parts
+from jaxsocial.data.rules import NEWEST_RULES, Rules
 from jaxsocial.graph.arcs import or_mutual
+from jaxsocial.graph.removal import Removal
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 
 
@@ -20,6 +22,7 @@ class Posts(NamedTuple):
     texts: Sequence[str] | None = None
     topics: Sequence[str | None] | None = None
     memo: dict[Any, np.ndarray] | None = None
+    removals: Sequence[Removal] | None = None  # what each post's author is to be read without
 
     def remember(self, key: Any, compute: Callable[[], np.ndarray]) -> np.ndarray:
         """For what is costly, depends on the texts alone, and is read by several models."""
@@ -42,6 +45,8 @@ class Corpus:
     topics: Sequence[str | None] | None = None  # likewise
     arc_weights: np.ndarray | None = None  # likewise; see graph/arcs.py
     writers: np.ndarray | None = None  # for each row: who worded it. See `shared_words`
+    fingerprints: np.ndarray | None = None  # for each row: a number that its copies share
+    rules: Rules = NEWEST_RULES
     _memos: dict[bytes, dict] = field(default_factory=dict)
 
     @property

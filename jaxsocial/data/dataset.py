@@ -6,7 +6,7 @@ Only a study holds this. What it fits sees a Corpus and a Split, which lack the 
 import hashlib
 import itertools
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxsocial.data.copies import TextDigests
-from jaxsocial.data.rules import Rules
+from jaxsocial.data.rules import NEWEST_RULES, Rules
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.runtime.allocator import release_freed_memory
 
@@ -46,6 +46,17 @@ class Network(NamedTuple):
     arrivals: Sequence[Arrival] = ()
     undated_rows: int = 0  # under --split=time, those of the edge list that have no time
 
+    def of_types(self, types: Set[str]) -> "Network":
+        """With only the edges of these."""
+
+        def kept(one: "Network | Arrival") -> tuple[UserGraph, np.ndarray | None]:
+            graph, weights = one.graph, one.arc_weights
+            relations = graph.relations & sum(map(graph.bits_of, types), np.uint32(0))
+            narrower = graph.with_relations(relations.astype(graph.relations.dtype))
+            return narrower, None if weights is None else weights[relations != 0]
+
+        return Network(*kept(self), [Arrival(one.posts, *kept(one)) for one in self.arrivals])
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -56,7 +67,7 @@ class Dataset:
     network: Network
     simulated: bool = False
     posts_file: str | None = None
-    rules: Rules = Rules.GUARDED
+    rules: Rules = NEWEST_RULES
     split: str = "own"  # or what we have split it by
 
     @property

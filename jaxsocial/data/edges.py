@@ -4,6 +4,7 @@ import itertools
 import math
 import re
 from array import array
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ from jaxsocial.data.tables.table import Source, Table
 from jaxsocial.data.user_ids import PLACEHOLDERS
 from jaxsocial.errors import InputError
 from jaxsocial.graph.arcs import Arcs, arc_weights_of
-from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
+from jaxsocial.graph.user_graph import MOST_TYPES, UNKNOWN_USER, UNTYPED, UserGraph
 from jaxsocial.runtime.progress import Notes
 
 ENDS = {
@@ -24,6 +25,8 @@ ENDS = {
     "target": ("target", "to", "dst", "followee", "followee_id", "followed", "followed_id"),
 }
 _TIMES = ("time", "timestamp", "created_at", "date", "datetime")
+_TYPES = ("type", "edge_type")
+_LONGEST_TYPE = 60
 # 1,000 could be a thousand.
 _DECIMAL_COMMA = re.compile(r"0,\d+|\d+,(\d\d?|\d{4,})")
 _LIGHTEST, _HEAVIEST = 1e-30, 1e30
@@ -37,10 +40,12 @@ class EdgeList(NamedTuple):
     pairs: np.ndarray  # [rows, 2] positions in `users`
     weights: np.ndarray | None = None
     times: np.ndarray | None = None  # as written, or None
+    types: np.ndarray | None = None  # positions in `type_names`
+    type_names: Sequence[str] = (UNTYPED,)
 
     def rows(self, chosen: np.ndarray) -> "EdgeList":
-        columns: Any = (None if column is None else column[chosen] for column in self[1:])
-        return EdgeList(self.users, *columns)
+        columns: Any = (None if column is None else column[chosen] for column in self[1:-1])
+        return EdgeList._make((self.users, *columns, self.type_names))
 
     def graph(self, known: Sequence[str]) -> UserGraph:
         """Of the `known` users, and of those in some row."""
@@ -48,13 +53,19 @@ class EdgeList(NamedTuple):
         kept |= np.array([user in wanted for user in self.users], bool)
         numbers = (np.cumsum(kept) - 1).astype(np.int32)
         pairs = self.pairs if kept.all() else numbers[self.pairs]
-        return UserGraph.from_pairs(list(itertools.compress(self.users, kept)), pairs)
+        users = list(itertools.compress(self.users, kept))
+        return UserGraph.from_pairs(users, pairs, self.type_names, self.types)
 
-    def arc_weights(self, graph: UserGraph) -> np.ndarray:
+    def arc_weights(self, graph: UserGraph, adds_types: bool = True) -> np.ndarray:
+        """Where weights differ, those of a pair's several types add up."""
         pairs = graph.nodes_of(self.users)[self.pairs]
         weights = np.ones(len(pairs), np.float32) if self.weights is None else self.weights
+        adds_types &= bool(np.any(weights != weights[:1]))
         kept = (pairs != UNKNOWN_USER).all(axis=1)
-        return arc_weights_of(graph, Arcs(pairs[kept, 0], pairs[kept, 1], weights[kept]))
+        arcs = Arcs(pairs[kept, 0], pairs[kept, 1], weights[kept])
+        return arc_weights_of(
+            graph, arcs, None if self.types is None or not adds_types else self.types[kept]
+        )
 
 
 def read_edges(
@@ -66,14 +77,15 @@ def read_edges(
     *,
     labelled: Set[str] = frozenset(),
     weight_column: str | None = None,
+    type_column: str | None = None,
     with_times: bool = False,
 ) -> EdgeList:
-    """Weights are read if their usual `weight_column` is given.
+    """Weights are read if their usual `weight_column` is given. Types may have one too.
 
     If some of the `known` users wrote `labelled` posts, they are the ones whom edges must reach.
     """
     known = sorted(known, key=lambda user: user not in labelled)
-    spellings: dict[str, Sequence[str]] = {**ENDS}
+    spellings: dict[str, Sequence[str]] = {**ENDS, "type": (plain(type_column or "type"), *_TYPES)}
     spellings |= {"weight": (plain(weight_column), "weight", "weights")} if weight_column else {}
     flags = reading.columns(*spellings)
     if with_times:
@@ -115,6 +127,7 @@ def _as_written(table: Table, known: Sequence[str], notes: Notes) -> EdgeList:
     positions = {user: position for position, user in enumerate(known)}
     ends, weights, times, are_totals = array("i"), array("f"), [], False
     as_written: dict[Any, int] = {}  # users recur, and checking an id is slow
+    types, spelled = array("i"), dict[str | None, int]()
     has_weights, has_times = (name in table.columns.spellings for name in ("weight", "time"))
     for record in table:
         for column in ENDS:
@@ -123,6 +136,8 @@ def _as_written(table: Table, known: Sequence[str], notes: Notes) -> EdgeList:
                 position = positions.setdefault(record.filled(column), len(positions))
                 as_written[str(written)] = position
             ends.append(position)
+        written_type = record.text("type") if "type" in record.fields else None
+        types.append(spelled.setdefault(written_type, len(spelled)))
         if has_weights:
             weights.append(_weight(record))
         if has_times:
@@ -137,7 +152,32 @@ def _as_written(table: Table, known: Sequence[str], notes: Notes) -> EdgeList:
         np.asarray(ends, dtype=np.int32).reshape(-1, 2),
         np.nan_to_num(weights, nan=1) if has_weights and not are_totals else None,
         np.array(times, object) if has_times else None,
+        *_types(np.asarray(types), [*spelled], table.source.name, notes),
     )
+
+
+def _types(
+    numbers: np.ndarray, spellings: Sequence[str | None], table: str, notes: Notes
+) -> tuple[np.ndarray | None, Sequence[str]]:
+    """Each row's, and their names. Letter case and spaces do not count."""
+    names = [
+        UNTYPED if not one or one in PLACEHOLDERS else plain(one)[:_LONGEST_TYPE]
+        for one in spellings
+    ]
+    counts: Counter[str] = Counter()
+    for name, count in zip(names, np.bincount(numbers).tolist(), strict=True):
+        counts[name] += count
+    named = sorted(counts.keys() - {UNTYPED}, key=lambda name: (-counts[name], name))
+    if not named:
+        return None, (UNTYPED,)
+    if rare := {*named[MOST_TYPES - 1 :]}:
+        notes.add(
+            f"Warning: {table} has {len(named):,} types of edge, and the {len(rare):,} rarest "
+            f"count as one, {UNTYPED!r}. --type_column names another column."
+        )
+        names = [UNTYPED if name in rare else name for name in names]
+    distinct, positions = np.unique(names, return_inverse=True)
+    return positions.astype(np.int8)[numbers], tuple(distinct.tolist())
 
 
 def _respelled(edges: EdgeList, changes: Mapping[str, str | None]) -> EdgeList:

@@ -37,7 +37,7 @@ def read_network(
 
     def arc_weights(edges: EdgeList, graph: UserGraph) -> np.ndarray | None:
         is_read = reads & (Reads.DIRECTION | Reads.WEIGHTS) and graph.edge_count
-        return edges.arc_weights(graph) if is_read else None
+        return edges.arc_weights(graph, adds_types=rules >= Rules.FAITHFUL) if is_read else None
 
     edges = read_edges(
         source,

@@ -15,6 +15,7 @@ class Reads(Flag):
     GRAPH = auto()
     DIRECTION = auto()  # of the edges
     WEIGHTS = auto()  # of the edges
+    TYPES = auto()  # of the edges, with the direction of each
     TIMELINES = auto()  # the authors' training posts and unlabelled posts
     LABELS = auto()  # those of the split. Every estimator has them, and a user source must ask
 

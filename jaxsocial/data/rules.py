@@ -1,4 +1,4 @@
-"""The versions of how tables become a corpus. A workdir keeps the one that it began with."""
+"""The versions of how tables become models' input. A workdir keeps the one that it began with."""
 
 from collections.abc import Mapping
 from enum import IntEnum
@@ -10,7 +10,12 @@ class Rules(IntEnum):
 
     # Ids, first labels, copies and edges count as they stand, and the default split is by post.
     LITERAL = 1
+    # Encoders get no prefix, their mean and raw entities. The GAT has --attention_speed=1.
     GUARDED = 2
+    FAITHFUL = 3
+
+
+NEWEST_RULES = max(Rules)
 
 
 def rules_of(results: Mapping[str, Any]) -> Rules:

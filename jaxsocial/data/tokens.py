@@ -25,6 +25,7 @@ _TOKEN = regex.compile(
 _NAME = regex.compile(
     r"(?:https?://(?:www\.)?|www\.)(?P<host>[\w.-]+)\S*|(?<!\w)[@#]\w+(?:[.@-]\w+)*"
 )
+_PUNCTUATION = regex.compile(r"\p{P}")
 _JOINS_A_SPACE = regex.compile(r"\p{Grapheme_Cluster_Break=Prepend} ")
 
 
@@ -48,3 +49,12 @@ def names_in(text: str) -> list[str]:
     """The hashtags, handles and links' hosts, for which the tokens have only placeholders."""
     found = _NAME.finditer(unicodedata.normalize("NFC", html.unescape(text)).lower())
     return [match["host"] or match[0] for match in found]
+
+
+def word_spans(text: str) -> dict[str, list[tuple[int, int]]]:
+    """Where each distinct token stands in the text as it is written, apart from punctuation."""
+    spans: dict[str, list[tuple[int, int]]] = {}
+    for match in _TOKEN.finditer(text):
+        if not _PUNCTUATION.fullmatch(match[0]):
+            spans.setdefault(match[0].lower(), []).append(match.span())
+    return spans

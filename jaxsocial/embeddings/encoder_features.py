@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import jax
@@ -17,6 +18,7 @@ from jaxsocial.runtime.cpu import compiler_options, multiplies_bfloat16
 from jaxsocial.runtime.progress import progress_bar
 
 _TEXTS_AT_ONCE, _TOKENS_AT_ONCE = 2000, 1024
+_CALLS_AT_ONCE = 2  # one fills the gaps between the other's matrix products
 _LEAST_TOKENS = 8
 _LINK, _HANDLE = re.compile(r"https?://\S+"), re.compile(r"(?<!\w)@\w+")
 # No more of a post than this for each token can be read, and a tokenizer would go through it all.
@@ -68,7 +70,7 @@ def features_of(pretrained: Pretrained, subwords: Subwords, is_mixed: bool = Fal
     encode, params = _compiled(pretrained.shape, is_mixed), pretrained.params
     if is_mixed and multiplies_bfloat16():  # or each call would round them again
         params = jax.tree.map_with_path(_rounded_if_kernel, params)
-    params = jax.device_put(params)
+    params, precision = jax.device_put(params), jax.config.jax_default_matmul_precision
     step = 2 ** np.ceil(np.log2(subwords.lengths.clip(min=32))).astype(int) // 4
     widths = np.minimum(-(-subwords.lengths.clip(min=1) // step) * step, subwords.tokens.shape[1])
     features, batches = np.zeros((len(widths), 2 * pretrained.shape.width), np.float32), []
@@ -76,16 +78,21 @@ def features_of(pretrained: Pretrained, subwords: Subwords, is_mixed: bool = Fal
         alike, size = np.flatnonzero(widths == width), max(_TOKENS_AT_ONCE // width, 1)
         batches += [(one, width, size) for one in np.split(alike, range(size, len(alike), size))]
 
-    def encoded(posts: np.ndarray, width: int, size: int) -> int:
-        batch = np.resize(posts, size)
-        vectors = pretrained.embeddings[subwords.tokens[batch, :width]]
-        found = encode(params, vectors, subwords.segments[batch, :width], subwords.lengths[batch])
+    def encoded(batch: tuple[np.ndarray, int, int]) -> int:
+        posts, width, size = batch
+        rows = np.resize(posts, size)
+        vectors = pretrained.embeddings[subwords.tokens[rows, :width]]
+        with jax.default_matmul_precision(precision):  # a thread does not inherit it
+            found = encode(params, vectors, subwords.segments[rows, :width], subwords.lengths[rows])
         features[posts] = np.asarray(found)[: len(posts)]
         return len(posts)
 
-    with progress_bar("text encoder", len(widths), "post") as bar:
-        for batch in batches:
-            bar.update(encoded(*batch))
+    with (
+        progress_bar("text encoder", len(widths), "post") as bar,
+        ThreadPoolExecutor(_CALLS_AT_ONCE) as threads,
+    ):
+        for done in threads.map(encoded, batches):
+            bar.update(done)
     return features
 
 

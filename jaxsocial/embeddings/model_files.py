@@ -44,15 +44,19 @@ class ModelFiles:
     def settings(self, file: str) -> dict[str, Any]:
         return self.read(file, lambda path: dict(json.loads(path.read_bytes()))) or {}
 
-    def weights(self) -> dict[str, np.ndarray]:
-        if (whole := self.read("model.safetensors", load_file)) is not None:
+    def fetch(self) -> None:
+        """Downloads whatever is still missing, and reads no weights."""
+        _ = self.weights(lambda _: {}), self.pools_first(), self.prefix()
+
+    def weights(self, parse: Callable[[Path], dict] = load_file) -> dict[str, np.ndarray]:
+        if (whole := self.read("model.safetensors", parse)) is not None:
             return whole
         places = self.settings("model.safetensors.index.json").get("weight_map")
         if not places:
             raise self.refusal("has no model.safetensors, which save_pretrained writes")
         weights: dict[str, np.ndarray] = {}
         for shard in sorted({*map(str, places.values())}):
-            if Path(shard).name != shard or (part := self.read(shard, load_file)) is None:
+            if Path(shard).name != shard or (part := self.read(shard, parse)) is None:
                 raise self.refusal(f"lacks its shard {shard}")
             weights |= part
         return weights

@@ -7,11 +7,9 @@ from jaxsocial.data.split import Split
 from jaxsocial.estimators.config import ModelsConfig
 from jaxsocial.estimators.estimator import Fit
 from jaxsocial.estimators.pool import Member, PoolModel
-from jaxsocial.evaluation.pooling import Pool, fit_pool, importance_of, log_probabilities
+from jaxsocial.evaluation.pooling import fit_pool, importance_of, log_probabilities
 
 _PENALTY, _LEAST_SHARPNESS = np.full((1, 1), 0.1), 0.01
-# Scores are about a tenth in size, so the weight that turns them into logits is large.
-_PENALTY_FOR_SCORES = np.full((1, 1), 0.01)
 
 
 def calibrated(fit: Fit, corpus: Corpus, split: Split, settings: ModelsConfig) -> Fit:
@@ -25,15 +23,3 @@ def calibrated(fit: Fit, corpus: Corpus, split: Split, settings: ModelsConfig) -
     pool = fit_pool(logs, labels, importance, _PENALTY, _LEAST_SHARPNESS)
     factors = np.exp(pool.bias.min() - pool.bias)
     return Fit(PoolModel(model.seeds, [Member(model.kind, model)], pool, factors), fit.record)
-
-
-def pool_for_scores(scores: np.ndarray, split: Split) -> Pool:
-    """What turns scores such as the validation posts' [posts, classes] into probabilities."""
-    labels, counts = split.validation.labels, split.class_counts
-    pool = fit_pool(scores[None], labels, np.ones(len(labels)), _PENALTY_FOR_SCORES)
-    # Scores say nothing of how common a class is. Where validation lacks one, training does.
-    usual = log_probabilities(counts / counts.sum())
-    is_there = np.bincount(labels, minlength=len(counts)) > 0
-    shift = np.average(pool.bias - usual, weights=is_there * np.exp(usual))
-    pool.bias[~is_there] = usual[~is_there] + shift
-    return pool

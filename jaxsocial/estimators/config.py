@@ -31,6 +31,13 @@ class ClassifierConfig(Settings):
     classifier_units: int = setting(50, "The classifier's hidden units.", 1, 4096)
     gat_units: int = setting(50, "The units of one attention head.", 1, 4096)
     gat_heads: int = setting(2, "Attention heads.", 1, 64)
+    attention_speed: float | None = setting(
+        None,
+        "How many times as fast as the other layers the attention learns. By default 30. At 0 it "
+        "stays a plain mean of the neighbours.",
+        0,
+        1000,
+    )
 
 
 @dataclass(frozen=True)
@@ -76,7 +83,7 @@ class ExtensionsConfig(Settings):
 
     text_encoder: str | None = setting(
         None,
-        "A BERT- or RoBERTa-family model in place of the BiLSTM: a Hugging Face name, a folder, "
+        "A BERT, RoBERTa or MPNet model in place of the BiLSTM: a Hugging Face name, a folder, "
         "or auto for one that suits the corpus's language.",
     )
     finetune: bool = setting(False, "Train the --text_encoder with the classifier.")
@@ -90,7 +97,7 @@ class ExtensionsConfig(Settings):
     fallback: bool = setting(False, "Let the text decide where the author's side says nothing.")
     without_text: bool = setting(False, "A classifier with user vectors reads only those.")
     contacts: ContactsConfig = field(default_factory=ContactsConfig)
-    budget_minutes: float = setting(20.0, "The time for which best plans its work.", 0.1, 100_000)
+    budget_minutes: float = setting(10.0, "The time for which best plans its work.", 0.1, 100_000)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -4,16 +4,21 @@ import os
 from typing import NamedTuple
 
 import jax
+from tokenizers import Tokenizer
 
-from jaxsocial.data.corpus import Posts
+from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.documents import tokens_to_read
+from jaxsocial.data.split import Split
 from jaxsocial.embeddings.encoder_features import subwords_of
 from jaxsocial.embeddings.pretrained import outline_of
 from jaxsocial.estimators.config import ModelsConfig
 from jaxsocial.estimators.text_encoders import suitable_encoders
+from jaxsocial.runtime.cpu import multiplies_bfloat16
 
 # Operations a second on real tokens, in a pass forward. An accelerator's is a cautious guess.
 _OF_A_CORE, _OF_AN_ACCELERATOR, _MOST_CORES = 50e9, 3e12, 8
+_GAIN_OF_BFLOAT16 = 1.8
+_SECONDS_TO_STORE = 1e-7  # a weight, as often as a job does
 _POSTS_COUNTED = 500
 COMPILATION = 15
 
@@ -37,17 +42,28 @@ def cores() -> float:
     return min(jax.local_device_count(), os.cpu_count() or 1, _MOST_CORES)
 
 
-def seconds_to_encode(settings: ModelsConfig, train: Posts) -> float:
-    """One post, with the --text_encoder. It fetches no weights."""
-    asked, counted = (
-        settings.extensions,
-        slice(None, None, len(train.authors) // _POSTS_COUNTED + 1),
+class EncoderCost(NamedTuple):
+    """Seconds, with the --text_encoder."""
+
+    per_post: float  # in full precision
+    to_store: float
+
+    def frozen(self, posts: int) -> float:
+        gain = _GAIN_OF_BFLOAT16 if multiplies_bfloat16() else 1
+        return COMPILATION / 2 + self.to_store + posts * self.per_post / gain
+
+
+def cost_of_encoding(settings: ModelsConfig, corpus: Corpus, split: Split) -> EncoderCost:
+    """It fetches no weights."""
+    asked, train = settings.extensions, split.train.rows
+    name = suitable_encoders(asked.text_encoder, corpus.documents.select(train))[0]
+    shape, tokenizer = outline_of(name)
+    posts = corpus.posts(train[:: len(train) // _POSTS_COUNTED + 1])
+    max_tokens = tokens_to_read(corpus.documents.lengths[train], settings.classifier.max_tokens)
+    topics = posts.topics if asked.topic else None
+    tokens = subwords_of(tokenizer, shape, posts.texts or [], topics, max_tokens).lengths.mean()
+    words = Tokenizer.from_str(tokenizer).get_vocab_size()
+    return EncoderCost(
+        float(tokens) * shape.operations_per_token / (_OF_A_CORE * cores()),
+        (words * shape.width + shape.operations_per_token / 2) * _SECONDS_TO_STORE,
     )
-    shape, tokenizer = outline_of(suitable_encoders(asked.text_encoder, train.documents)[0])
-    texts, topics = (
-        (train.texts or [])[counted],
-        (train.topics or [])[counted] if asked.topic else None,
-    )
-    max_tokens = tokens_to_read(train.documents.lengths, settings.classifier.max_tokens)
-    subwords = subwords_of(tokenizer, shape, texts, topics, max_tokens)
-    return float(subwords.lengths.mean()) * shape.operations_per_token / (_OF_A_CORE * cores())

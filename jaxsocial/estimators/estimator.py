@@ -15,6 +15,10 @@ from jaxsocial.training.context import Context
 
 # In a record: the next command fits the model again.
 FAILED_DOWNLOAD = "failed_download"
+# In a record: the model has learned from the validation posts too.
+OUT_OF_FOLD = "out_of_fold"
+# In a record: a command with another budget fits the model again, from what is stored.
+BUDGET = "budget_minutes"
 
 
 class Fit(NamedTuple):

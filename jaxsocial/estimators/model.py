@@ -25,6 +25,7 @@ class Attention(NamedTuple):
     neighbours: Sequence[str] = ()  # the most attended first
     weights: Sequence[float] = ()
     entropy: float = np.nan  # as a share of an even spread's
+    degree: int = 0  # how many neighbours there were to rank
 
     @classmethod
     def ranked(
@@ -36,7 +37,7 @@ class Attention(NamedTuple):
         best = 1 + np.argsort(-weights[1:], kind="stable")[:most]
         neighbours = [graph.users[node] for node in nodes[best].tolist()]
         evenness = entr(weights).sum() / np.log(len(weights))
-        return cls(float(weights[0]), neighbours, weights[best].tolist(), evenness)
+        return cls(float(weights[0]), neighbours, weights[best].tolist(), evenness, len(nodes) - 1)
 
 
 class Explains(IntEnum):
@@ -57,6 +58,7 @@ class Contents(NamedTuple):
     is_calibrated: bool = False
     encoders: Sequence[str] = ()  # pretrained ones, whose licences apply
     needs_lexicon: bool = False  # the --word_vectors, for words that it has not met
+    edge_types: tuple[str, ...] = ()  # of its graph
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,14 @@ class Model(ABC):
     @abstractmethod
     def probabilities(self, posts: Posts) -> np.ndarray:
         """[seeds, posts, classes]"""
+
+    def validation_probabilities(self, posts: Posts) -> np.ndarray:
+        """For the validation `posts` of its fit, as if it had not learned their labels."""
+        return self.probabilities(posts)
+
+    def knows(self, posts: Posts) -> np.ndarray:
+        """For each post: whether it has anything to go by. A pool does not ask it about others."""
+        return np.ones(len(posts.authors), bool)
 
     @property
     def decision_weights(self) -> np.ndarray:

@@ -1,62 +1,27 @@
 """`linear`: logistic regression on TF-IDF. Every seed gets the same model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from jaxsocial.data.corpus import Corpus, Posts
+from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
+from jaxsocial.errors import InputError
 from jaxsocial.estimators.calibration import calibrated
 from jaxsocial.estimators.estimator import Estimator, Fit
-from jaxsocial.estimators.model import Contents, Model
-from jaxsocial.estimators.tfidf import CHARACTERS, Tfidf
+from jaxsocial.estimators.ngram_model import NgramModel
+from jaxsocial.estimators.terms import TermsEstimator
+from jaxsocial.estimators.tfidf import CHARACTERS, WORDS, Tfidf
 from jaxsocial.runtime.progress import progress_bar
-from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.context import Context
 
 _INVERSE_PENALTIES = (0.3, 1.0, 3.0, 10.0, 30.0)  # scikit-learn's C
-
-
-@dataclass(frozen=True)
-class NgramModel(Model):
-    kind = "ngrams"
-
-    tfidf: Tfidf
-    weights: np.ndarray  # [terms, classes]
-    bias: np.ndarray
-
-    @property
-    def reads(self) -> Reads:
-        characters = CHARACTERS in self.tfidf.terms
-        return Reads.TEXT | Reads.where(raw_text=characters, topic=self.tfidf.topics)
-
-    def probabilities(self, posts: Posts) -> np.ndarray:
-        logits = self.tfidf.matrix(posts) @ self.weights + self.bias
-        return self.for_each_seed(softmax(logits, axis=1))
-
-    @property
-    def contents(self) -> Contents:
-        return Contents(has_ngrams=True)
-
-    def state(self) -> Checkpoint:
-        tfidf = self.tfidf
-        arrays = {"idf": tfidf.idf, "weights": self.weights, "bias": self.bias}
-        arrays |= {} if tfidf.crossed is None else {"crossed": tfidf.crossed}
-        return Checkpoint({"ngrams": tfidf.terms, "topics": tfidf.topics}, arrays)
-
-    @classmethod
-    def restore(cls, state: Checkpoint) -> Self:
-        described, arrays = state
-        tfidf = Tfidf(
-            described["ngrams"], arrays["idf"], described["topics"], arrays.get("crossed")
-        )
-        return cls(described["seeds"], tfidf, arrays["weights"], arrays["bias"])
+# L-BFGS holds some thirty copies of the coefficients. Past so many, ridge regression is used.
+_MOST_FOR_LOGISTIC = 3_000_000
 
 
 class NgramEstimator(Estimator):
@@ -72,7 +37,13 @@ class NgramEstimator(Estimator):
     def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
         asked, (grid, regression) = self.settings.extensions, self._search()
         posts, writers = corpus.posts(split.train.rows), corpus.writers_of(split.train.rows)
-        tfidf, train = Tfidf.fit(posts, writers, asked.characters, asked.topic)
+        kinds = WORDS, *[CHARACTERS] * asked.characters
+        tfidf, train = Tfidf.fit(posts, writers, kinds, asked.topic)
+        if len(tfidf.terms) < len(kinds):
+            raise InputError("No word is in two authors' training posts.")
+        if train.shape[1] * np.count_nonzero(split.class_counts) > _MOST_FOR_LOGISTIC:
+            context.notes.add(f"With so many terms and classes, {self.name} is a ridge regression.")
+            return TermsEstimator(self.name, self.settings, kinds).fit(corpus, split, context)
         validation, trials = tfidf.matrix(corpus.posts(split.validation.rows)), []
         # The solver's products are too small for threads, which only spin against each other.
         with progress_bar(context.title, len(grid), "fit", grid) as cells, threadpool_limits(1):

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from scipy.special import softmax
 
 from jaxsocial.data.corpus import Posts
 from jaxsocial.data.documents import Documents
@@ -18,7 +19,7 @@ from jaxsocial.evaluation.pooling import Pool, log_probabilities
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.users.newcomers import NewEdges
 
-# Where several members read one frozen encoder, its weights are stored once.
+# A stored pool may hold, once, the weights of a frozen encoder that several members read.
 _SHARED = "pretrained"
 
 
@@ -62,6 +63,8 @@ class PoolModel(Model):
     members: Sequence[Member]  # the weightiest first
     pool: Pool
     class_factors: np.ndarray  # its decision weights
+    falls_back: bool = False  # its first member alone answers where the others know nothing
+    out_of_fold: np.ndarray | None = None  # of the first validation posts; it is not stored
 
     @property
     def reads(self) -> Reads:
@@ -69,7 +72,19 @@ class PoolModel(Model):
 
     def probabilities(self, posts: Posts) -> np.ndarray:
         logs = [member.logs(posts, self.seeds) for member in self.members]
-        return self.pool.probabilities(np.stack(logs))
+        pooled = self.pool.probabilities(np.stack(logs))
+        if self.falls_back:
+            is_unknown = ~np.any([model.knows(posts) for model in self._models[1:]], axis=0)
+            pooled[:, is_unknown] = softmax(logs[0][:, is_unknown], axis=-1)
+        return pooled
+
+    def validation_probabilities(self, posts: Posts) -> np.ndarray:
+        if self.out_of_fold is not None and len(self.out_of_fold) == len(posts.authors):
+            return self.for_each_seed(self.out_of_fold)
+        found = self.probabilities(posts)
+        if self.out_of_fold is not None:
+            found[:, : len(self.out_of_fold)] = self.out_of_fold
+        return found
 
     @property
     def decision_weights(self) -> np.ndarray:
@@ -116,16 +131,16 @@ class PoolModel(Model):
             is_calibrated=True,
             encoders=sorted({name for part in parts for name in part.encoders}),
             needs_lexicon=any(part.needs_lexicon for part in parts),
+            edge_types=max((part.edge_types for part in parts), key=len),
         )
 
     def state(self) -> Checkpoint:
         states = {member.name: member.state() for member in self.members}
-        arrays: dict[str, Any] = {"pool": self.pool.arrays(), "members": {}}
-        for name, (_, own) in states.items():
-            arrays |= {_SHARED: own.pop(_SHARED)} if _SHARED in own else {}
-            arrays["members"][name] = own
+        of_members = {name: state.arrays for name, state in states.items()}
         members = [state.description | {"name": name} for name, state in states.items()]
-        return Checkpoint({"members": members, "leanings": self.class_factors.tolist()}, arrays)
+        own = {"leanings": self.class_factors.tolist(), "falls_back": self.falls_back}
+        arrays = {"pool": self.pool.arrays(), "members": of_members}
+        return Checkpoint({"members": members, **own}, arrays)
 
     @classmethod
     def restore(cls, state: Checkpoint) -> Self:
@@ -135,8 +150,8 @@ class PoolModel(Model):
             Member.restore(one["name"], Checkpoint(one, shared | arrays["members"][one["name"]]))
             for one in described["members"]
         ]
-        pool = Pool.restore(arrays["pool"])
-        return cls(described["seeds"], members, pool, np.array(described["leanings"]))
+        pool, factors = Pool.restore(arrays["pool"]), np.array(described["leanings"])
+        return cls(described["seeds"], members, pool, factors, described.get("falls_back", False))
 
     @property
     def _models(self) -> list[Model]:

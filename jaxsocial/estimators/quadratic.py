@@ -8,17 +8,18 @@ import numpy as np
 from jaxsocial.data.corpus import Corpus, Posts
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
-from jaxsocial.estimators.calibration import pool_for_scores
-from jaxsocial.estimators.costs import Cost, seconds_to_encode
-from jaxsocial.estimators.estimator import Estimator, Fit
+from jaxsocial.estimators.costs import Cost, cost_of_encoding
 from jaxsocial.estimators.model import Contents, Model
 from jaxsocial.estimators.quadratic_forms import Quadratic, fit_quadratic
+from jaxsocial.estimators.stacking.cross_fitting import CrossFitted
+from jaxsocial.estimators.stacking.entrant import Entrant
+from jaxsocial.estimators.stacking.folds import Labelled
 from jaxsocial.estimators.text_encoders import FrozenEncoder, load_encoder
 from jaxsocial.evaluation.pooling import Pool
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.context import Context
 
-_SECONDS_PER_POST, _MOST_CLASSES = 1e-3, 100
+_SECONDS_PER_POST_AND_CLASS, _MOST_CLASSES = 2e-4, 100
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class QuadraticModel(Model):
         return cls(state.description["seeds"], FrozenEncoder.restore(state), forms, pool)
 
 
-class QuadraticEstimator(Estimator):
+class QuadraticEstimator(CrossFitted):
     flags = frozenset({"text_encoder", "topic", "max_tokens"})
 
     @property
@@ -69,13 +70,14 @@ class QuadraticEstimator(Estimator):
         return f"there are more than {_MOST_CLASSES} classes" if is_too_many else None
 
     def cost(self, corpus: Corpus, split: Split) -> Cost:
-        per_post = seconds_to_encode(self.settings, corpus.posts(split.train.rows))
-        return Cost(len(split.train) * _SECONDS_PER_POST, encoding=corpus.post_count * per_post)
+        encoding = cost_of_encoding(self.settings, corpus, split)
+        solving = len(split.train) * len(split.classes) * _SECONDS_PER_POST_AND_CLASS
+        return Cost(solving, encoding=encoding.frozen(corpus.post_count))
 
-    def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
-        text = FrozenEncoder(*load_encoder(self.settings, corpus.posts(split.train.rows)))
-        features = text.encode(corpus, split, context)
-        forms = fit_quadratic(features, split.train.labels, len(split.classes))
-        scores = forms.scores(text.features(corpus.posts(split.validation.rows)))
-        model = QuadraticModel(context.seeds, text, forms, pool_for_scores(scores, split))
-        return Fit.validated(model, corpus, split)
+    def cross_fit(self, corpus: Corpus, labelled: Labelled, context: Context) -> Entrant:
+        text = FrozenEncoder(*load_encoder(self.settings, corpus, labelled.split))
+        features = text.encode(corpus, labelled.split, context, labelled.rows)[labelled.rows]
+        forms, scores = fit_quadratic(features, labelled)
+        return Entrant.of_scores(
+            QuadraticModel([0], text, forms, Pool.plain(labelled.classes)), scores
+        )

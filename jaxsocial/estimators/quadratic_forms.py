@@ -9,6 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
+from jaxsocial.estimators.stacking.folds import FOLDS, Labelled
+from jaxsocial.estimators.stacking.ridge import completed, duals_of, regressions
+
 # With this beside a unit vector, the kernel (x·y + ½)² weighs single features as much as pairs.
 _CONSTANT = 0.5**0.5
 _PENALTY, _COMPONENTS, _BLOCK = 3.0, 512, 10_000
@@ -38,26 +41,31 @@ class Quadratic(NamedTuple):
         return cls(*(arrays[key] for key in _STORED))
 
 
-def fit_quadratic(features: np.ndarray, labels: np.ndarray, classes: int) -> Quadratic:
-    """Many examples are fitted in blocks, whose forms are averaged (Zhang et al., 2013)."""
-    count = -(-len(labels) // _BLOCK)
-    blocks = np.array_split(np.random.default_rng(0).permutation(len(labels)), count)
+def fit_quadratic(features: np.ndarray, labelled: Labelled) -> tuple[Quadratic, np.ndarray]:
+    """Also gives the out-of-fold scores. Many posts are fitted in blocks (Zhang et al., 2013)."""
+    count, folds = -(-len(features) // _BLOCK), labelled.folds.own
+    blocks = np.array_split(np.random.default_rng(0).permutation(len(features)), count)
     centre, scale = features.mean(axis=0), features.std(axis=0).clip(min=1e-4)
     sample = _unit((features[blocks[0]] - centre) / scale)
     components = linalg.eigh(sample.T @ sample, driver="evd")[1][:, -_COMPONENTS:]
-    size = components.shape[1] + 1
-    model = Quadratic(centre, scale, components, np.zeros((classes, size, size), np.float32))
-    usual = np.bincount(labels, minlength=classes) / len(labels)
-    for block in blocks:
-        points, targets = model.points(features[block]), np.eye(classes)[labels[block]] - usual
-        kernel = points @ points.T
-        kernel *= kernel
-        kernel[np.diag_indices(len(block))] += _PENALTY / count
-        factor = linalg.cho_factor(kernel.T, overwrite_a=True)
-        shares = linalg.cho_solve(factor, targets.astype(kernel.dtype) / count)
-        for form, share in zip(model.forms, shares.T, strict=True):
-            form += points.T * share @ points
-    return model
+    model = Quadratic(centre, scale, components, np.zeros(0))
+    points, scores = model.points(features), np.zeros((len(features), labelled.classes))
+    size = points.shape[1]
+    forms = np.zeros((size, size, labelled.classes), np.float32)
+    for part in regressions(labelled, is_balanced=True, features=size**2 // 8):
+        duals = np.zeros_like(part.targets)
+        for block in blocks:
+            kernel = np.square(products := points[block] @ points[block].T, out=products)
+            problem = part.weights[block], part.targets[block], _PENALTY / count
+            duals[block] = duals_of(kernel.__matmul__, *problem) / count
+        for fit, label, shares in zip(part.fits, part.classes, duals.T, strict=True):
+            form = points.T * shares @ points
+            if fit == FOLDS:
+                forms[..., label] = form
+            left_out = points[folds == fit]
+            scores[folds == fit, label] = np.sum(left_out @ form * left_out, axis=1)
+    forms = np.ascontiguousarray(completed(forms, labelled).transpose(2, 0, 1))
+    return model._replace(forms=forms), completed(scores, labelled)
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from jaxsocial.store.checkpoints import Checkpoint
 
 BEST, BEST_TEXT = "best", "best_text"
+# The rungs: what a model knows. They are named so in results.json and verdict.csv.
+RUNGS = TEXT, AUTHOR, NETWORK = "text", "with_author", "with_network"
 # As module:class, so that --help imports none of them. These are --encoder=all, as in Table 2.
 COMPARED = {
     "frequency": "jaxsocial.estimators.frequency:FrequencyEstimator",
@@ -22,7 +24,14 @@ COMPARED = {
 }
 ESTIMATORS = COMPARED | {
     "labels": "jaxsocial.estimators.classifier.estimator:WithAttentionToLabels",
-    "propagation": "jaxsocial.estimators.propagation:PropagationEstimator",
+    **dict.fromkeys(("words", "characters", "names"), "jaxsocial.estimators.terms:TermsEstimator"),
+    "author": "jaxsocial.estimators.network.author:AuthorEstimator",
+    "contacts": "jaxsocial.estimators.network.contacts:ContactsEstimator",
+    "spectrum": "jaxsocial.estimators.network.surroundings:SpectrumEstimator",
+    "walks": "jaxsocial.estimators.network.surroundings:WalksEstimator",
+    "neighbours": "jaxsocial.estimators.network.surroundings:NeighboursEstimator",
+    "propagation": "jaxsocial.estimators.network.propagation:PropagationEstimator",
+    "correction": "jaxsocial.estimators.network.propagation:CorrectionEstimator",
     "quadratic": "jaxsocial.estimators.quadratic:QuadraticEstimator",
     BEST_TEXT: "jaxsocial.estimators.best.estimator:BestOfText",
     BEST: "jaxsocial.estimators.best.estimator:BestEstimator",
@@ -30,9 +39,12 @@ ESTIMATORS = COMPARED | {
 # By the `kind` that is stored with a model, which must therefore never change.
 MODELS = {
     "frequency": "jaxsocial.estimators.frequency:FrequencyModel",
-    "ngrams": "jaxsocial.estimators.ngrams:NgramModel",
+    "ngrams": "jaxsocial.estimators.ngram_model:NgramModel",
     "classifier": "jaxsocial.estimators.classifier.model:ClassifierModel",
-    "propagation": "jaxsocial.estimators.propagation:PropagationModel",
+    "author": "jaxsocial.estimators.network.author:AuthorModel",
+    "contacts": "jaxsocial.estimators.network.contacts:ContactsModel",
+    "surroundings": "jaxsocial.estimators.network.surroundings:SurroundingsModel",
+    "propagation": "jaxsocial.estimators.network.propagation:PropagationModel",
     "quadratic": "jaxsocial.estimators.quadratic:QuadraticModel",
     "pool": "jaxsocial.estimators.pool:PoolModel",
 }

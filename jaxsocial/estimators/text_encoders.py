@@ -1,7 +1,9 @@
 """Which pretrained text encoder a corpus gets, and what a model keeps of it."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+import html
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ import numpy as np
 from jaxsocial.data.corpus import Corpus, Posts
 from jaxsocial.data.documents import Documents, tokens_to_read
 from jaxsocial.data.reads import Reads
+from jaxsocial.data.rules import Rules
 from jaxsocial.data.split import Split
 from jaxsocial.embeddings.encoder_features import (
     Subwords,
@@ -17,12 +20,12 @@ from jaxsocial.embeddings.encoder_features import (
     share_of_subwords_cut,
     subwords_of,
 )
+from jaxsocial.embeddings.model_files import ModelFiles
 from jaxsocial.embeddings.pretrained import Pretrained, load_pretrained
 from jaxsocial.estimators.config import ModelsConfig
 from jaxsocial.nn.transformer import TransformerShape
 from jaxsocial.runtime.progress import Notes
 from jaxsocial.store.checkpoints import Checkpoint
-from jaxsocial.store.steps import digest_of
 from jaxsocial.training.context import Context
 
 AUTO = "auto"
@@ -39,6 +42,7 @@ _MULTILINGUAL = (
 # Common in English, and hardly words in any other language.
 _ENGLISH_WORDS = ("the", "and", "you", "that", "this", "with", "have", "they", "it", "what", "from")
 _LEAST_ENGLISH_SHARE = 0.06
+_POSTS_CACHED_AT_ONCE = 10_000
 
 
 def suitable_encoders(named: str | None, documents: Documents) -> tuple[str, ...]:
@@ -60,6 +64,9 @@ class TextEncoder:
     digest: str  # of the pretrained weights
     reads_topic: bool
     max_tokens: int
+    prefix: str = ""
+    decodes_entities: bool = False
+    is_mixed: bool = False  # frozen, it multiplies in bfloat16 where that is quicker
 
     @property
     def reads(self) -> Reads:
@@ -68,7 +75,8 @@ class TextEncoder:
     def subwords(self, posts: Posts) -> Subwords:
         assert posts.texts is not None
         topics = posts.topics if self.reads_topic else None
-        return subwords_of(self.tokenizer, self.shape, posts.texts, topics, self.max_tokens)
+        texts = list(map(html.unescape, posts.texts)) if self.decodes_entities else posts.texts
+        return subwords_of(self.tokenizer, self.shape, texts, topics, self.max_tokens, self.prefix)
 
     def share_cut(self, posts: Posts) -> float:
         most = min(self.max_tokens, self.shape.positions)
@@ -89,11 +97,15 @@ class TextEncoder:
             "digest": self.digest,
             "topic": self.reads_topic,
             "max_tokens": self.max_tokens,
+            "prefix": self.prefix,
+            "entities": self.decodes_entities,
+            "mixed": self.is_mixed,
         }
 
     @classmethod
     def restore(cls, description: Mapping[str, Any]) -> "TextEncoder":
-        rest = (description[key] for key in ("tokenizer", "digest", "topic", "max_tokens"))
+        keys = "tokenizer", "digest", "topic", "max_tokens", "prefix", "entities", "mixed"
+        rest = (description[key] for key in keys if key in description)
         return cls(description["name"], TransformerShape(*description["shape"]), *rest)
 
 
@@ -102,21 +114,43 @@ class FrozenEncoder:
     encoder: TextEncoder
     weights: Pretrained
 
-    def features(self, posts: Posts, compute: Callable = features_of) -> np.ndarray:
-        key = self.encoder.digest, self.encoder.reads_topic, self.encoder.max_tokens
-        return posts.remember(key, lambda: compute(self.weights, self.encoder.subwords(posts)))
+    def features(self, posts: Posts) -> np.ndarray:
+        return posts.remember(self._key, lambda: self._of_distinct(self.encoder.subwords(posts)))
 
-    def encode(self, corpus: Corpus, split: Split, context: Context) -> np.ndarray:
-        """The training posts' features. Those of all other posts are cached for later too."""
+    def encode(
+        self, corpus: Corpus, split: Split, context: Context, sample: np.ndarray | None = None
+    ) -> np.ndarray:
+        """All posts' features, with zeros for training posts outside the `sample` of rows.
 
-        def cached(*arguments: Any) -> np.ndarray:
-            return context.cached("the text encoder", features_of, *arguments)[0]
+        They are cached a part at a time, so that a stop loses little.
+        """
+        self.encoder.note_use("frozen", corpus.posts(split.train.rows), context.notes)
+        train, validation, every = split.train.rows, split.validation.rows, corpus.post_rows
+        skipped = np.setdiff1d(train, train if sample is None else sample)
+        features = np.zeros((len(every), 2 * self.encoder.shape.width), np.float32)
+        rows = np.setdiff1d(every, skipped)
+        for part in np.array_split(rows, -(-len(rows) // _POSTS_CACHED_AT_ONCE)):
+            key = self._key, self.encoder.subwords(corpus.posts(part))
+            (features[part],) = context.cached(
+                "the text encoder", lambda _, one: self._of_distinct(one), *key
+            )
+        later = np.setdiff1d(every, np.append(train, validation))
+        for part in (validation, later, *[train] * (not len(skipped))):
+            corpus.posts(part).remember(self._key, partial(features.take, part, axis=0))
+        return features
 
-        parts = [split.train.rows, split.validation.rows]
-        parts.append(np.setdiff1d(corpus.post_rows, np.concatenate(parts)))
-        self.encoder.note_use("frozen", corpus.posts(parts[0]), context.notes)
-        train, *_ = (self.features(corpus.posts(rows), cached) for rows in parts if len(rows))
-        return train
+    @property
+    def _key(self) -> tuple:
+        one = self.encoder
+        return one.digest, one.shape, one.reads_topic, one.max_tokens, one.prefix, one.is_mixed
+
+    def _of_distinct(self, subwords: Subwords) -> np.ndarray:
+        """Retweets repeat a text, and so do explanations."""
+        whole = np.column_stack(subwords)
+        rows = whole.view(f"V{whole.strides[0]}").ravel()
+        _, first, of_post = np.unique(rows, return_index=True, return_inverse=True)
+        distinct = Subwords(*(array[first] for array in subwords))
+        return features_of(self.weights, distinct, self.encoder.is_mixed)[of_post]
 
     def state(self) -> Checkpoint:
         weights = {"pieces": self.weights.embeddings, "params": self.weights.params}
@@ -129,12 +163,20 @@ class FrozenEncoder:
         return cls(encoder, Pretrained(encoder.shape, encoder.tokenizer, *weights))
 
 
-def load_encoder(settings: ModelsConfig, train: Posts) -> tuple[TextEncoder, Pretrained]:
-    name = suitable_encoders(settings.extensions.text_encoder, train.documents)[0]
-    weights = load_pretrained(name)
-    name = Path(name).resolve().name if Path(name).expanduser().is_dir() else name
-    max_tokens = tokens_to_read(train.documents.lengths, settings.classifier.max_tokens)
-    reading = settings.extensions.topic, max_tokens
-    return TextEncoder(
-        name, weights.shape, weights.tokenizer, digest_of(weights), *reading
-    ), weights
+def load_encoder(
+    settings: ModelsConfig, corpus: Corpus, split: Split
+) -> tuple[TextEncoder, Pretrained]:
+    documents = corpus.documents.select(split.train.rows)
+    source = suitable_encoders(settings.extensions.text_encoder, documents)[0]
+    files, weights = ModelFiles(source), load_pretrained(source)
+    name = Path(source).resolve().name if Path(source).expanduser().is_dir() else source
+    reading = (
+        settings.extensions.topic,
+        tokens_to_read(documents.lengths, settings.classifier.max_tokens),
+    )
+    encoder = TextEncoder(name, weights.shape, weights.tokenizer, weights.digest, *reading)
+    if corpus.rules < Rules.FAITHFUL:
+        return encoder, weights
+    shape = weights.shape._replace(pools_first=files.pools_first())
+    own = replace(encoder, shape=shape, prefix=files.prefix(), decodes_entities=True, is_mixed=True)
+    return own, weights._replace(shape=shape)

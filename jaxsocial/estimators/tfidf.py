@@ -1,66 +1,75 @@
 """Posts as TF-IDF vectors of words, pairs of words and runs of characters."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+from sklearn.preprocessing import normalize
 
 from jaxsocial.data.corpus import Posts
-from jaxsocial.errors import InputError
+from jaxsocial.data.reads import Reads
+from jaxsocial.data.tokens import names_in
 
-WORDS, CHARACTERS = "words", "characters"
-CHARACTER_RUNS: dict[str, Any] = {"analyzer": "char_wb", "ngram_range": (2, 5)}
-_MOST_TERMS, _CHARACTERS_READ = 200_000, 1000
+# These are stored. Names are the hashtags, handles and links' hosts.
+WORDS, CHARACTERS, NAMES, WORDS_AND_NAMES = "words", "characters", "names", "words_and_names"
+_KINDS = WORDS, CHARACTERS, NAMES, WORDS_AND_NAMES
+MOST_TERMS, CHARACTERS_READ = 200_000, 1000
 
 
 @dataclass(frozen=True)
 class Tfidf:
     """With topics, each term counts again within its post's topic (Daumé, 2007)."""
 
-    terms: Mapping[str, Sequence[str]]  # for WORDS, and perhaps for CHARACTERS
+    terms: Mapping[str, Sequence[str]]  # for some of the kinds
     idf: Mapping[str, np.ndarray]
     topics: Sequence[str] = ()
     crossed: np.ndarray | None = None  # the pairs of topic and term that training had
 
     @classmethod
     def fit(
-        cls, posts: Posts, writers: np.ndarray | None, characters: bool, topics: bool
+        cls,
+        posts: Posts,
+        writers: np.ndarray | None,
+        kinds: Sequence[str],
+        topics: bool,
+        most: int = MOST_TERMS,
     ) -> tuple["Tfidf", sparse.csr_array]:
         """Also gives these posts' matrix. One writer's n-grams would chain back into their text."""
         terms, idf, parts = {}, {}, []
-        for kind in (WORDS, *[CHARACTERS] * characters):
-            counter = CountVectorizer(**_ANALYSIS[kind])
-            counts = counter.fit_transform(_read(kind, posts)).tocoo()
-            kept = _shared(counts.col, counts.row, writers)
-            if not len(kept):
-                raise InputError("No word is in two authors' training posts.")
-            commonest = np.argsort(-np.bincount(counts.col, counts.data)[kept], kind="stable")
-            kept, weighting = (
-                np.sort(kept[commonest[:_MOST_TERMS]]),
-                TfidfTransformer(sublinear_tf=True),
-            )
-            parts.append(weighting.fit_transform(counts.tocsr()[:, kept]))
-            terms[kind], idf[kind] = counter.get_feature_names_out()[kept].tolist(), weighting.idf_
-        matrix = sparse.hstack(parts)
+        for kind in kinds:
+            counts, names = _counts(kind, posts)
+            entries = counts.tocoo()
+            kept = _shared(entries.col, entries.row, writers)
+            commonest = np.argsort(-counts.sum(axis=0)[kept], kind="stable")
+            if len(kept := np.sort(kept[commonest[:most]])):
+                weighting = TfidfTransformer(sublinear_tf=True)
+                parts.append(weighting.fit_transform(counts[:, kept]))
+                terms[kind], idf[kind] = names[kept].tolist(), weighting.idf_
+        matrix = _side_by_side(parts, posts)
         fitted = cls(terms, idf, sorted(shared_topics(posts, writers)) if topics else [])
         if fitted.topics:
             _, rows, pairs = fitted._pairs(matrix, posts)
-            fitted = replace(fitted, crossed=_shared(pairs, rows, writers))
+            distinct, numbers, counted = np.unique(pairs, return_inverse=True, return_counts=True)
+            kept = _shared(numbers, rows, writers)
+            kept = np.sort(kept[np.argsort(-counted[kept], kind="stable")[: 2 * most]])
+            fitted = replace(fitted, crossed=distinct[kept])
         return fitted, fitted._with_topics(matrix, posts)
+
+    @property
+    def reads(self) -> Reads:
+        return reads_of(self.terms) | Reads.where(topic=self.topics)
 
     def matrix(self, posts: Posts) -> sparse.csr_array:
         parts = []
-        for kind in filter(self.terms.__contains__, (WORDS, CHARACTERS)):
-            vectorizer = TfidfVectorizer(
-                **_ANALYSIS[kind], sublinear_tf=True, vocabulary=self.terms[kind]
-            )
-            vectorizer.idf_ = self.idf[kind]
-            parts.append(vectorizer.transform(_read(kind, posts)))
-        return self._with_topics(sparse.hstack(parts), posts)
+        for kind in filter(self.terms.__contains__, _KINDS):
+            counts = _counts(kind, posts, self.terms[kind])[0]
+            counts.data = (1 + np.log(counts.data)) * self.idf[kind][counts.indices]
+            parts.append(normalize(counts))
+        return self._with_topics(_side_by_side(parts, posts), posts)
 
     def _with_topics(self, terms: Any, posts: Posts) -> sparse.csr_array:
         if self.crossed is None:
@@ -83,35 +92,52 @@ class Tfidf:
         return entries.data[kept], entries.row[kept], pairs[kept]
 
 
+def reads_of(kinds: Collection[str]) -> Reads:
+    return Reads.TEXT | Reads.where(raw_text={*kinds} - {WORDS})
+
+
 def shared_topics(posts: Posts, writers: np.ndarray | None) -> set[str]:
     topics = np.array([topic or "" for topic in posts.topics or ()], object)
-    return {*_shared(topics, np.arange(len(topics)), writers)} - {""}
+    distinct, numbers = np.unique(topics, return_inverse=True)
+    return {*distinct[_shared(numbers, np.arange(len(topics)), writers)]} - {""}
 
 
 def _shared(items: np.ndarray, rows: np.ndarray, writers: np.ndarray | None) -> np.ndarray:
-    """The distinct items that occur in the rows of two writers."""
-    distinct, first, numbers = np.unique(items, return_index=True, return_inverse=True)
+    """Of items that are numbered from 0, those that occur in the rows of two writers."""
     if writers is None:
-        return distinct
-    is_anothers = writers[rows] != writers[rows[first]][numbers]
-    return distinct[np.bincount(numbers, is_anothers, len(distinct)) > 0]
+        return np.flatnonzero(np.bincount(items))
+    one_writer = np.zeros(items.max(initial=0) + 1, writers.dtype)
+    one_writer[items] = writers[rows]
+    return np.flatnonzero(np.bincount(items[writers[rows] != one_writer[items]]))
 
 
-def _read(kind: str, posts: Posts) -> Iterable:
-    if kind == WORDS:
-        return posts.documents.spelled()
-    return beginnings(posts)
+def _side_by_side(parts: Sequence[Any], posts: Posts) -> sparse.csr_array:
+    return sparse.hstack([sparse.csr_array((len(posts.authors), 0)), *parts], "csr")
 
 
-def beginnings(posts: Posts) -> Iterator[str]:
-    return (text[:_CHARACTERS_READ] for text in posts.texts or ())
+def _counts(
+    kind: str, posts: Posts, terms: Sequence[str] | None = None
+) -> tuple[sparse.csr_array, np.ndarray]:
+    """[posts, terms], and the terms."""
+    texts = posts.texts or ()
+    if kind == CHARACTERS:  # runs stay within a word, so each distinct word is cut up once
+        words, spelled = _counted((text[:CHARACTERS_READ].lower().split() for text in texts), None)
+        cut = CountVectorizer(analyzer="char_wb", ngram_range=(2, 5)).build_analyzer()
+        runs, names = _counted(map(cut, spelled), terms)
+        return words @ runs, names
+    parts: list[Iterable[list[str]]] = [] if kind == WORDS else [map(names_in, texts)]
+    parts += [] if kind == NAMES else [map(_words_and_pairs, posts.documents.spelled())]
+    return _counted((itertools.chain(*lists) for lists in zip(*parts, strict=True)), terms)
 
 
-def words_and_pairs(words: list[str]) -> list[str]:
+def _counted(
+    rows: Iterable[Iterable[str]], terms: Sequence[str] | None
+) -> tuple[sparse.csr_array, np.ndarray]:
+    """A further row keeps scikit-learn from refusing texts that hold no term."""
+    counter = CountVectorizer(analyzer=iter, vocabulary=terms, dtype=float)
+    counts = counter.fit_transform(itertools.chain(rows, [[""]]))
+    return sparse.csr_array(counts)[:-1], counter.get_feature_names_out()
+
+
+def _words_and_pairs(words: list[str]) -> list[str]:
     return words + [" ".join(pair) for pair in itertools.pairwise(words)]
-
-
-_ANALYSIS: dict[str, dict[str, Any]] = {
-    WORDS: {"analyzer": words_and_pairs},
-    CHARACTERS: CHARACTER_RUNS,
-}

@@ -10,11 +10,11 @@ from jaxsocial.evaluation.pooling import fit_pool, log_probabilities
 
 # Any but the first must raise the log-likelihood by so much, which luck seldom does.
 _POWERS, _LEAST_GAIN = (0.0, 0.25, 0.5), 2.0
-_PENALTY = np.full((1, 1), 0.1)
+_PENALTY = np.full((1, 1), 0.01)
 
 
 class LengthWeighting(NamedTuple):
-    """Departures from the usual logits grow as a power of the length, as far as validation went."""
+    """Departures from the usual logits grow as a power of the length, as far as the labelled go."""
 
     centre: np.ndarray
     power: float
@@ -23,7 +23,7 @@ class LengthWeighting(NamedTuple):
 
     @classmethod
     def fit(cls, probabilities: np.ndarray, labels: np.ndarray, lengths: np.ndarray) -> Self:
-        """From the validation posts' [posts, classes]."""
+        """From [posts, classes] that have not seen these labels."""
         centre, posts = log_probabilities(probabilities).mean(axis=0), np.arange(len(labels))
 
         def merit(weighting: Self) -> float:

@@ -1,6 +1,7 @@
 """Joins models' probabilities into calibrated ones, and weights decisions for a metric."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,10 @@ class Pool(NamedTuple):
 
     weights: np.ndarray
     bias: np.ndarray
+
+    @classmethod
+    def plain(cls, classes: int, weights: Sequence[float] | np.ndarray = (1.0,)) -> "Pool":
+        return cls(np.array(weights), np.zeros(classes))
 
     def probabilities(self, logs: np.ndarray) -> np.ndarray:
         """From [models, ..., classes]."""
@@ -88,19 +93,18 @@ def decision_weights_for(metric: Metric, probabilities: np.ndarray) -> np.ndarra
         return expected.mean() / np.maximum(expected, 1)
     decision_weights, posts = np.ones(len(expected)), np.arange(len(probabilities))
 
-    def score(factors: np.ndarray) -> float:
-        predictions = np.argmax(probabilities * factors, axis=1)
+    def score(label: int, rivals: np.ndarray, ratios: np.ndarray, factor: float) -> float:
+        predictions = np.where(ratios < factor, label, rivals)
         hits = np.bincount(predictions, probabilities[posts, predictions], len(expected))
-        return float(
-            metric.of_counts(hits, np.bincount(predictions, None, len(expected)), expected)
-        )
+        predicted = np.bincount(predictions, None, len(expected))
+        return float(metric.of_counts(hits, predicted, expected))
 
     for label in np.tile(np.argsort(-expected)[:_MOST_WEIGHTED], _ROUNDS):
-        tried = [
-            np.where(np.arange(len(expected)) == label, one, decision_weights)
-            for one in _WEIGHTS_TRIED
-        ]
-        decision_weights = max([decision_weights, *tried], key=score)
+        others = probabilities * np.where(np.arange(len(expected)) == label, 0, decision_weights)
+        rivals = others.argmax(axis=1)
+        ratios = others[posts, rivals] / np.maximum(probabilities[:, label], 1e-30)
+        tried = [decision_weights[label], *_WEIGHTS_TRIED]
+        decision_weights[label] = max(tried, key=partial(score, label, rivals, ratios))
     return decision_weights
 
 

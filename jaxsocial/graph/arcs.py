@@ -20,12 +20,13 @@ class Arcs(NamedTuple):
     weights: np.ndarray
 
 
-def arc_weights_of(graph: UserGraph, arcs: Arcs) -> np.ndarray:
-    """An arc that is repeated with the same weight counts once. Other weights of it add up."""
-    order = np.lexsort(arcs[::-1])
-    ordered = [column[order] for column in arcs]
+def arc_weights_of(graph: UserGraph, arcs: Arcs, types: np.ndarray | None = None) -> np.ndarray:
+    """An arc that is repeated with the same weight and type counts once. Its others add up."""
+    columns = [*arcs] if types is None else [*arcs, types]
+    order = np.lexsort(columns[::-1])
+    ordered = [column[order] for column in columns]
     is_new = np.append(True, np.any([np.diff(column) != 0 for column in ordered], axis=0))
-    sources, targets, weights = (column[is_new[: len(order)]] for column in ordered)
+    sources, targets, weights = (column[is_new[: len(order)]] for column in ordered[:3])
     matrix = sparse.csr_array((weights, (sources, targets)), shape=(len(graph.users),) * 2)
     users, neighbours = graph.directed_edges()
     if not len(users):

@@ -21,6 +21,7 @@ class SampledContacts(NamedTuple):
     users: np.ndarray
     kinds: np.ndarray
     log_weights: np.ndarray  # against the mean of the receiver's edges
+    types: np.ndarray  # a bit for each
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,12 @@ class Contacts:
             kinds[arc_weights[:, 1] == 0], kinds[arc_weights[:, 0] == 0] = OUTGOING, INCOMING
         priorities = -np.log(draws, dtype=float) / weights
         order = np.lexsort((priorities, ~preferred[neighbours], users))
-        columns = neighbours, kinds, np.log(weights / means[users]).astype(np.float32)
+        columns = (
+            neighbours,
+            kinds,
+            np.log(weights / means[users]).astype(np.float32),
+            _types(graph),
+        )
         # A spare last entry serves the absent places.
         return cls(graph, SampledContacts(*(np.pad(column[order], (0, 1)) for column in columns)))
 
@@ -64,13 +70,20 @@ class Contacts:
         )
         if without is not None:
             edges[self.edges.users[edges] == without[:, None]] = -1
-        own = receivers, np.asarray(SELF), np.asarray(0)
+        own = receivers, np.asarray(SELF), np.asarray(0), np.asarray(0)
         return SampledContacts(
             *(
                 np.insert(column[edges], 0, first, axis=1)
                 for column, first in zip(self.edges, own, strict=True)
             )
         )
+
+
+def _types(graph: UserGraph) -> np.ndarray:
+    bits = np.zeros(len(graph.neighbours), np.int32)
+    for number, name in enumerate(graph.types):
+        bits[graph.relations & graph.bits_of(name) > 0] |= 1 << number
+    return bits
 
 
 def edge_draws(graph: UserGraph, ids: Iterable[str]) -> np.ndarray:

@@ -3,8 +3,6 @@
 A user's score is the field's value at their node, plus a part that is theirs alone.
 """
 
-from collections.abc import Iterable, Iterator
-
 import numpy as np
 from scipy import sparse
 
@@ -19,32 +17,52 @@ def propagated_labels(graph: UserGraph, counts: np.ndarray) -> np.ndarray:
     """How far each user's share of each class is from the usual one, from [users, classes] counts.
 
     The field f solves (I − pull·S + T)·f = T·y, for the normalised adjacency S, the departures y
-    that were observed, and the trust T in them.
+    that were observed, and the trust T in them. Several fits may lie on a middle axis.
     """
     trust, observed = _observed(counts)
     scale = sparse.diags_array(np.maximum(graph.degrees, 1) ** -0.5)
-    links, field = _PULL * scale @ graph.adjacency @ scale, np.zeros(counts.shape)
+    links = (_PULL * scale @ graph.adjacency @ scale).astype(observed.dtype)
+    field, given, damping = np.zeros_like(observed), trust * observed, 1 / (1 + trust)
     for _ in range(_ROUNDS):
-        field = (links @ field + trust * observed) / (1 + trust)
+        field = (links @ field.reshape(len(field), -1)).reshape(field.shape)
+        field += given
+        field *= damping
     return field + _OWN_VARIANCE * trust * (observed - field)
 
 
-def influences(
-    graph: UserGraph, counts: np.ndarray, scores: np.ndarray, nodes: Iterable[int]
-) -> Iterator[np.ndarray]:
-    """For each node, the size of each term of its score: its own, then each neighbour's."""
+def scores_with(
+    graph: UserGraph,
+    counts: np.ndarray,
+    scores: np.ndarray,
+    nodes: np.ndarray,
+    contacts: sparse.csr_array,
+) -> np.ndarray:
+    """The scores that the `nodes` would have with only these contacts, whose own would stay."""
+    trust, observed = (one[nodes] for one in _observed(counts))
+    heard = (
+        contacts
+        @ _passed(graph, counts, scores)
+        / np.sqrt(contacts.sum(axis=1).clip(min=1))[:, None]
+    )
+    field = (heard + trust * observed) / (1 + trust)
+    return field + _OWN_VARIANCE * trust * (observed - field)
+
+
+def influences(graph: UserGraph, counts: np.ndarray, scores: np.ndarray) -> list[np.ndarray]:
+    """For each user: the size of their own term, of what they pass on, and of what they hear."""
     trust, observed = _observed(counts)
-    alone = _OWN_VARIANCE * trust
-    field = np.linalg.norm((scores - alone * observed) / (1 - alone), axis=1)
-    passed = _PULL * field / np.sqrt(np.maximum(graph.degrees, 1))
     own = np.linalg.norm((1 + _OWN_VARIANCE) * trust * observed, axis=1)
-    for node in nodes:
-        friends = graph.neighbours_of(node)
-        from_neighbours = (1 - alone[node]) * passed[friends] / np.sqrt(max(len(friends), 1))
-        yield np.append(own[node], from_neighbours) / (1 + trust[node])
+    heard = (1 - _OWN_VARIANCE * trust[:, 0]) / np.sqrt(np.maximum(graph.degrees, 1))
+    return [own, np.linalg.norm(_passed(graph, counts, scores), axis=1), heard]
+
+
+def _passed(graph: UserGraph, counts: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    trust, observed = _observed(counts)
+    field = (scores - _OWN_VARIANCE * trust * observed) / (1 - _OWN_VARIANCE * trust)
+    return _PULL * field / np.sqrt(np.maximum(graph.degrees, 1))[:, None]
 
 
 def _observed(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    posts = counts.sum(axis=1, keepdims=True)
+    posts = counts.sum(axis=-1, keepdims=True)
     trust, shares = posts / (_OWN_VARIANCE * posts + _POST_VARIANCE), counts / np.maximum(posts, 1)
-    return trust, shares - (trust * shares).sum(axis=0) / trust.sum()
+    return trust, shares - (trust * shares).sum(axis=0) / trust.sum(axis=0).clip(min=1e-9)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jaxsocial.graph.user_graph import UserGraph
+from jaxsocial.graph.user_graph import INWARD, OUTWARD, UserGraph
 
 _ROUNDS = 20
 
@@ -23,7 +23,23 @@ def rewired(graph: UserGraph, seed: int) -> UserGraph:
         is_new = counts[places[: 2 * half]].reshape(2, half) == 1
         swaps = np.tile((is_new & (ends[0] != ends[1])).all(axis=0), 2)
         edges[: 2 * half][swaps] = proposed.ravel()[swaps]
-    return UserGraph.from_pairs(graph.users, np.stack(np.divmod(edges, users), axis=1))
+    return _with_arcs_of(graph, np.stack(np.divmod(edges, users), axis=1), rng)
+
+
+def _with_arcs_of(graph: UserGraph, edges: np.ndarray, rng: np.random.Generator) -> UserGraph:
+    """Each of the `edges` gets the types and directions of one of the graph's, at random."""
+    relations = rng.permutation(graph.relations[np.less(*graph.directed_edges())])
+    found = [
+        np.vstack(
+            [
+                edges[relations & graph.bits_of(one, OUTWARD) > 0],
+                edges[relations & graph.bits_of(one, INWARD) > 0, ::-1],
+            ]
+        )
+        for one in graph.types
+    ]
+    pair_types = np.repeat(np.arange(len(found)), list(map(len, found)))
+    return UserGraph.from_pairs(graph.users, np.vstack(found), graph.types, pair_types)
 
 
 def share_of_edges_kept(graph: UserGraph, other: UserGraph) -> float:

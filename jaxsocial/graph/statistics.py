@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
+from jaxsocial.graph.user_graph import OUTWARD, UNKNOWN_USER, UNTYPED, UserGraph
 
 
 def majority_labels(graph: UserGraph, authors: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -46,4 +46,12 @@ def graph_statistics(graph: UserGraph) -> dict[str, Any]:
         "isolated": int(np.sum(graph.degrees == 0)),
         "mean_degree": 2 * graph.edge_count / max(nodes, 1),
         "max_degree": int(graph.degrees.max(initial=0)),
+        "types": {one: _of_type(graph, one) for one in graph.types if graph.types != (UNTYPED,)},
     }
+
+
+def _of_type(graph: UserGraph, edge_type: str) -> dict[str, int]:
+    """An edge that goes both ways is two arcs."""
+    both = graph.bits_of(edge_type)
+    arcs = np.count_nonzero(graph.relations & graph.bits_of(edge_type, OUTWARD))
+    return {"edges": int(np.count_nonzero(graph.relations & both)) // 2, "arcs": int(arcs)}

@@ -1,15 +1,23 @@
-"""The undirected, unweighted graph of users, in compressed sparse rows."""
+"""The graph of users, in compressed sparse rows.
+
+It is undirected and unweighted. Beside each edge it notes the types and directions that it came in.
+"""
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from jaxsocial.store.checkpoints import Checkpoint
+
 UNKNOWN_USER = -1
+UNTYPED = "other"  # also stands for the rarest types, and for any that a model has not met
+MOST_TYPES = 15
+OUTWARD, INWARD = 1, 2
 
 
 @dataclass(frozen=True)
@@ -17,26 +25,38 @@ class UserGraph:
     users: Sequence[str]
     offsets: np.ndarray  # [users + 1]: user v's neighbours are at offsets[v]:offsets[v + 1]
     neighbours: np.ndarray  # [2 * edges], ascending for each user
+    types: Sequence[str] = (UNTYPED,)
+    # Beside `neighbours`, two bits for each type: an arc to that neighbour, and one back.
+    typed_arcs: np.ndarray | None = None
 
     @classmethod
-    def from_pairs(cls, users: Sequence[str], pairs: np.ndarray) -> "UserGraph":
-        """Builds the graph from [edges, 2] positions in `users`.
+    def from_pairs(
+        cls,
+        users: Sequence[str],
+        pairs: np.ndarray,
+        types: Sequence[str] = (UNTYPED,),
+        pair_types: np.ndarray | None = None,
+    ) -> "UserGraph":
+        """Builds the graph from [arcs, 2] positions in `users`, and each arc's among `types`.
 
-        Direction, repeats and self-loops are ignored, and users are sorted by id, so the order of
-        an edge list changes no result.
+        Repeats and self-loops are ignored, and users are sorted by id, so the order of an edge
+        list changes no result.
         """
         order = np.array(sorted(range(len(users)), key=users.__getitem__), dtype=np.int32)
-        rank = np.argsort(order).astype(np.int32)
-        sources, targets = rank[pairs[pairs[:, 0] != pairs[:, 1]]].T
-        one_way = sparse.csr_array(
-            (np.ones(len(sources), bool), (sources, targets)), shape=(len(users), len(users))
-        )
-        adjacency = (one_way + one_way.T).tocsr()
+        rank, shape = np.argsort(order).astype(np.int32), (len(users), len(users))
+        bits = np.min_scalar_type(4 ** len(types) - 1)
+        adjacency, is_arc = sparse.csr_array(shape, dtype=bits), pairs[:, 0] != pairs[:, 1]
+        for number in range(len(types)):
+            ends = rank[pairs[is_arc if pair_types is None else is_arc & (pair_types == number)]].T
+            arcs = sparse.csr_array((np.ones(ends.shape[1], bool), ends), shape).astype(bits)
+            adjacency += (arcs + arcs.T * bits.type(INWARD)) * bits.type(4**number)
         adjacency.sort_indices()
         return cls(
-            users=[users[position] for position in order],
-            offsets=adjacency.indptr.astype(np.int32),
-            neighbours=adjacency.indices.astype(np.int32),
+            [users[position] for position in order],
+            adjacency.indptr.astype(np.int32),
+            adjacency.indices.astype(np.int32),
+            tuple(types),
+            adjacency.data.astype(bits, copy=False),
         )
 
     @classmethod
@@ -47,12 +67,41 @@ class UserGraph:
     def stored_key(self) -> dict[str, Any]:
         return {"users": self.users, "offsets": self.offsets, "neighbours": self.neighbours}
 
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {"offsets": self.offsets, "neighbours": self.neighbours}
+    def state(self) -> Checkpoint:
+        arrays = {"offsets": self.offsets, "neighbours": self.neighbours, "arcs": self.relations}
+        described = {"users": list(self.users), "edge_types": list(self.types)}
+        return Checkpoint(described, {"graph": arrays})
 
     @classmethod
-    def restore(cls, users: Sequence[str], arrays: Mapping[str, np.ndarray]) -> "UserGraph":
-        return cls(users, arrays["offsets"], arrays["neighbours"])
+    def restore(cls, state: Checkpoint) -> "UserGraph":
+        described, arrays = state.description, state.arrays["graph"]
+        types = tuple(described.get("edge_types", cls.types))
+        rows = arrays["offsets"], arrays["neighbours"]
+        return cls(described["users"], *rows, types, arrays.get("arcs"))
+
+    @property
+    def relations(self) -> np.ndarray:
+        """The `typed_arcs`. Without them, every edge goes both ways."""
+        if self.typed_arcs is None:
+            return np.full(len(self.neighbours), OUTWARD | INWARD, np.uint8)
+        return self.typed_arcs
+
+    def bits_of(self, edge_type: str, directions: int = OUTWARD | INWARD) -> np.uint32:
+        return np.uint32(directions << 2 * self.types.index(edge_type))
+
+    def arcs(self) -> tuple[np.ndarray, np.ndarray]:
+        """The `pairs` and `pair_types` that would build it."""
+        found = [np.flatnonzero(self.relations & self.bits_of(one, OUTWARD)) for one in self.types]
+        pairs = np.column_stack(self.directed_edges())[np.concatenate(found)]
+        return pairs, np.repeat(np.arange(len(found)), list(map(len, found)))
+
+    def with_relations(self, relations: np.ndarray) -> "UserGraph":
+        """The same users, without the edges that these leave no arc."""
+        inside = relations != 0
+        offsets = np.append(0, np.cumsum(inside))[self.offsets].astype(np.int32)
+        return UserGraph(
+            self.users, offsets, self.neighbours[inside], self.types, relations[inside]
+        )
 
     @cached_property
     def degrees(self) -> np.ndarray:
@@ -75,15 +124,14 @@ class UserGraph:
         if kept.all():
             return self
         sources, targets = self.directed_edges()
-        inside = kept[sources] & kept[targets]
-        offsets = np.append(0, np.cumsum(inside))[self.offsets].astype(np.int32)
-        return UserGraph(self.users, offsets, targets[inside])
+        return self.with_relations(self.relations * (kept[sources] & kept[targets]))
 
     def of_only(self, kept: np.ndarray) -> "UserGraph":
         """Without the users who are not `kept`."""
         linked, numbers = self.among(kept), (np.cumsum(kept) - 1).astype(np.int32)
         users = list(itertools.compress(self.users, kept))
-        return UserGraph(users, linked.offsets[np.append(kept, True)], numbers[linked.neighbours])
+        offsets = linked.offsets[np.append(kept, True)]
+        return replace(linked, users=users, offsets=offsets, neighbours=numbers[linked.neighbours])
 
     def directed_edges(self) -> tuple[np.ndarray, np.ndarray]:
         """Every edge once from each end."""

@@ -57,6 +57,8 @@ class SocialClassifier(nn.Module):
     dynamic: bool = False  # GATv2's score
     post_query: bool = False  # attention depends on the post
     fallback: bool = False  # the text has an answer of its own, which a gate lets s correct
+    edge_types: int = 0
+    author_dropout: float = 0.0  # so that it learns what to answer for an author with no edges
 
     @nn.compact
     def __call__(
@@ -67,7 +69,7 @@ class SocialClassifier(nn.Module):
         if inputs.authors is None:
             return Output(self._head(within_topic(drop_features(text, noise)))[0])
         query = within_topic(drop_features(text, _other(noise))) if self.post_query else None
-        social, attention = self._social(vectors, inputs, query)
+        social, attention = self._social(vectors, self._with_strangers(inputs, noise), query)
         features = drop_features(jnp.hstack([text, social]), noise)
         text = within_topic(features[:, :width])
         logits, hidden = self._head(jnp.hstack([text, features[:, width:]]))
@@ -114,7 +116,9 @@ class SocialClassifier(nn.Module):
             return users[inputs.authors], attention
 
         def attending(name: str) -> ContactAttention:
-            return ContactAttention(self.gat_units, self.gat_heads, self.dynamic, name=name)
+            return ContactAttention(
+                self.gat_units, self.gat_heads, self.dynamic, self.edge_types, name=name
+            )
 
         nodes = jnp.hstack([users, vectors["history"]]) if "history" in vectors else users
         if inputs.far is not None:
@@ -124,6 +128,13 @@ class SocialClassifier(nn.Module):
         if inputs.own_labels is not None:
             social += _silent_layer(social.shape[1], "own_labels")(inputs.own_labels)
         return social, attention
+
+    def _with_strangers(self, inputs: PostInputs, noise: Noise | None) -> PostInputs:
+        """Position 0 pads, and is a user with no vector and no edge."""
+        if not (noise and self.author_dropout):
+            return inputs
+        draws = jax.random.uniform(jax.random.fold_in(noise.key, 5), inputs.authors.shape)
+        return inputs._replace(authors=inputs.authors * (draws >= self.author_dropout))
 
     def _trust(self, hidden: jax.Array, inputs: PostInputs, noise: Noise | None) -> jax.Array:
         trust = inputs.informed[:, None] * nn.sigmoid(nn.Dense(1, name="gate")(hidden))

@@ -1,6 +1,6 @@
 """Attention over sampled contacts, which may depend on the post and on the kind of edge."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import flax.linen as nn
 import jax
@@ -16,6 +16,7 @@ class ContactEdges(NamedTuple):
     positions: jax.Array  # among the nodes
     kinds: jax.Array
     log_weights: jax.Array
+    types: Any = None  # a bit for each
 
 
 class ContactAttention(nn.Module):
@@ -23,11 +24,14 @@ class ContactAttention(nn.Module):
 
     The score is LeakyReLU(a·Q·h_v + b·W·h_u) or, if `dynamic`, GATv2's b·LeakyReLU(Q·h_v + W·h_u)
     (Brody et al., 2022). Each kind of edge adds a learned number, and a post t adds (P·t)·(W·h_u).
+    Each of the `types` adds a number too, and rescales W·h_u, since a reply may mean the opposite
+    of a retweet.
     """
 
     units: int
     heads: int
     dynamic: bool
+    types: int = 0
 
     @nn.compact
     def __call__(
@@ -50,6 +54,12 @@ class ContactAttention(nn.Module):
             scores += jnp.sum(values * post_queries[:, None], -1) * self.units**-0.5
         kind_scores = self.param("kinds", nn.initializers.zeros, (KINDS, self.heads))
         scores += jax.nn.one_hot(edges.kinds, KINDS) @ kind_scores + edges.log_weights[..., None]
+        if self.types:
+            has_type = (edges.types[..., None] >> jnp.arange(self.types) & 1).astype(float)
+            zeros = nn.initializers.zeros
+            scores += has_type @ self.param("type_scores", zeros, (self.types, self.heads))
+            gains = self.param("type_gains", zeros, (self.types, *shape))
+            values *= 1 + jnp.tensordot(has_type, gains, 1)
         alpha = jax.nn.softmax(jnp.where(edges.kinds[..., None] == ABSENT, -1e9, scores), axis=1)
         updated = jax.nn.relu(jnp.sum(alpha[..., None] * values, axis=1))
         return updated.reshape(len(updated), -1), alpha

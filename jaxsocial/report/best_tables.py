@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
 
+from jaxsocial.estimators.estimator import OUT_OF_FOLD
 from jaxsocial.estimators.table import BEST
 from jaxsocial.report.text import Table, corpus_title
 
@@ -22,9 +23,15 @@ def candidates_table(results: Mapping[str, Any]) -> Table:
         ]
         for name, one in results["models"].get(BEST, {}).get("candidates", {}).items()
     ]
+    posts = "the validation posts, on which each candidate was also tuned"
+    if results["models"].get(BEST, {}).get(OUT_OF_FOLD):
+        posts = (
+            "cross-validation over training and validation (for a fine-tuned model, validation "
+            "alone), which also set the weights"
+        )
     legend = [
-        "Gains are those of the ensemble with the candidate over that without it. The weights are "
-        "cross-validated within the validation split, on which each candidate was also tuned."
+        "Gains are those of the ensemble with the candidate over that without it. They are no "
+        f"test scores: they come from {posts}."
     ]
     header = "Candidate", "Weight", "Alone", "Gain", "Log-loss saved", "Seconds", "Model"
     title = f"The candidates of best, in {results['metric']}: {corpus_title(results['data'])}"

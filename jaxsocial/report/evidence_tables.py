@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from jaxsocial.report.rungs import RUNG_TITLES
+from jaxsocial.report.rungs import ALONE, RUNG_TITLES, WITHOUT
 from jaxsocial.report.text import (
     Table,
     capitalised,
@@ -50,8 +50,8 @@ def rungs_table(results: Results) -> Table:
     legend = [
         "Each rung pools the models of the one before with more, by weights that no test label has "
         "set. Words, characters and names (hashtags, handles and links' hosts) are quick linear "
-        "models of the text. Author, contacts, spectrum (the graph's broad shape) and spreading "
-        "(of labels along edges) are those of the author and their network.",
+        "models of the text. Author, contacts, spectrum (the graph's broad shape), propagation (of "
+        "labels along edges) and correction (of the text's errors) are those of the network.",
         f"The intervals and p come from swapping two rungs' predictions for each of the "
         f"{how['authors']:,} test authors. p is how often chance alone gives such a difference.",
         *(
@@ -63,6 +63,30 @@ def rungs_table(results: Results) -> Table:
     header = "Rung", "Score", "Network's gain over it", "95% interval", "p", "Largest weights"
     title = f"The rungs of the verdict, in {results['metric']}: {corpus_title(results['data'])}"
     return Table(title, rows, header, legend, "rungs")
+
+
+def types_table(results: Results) -> Table:
+    def cells(one: Results) -> list[str]:
+        return [f"{one['score']:.3f}", f"{one['gain']:+.3f} ({interval(one)})"]
+
+    rows = [
+        [
+            name,
+            f"{results['data']['graph']['types'][name]['edges']:,}",
+            *cells(one[ALONE]),
+            *cells(one[WITHOUT]),
+        ]
+        for name, one in results.get("evidence", {}).get("edge_types", {}).items()
+    ]
+    legend = [
+        "The quick models of the network were fitted again with one type of edge alone, and "
+        "without it. The first gain is over the rung below the network's, and the second is what "
+        "the type adds to the others. Their 95% intervals do not allow for the number of types."
+    ]
+    header = "Type", "Edges", "Alone", "Its gain alone", "Without it", "Its gain beside the others"
+    corpus = corpus_title(results["data"])
+    title = f"Which types of edge carry the gain, in {results['metric']}: {corpus}"
+    return Table(title, rows, header, legend, "types")
 
 
 def _members(weights: Mapping[str, float]) -> str:

@@ -7,8 +7,9 @@ from typing import Any
 
 from jaxsocial.data.rules import Rules, rules_of
 from jaxsocial.estimators.config import ExtensionsConfig
+from jaxsocial.estimators.table import AUTHOR
 from jaxsocial.report.embedding_tables import method_title
-from jaxsocial.report.rungs import AUTHOR, CONTROL
+from jaxsocial.report.rungs import CONTROL
 from jaxsocial.report.terms import model_meanings
 from jaxsocial.report.text import model_title
 
@@ -22,6 +23,8 @@ _REFERENCES = {
     "learning for networks. KDD.",
     "Hartigan, 1969": "Hartigan, J. A. (1969). Using subsample values as typical values. Journal "
     "of the American Statistical Association, 64.",
+    "Huang et al., 2021": "Huang, Q., He, H., Singh, A., Lim, S.-N., and Benson, A. R. (2021). "
+    "Combining label propagation and simple models out-performs graph neural networks. ICLR.",
     "Le and Mikolov, 2014": "Le, Q., and Mikolov, T. (2014). Distributed representations of "
     "sentences and documents. ICML.",
     "Maslov and Sneppen, 2002": "Maslov, S., and Sneppen, K. (2002). Specificity and stability in "
@@ -132,7 +135,10 @@ def _of_rungs(
         f"model{brought}, by their out-of-fold and validation predictions."
     )
     author = "models of the author's identity, and then " * (AUTHOR in rungs)
-    quick = ", label propagation, and regressions on the author's contacts and the graph's spectrum"
+    quick = (
+        ", the propagation of labels and of the text's errors (Huang et al., 2021), and "
+        "regressions on the author's contacts and the graph's spectrum"
+    )
     yield f"To that pool we added {author}the network's models{quick * has_edges}."
     if CONTROL in rungs and not has_edges:
         yield "As a control, those were trained again with the user vectors permuted."

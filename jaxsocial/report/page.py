@@ -44,7 +44,7 @@ def sections_of(results: Json, analysis: Json, by_column: Sequence[Table]) -> li
     is_run, classes = results["command"] == "run", results["data"]["classes"]
     titled = model_title if is_run else method_title
     tables = study_sections(results) if is_run else embedding_sections(results)
-    of_verdict = [one for one in tables if one.key == "rungs"]
+    of_verdict = [one for one in reversed(tables) if one.key in ("rungs", "types")]
     failures = [one for one in failure_tables(analysis, corpus_title(results["data"])) if one.rows]
     sections = [
         Section("", of_verdict, _gains(results)),

@@ -1,6 +1,8 @@
 """The names of a verdict's rungs, as results.json and verdict.csv have them, and in words."""
 
-TEXT, AUTHOR, NETWORK, CONTROL = "text", "with_author", "with_network", "control"
+from jaxsocial.estimators.table import AUTHOR, NETWORK, TEXT
+
+CONTROL = "control"
 RUNG_TITLES = {
     TEXT: "The text",
     AUTHOR: "With the author",
@@ -10,3 +12,6 @@ RUNG_TITLES = {
 
 
 BEYOND = {TEXT: "the text", AUTHOR: "knowing the author", CONTROL: "a rewired network"}
+
+# How a type of edge is tried.
+ALL_TYPES, ALONE, WITHOUT = "all", "alone", "without"

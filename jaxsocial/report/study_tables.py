@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
+from jaxsocial.estimators.estimator import OUT_OF_FOLD
 from jaxsocial.evaluation.significance import LEVEL, MARKS
 from jaxsocial.report.best_tables import candidates_table
-from jaxsocial.report.evidence_tables import evidence_tables, rungs_table
+from jaxsocial.report.evidence_tables import evidence_tables, rungs_table, types_table
 from jaxsocial.report.score_columns import ScoreColumns
 from jaxsocial.report.terms import CLASS_SCORES, SEEDS, model_meanings
 from jaxsocial.report.text import (
@@ -42,7 +43,13 @@ def study_sections(results: Results) -> list[Table]:
         candidates_table(results),
         scores,
     ]
-    every = *sections, per_class, *evidence_tables(results), rungs_table(results)
+    every = (
+        *sections,
+        per_class,
+        *evidence_tables(results),
+        types_table(results),
+        rungs_table(results),
+    )
     return [one for one in every if one.rows]
 
 
@@ -89,6 +96,11 @@ def _scores(results: Results) -> Table:
         *(["vs LING", "p"] * compared),
     ]
     legend = [model_meanings(models), SEEDS, *_legend(models, seeds), *beside.legend]
+    if refitted := [model_title(name) for name, one in models.items() if one.get(OUT_OF_FOLD)]:
+        legend.append(
+            f"The validation posts also train {', '.join(refitted)}, so that score is by "
+            "cross-validation, and not held out."
+        )
     spread = seed_spread(results["seeds"])
     title = f"Each model's {results['metric']}, {spread}: {corpus_title(results['data'])}"
     return Table(title, rows, header, legend, "models", "paper A's Table 2")

@@ -14,8 +14,13 @@ _TITLES = {
     "random": "LING+random",
     "vectors": "LING+vectors",
     "labels": "LING+GAT on labels",
-    "propagation": "Propagation",
-    "quadratic": "Quadratic",
+    **{
+        name: name.capitalize()
+        for name in (
+            *("words", "characters", "names", "quadratic", "author", "contacts", "spectrum"),
+            *("walks", "neighbours", "propagation", "correction"),
+        )
+    },
     "best": "Best",
     "best_text": "Best, text alone",
 }
@@ -115,6 +120,10 @@ def corpus_table(data: Mapping[str, Any]) -> Table:
         *[("timeline posts", f"{data['timeline_posts']:,}")] * bool(data["timeline_posts"]),
         ("nodes", f"{graph['nodes']:,}"),
         ("edges", f"{graph['edges']:,}"),
+        *(
+            (f"edges of type {name}", f"{one['edges']:,} ({one['arcs'] - one['edges']:,} mutual)")
+            for name, one in graph.get("types", {}).items()
+        ),
         ("density", f"{graph['density']:.2g}"),
         ("components", f"{graph['components']:,}"),
         ("homophily", homophily),

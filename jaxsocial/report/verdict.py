@@ -5,7 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from jaxsocial.report.rungs import AUTHOR, BEYOND, CONTROL, NETWORK, TEXT
+from jaxsocial.estimators.table import AUTHOR, NETWORK, TEXT
+from jaxsocial.report.rungs import BEYOND, CONTROL
 from jaxsocial.report.text import interval, mean, p_value
 
 Results = Mapping[str, Any]

@@ -31,7 +31,9 @@ class PredictConfig(_ModelConfig):
     posts: str | None = setting(None, "A table with text, and perhaps id, author and label.")
     edges: str | None = setting(None, "Edges to add to the study's graph.")
     seed: int | None = setting(None, "Use this seed's model, and not the mean of all.", 0)
-    explain: bool = setting(False, "Add the most attended neighbours, and the text's own answer.")
+    explain: bool = setting(
+        False, "Add the words, contacts and types of edge that move each answer most."
+    )
     threshold: str | None = setting(
         None, "The probability at which a post gets --positive, or f1 for validation's best."
     )

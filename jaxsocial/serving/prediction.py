@@ -74,7 +74,7 @@ class Prediction:
         if strangers:
             self.notes.add(
                 f"{strangers:,} of {self.count:,} posts have no author whom the model knows, and "
-                "get the authors' centroid. --author_column names authors; --edges places new ones."
+                "are judged by their text. --author_column names authors; --edges places new ones."
             )
 
     def write(self) -> None:

@@ -1,8 +1,9 @@
 """A saved model, set up as the flags ask, and applied to one part of the posts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.runtime.devices import multiplying_in
 from jaxsocial.runtime.progress import Notes
 from jaxsocial.serving.config import PredictConfig
+from jaxsocial.serving.effects import CONTACT, SHOWN, Explainer
 from jaxsocial.serving.saved import SavedModels
 from jaxsocial.users.newcomers import NewEdges
 
@@ -63,7 +65,10 @@ class Predictor:
         header += ["text_alone", "text_alone_p"] * self.config.explain
         ranks = range(1, _NEIGHBOURS_SHOWN + 1)
         attention = [name for rank in ranks for name in (f"neighbour_{rank}", f"weight_{rank}")]
-        return [*header, *["own_weight", *attention] * self.explains_attention, "seen_in_training"]
+        header += ["own_weight", *attention] * self.explains_attention
+        for kind, rank in itertools.product(self._kinds_explained, range(1, SHOWN + 1)):
+            header += [f"{kind}_{rank}", f"{kind}_effect_{rank}"]
+        return [*header, "seen_in_training"]
 
     def apply(self, posts: Sequence[Post]) -> tuple[np.ndarray, np.ndarray, Iterator[list[Any]]]:
         """Each post's class, whether the model was fitted on its text, and its row of output."""
@@ -87,9 +92,16 @@ class Predictor:
             columns.append(
                 alone[np.arange(len(posts)), of_text].astype(float).round(_DIGITS).tolist()
             )
-        if self.explains_attention:
+        # An export can name only the users whose ids it has been given.
+        ids: dict[Any, Any] = {}
+        if self.config.explain and self.names.salt:
             ids = self.names.ids | dict(zip(authors, (one.author for one in posts), strict=True))
-            columns += zip(*self._attention(read, ids if self.names.salt else {}), strict=True)
+        if self.explains_attention:
+            columns += zip(*self._attention(read, ids), strict=True)
+        for kind in self._kinds_explained:
+            effects = self._explainer.effects(kind, read, answers)
+            named = ids if kind == CONTACT else {}
+            columns += zip(*(_cells(one, named, SHOWN) for one in effects), strict=True)
         trained = self.trained_texts
         is_seen = trained.holds(posts) if trained else np.zeros(len(posts), bool)
         columns.append(is_seen.tolist() if trained else [None] * len(posts))
@@ -118,13 +130,25 @@ class Predictor:
         known, weighted = self.names.users, Reads.WEIGHTS in self.model.reads
         column = self.saved.results["config"]["weight_column"] or "weight" if weighted else None
         edges = read_edges(
-            source, known, self.names.respelling, reading, self.notes, weight_column=column
+            source,
+            known,
+            self.names.respelling,
+            reading,
+            self.notes,
+            weight_column=column,
+            type_column=self.saved.results["config"].get("type_column"),
         )
         graph, has_arcs = edges.graph(known), weighted or Reads.DIRECTION in self.model.reads
         note_edges(source.name, edges, graph, self.notes)
+        types = self.model.contents.edge_types
+        if Reads.TYPES in self.model.reads and types[1:] and (unmet := {*graph.types} - {*types}):
+            self.notes.add(
+                f"Warning: the model knows the types {', '.join(types)}. Edges of another type, or "
+                f"of none, count as plain links: {', '.join(sorted(unmet))}."
+            )
         new = NewEdges(graph, edges.arc_weights(graph) if has_arcs else None, self.names.ids)
         self.model, placed = self.model.with_edges(new)
-        self.notes.add(f"{placed:,} newcomers get a vector from their neighbours.")
+        self.notes.add(f"{placed:,} newcomers are placed by their neighbours.")
 
     def _threshold(self) -> tuple[int, float]:
         config, classes, positive = self.config, self.metric.classes, self.metric.flagged_class
@@ -162,6 +186,14 @@ class Predictor:
         return positive, found.value
 
     @cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(self.model, partial(self._mean, self.model), self.keep_hashtags)
+
+    @property
+    def _kinds_explained(self) -> list[str]:
+        return self._explainer.kinds if self.config.explain else []
+
+    @cached_property
     def _text_model(self) -> Model:
         if self.users and (alone := text_alone(self.name)) in self.saved.results["models"]:
             self.notes.add(f"text_alone is the answer of {alone}.")
@@ -170,10 +202,12 @@ class Predictor:
         return self.model
 
     def _attention(self, posts: Posts, ids: Mapping[Any, Any]) -> Iterator[list[Any]]:
-        """An export can name only the neighbours whose `ids` it has been given."""
         model = self.model.with_words(posts.documents, self.lexicon)
         for one in model.attention(posts, _NEIGHBOURS_SHOWN):
-            row: list[Any] = [round(one.own, _DIGITS)]
-            for neighbour, weight in zip(one.neighbours, one.weights, strict=True):
-                row += [ids.get(neighbour, neighbour), round(weight, _DIGITS)]
-            yield row + [None] * (1 + 2 * _NEIGHBOURS_SHOWN - len(row))
+            pairs = zip(one.neighbours, one.weights, strict=True)
+            yield [round(one.own, _DIGITS), *_cells(pairs, ids, _NEIGHBOURS_SHOWN)]
+
+
+def _cells(pairs: Iterable[tuple[str, float]], ids: Mapping[Any, Any], most: int) -> list[Any]:
+    cells = [cell for name, size in pairs for cell in (ids.get(name, name), round(size, _DIGITS))]
+    return cells + [None] * (2 * most - len(cells))

@@ -16,7 +16,7 @@ from jaxsocial.serving.trained_texts import TrainedTexts
 from jaxsocial.serving.user_names import UserNames
 from jaxsocial.store.checkpoints import Checkpoint, load_checkpoint
 from jaxsocial.store.checksums import is_whole
-from jaxsocial.store.results import read_results, results_in
+from jaxsocial.store.results import FINAL_MODELS, read_results, results_in
 from jaxsocial.store.workdir import CHECKPOINT, LEXICON, SCORED, TRAINED_TEXTS
 
 MANIFEST = "model.json"
@@ -66,9 +66,11 @@ class SavedModels:
         )
         if results["command"] != "run":
             raise InputError(f"{folder} holds the vectors of `embed`, and no classifier.")
-        if results["config"].get("folds") and not results["config"].get("fold"):
+        is_whole_study = results["config"].get("folds") and not results["config"].get("fold")
+        if is_whole_study and not results.get(FINAL_MODELS, "exported" in results):
             raise InputError(
-                f"each fold has its own models. Name one, such as {folder / 'fold-1'}."
+                f"{folder} has no final model yet. Repeat the job's command, which fits one, or "
+                f"name a fold, such as {folder / 'fold-1'}."
             )
         return cls(folder, results)
 

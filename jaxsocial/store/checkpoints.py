@@ -17,7 +17,7 @@ from jaxsocial.errors import Damaged, InputError
 from jaxsocial.store.checksums import CHECKSUMS, is_whole, record_checksums
 from jaxsocial.store.upgrades import upgrade_format_1
 
-FORMAT = 3
+FORMAT = 4
 _FIRST_WITH_CHECKSUMS = 3
 # Orbax takes these for a pattern, and TensorStore a backslash for a separator.
 _MISREAD_IN_PATH = re.compile(r"[\[*?\\]")

@@ -10,6 +10,8 @@ from jaxsocial.store.files import replacing
 
 FORMAT = 1
 RESULTS = "results.json"
+# An entry after --folds: the workdir itself has models, which were fitted on all posts.
+FINAL_MODELS = "final_models"
 # Of its `config`: the flags that may name a file or folder of the user's.
 FILE_FLAGS = (
     *("data", "edges", "timelines", "baseline", "workdir"),

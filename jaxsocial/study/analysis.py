@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import average_precision_score, precision_recall_curve
 
-from jaxsocial.estimators.table import text_alone
+from jaxsocial.estimators.table import AUTHOR, TEXT, text_alone
 from jaxsocial.evaluation.bootstrap import clusters_of
 from jaxsocial.evaluation.metrics import confusion_matrix
 from jaxsocial.evaluation.selection import best_on_validation
 from jaxsocial.report.columns import checksum
-from jaxsocial.report.rungs import AUTHOR, TEXT
 from jaxsocial.study.outcomes import Outcomes
 from jaxsocial.study.scoring import SeedPredictions
 

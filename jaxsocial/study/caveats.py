@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from jaxsocial.estimators.table import BEST_TEXT
-from jaxsocial.report.rungs import CONTROL, NETWORK, TEXT
+from jaxsocial.estimators.table import BEST_TEXT, NETWORK, TEXT
+from jaxsocial.report.rungs import CONTROL
 from jaxsocial.report.text import model_title
+from jaxsocial.study.baseline import BASELINE
 from jaxsocial.study.outcomes import Outcomes
-from jaxsocial.study.rungs import BASELINE
 
 Results = Mapping[str, Any]
 

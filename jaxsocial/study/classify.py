@@ -18,6 +18,7 @@ from jaxsocial.study.judgement import awaits_control
 from jaxsocial.study.outcomes import pooled
 from jaxsocial.study.plan import StudyPlan, plan_study
 from jaxsocial.study.rungs import network_model
+from jaxsocial.study.saving import save_final_models
 from jaxsocial.study.scoring import scores_of
 from jaxsocial.study.single_split import Findings, conclude, run_split, write_scores
 from jaxsocial.training.context import Context
@@ -29,6 +30,7 @@ def run_study(config: StudyConfig, data: StudyData | None = None) -> tuple[dict[
     with _claimed(plan) as context:
         if config.corpus.folds and not config.corpus.fold:
             findings = _cross_validate(plan)
+            save_final_models(plan, context)
             write_scores(plan.workdir, plan.results, findings.outcomes)
         else:
             findings = run_split(plan, context, config.control)
@@ -80,7 +82,8 @@ def _cross_validate(plan: StudyPlan) -> Findings:
     data.notes.add(
         f"Cross-validation: {len(outcomes.posts.ids):,} posts are each tested in one of "
         f"{len(numbers)} folds, and a seed's test score is on all of them. Figures 2 and 3 and the "
-        "learning curves are the first fold's."
+        "learning curves are the first fold's. The models for predict and export were then fitted "
+        "on all posts."
     )
     return Findings(outcomes, folds[0][1].inspection)
 

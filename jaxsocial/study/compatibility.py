@@ -7,7 +7,10 @@ from jaxsocial.data.config import ReadingConfig
 from jaxsocial.runtime.config import RuntimeConfig
 from jaxsocial.study.config import JobConfig
 
-RUNTIME_FLAGS = frozenset({*RuntimeConfig.flags(), "report", "control", "verdict", "baseline"})
+# No stored work depends on these. best names what it keeps by its budget.
+RUNTIME_FLAGS = frozenset(
+    {*RuntimeConfig.flags(), "report", "control", "verdict", "baseline", "budget_minutes"}
+)
 # Files are compared by their content, and further models are added.
 _MAY_DIFFER = (
     RUNTIME_FLAGS

@@ -2,26 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from jaxsocial.data.dataset import Arrival, Network
 from jaxsocial.data.reads import Reads
-from jaxsocial.estimators.estimator import FAILED_DOWNLOAD
-from jaxsocial.estimators.stacking.stack import Pooled
-from jaxsocial.estimators.table import estimator_of, restore_model
+from jaxsocial.estimators.estimator import BUDGET, FAILED_DOWNLOAD, OUT_OF_FOLD
+from jaxsocial.estimators.table import NETWORK, estimator_of, restore_model
 from jaxsocial.graph.arcs import shuffled_onto
 from jaxsocial.graph.rewiring import rewired, share_of_edges_kept
 from jaxsocial.graph.user_graph import UserGraph
-from jaxsocial.report.rungs import CONTROL, NETWORK
+from jaxsocial.report.rungs import CONTROL
 from jaxsocial.runtime.progress import Notes, log
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.steps import Store, digest_of
 from jaxsocial.store.workdir import SCORED, Workdir
 from jaxsocial.study.plan import StudyPlan
 from jaxsocial.study.rungs import Ladder, rung_of
-from jaxsocial.study.scoring import SeedPredictions, predict_held_out
+from jaxsocial.study.scoring import Pooled, SeedPredictions, predict_held_out
 from jaxsocial.training.config import SearchConfig
 from jaxsocial.training.context import Context
 
@@ -44,9 +43,8 @@ def control_of(
         if name in (candidate, *rungs[NETWORK].weights)
         and rung_of(name, settings, has_edges) == NETWORK
     }
-    slow = {name: ladder.scores_of(one) for name, one in models.items()}
     kept = share_of_edges_kept(real.graph, network.graph)
-    return Control(ladder.network_rung(rungs, slow, network), models, kept)
+    return Control(ladder.network_rung(models, network), models, kept)
 
 
 def _rewired(network: Network, seed: int) -> Network:
@@ -80,7 +78,8 @@ def _trained_again(
         )
         return predict_held_out(model, corpus, data, network).checkpoint()
 
-    members = sorted(record["candidates"]) if record.get(FAILED_DOWNLOAD) else []
+    members: list[Any] = sorted(record["candidates"]) if record.get(FAILED_DOWNLOAD) else []
+    members += [record[BUDGET]] if record.get(OUT_OF_FOLD) and BUDGET in record else []
     return SeedPredictions.restore(
         Store(place.path).at(name, config.seeds, members).remember(train)
     )

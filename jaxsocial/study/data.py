@@ -15,7 +15,7 @@ from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.dataset import Dataset
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.reads import ON_REQUEST, Reads
-from jaxsocial.data.rules import Rules
+from jaxsocial.data.rules import NEWEST_RULES, Rules
 from jaxsocial.data.sources import load_dataset
 from jaxsocial.data.split import Split, Subset
 from jaxsocial.data.tables.frames import Frame
@@ -44,7 +44,7 @@ class StudyData:
         cache: str | None = None,
         frames: Mapping[str, Frame] | None = None,
         reads: Reads = Reads.NOTHING,
-        rules: Rules = Rules.GUARDED,
+        rules: Rules = NEWEST_RULES,
     ) -> "StudyData":
         notes, frames, reads = Notes(), frames or {}, reads & ON_REQUEST
         dataset = load_dataset(config, cache, frames, notes, reads, rules)
@@ -101,6 +101,8 @@ class StudyData:
             topics=[post.topic for post in posts] if Reads.TOPIC in self.reads else None,
             arc_weights=dataset.network.arc_weights,
             writers=dataset.writers,
+            fingerprints=dataset.text_digests.fingerprints(),
+            rules=dataset.rules,
         )
 
     @cached_property

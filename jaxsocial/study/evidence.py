@@ -7,9 +7,10 @@ import numpy as np
 
 from jaxsocial.data.reads import Reads
 from jaxsocial.estimators.config import ModelsConfig
-from jaxsocial.estimators.table import estimator_of, text_alone
+from jaxsocial.estimators.table import AUTHOR, TEXT, estimator_of, text_alone
 from jaxsocial.evaluation.comparison import SWAPS, gain_of, holm, units_of
 from jaxsocial.evaluation.significance import LEVEL
+from jaxsocial.report.rungs import ALL_TYPES, ALONE
 from jaxsocial.study.judgement import judge
 from jaxsocial.study.outcomes import Outcomes
 from jaxsocial.study.scoring import SeedPredictions
@@ -41,9 +42,25 @@ def weigh_evidence(
         "bootstrap": {"resamples": SWAPS, "authors": int(units.max()) + 1, "level": LEVEL},
         "gains": gains,
         "controls": controls,
+        "edge_types": _by_type(outcomes, units),
         "authors": _by_acquaintance(outcomes),
         "false_positives": _false_positives(outcomes),
     }
+
+
+def _by_type(outcomes: Outcomes, units: np.ndarray) -> dict[str, Any]:
+    """What each type gains alone over the rung below, and what all gain over the others."""
+    found: dict[str, Any] = {}
+    metric, labels = outcomes.metric, outcomes.posts.labels
+    for (how, name), pool in outcomes.by_type.items():
+        if how != ALL_TYPES:
+            below = outcomes.rungs.get(AUTHOR, outcomes.rungs[TEXT])
+            every = outcomes.by_type[ALL_TYPES, ""]
+            first, second = (below, pool) if how == ALONE else (pool, every)
+            gain = gain_of(metric, labels, units, first.predictions, second.predictions)
+            score = metric(labels, pool.predictions)
+            found.setdefault(name, {})[how] = {"score": score, **gain._asdict()}
+    return found
 
 
 def _by_acquaintance(outcomes: Outcomes) -> dict[str, Any]:

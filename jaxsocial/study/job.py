@@ -9,9 +9,9 @@ from typing import Any
 
 from jaxsocial.data.dataset import Dataset
 from jaxsocial.data.reads import Reads
-from jaxsocial.data.rules import Rules, rules_of
+from jaxsocial.data.rules import NEWEST_RULES, Rules, rules_of
 from jaxsocial.errors import InputError
-from jaxsocial.estimators.estimator import FAILED_DOWNLOAD
+from jaxsocial.estimators.estimator import BUDGET, FAILED_DOWNLOAD, OUT_OF_FOLD
 from jaxsocial.runtime import hosts
 from jaxsocial.runtime.devices import multiplying_in
 from jaxsocial.runtime.progress import Notes, log
@@ -55,7 +55,7 @@ def open_job(
     """A stored job's data is read and split by the rules that it began with."""
 
     def read(data: StudyData | None, stored: Mapping[str, Any]) -> StudyData:
-        rules = rules_of(stored) if stored else data.dataset.rules if data else Rules.GUARDED
+        rules = rules_of(stored) if stored else data.dataset.rules if data else NEWEST_RULES
         with hosts.failing_together():
             if not data:
                 return StudyData.load(config.corpus, config.runtime.cache, None, reads, rules)
@@ -142,6 +142,8 @@ def has_finished(name: str, results: dict[str, Any], workdir: Workdir, *checkpoi
     """With every seed that is asked for now. Notes that it needed no epoch of this command."""
     record = results["models"].get(name, {"epochs": []})
     if len(record["epochs"]) < len(results["seeds"]) or record.get(FAILED_DOWNLOAD):
+        return False
+    if record.get(OUT_OF_FOLD) and record.get(BUDGET) not in (None, results["config"].get(BUDGET)):
         return False
     if not workdir.holds(name, *checkpoints):
         return False

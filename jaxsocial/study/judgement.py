@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from jaxsocial.estimators.stacking.stack import Pooled
+from jaxsocial.estimators.table import AUTHOR, NETWORK, TEXT
 from jaxsocial.evaluation.bootstrap import clusters_of, score_interval
 from jaxsocial.evaluation.comparison import Gain, authors_needed, gain_of, units_of
-from jaxsocial.report.rungs import AUTHOR, CONTROL, NETWORK, TEXT
+from jaxsocial.report.rungs import CONTROL
+from jaxsocial.study.baseline import BASELINE
 from jaxsocial.study.caveats import caveats_on, is_barely_rewired
 from jaxsocial.study.outcomes import Outcomes
-from jaxsocial.study.rungs import BASELINE
+from jaxsocial.study.scoring import Pooled
 
 LEAST_AUTHORS = 10
 # An interval that ends below the first is a useful bound. The second is the least gain of note.

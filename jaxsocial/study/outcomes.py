@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxsocial.estimators.stacking.stack import Pooled
+from jaxsocial.estimators.table import TEXT
 from jaxsocial.evaluation.metrics import Metric
 from jaxsocial.graph.statistics import majority_labels
 from jaxsocial.graph.user_graph import UNKNOWN_USER
-from jaxsocial.report.rungs import RUNG_TITLES, TEXT
+from jaxsocial.report.rungs import RUNG_TITLES
 from jaxsocial.study.control import Control
 from jaxsocial.study.data import StudyData
-from jaxsocial.study.scoring import SeedPredictions
+from jaxsocial.study.scoring import Pooled, SeedPredictions
 
 
 class HeldOutPosts(NamedTuple):
@@ -38,6 +38,7 @@ class Outcomes(NamedTuple):
     rungs: Mapping[str, Pooled] = {}  # none without a verdict
     control: Control | None = None
     baseline: SeedPredictions | None = None  # the user's own
+    by_type: Mapping[tuple[str, str], Pooled] = {}  # by how a type of edge is tried, and its name
 
 
 def held_out_posts(data: StudyData, entropy: np.ndarray) -> HeldOutPosts:
@@ -98,6 +99,9 @@ def pooled(folds: Sequence[Outcomes]) -> Outcomes:
             if any(rung in fold.rungs for fold in folds)
         },
     )
+    tried = [key for key in first.by_type if all(key in fold.by_type for fold in folds)]
+    by_type = {key: _joined_rung([fold.by_type[key] for fold in folds]) for key in tried}
+    outcomes = outcomes._replace(by_type=by_type)
     if len(baselines := [fold.baseline for fold in folds if fold.baseline]) == len(folds):
         outcomes = outcomes._replace(baseline=joined(baselines))
     if not (controls := [fold.control for fold in folds if fold.control]):

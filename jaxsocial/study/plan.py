@@ -5,22 +5,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxsocial.data.reads import Reads
-from jaxsocial.embeddings.pretrained import load_pretrained
 from jaxsocial.embeddings.word_lookup import given_words
 from jaxsocial.errors import InputError
-from jaxsocial.estimators.table import BEST, BEST_TEXT, ESTIMATORS, estimator_of
-from jaxsocial.estimators.text_encoders import AUTO
+from jaxsocial.estimators.table import BEST, BEST_TEXT, ESTIMATORS, NETWORK, estimator_of
+from jaxsocial.estimators.text_encoders import AUTO, load_encoder
 from jaxsocial.graph.arcs import edge_weights_of
-from jaxsocial.report.rungs import NETWORK
 from jaxsocial.runtime.hosts import failing_together
 from jaxsocial.store.steps import digest_of
 from jaxsocial.store.workdir import Workdir
+from jaxsocial.study.baseline import given_baseline
 from jaxsocial.study.compatibility import DIGEST_NAMES, models_in
 from jaxsocial.study.config import StudyConfig
 from jaxsocial.study.data import StudyData
 from jaxsocial.study.job import open_job, stored_job, unsaved_context
 from jaxsocial.study.results import new_results
-from jaxsocial.study.rungs import given_baseline, rung_of
+from jaxsocial.study.rungs import VERDICT_READS, rung_of
 from jaxsocial.study.unread_flags import refuse_unread_flags
 from jaxsocial.users.table import GIVEN, user_source
 
@@ -39,7 +38,7 @@ def plan_study(config: StudyConfig, data: StudyData | None = None) -> StudyPlan:
     reads = Reads.union(estimator_of(name, config.models).reads for name in config.named_models)
     known = [name for name in (*config.named_models, *models_in(stored)) if name in ESTIMATORS]
     if config.verdict and NETWORK in {rung_of(name, config.models, True) for name in known}:
-        reads |= Reads.RAW_TEXT
+        reads |= VERDICT_READS
     elif config.baseline:
         raise InputError("--baseline serves a verdict, which needs a model such as --encoder=gat.")
     config, data, workdir = open_job(config, data, reads, config.encoder or ())
@@ -70,6 +69,11 @@ def _check_data(config: StudyConfig, data: StudyData) -> None:
         raise InputError(f"--data={config.corpus.data}: no training post has any text.")
     if config.models.extensions.topic and not any(corpus.posts(train).topics or ()):
         raise InputError("--topic: no training post has one. --topic_column names their column.")
+    if config.models.users.edge_types and corpus.graph.edge_count and len(corpus.graph.types) < 2:
+        data.notes.add(
+            "Warning: all edges are of one type, so --edge_types changes nothing. The types need a "
+            "column named type, or --type_column."
+        )
     is_weighted = config.models.users.edge_weights and corpus.graph.edge_count
     if is_weighted and not np.ptp(edge_weights_of(corpus.arc_weights_or_ones)):
         data.notes.add(
@@ -109,8 +113,10 @@ def _digests(config: StudyConfig, data: StudyData) -> dict[str, Any]:
     if corpus.arc_weights is not None:
         what = "edge weights" if Reads.WEIGHTS in data.reads else "directions"
         extra[what] = digest_of(corpus.arc_weights)
+    if Reads.TYPES in Reads.union(estimator_of(one, models).reads for one in config.named_models):
+        extra["edge types"] = digest_of(corpus.graph.types, corpus.graph.relations)
     if encoder and encoder.lower() != AUTO:
-        extra[DIGEST_NAMES["text_encoder"]] = digest_of(load_pretrained(encoder))
+        extra[DIGEST_NAMES["text_encoder"]] = load_encoder(models, corpus, split)[0].digest
     if not (given := user_source(GIVEN, models.users)).obstacle(corpus, split):
         extra[DIGEST_NAMES["user_vectors"]] = digest_of(
             given.lookup(corpus, split, context).table.values

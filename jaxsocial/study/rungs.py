@@ -3,42 +3,48 @@
 Each is a pool of all that the rung below has, and more. No test label is read here.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from pathlib import Path
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
-from jaxsocial.data.baseline import read_baseline
-from jaxsocial.data.corpus import Corpus
-from jaxsocial.data.dataset import Arrival, Network
+from jaxsocial.data.corpus import Posts
+from jaxsocial.data.dataset import Network
 from jaxsocial.data.reads import Reads
-from jaxsocial.data.split import Subset
-from jaxsocial.errors import InputError
 from jaxsocial.estimators.config import ModelsConfig
-from jaxsocial.estimators.stacking.folds import Folds
-from jaxsocial.estimators.stacking.ridge import Scores, ridge_members
-from jaxsocial.estimators.stacking.spreading import spreading_members
-from jaxsocial.estimators.stacking.stack import Pooled, Stack
-from jaxsocial.estimators.stacking.views import View, author_view, graph_views, text_views
-from jaxsocial.estimators.table import BEST, ESTIMATORS, estimator_of
-from jaxsocial.evaluation.bootstrap import clusters_of
-from jaxsocial.evaluation.pooling import log_probabilities
+from jaxsocial.estimators.estimator import OUT_OF_FOLD
+from jaxsocial.estimators.model import Model
+from jaxsocial.estimators.pool import PoolModel
+from jaxsocial.estimators.stacking.candidates import Candidate, quick_candidates
+from jaxsocial.estimators.stacking.entrant import Entrant
+from jaxsocial.estimators.stacking.folds import Labelled
+from jaxsocial.estimators.stacking.stack import climbed, decided
+from jaxsocial.estimators.table import (
+    AUTHOR,
+    BEST,
+    BEST_TEXT,
+    ESTIMATORS,
+    NETWORK,
+    TEXT,
+    estimator_of,
+)
+from jaxsocial.evaluation.pooling import Pool, log_probabilities
 from jaxsocial.evaluation.selection import best_on_validation
-from jaxsocial.report.rungs import AUTHOR, NETWORK, TEXT
-from jaxsocial.runtime import hosts
-from jaxsocial.runtime.progress import log
+from jaxsocial.report.rungs import ALL_TYPES, ALONE, WITHOUT
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.steps import Store
-from jaxsocial.store.workdir import SCORED, Workdir
+from jaxsocial.study.baseline import BASELINE
 from jaxsocial.study.config import StudyConfig
 from jaxsocial.study.data import StudyData
-from jaxsocial.study.scoring import SeedPredictions
+from jaxsocial.study.scoring import Pooled, SeedPredictions, predict_test
+from jaxsocial.training.context import Context
+from jaxsocial.training.groups import Runner
 
-BASELINE = "baseline"
-_MOST_POSTS, _LEAST_SHARE_SEEN = 200_000, 0.02
+VERDICT_READS = Reads.RAW_TEXT | Reads.TOPIC
+# Each type of edge is fitted twice, and these are the models that are quick enough for it.
+_OF_TYPES = "contacts", "spectrum", "propagation"
 
 
 def rung_of(name: str, settings: ModelsConfig, has_edges: bool) -> str | None:
@@ -60,151 +66,159 @@ def network_model(results: Mapping[str, Any]) -> str | None:
     return best_on_validation(models, [BEST] if BEST in among else among) if is_wanted else None
 
 
-def given_baseline(config: StudyConfig, data: StudyData) -> SeedPredictions | None:
-    if not config.baseline:
-        return None
-    validation, path = data.split.validation.rows, Path(config.baseline).expanduser()
-    posts = [data.dataset.posts[row] for row in np.append(validation, data.test.rows).tolist()]
-    found = read_baseline(path, posts, data.metric.classes, config.corpus, data.notes)[None]
-    return SeedPredictions([0], found[:, len(validation) :], validation=found[:, : len(validation)])
+@dataclass(frozen=True)
+class _Answers(Model):
+    """Stands in a pool for a model that has been applied to the test posts."""
 
+    kind, reads = "answers", Reads.NOTHING
 
-def baseline_of(config: StudyConfig, data: StudyData, workdir: Workdir) -> SeedPredictions | None:
-    """The workdir keeps it, so that a later command cannot weaken the text rung by omission."""
-    if given := given_baseline(config, data):
-        workdir.save(BASELINE, given.checkpoint(), SCORED)
-        return given
-    if not hosts.on_leader((workdir.path / BASELINE).exists):
-        return None
-    if not workdir.holds(BASELINE, SCORED):
-        raise InputError(f"{workdir.path / BASELINE} is damaged. Give --baseline again.")
-    data.notes.add(
-        "The text rung has an earlier --baseline. Deleting the workdir's baseline folder drops it."
-    )
-    return SeedPredictions.restore(workdir.load(BASELINE, SCORED))
+    test: np.ndarray  # [posts, classes]
+    is_heard: np.ndarray
+
+    def probabilities(self, posts: Posts) -> np.ndarray:
+        return self.test[None]
+
+    def knows(self, posts: Posts) -> np.ndarray:
+        return self.is_heard
+
+    def state(self) -> Checkpoint:
+        return Checkpoint({}, {"test": self.test, "heard": self.is_heard})
+
+    @classmethod
+    def restore(cls, state: Checkpoint) -> Self:
+        return cls([0], state.arrays["test"], state.arrays["heard"])
 
 
 @dataclass(frozen=True)
 class Ladder:
     config: StudyConfig
     data: StudyData
+    records: Mapping[str, Mapping[str, Any]]  # of the job's own models
     models: Mapping[str, SeedPredictions]
     baseline: SeedPredictions | None
-    store: Store
+    context: Context
 
     def rungs(self) -> dict[str, Pooled]:
-        found = {TEXT: self._stack.pooled(self._below[TEXT])}
-        if AUTHOR in self._below:
-            found[AUTHOR] = self._above(found[TEXT], self._below[TEXT], self._below[AUTHOR])
-        own = self._slow(self.models, NETWORK)
-        return found | {NETWORK: self.network_rung(found, own, self.data.dataset.network)}
+        found = {rung: self._on_test(pool) for rung, pool in self._below.items()}
+        return found | {NETWORK: self.network_rung(self.models, self.data.dataset.network)}
 
-    def network_rung(
-        self, rungs: Mapping[str, Pooled], slow: Mapping[str, Scores], network: Network
-    ) -> Pooled:
-        """On the real `network`, or on the control's."""
-        corpus, added = replace(self.data.corpus, graph=network.graph), dict(slow)
-        reads = (estimator_of(name, self.config.models).reads for name in self.models)
-        if network.graph.edge_count and any(Reads.GRAPH in one for one in reads):
-            fit = partial(self._of_graph, corpus, network.arrivals)
-            added |= self._remembered(fit, "network", network.graph.neighbours)
-        below = {name: one for rung in self._below.values() for name, one in rung.items()}
-        return self._above(rungs.get(AUTHOR, rungs[TEXT]), below, added)
+    def network_rung(self, models: Mapping[str, SeedPredictions], network: Network) -> Pooled:
+        """On the real `network`, or on the control's with the `models` that trained on that."""
+        candidates = [one for one in self._candidates if one.rung == NETWORK]
+        added = self._entrants(candidates, network) | self._slow(models, NETWORK, network)
+        return self._above(added)
 
-    def scores_of(self, model: SeedPredictions) -> Scores:
-        assert model.validation is not None
-        validation = model.validation.mean(axis=0)[: self._stack.validation]
-        return Scores(log_probabilities(validation), log_probabilities(model.ensemble))
-
-    def _above(
-        self, rung: Pooled, below: Mapping[str, Scores], added: Mapping[str, Scores]
-    ) -> Pooled:
-        """If the `added` members get no weight, it is the rung below."""
-        pooled = self._stack.pooled({**below, **added})
-        return pooled if pooled.weights.keys() & added.keys() else rung
-
-    @cached_property
-    def _below(self) -> dict[str, dict[str, Scores]]:
-        """What each rung under the network's adds."""
-        corpus, known, test = self.data.corpus, self._known, self.data.test.rows
-        views = text_views(corpus.posts(known), corpus.posts(test))
-        # So that a corpus with no text at all has a rung too.
-        blank = Scores(
-            *(np.zeros((len(rows), len(self.data.metric.classes))) for rows in (known, test))
-        )
-        members = {
-            TEXT: (self._remembered(partial(self._ridges, views), "text") or {"blank": blank})
-            | self._slow(self.models, TEXT)
+    def by_type(self) -> dict[tuple[str, str], Pooled]:
+        """The quick models of the network with all edges, and with and without each type."""
+        network = self.data.dataset.network
+        candidates = [one for one in self._candidates if one.name in _OF_TYPES]
+        if len(types := network.graph.types) < 2 or not candidates:
+            return {}
+        kept = {(ALL_TYPES, ""): {*types}}
+        for one in types:
+            kept |= {(ALONE, one): {one}, (WITHOUT, one): {*types} - {one}}
+        return {
+            key: self._above(self._entrants(candidates, network.of_types(some)))
+            for key, some in kept.items()
         }
-        if self.baseline:
-            members[TEXT][BASELINE] = self.scores_of(self.baseline)
-        has_timelines = len(corpus.timeline_rows) and self._slow(self.models, AUTHOR)
-        if self._share_seen >= _LEAST_SHARE_SEEN or has_timelines:
-            own = self._ridges([("author", author_view(corpus, known, test))])
-            members[AUTHOR] = own | self._slow(self.models, AUTHOR)
-        return members
 
-    def _slow(self, models: Mapping[str, SeedPredictions], rung: str) -> dict[str, Scores]:
-        return {name: self.scores_of(models[name]) for name in self._models_of(models, rung)}
+    @cached_property
+    def _candidates(self) -> list[Candidate]:
+        """With best in the job, its own take the place of its two pools."""
+        record = self.records.get(BEST, {})
+        if record.get(OUT_OF_FOLD):
+            return [Candidate.restore(*one) for one in record["candidates"].items()]
+        reads = Reads.union(estimator_of(name, self.config.models).reads for name in self.models)
+        # Or the verdict would depend on which of the job's models reads the weights.
+        quick = quick_candidates(replace(self.data.corpus, arc_weights=None), self._labelled)
+        return [one for one in quick if one.rung != NETWORK or Reads.GRAPH in reads]
 
-    def _models_of(self, names: Iterable[str], rung: str) -> list[str]:
-        has_edges = bool(self.data.corpus.graph.edge_count)
-        return [name for name in names if rung_of(name, self.config.models, has_edges) == rung]
+    @cached_property
+    def _below(self) -> dict[str, Entrant]:
+        """The pools under the network's."""
+        network, pools = self.data.dataset.network, dict[str, Entrant]()
+        for rung in (TEXT, AUTHOR):
+            quick = self._entrants([one for one in self._candidates if one.rung == rung], network)
+            slow = self._slow(self.models, rung, network)
+            if rung == TEXT and self.baseline:
+                slow[BASELINE] = self._entrant_of(self.baseline, None)
+            if quick or (slow and len(self.data.corpus.timeline_rows)):
+                pools[rung] = climbed(pools.get(TEXT), quick | slow, self._labelled, rung != TEXT)
+        return pools
 
-    def _ridges(self, views: Iterable[tuple[str, View]]) -> dict[str, Scores]:
-        return ridge_members(views, self._stack.labels, len(self.data.metric.classes), self._folds)
+    def _above(self, added: Mapping[str, Entrant]) -> Pooled:
+        below = self._below.get(AUTHOR, self._below[TEXT])
+        return self._on_test(climbed(below, added, self._labelled, is_social=True))
 
-    def _of_graph(self, corpus: Corpus, arrivals: Sequence[Arrival]) -> dict[str, Scores]:
-        known, test = Subset(self._known, self._stack.labels), self.data.test.rows
-        classes = len(self.data.metric.classes)
-        spread = spreading_members(corpus, known, test, arrivals, classes, self._folds)
-        return self._ridges(graph_views(corpus, known.rows, test, arrivals)) | spread
+    def _on_test(self, pool: Entrant) -> Pooled:
+        model = decided(pool, self._labelled)
+        test = model.probabilities(self.data.corpus.posts(self.data.test.rows))[0]
+        return Pooled(test, model.decision_weights, pool.weights)
 
-    def _remembered(
-        self, fit: Callable[[], dict[str, Scores]], what: str, *key: Any
-    ) -> dict[str, Scores]:
+    def _slow(
+        self, models: Mapping[str, SeedPredictions], rung: str, network: Network
+    ) -> dict[str, Entrant]:
+        """The job's own models, unless they are among the candidates."""
+        settings, has_edges, found = self.config.models, bool(network.graph.edge_count), {}
+        quick = {one.name for one in self._candidates}
+        for name, one in models.items():
+            is_pool = name in (BEST, BEST_TEXT) and self.records[name].get(OUT_OF_FOLD)
+            if rung_of(name, settings, has_edges) == rung and not (is_pool or name in quick):
+                needs_edges = rung == NETWORK and not settings.users.user_vectors
+                found[name] = self._entrant_of(one, network if needs_edges else None)
+        return found
+
+    def _entrant_of(self, model: SeedPredictions, network: Network | None) -> Entrant:
+        """With a `network`, it is heard only about authors who have an edge."""
+        assert model.validation is not None
+        logs = log_probabilities(model.validation.mean(axis=0)[: self._labelled.validation])
+        before, later = np.ones(len(logs), bool), np.ones(len(self.data.test), bool)
+        if network:
+            before = np.append(network.graph.degrees, 0)[self._labelled.nodes[-len(logs) :]] > 0
+            later = self._is_linked(network)
+        return Entrant(_Answers([0], model.ensemble, later), logs, before)
+
+    def _entrants(self, candidates: Sequence[Candidate], network: Network) -> dict[str, Entrant]:
+        """Their predictions are stored. The models themselves are only if they are best's."""
+        if not candidates:
+            return {}
+        graph, rows = network.graph, self.data.test.rows
+        corpus = replace(self.data.corpus, graph=graph, arc_weights=network.arc_weights)
+        key: list[Any] = [[one.name, one.description()] for one in candidates]
+        if reads_graph := candidates[0].rung == NETWORK:
+            graphs = graph, *(arrival.graph for arrival in network.arrivals)
+            key += [[one.neighbours, one.relations] for one in graphs]
+        is_kept = BEST in self.records and graph is self.data.corpus.graph
+        context = self.context if is_kept else replace(self.context, runner=Runner(Store()))
+        plain = Pool.plain(self._labelled.classes)
+
+        def answered(candidate: Candidate) -> dict[str, np.ndarray]:
+            one = candidate.entrant(self.config.models, corpus, self._labelled, context)
+            of_all_runs = PoolModel([0], [one.member("")], plain, np.ones(1))
+            heard = self._is_linked(network) if reads_graph else one.model.knows(corpus.posts(rows))
+            answers = _Answers([0], predict_test(of_all_runs, corpus, rows, network)[0], heard)
+            return answers.state().arrays | {"logs": one.logs, "known": one.is_heard}
+
         def fitted() -> Checkpoint:
-            log.info("Fitting the verdict's quick models of the %s", what)
-            found = fit()
-            arrays = {str(number): one._asdict() for number, one in enumerate(found.values())}
-            return Checkpoint({"names": list(found)}, arrays)
+            return Checkpoint({}, {str(n): answered(one) for n, one in enumerate(candidates)})
 
-        described, arrays = self.store.at(what, *key).remember(fitted)
-        return {name: Scores(**arrays[str(n)]) for n, name in enumerate(described["names"])}
+        stored = self.context.runner.store.at("rungs").at("answers", key).remember(fitted).arrays
+        parts = ((one.name, stored[str(number)]) for number, one in enumerate(candidates))
+        return {
+            name: Entrant(_Answers.restore(Checkpoint({}, one)), one["logs"], one["known"])
+            for name, one in parts
+        }
+
+    def _is_linked(self, network: Network) -> np.ndarray:
+        """For each test post."""
+        authors = np.array(self.data.corpus.author_ids(self.data.test.rows), object)
+        linked = np.append(network.graph.degrees, 0)[network.graph.nodes_of(authors)] > 0
+        for posts, later, _ in network.arrivals:
+            linked[posts] |= np.append(later.degrees, 0)[later.nodes_of(authors[posts])] > 0
+        return linked
 
     @cached_property
-    def _known(self) -> np.ndarray:
-        """The training rows, or a sample of very many, and then the validation rows."""
-        train, rng = self.data.split.train.rows, np.random.default_rng(self.config.corpus.data_seed)
-        sample = np.sort(rng.permutation(train)[:_MOST_POSTS])
-        return np.append(sample, self.data.split.validation.rows[:_MOST_POSTS])
-
-    @cached_property
-    def _stack(self) -> Stack:
-        data, validation = self.data, min(len(self.data.split.validation), _MOST_POSTS)
-        labels, is_counted = data.dataset.labels[self._known], np.equal(*self._folds)
-        return Stack(
-            labels,
-            self._authors,
-            is_counted,
-            validation,
-            data.metric,
-            {BASELINE, *self._models_of(self.models, TEXT)},
+    def _labelled(self) -> Labelled:
+        return Labelled.of(
+            self.data.corpus, self.data.split, self.context.data_seed, self.context.notes
         )
-
-    @cached_property
-    def _authors(self) -> np.ndarray:
-        return clusters_of(self.data.corpus.author_ids(self._known))
-
-    @cached_property
-    def _share_seen(self) -> float:
-        """Of the test posts that have an author, those whose author has a labelled post."""
-        corpus = self.data.corpus
-        test = corpus.authors[corpus.with_author(self.data.test.rows)]
-        return float(np.isin(test, corpus.authors[self._known]).sum() / max(len(test), 1))
-
-    @cached_property
-    def _folds(self) -> Folds:
-        texts = self.data.dataset.text_digests.fingerprints()[self._known]
-        seed = self.config.corpus.data_seed
-        return Folds.like_the_test(self._authors, texts, self._share_seen, seed)

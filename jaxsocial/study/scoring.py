@@ -1,6 +1,6 @@
 """A model's probabilities on the held-out posts, kept beside its checkpoint, and their scores."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,19 +49,33 @@ class SeedPredictions(NamedTuple):
         return cls(description["seeds"], arrays["test"], weights, arrays["validation"])
 
 
+class Pooled(NamedTuple):
+    """A rung of the verdict, on the test posts."""
+
+    probabilities: np.ndarray
+    decision_weights: np.ndarray
+    weights: Mapping[str, float]  # each member's share of the spread of the pooled scores
+
+    @property
+    def predictions(self) -> np.ndarray:
+        return np.argmax(self.probabilities * self.decision_weights, axis=1)
+
+
 def predict_held_out(
     model: Model, corpus: Corpus, data: StudyData, network: Network
 ) -> SeedPredictions:
+    validation = model.validation_probabilities(corpus.posts(data.split.validation.rows))
+    test = predict_test(model, corpus, data.test.rows, network)
+    return SeedPredictions(model.seeds, test, model.decision_weights, validation.astype(float))
+
+
+def predict_test(model: Model, corpus: Corpus, rows: np.ndarray, network: Network) -> np.ndarray:
     """Edges from after training reach the model as new ones reach `predict`."""
-    rows = data.test.rows
-    validation, test = (
-        model.probabilities(corpus.posts(one)).astype(float)
-        for one in (data.split.validation.rows, rows)
-    )
+    test = model.probabilities(corpus.posts(rows)).astype(float)
     for posts, graph, arc_weights in network.arrivals if Reads.GRAPH in model.reads else ():
         wider, _ = model.with_edges(NewEdges(graph, arc_weights))
         test[:, posts] = wider.probabilities(corpus.posts(rows[posts]))
-    return SeedPredictions(model.seeds, test, model.decision_weights, validation)
+    return test
 
 
 def save_scored(name: str, predictions: SeedPredictions, data: StudyData, workdir: Workdir) -> None:

@@ -1,6 +1,5 @@
 """Paper A's experiment on one split: train each model's seeds, score them, store everything."""
 
-import shutil
 import time
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,24 +9,29 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxsocial.data.reads import Reads
-from jaxsocial.embeddings.word_lookup import lexicon_of
 from jaxsocial.errors import InputError
 from jaxsocial.estimators.classifier.search_estimate import announce_search
 from jaxsocial.estimators.estimator import Estimator
-from jaxsocial.estimators.table import BEST, BEST_TEXT, ESTIMATORS, estimator_of
+from jaxsocial.estimators.table import (
+    AUTHOR,
+    BEST,
+    BEST_TEXT,
+    ESTIMATORS,
+    NETWORK,
+    TEXT,
+    estimator_of,
+)
 from jaxsocial.evaluation.significance import earned_marks, present, welch_test
 from jaxsocial.report.events import TENSORBOARD, write_events
-from jaxsocial.report.rungs import AUTHOR, CONTROL, NETWORK, TEXT
+from jaxsocial.report.rungs import CONTROL
 from jaxsocial.report.verdict import verdict_of
 from jaxsocial.report.writing import write_analysis_and_report
-from jaxsocial.runtime import hosts
 from jaxsocial.runtime.allocator import release_freed_memory
 from jaxsocial.runtime.progress import log
-from jaxsocial.serving.saved import SavedModel
-from jaxsocial.serving.trained_texts import TrainedTexts
 from jaxsocial.store.outputs import remove_output, write_csv
-from jaxsocial.store.workdir import CHECKPOINT, LEXICON, SCORED, TRAINED_TEXTS, Workdir
+from jaxsocial.store.workdir import CHECKPOINT, SCORED, Workdir
 from jaxsocial.study.analysis import analyse
+from jaxsocial.study.baseline import baseline_of
 from jaxsocial.study.control import control_of
 from jaxsocial.study.data import StudyData
 from jaxsocial.study.evidence import weigh_evidence
@@ -37,7 +41,8 @@ from jaxsocial.study.judgement import awaits_control
 from jaxsocial.study.outcomes import Outcomes, held_out_posts
 from jaxsocial.study.plan import StudyPlan
 from jaxsocial.study.results import environment
-from jaxsocial.study.rungs import Ladder, baseline_of, network_model
+from jaxsocial.study.rungs import VERDICT_READS, Ladder, network_model
+from jaxsocial.study.saving import save_for_serving, save_model
 from jaxsocial.study.scoring import (
     SeedPredictions,
     predict_held_out,
@@ -67,13 +72,7 @@ def run_split(
     Without a `candidate`, this split's validation names the job's best model of the network.
     """
     config, data, workdir, asked, results = plan
-    file = config.models.classifier.word_vectors
-    if lexicon := lexicon_of(file, context.cache_folder) if file else None:
-        hosts.on_leader(lambda: lexicon.keep_in(workdir.path / LEXICON))
-    known = np.append(data.split.train.rows, data.split.validation.rows)
-    workdir.save(
-        TRAINED_TEXTS, TrainedTexts.of(data.dataset.text_digests.select(known)).checkpoint()
-    )
+    lexicon = save_for_serving(plan, data.split, context)
     models = results["models"]
     wanted = [name for name in ESTIMATORS if name in (*asked, *models)]
     if {BEST, BEST_TEXT} & {*wanted} and BEST not in asked:
@@ -89,9 +88,8 @@ def run_split(
     unfinished = [one for one in estimators if one.name not in predictions]
     # A stored model, for further seeds or a control, may read more than those that were named.
     reads = Reads.union(one.reads for one in estimators)
-    if (
-        wider := data.having(reads | Reads.where(raw_text=config.verdict and Reads.GRAPH in reads))
-    ) is not data:
+    reads |= VERDICT_READS if config.verdict and Reads.GRAPH in reads else Reads.NOTHING
+    if (wider := data.having(reads)) is not data:
         data = replace(wider, notes=data.notes)
     if config.models.tuning.search:
         announce_search(unfinished, data.corpus, data.split, context)
@@ -108,8 +106,10 @@ def run_split(
     outcomes = Outcomes(data.metric, posts, predictions)
     if candidate := candidate or network_model(results):
         baseline = baseline_of(config, data, workdir)
-        ladder = Ladder(config, data, predictions, baseline, workdir.progress.at("rungs"))
-        outcomes = outcomes._replace(rungs=ladder.rungs(), baseline=baseline)
+        ladder = Ladder(config, data, models, predictions, baseline, context)
+        outcomes = outcomes._replace(
+            rungs=ladder.rungs(), baseline=baseline, by_type=ladder.by_type()
+        )
         if awaits_control(outcomes) if with_control is None else with_control:
             control = control_of(
                 ladder, outcomes.rungs, candidate, plan._replace(data=data), context
@@ -170,11 +170,7 @@ def _train_and_test(
     name, began, notes = estimator.name, time.monotonic(), data.notes.record()
     log.info("Training %s", name)
     model, record = estimator.fit(data.corpus, data.split, replace(context, title=name))
-    study = data.config.task, data.metric, data.config.keep_hashtags, data.dataset.simulated
-    workdir.write(f"{name}/{SCORED}", lambda old: shutil.rmtree(old, ignore_errors=True))
-    release_freed_memory()
-    workdir.save(name, SavedModel(model, *study).checkpoint())
-    release_freed_memory()
+    save_model(name, model, data, workdir)
     predictions = predict_held_out(model, data.corpus, data, data.dataset.network)
     save_scored(name, predictions, data, workdir)
     workdir.write(TENSORBOARD, lambda folder: write_events(folder / name, record, context.seeds))

@@ -12,7 +12,7 @@ from jaxsocial.users.table import GIVEN
 
 UNREAD = "Warning: no model of this job reads "
 # These ask for another model than the one that would train, so a job does not begin without them.
-_REFUSED = {*ExtensionsConfig.flags(), "edge_weights", "directed"}
+_REFUSED = {*ExtensionsConfig.flags(), "edge_weights", "directed", "edge_types"}
 
 
 def refuse_unread_flags(config: StudyConfig, stored: Collection[str]) -> None:

@@ -52,4 +52,4 @@ def _neighbours(hop: SampledContacts) -> np.ndarray:
 
 
 def _links(positions: Any, hop: Any, receivers: np.ndarray | slice) -> ContactEdges:
-    return ContactEdges(positions[receivers], hop.kinds[receivers], hop.log_weights[receivers])
+    return ContactEdges(*(column[receivers] for column in (positions, *hop[1:])))

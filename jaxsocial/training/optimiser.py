@@ -14,6 +14,10 @@ Params = dict[str, Any]
 ADAM = optax.scale_by_adam(b1=0.9, b2=0.999)
 # Most rows of a table are in a few batches an epoch. At the layers' rate they would hardly move.
 TABLE_SPEED = 10
+# Scores are small sums of small vectors, and training stops before they would grow at that rate.
+ATTENTION_SPEED = 30.0
+_ATTENTION = "attention"
+_SCORING = (_ATTENTION, "asking", "answering", "kinds", "type_scores", "type_gains")
 _WARM_UP = 0.1
 
 
@@ -36,6 +40,7 @@ def descend(
     learning_rate: jax.Array,
     l2: jax.Array,
     finetuning: Finetuning | None = None,
+    attention_speed: float = 1.0,
 ) -> tuple[Any, Any]:
     """The parameters and Adam's state after one step. Only Adam has a state to keep."""
     share = finetuning.schedule(adam.count) if finetuning else 1
@@ -43,6 +48,8 @@ def descend(
     # L2 would erase what pretraining taught about all that this corpus does not use.
     penalties = {"layers": decay, "tables": decay, ENCODER: optax.identity()}
     steps = {"layers": step, "tables": optax.chain(optax.scale(TABLE_SPEED), step)}
+    penalties[_ATTENTION] = decay
+    steps[_ATTENTION] = optax.chain(optax.scale(attention_speed), step)
     if finetuning:
         steps[ENCODER] = optax.scale_by_learning_rate(share * finetuning.rate)
     directions, moments = ADAM.update(_by_part(penalties, gradients, params), adam)
@@ -50,6 +57,10 @@ def descend(
 
 
 def _by_part(transforms: Mapping[Any, Any], updates: Any, params: Params) -> Any:
-    layers = {name: ENCODER if name == ENCODER else "layers" for name in params["layers"]}
+    def part(path: Any, _: Any) -> str:
+        layer, name = path[0].key, path[-1].key
+        return ENCODER if layer == ENCODER else _ATTENTION if name in _SCORING else "layers"
+
+    layers = jax.tree.map_with_path(part, params["layers"])
     transform = optax.partition(transforms, {"layers": layers, "tables": "tables"})
     return transform.update(updates, transform.init(params), params)[0]

@@ -31,6 +31,7 @@ class Recipe(NamedTuple):
 
     class_weights: tuple[float, ...] = ()
     finetuning: Finetuning | None = None
+    attention_speed: float = 1.0
 
 
 class TrainState(NamedTuple):
@@ -91,9 +92,8 @@ def train_step(
     touched = take(params)
     moments = adam._replace(mu=take(adam.mu), nu=take(adam.nu))
     mean_loss, gradients = jax.value_and_grad(loss)(touched)
-    touched, moments = descend(
-        touched, gradients, moments, trial.learning_rate, trial.l2, recipe.finetuning
-    )
+    rates = trial.learning_rate, trial.l2, recipe.finetuning, recipe.attention_speed
+    touched, moments = descend(touched, gradients, moments, *rates)
     adam = moments._replace(mu=put(adam.mu, moments.mu), nu=put(adam.nu, moments.nu))
     return TrainState(trial, put(params, touched), adam), mean_loss * batch.present.sum()
 

@@ -28,6 +28,10 @@ class UsersConfig(Settings):
     )
     edge_weights: bool = setting(False, "node2vec and the GAT use the edges' weight column.")
     directed: bool = setting(False, "node2vec and the GAT use the edges' direction.")
+    edge_types: bool = setting(False, "The GAT uses the edges' type column.")
+    n2v_near_authors: bool = setting(
+        False, "node2vec walks only among the authors and the users most linked to them."
+    )
     node2vec: Node2VecConfig = field(default_factory=Node2VecConfig)
     socialized: SocializedConfig = field(default_factory=SocializedConfig)
 

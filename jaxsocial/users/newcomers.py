@@ -7,7 +7,7 @@ import numpy as np
 
 from jaxsocial.graph.arcs import Arcs, arc_weights_of, arcs_of, or_mutual
 from jaxsocial.graph.contacts import edge_draws
-from jaxsocial.graph.user_graph import UserGraph
+from jaxsocial.graph.user_graph import UNTYPED, UserGraph
 
 _MOST_HOPS = 3
 
@@ -26,8 +26,12 @@ class NewEdges(NamedTuple):
     def joined_to(self, old: UserGraph, arc_weights: np.ndarray | None = None) -> "NewEdges":
         """Both graphs' edges. An arc that is listed again keeps its old weight."""
         nodes, users = self.graph.nodes_of(old.users), self.graph.users
-        pairs = np.hstack([nodes[np.stack(old.directed_edges())], self.graph.directed_edges()])
-        graph = UserGraph.from_pairs(users, pairs.T)
+        (pairs, pair_types), (added_pairs, added_types) = old.arcs(), self.graph.arcs()
+        meant = self.types_in(old)
+        types = [*dict.fromkeys([*old.types, *meant])]
+        pair_types = np.append(pair_types, np.array([*map(types.index, meant)])[added_types])
+        pairs = np.vstack([nodes[pairs], added_pairs])
+        graph = UserGraph.from_pairs(users, pairs, types, pair_types)
         if arc_weights is None:
             return NewEdges(graph)
         added = or_mutual(self.arc_weights, self.graph)
@@ -35,6 +39,11 @@ class NewEdges(NamedTuple):
         arcs = Arcs(*map(np.append, (nodes[sources], nodes[targets], weights), new))
         _, first = np.unique(arcs.sources.astype(np.int64) * len(users) + arcs.targets, True)
         return NewEdges(graph, arc_weights_of(graph, Arcs(*(column[first] for column in arcs))))
+
+    def types_in(self, old: UserGraph) -> list[str]:
+        """What each of its types counts as there. Where all edges were alike, so are these."""
+        unknown = old.types[0] if len(old.types) == 1 else UNTYPED
+        return [one if one in old.types else unknown for one in self.graph.types]
 
     def draws_in(self, joined: UserGraph, old: UserGraph, of_old: np.ndarray) -> np.ndarray:
         """The `edge_draws` of the `joined` graph, whose `old` edges keep theirs."""

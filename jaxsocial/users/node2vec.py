@@ -8,6 +8,7 @@ from jaxsocial.data.split import Split
 from jaxsocial.embeddings.config import Node2VecConfig
 from jaxsocial.embeddings.node2vec import PAPER_EPOCHS, node2vec, node2vec_epochs
 from jaxsocial.graph.arcs import transition_weights
+from jaxsocial.graph.vicinity import near
 from jaxsocial.training.context import Context
 from jaxsocial.users.source import UserSource, UserVectors
 
@@ -16,26 +17,38 @@ _SECONDS_PER_WALK_STEP = 3.5e-6
 
 class Node2VecUsers(UserSource):
     title = "node2vec"
-    flags = frozenset({"user_dimensions", "edge_weights", "directed", *Node2VecConfig.flags()})
+    flags = frozenset(
+        {"user_dimensions", "edge_weights", "directed", "n2v_near_authors", *Node2VecConfig.flags()}
+    )
 
     @property
     def reads(self) -> Reads:
         return Reads.GRAPH | self.settings.reads_of_edges
 
     def seconds(self, corpus: Corpus) -> float:
-        graph, config = corpus.graph, self.settings.node2vec
+        graph, config = corpus.graph.among(self._walked(corpus)), self.settings.node2vec
         steps = np.count_nonzero(graph.degrees) * config.n2v_walks * config.n2v_length
-        return float(steps * node2vec_epochs(graph, config) * _SECONDS_PER_WALK_STEP)
+        return float(steps and steps * node2vec_epochs(graph, config) * _SECONDS_PER_WALK_STEP)
 
     def vectors(self, corpus: Corpus, split: Split, context: Context) -> UserVectors:
-        graph, settings, config = corpus.graph, self.settings, self.settings.node2vec
+        settings, config, kept = self.settings, self.settings.node2vec, self._walked(corpus)
+        graph = corpus.graph.of_only(kept)
+        if settings.n2v_near_authors:
+            context.notes.add(
+                f"node2vec walks among {np.count_nonzero(graph.degrees):,} of {len(kept):,} users: "
+                "the authors, and those who link them."
+            )
+        if not graph.edge_count:
+            return UserVectors(np.zeros(0, int), np.zeros((0, settings.user_dimensions)))
         context.notes.add(
             f"node2vec epochs: {node2vec_epochs(graph, config)} "
             f"(the paper: --n2v_epochs={PAPER_EPOCHS})."
         )
         progress, weights = context.runner.store.at("node2vec"), []
         if settings.reads_of_edges:
-            arc_weights = corpus.arc_weights_or_ones
+            arc_weights = corpus.arc_weights_or_ones[
+                kept[np.stack(corpus.graph.directed_edges())].all(axis=0)
+            ]
             weights = [
                 transition_weights(graph, arc_weights, settings.edge_weights, settings.directed)
             ]
@@ -45,4 +58,9 @@ class Node2VecUsers(UserSource):
             self.title, lambda *_: node2vec(*arguments, progress, *weights), *arguments, *weights
         )
         progress.clear()
-        return UserVectors(*found)
+        return UserVectors(np.flatnonzero(kept)[found[0]], found[1])
+
+    def _walked(self, corpus: Corpus) -> np.ndarray:
+        if not self.settings.n2v_near_authors:
+            return np.ones(len(corpus.graph.users), bool)
+        return near(corpus.graph, corpus.authors[corpus.with_author(corpus.post_rows)])

@@ -74,5 +74,6 @@ def frozen_lookup(corpus: Corpus, found: UserVectors, title: str, notes: Notes) 
         )
     of_authors = values[np.isin(nodes, authors)]
     table = np.zeros((len(corpus.graph.users), values.shape[1]), np.float32)
-    table[nodes] = standardised(values, of_authors if len(of_authors) else values, USER_SCALE)
+    if len(nodes):
+        table[nodes] = standardised(values, of_authors if len(of_authors) else values, USER_SCALE)
     return Lookup(corpus.graph.users, Table(with_reserved_rows(table)))

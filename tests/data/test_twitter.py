@@ -108,8 +108,9 @@ def test_other_kinds_of_edges(tmp_path, capsys, layout):
     prepare(capsys, tmp_path / "c", *capture(tmp_path, layout), "--edge_kinds=mention,reply,quote")
     times = ["2015-04-30T21:34:06+00:00"] * 2
     assert rows(tmp_path / "c", "edges.tsv") == [
-        ["12", "11", "1", *times],
-        ["13", "12", "2", *times],
+        ["12", "11", "1", *times, "reply"],
+        ["13", "12", "1", *times, "mention"],
+        ["13", "12", "1", *times, "quote"],
     ]
 
 

@@ -7,8 +7,10 @@ from scipy.special import expit
 import jaxsocial
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.reads import ON_REQUEST
-from jaxsocial.estimators.best import contest
-from jaxsocial.estimators.best.candidates import Candidate, Planner
+from jaxsocial.embeddings.model_files import ModelFiles
+from jaxsocial.estimators.best.plan import Planner
+from jaxsocial.estimators.stacking.candidates import quick_candidates
+from jaxsocial.estimators.stacking.folds import Labelled
 from jaxsocial.estimators.text_encoders import suitable_encoders
 from jaxsocial.evaluation.length_weighting import LengthWeighting
 from jaxsocial.store.checkpoints import load_checkpoint
@@ -26,17 +28,15 @@ def encoder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory, encoder):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(contest, "_HOPELESS_GAP", 1)
-        yield job("run", tmp_path_factory.mktemp("best"), *QUICK, encoder, "--control", "--report")
+    return job("run", tmp_path_factory.mktemp("best"), *QUICK, encoder, "--control", "--report")
 
 
 def test_it_finds_the_network_and_says_what_it_picked(study):
     workdir, printed = study
     results = read_results(workdir)
     record, tried = results["models"]["best"], results["models"]["best"]["candidates"]
-    assert {"linear", "characters", "frozen", "quadratic", "fine-tuned"} <= set(tried)
-    assert {"propagation", "labels", "attention"} <= set(tried)
+    assert {"words", "characters", "contacts", "spectrum", "propagation"} < set(tried)
+    assert -1 < printed.find("Provisional result") < printed.find("Fitting quadratic")
     assert tried[record["picked"][0]]["is_social"] and f"weights: {record['picked'][0]}" in printed
     assert min(record["test"]) > max(results["models"]["best_text"]["test"]) + 0.15
     assert results["evidence"]["verdict"]["answer"] == "helps"
@@ -48,11 +48,19 @@ def test_a_job_that_ended_before_its_models_were_saved_trains_nothing_again(
 ):
     workdir = shutil.copytree(study[0], tmp_path / "work")
     shutil.rmtree(workdir / "best")
-    assert "best tries" not in job("run", tmp_path, *QUICK, encoder)[1]
+    assert "Fitting" not in job("run", tmp_path, *QUICK, encoder)[1]
     assert read_predictions(workdir) == read_predictions(study[0])
-    assert "--gat_units" in job("run", tmp_path, *QUICK, encoder, "--gat_units=9", status=1)[1]
+    assert "--n2v_length" in job("run", tmp_path, *QUICK, encoder, "--n2v_length=9", status=1)[1]
     more = "--encoder=ling", *QUICK[1:], encoder
     assert "name best in --encoder too" in job("run", tmp_path, *more, status=1)[1]
+
+
+def test_a_larger_budget_carries_on_and_ends_where_it_would_have(study, encoder, tmp_path):
+    workdir, printed = job("run", tmp_path, *QUICK, encoder, "--budget_minutes=0.1")
+    assert "Fitting words" in printed and "Fitting quadratic" not in printed
+    printed = job("run", tmp_path, *QUICK, encoder)[1]
+    assert "Fitting words" not in printed and "Fitting quadratic" in printed
+    assert read_predictions(workdir) == read_predictions(study[0])
 
 
 def test_an_export_repeats_the_run_explains_it_and_places_a_newcomer(study, tmp_path):
@@ -75,11 +83,8 @@ def test_an_export_repeats_the_run_explains_it_and_places_a_newcomer(study, tmp_
 def test_propagation_alone_places_and_explains_a_newcomer_and_guesses_no_absent_class(tmp_path):
     stances = {"normal": "favor", "hateful": "against"}
     posts = [post | {"label": stances[post["label"]]} for post in POSTS]
-    flags = "--task=stance", "--seeds=1"
-    with pytest.MonkeyPatch.context() as patch:
-        plan = [Candidate(name, name) for name in ("linear", "propagation")]
-        patch.setattr(Planner, "candidates", lambda _: plan)
-        workdir = job("run", tmp_path, *QUICK, *flags, posts=posts)[0]
+    flags = "--encoder=propagation", "--task=stance", "--seeds=1"
+    workdir = job("run", tmp_path, *flags, posts=posts)[0]
     edges = [{"source": "new", "target": f"u{friend}"} for friend in (1, 3, 5)]
     asked = [{"text": "w1", "author": author} for author in ("new", "stranger")]
     newcomer, stranger = jaxsocial.predict(workdir, asked, edges=edges, explain=True).rows
@@ -99,15 +104,17 @@ def test_long_posts_are_trusted_more_only_if_they_earn_it(power):
     assert np.abs(weighting.apply(found, lengths)[:, 1] - true).mean() < 0.01
 
 
-def test_the_plan_fits_the_budget_and_the_texts_part_ignores_the_graph(encoder):
-    def plan(minutes, edges=EDGES):
+def test_the_plan_fits_the_budget(encoder):
+    data = data_of(POSTS, EDGES, ON_REQUEST)
+    labelled = Labelled.of(data.corpus, data.split, 0, data.notes)
+    quick, names = quick_candidates(data.corpus, labelled), []
+    for minutes in (0.1, 0.5, 25):
         settings = settings_of(*QUICK, encoder, f"--budget_minutes={minutes}")
-        data = data_of(POSTS, edges, ON_REQUEST)
-        return Planner(settings, data.corpus, data.split, 2, data.notes).candidates()
-
-    short, long = plan(1), plan(25)
-    assert len(short) < len(long) and sum(one.seconds for one in short) <= 60
-    assert plan(25, edges=None) == [one for one in long if not one.is_social]
+        planner = Planner(settings, data.corpus, labelled, 2, data.notes)
+        slower = planner.slower(quick)
+        assert sum(map(planner.seconds, [*quick, *slower])) <= 60 * minutes
+        names.append({one.name for one in slower})
+    assert names[0] < names[1] < names[2] and "fine-tuned" in names[2]
 
 
 @pytest.mark.parametrize(
@@ -130,9 +137,9 @@ def test_an_encoder_that_could_not_be_fetched_is_tried_by_the_next_command(tmp_p
 
     flags = *QUICK, f"--text_encoder={write_encoder(tmp_path / 'tiny')}", "--max_epochs=1"
     with monkeypatch.context() as patch:
-        patch.setattr(contest, "load_pretrained", unreachable)
+        patch.setattr(ModelFiles, "fetch", unreachable)
         workdir, printed = job("run", tmp_path, *flags, "--budget_minutes=0.3", edges=None)
-    assert "best does not try frozen: the hub is down" in printed
+    assert "best does not try frozen tiny: the hub is down" in printed
     printed = job("run", tmp_path, *flags, "--budget_minutes=0.3", edges=None)[1]
-    assert "hub is down" not in printed and "best tries linear" not in printed
-    assert {"frozen", "quadratic"} < read_results(workdir)["models"]["best"]["candidates"].keys()
+    assert "hub is down" not in printed and "Fitting words" not in printed
+    assert "frozen tiny" in read_results(workdir)["models"]["best"]["candidates"]

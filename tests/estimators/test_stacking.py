@@ -6,11 +6,10 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from jaxsocial.data.tokens import names_in
 from jaxsocial.estimators.stacking import ridge
+from jaxsocial.estimators.stacking.entrant import Entrant
 from jaxsocial.estimators.stacking.folds import Folds
-from jaxsocial.estimators.stacking.ridge import Scores
-from jaxsocial.estimators.stacking.stack import Stack
-from jaxsocial.estimators.stacking.views import View
-from jaxsocial.evaluation.metrics import Metric
+from jaxsocial.estimators.stacking.stack import climbed, score_and_loss, stacked
+from tests.helpers import labelled_of
 
 
 @pytest.mark.parametrize(("classes", "variant"), [(3, (True, False)), (2, (False, True))])
@@ -35,42 +34,60 @@ def test_out_of_fold_scores_are_scikit_learns_ridge_without_the_fold(monkeypatch
             .predict(scaled)
         )
 
-    view = View(*map(sparse.csr_array, np.split(features, [60])))
-    found = ridge.out_of_fold_scores(view, labels, classes, folds, variant)
-    np.testing.assert_allclose(found.test, predicted(own >= 0)[60:], atol=1e-3)
+    labelled = labelled_of(labels, folds=folds)
+    found = ridge.cross_fitted(sparse.csr_array(features[:60]), labelled, variant)
+    np.testing.assert_allclose(features @ found.coefficients, predicted(own >= 0), atol=1e-3)
     for fold in range(5):
         expected = predicted((own != fold) & (folds.of_text != fold))[:60]
-        np.testing.assert_allclose(found.known[own == fold], expected[own == fold], atol=1e-3)
+        np.testing.assert_allclose(found.scores[own == fold], expected[own == fold], atol=1e-3)
 
 
 def test_folds_share_authors_only_if_the_test_does_and_a_text_has_one():
     authors, texts = np.arange(400) // 4, np.arange(400) % 300
-    apart, mixed = (Folds.like_the_test(authors, texts, seen, seed=0) for seen in (0, 1))
+    apart, mixed = (Folds.like_the_test(authors, texts, seen, 400, seed=0) for seen in (0, 1))
     assert not np.ptp(apart.own.reshape(-1, 4), axis=1).any() and {*np.bincount(apart.own)} == {80}
     assert np.ptp(mixed.own.reshape(-1, 4), axis=1).mean() > 2
     assert np.array_equal(apart.of_text[:100], apart.of_text[300:])
     assert np.array_equal(apart.of_text[100:300], apart.own[100:300])
 
 
+def test_an_authors_consecutive_posts_share_a_fold_if_the_author_comes_back():
+    posts = np.arange(600)
+    own = Folds.like_the_test(posts // 3 % 40, posts, 1, 500, seed=0).own
+    assert not np.ptp(own.reshape(-1, 3), axis=1).any()
+    assert np.ptp(own.reshape(5, -1), axis=0).mean() > 2
+
+
+def entrant(labels, signal, rng, is_heard=None):
+    scores = np.outer(signal * (2 * labels - 1) + rng.normal(size=len(labels)), [-1, 1])
+    return Entrant.of_scores(None, scores, is_heard)
+
+
 def test_a_pool_hears_quick_and_slow_members_that_tell_something_and_no_others():
     rng = np.random.default_rng(0)
     labels = rng.integers(2, size=3000)
-
-    def member(signal, known):
-        scores = np.outer(signal * (2 * labels - 1) + rng.normal(size=3000), [-1, 1])
-        return Scores(scores[2000 - known : 2000], scores[2000:])
-
+    labelled = labelled_of(labels, validation=1000)
     members = {
-        "quick": member(1, 2000),
-        "slow": member(1, 500),
-        "wrong": member(-1, 2000),
-        "idle": member(-0.2, 500),
+        "quick": entrant(labels, 1, rng),
+        "slow": entrant(labels[-1000:], 1, rng),
+        "wrong": entrant(labels, -1, rng),
+        "idle": entrant(labels[-1000:], -0.2, rng),
     }
-    pooled = Stack(
-        labels[:2000], np.arange(2000), np.ones(2000, bool), 500, Metric("accuracy", "ab")
-    ).pooled(members)
+    pooled = climbed(None, members, labelled, is_social=False)
     assert pooled.weights == pytest.approx({"quick": 0.5, "slow": 0.5}, abs=0.12)
-    assert np.mean(pooled.predictions == labels[2000:]) == pytest.approx(0.92, abs=0.025)  # Φ(√2)
+    assert score_and_loss(pooled, labelled, 1000)["score"] == pytest.approx(
+        0.92, abs=0.025
+    )  # Φ(√2)
+
+
+def test_a_post_of_which_the_network_knows_nothing_keeps_the_texts_answer():
+    rng = np.random.default_rng(0)
+    labels, is_linked = rng.integers(2, size=1000), np.arange(1000) % 4 > 0
+    labelled = labelled_of(labels)
+    text = stacked(None, {"words": entrant(labels, 0.5, rng)}, labelled)
+    both = stacked(text, {"contacts": entrant(labels, 2, rng, is_linked)}, labelled, is_social=True)
+    np.testing.assert_array_equal(both.logs[~is_linked], text.logs[~is_linked])
+    assert np.mean(both.logs[is_linked].argmax(axis=1) == labels[is_linked]) > 0.95
 
 
 def test_names_are_hashtags_handles_and_hosts():

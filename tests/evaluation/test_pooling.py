@@ -10,7 +10,6 @@ from jaxsocial.evaluation.pooling import (
     fit_pool,
     log_probabilities,
 )
-from jaxsocial.evaluation.selection import Selection
 
 
 def as_logs(log_odds):
@@ -58,18 +57,3 @@ def test_calibration_error():
     assert calibration_error(probabilities, np.array([0, 0, 0, 1, 1, 1, 0, 0])) == pytest.approx(
         0.225
     )
-
-
-def heard(seed, signal):
-    """Whether a candidate that knows only authors joins, if `signal` of what it knows is real."""
-    rng, authors = np.random.default_rng(seed), np.arange(600) // 10
-    camps, noise, text = rng.normal(size=60), rng.normal(size=60), rng.normal(size=600)
-    social = (signal * camps + (1 - signal) * noise)[authors]
-    logs = {"text": as_logs(text)[None], "social": as_logs(social)[None]}
-    labels, metric = drawn(text + 2 * camps[authors], rng), Metric("accuracy", "ab")
-    return "social" in Selection(logs, {"social"}, labels, authors, np.ones(2) / 2, metric).choose()
-
-
-def test_authors_are_heard_for_their_signal_and_not_for_their_luck():
-    assert all(heard(seed, 0.8) for seed in range(5))
-    assert sum(heard(seed, 0.0) for seed in range(20)) <= 1

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from jaxsocial.graph.propagation import influences, propagated_labels
+from jaxsocial.graph.propagation import influences, propagated_labels, scores_with
 from jaxsocial.graph.user_graph import UserGraph
 
 
@@ -28,6 +28,14 @@ def test_a_user_without_posts_owes_most_to_the_neighbour_who_leans_most():
     graph = UserGraph.from_pairs(list("abcd"), np.array([[0, 1], [0, 2]]))
     counts = np.array([[0, 0], [9, 0], [3, 2], [0, 9]])
     found = propagated_labels(graph, counts)
-    own, strong, weak = next(influences(graph, counts, found, [0]))
+    (own, *_), passed, heard = influences(graph, counts, found)
+    strong, weak = heard[0] * passed[1:3]
     assert found[0, 0] > 0 and own == 0 and strong > 2 * weak
     assert strong + weak == pytest.approx(np.linalg.norm(found[0]), rel=1e-4)
+
+
+def test_with_all_their_contacts_users_have_the_scores_that_they_had():
+    graph, counts = random_case(0)
+    found, nodes = propagated_labels(graph, counts), np.arange(30)
+    again = scores_with(graph, counts, found, nodes, graph.adjacency.astype(float))
+    np.testing.assert_allclose(again, found, atol=1e-4)

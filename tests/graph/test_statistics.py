@@ -16,6 +16,7 @@ def test_repeats_directions_and_loops_count_once():
         "isolated": 1,
         "mean_degree": 1.0,
         "max_degree": 2,
+        "types": {},
     }
 
 

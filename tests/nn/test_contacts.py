@@ -16,6 +16,7 @@ LINKS = ContactEdges(
     np.array([[1, 2, 3, 4], [5, 2, 0, 0]]),
     np.array([[SELF, MUTUAL, OUTGOING, INCOMING], [SELF, MUTUAL, ABSENT, ABSENT]]),
     np.log([[1, 2, 0.5, 0.5], [1, 1, 1, 1]]).astype("f"),
+    np.array([[0, 1, 2, 3], [0, 3, 0, 0]]),
 )
 
 
@@ -28,9 +29,9 @@ def leaky(x):
     return np.where(x > 0, x, 0.2 * x)
 
 
-@pytest.mark.parametrize("dynamic", [False, True])
-def test_attention_follows_its_equations(dynamic):
-    layer = ContactAttention(4, 2, dynamic)
+@pytest.mark.parametrize(("dynamic", "types"), [(False, 0), (True, 2)])
+def test_attention_follows_its_equations(dynamic, types):
+    layer = ContactAttention(4, 2, dynamic, types)
     params = random_params(layer, NODES, LINKS, POSTS)
     updated, alpha = layer.apply(params, NODES, LINKS, POSTS)
     p = params["params"]
@@ -39,13 +40,18 @@ def test_attention_follows_its_equations(dynamic):
             x @ p[name]["kernel"][:, head] + p[name]["bias"][head]
             for name, x in (("values", NODES), ("queries", NODES), ("post", POSTS[receiver]))
         )
-        positions, kinds, logs = (one[receiver, LINKS.kinds[receiver] != ABSENT] for one in LINKS)
+        present = LINKS.kinds[receiver] != ABSENT
+        positions, kinds, logs, bits = (one[receiver, present] for one in LINKS)
+        has_type, gains = np.column_stack([bits % 2, bits // 2]), 1
+        if types:
+            logs = logs + has_type @ p["type_scores"][:, head]
+            gains = 1 + has_type @ p["type_gains"][:, head]
         w, q, b = w[positions], q[positions[0]], p["answering"][head]
         scores = leaky(q + w) @ b if dynamic else leaky(q @ p["asking"][head] + w @ b)
         weights = softmax(scores + w @ t / 2 + p["kinds"][kinds, head] + logs)
         np.testing.assert_allclose(alpha[receiver, : len(w), head], weights, atol=1e-5)
         found = updated[receiver].reshape(2, 4)[head]
-        np.testing.assert_allclose(found, np.maximum(weights @ w, 0), atol=1e-4)
+        np.testing.assert_allclose(found, np.maximum(weights @ (w * gains), 0), atol=1e-4)
 
 
 def test_with_a_fallback_an_uninformed_post_gets_the_texts_own_answer():

@@ -1,17 +1,25 @@
+import json
 import os
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from safetensors.numpy import load_file, save_file
 
+from jaxsocial.data.corpus import Posts
 from jaxsocial.embeddings.encoder_features import features_of, subwords_of
 from jaxsocial.embeddings.pretrained import load_pretrained
 from jaxsocial.errors import InputError
+from jaxsocial.estimators.config import ModelsConfig
+from jaxsocial.estimators.text_encoders import FrozenEncoder, load_encoder
 from jaxsocial.nn.mixed_precision import mixed_product
-from tests.tiny_encoder import write_encoder
+from tests.helpers import data_of
+from tests.jobs import POSTS
+from tests.tiny_encoder import WORDS, write_encoder
 
-TEXTS, TOPICS = ["Café owners LOVE it 😀 #blessed", "No."], [None, "the topic"]
+TEXTS = ["Café owners LOVE it 😀 #blessed", "No.", "far apart, " * 30]
+TOPICS = [None, "the topic", None]
 # For each text, its tokens and entries 0, 1, 100 and -1 of the last layer's mean, as computed by
 # Hugging Face's transformers 5.27 on PyTorch.
 REFERENCE = {
@@ -26,6 +34,11 @@ REFERENCE = {
     "distilbert/distilbert-base-uncased": [
         (9, [0.27908, 0.12012, 0.04463, 0.0266]),
         (7, [0.02298, -0.34216, -0.03344, -0.13578]),
+    ],
+    "sentence-transformers/all-mpnet-base-v2": [
+        (9, [-0.16215, 0.14935, -0.07387, -0.01212]),
+        (8, [0.1012, 0.12565, 0.01628, 0.06612]),
+        (92, [-0.02474, -0.09664, 0.02003, 0.00311]),
     ],
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": [
         (10, [0.23825, -0.08783, 0.2353, -0.02584]),
@@ -42,8 +55,8 @@ def encoded(pretrained, texts, topics=None):
 @pytest.mark.skipif(not os.getenv("JAXSOCIAL_TEST_HUB"), reason="JAXSOCIAL_TEST_HUB is not set")
 @pytest.mark.parametrize("name", REFERENCE)
 def test_outputs_are_those_of_the_reference_implementation(name):
-    pretrained = load_pretrained(name)
-    lengths, features = encoded(pretrained, TEXTS, TOPICS)
+    pretrained, count = load_pretrained(name), len(REFERENCE[name])
+    lengths, features = encoded(pretrained, TEXTS[:count], TOPICS[:count])
     assert lengths.tolist() == [length for length, _ in REFERENCE[name]]
     found = features[:, [0, 1, 100, pretrained.shape.width - 1]]
     np.testing.assert_allclose(found, [values for _, values in REFERENCE[name]], atol=2e-5)
@@ -84,8 +97,44 @@ def test_a_missing_or_damaged_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"model\.safetensors cannot be read"):
         load_pretrained(str(tmp_path))
     (tmp_path / "tokenizer.json").unlink()
-    with pytest.raises(InputError, match=r"has no tokenizer\.json"):
+    with pytest.raises(InputError, match=r"has no tokenizer\.json.*--baseline"):
         load_pretrained(str(tmp_path))
+
+
+def test_shards_and_a_vocabulary_file_give_the_same_model(tmp_path):
+    whole = encoded(load_pretrained(str(write_encoder(tmp_path))), ["W1 cats, w2"])
+    weights = load_file(tmp_path / "model.safetensors")
+    places = {name: f"part-{number % 2}.safetensors" for number, name in enumerate(weights)}
+    for shard in {*places.values()}:
+        save_file(
+            {name: weights[name] for name in weights if places[name] == shard}, tmp_path / shard
+        )
+    (tmp_path / "model.safetensors.index.json").write_text(json.dumps({"weight_map": places}))
+    (tmp_path / "vocab.txt").write_text("\n".join(WORDS))
+    for name in ("model.safetensors", "tokenizer.json"):
+        (tmp_path / name).unlink()
+    np.testing.assert_equal(encoded(load_pretrained(str(tmp_path)), ["W1 cats, w2"]), whole)
+
+
+def test_a_model_gets_its_own_pooling_and_prefix_and_text_without_entities(tmp_path):
+    def features(text):
+        settings = ModelsConfig().replacing({"text_encoder": str(tmp_path)})
+        frozen = FrozenEncoder(*load_encoder(settings, data.corpus, data.split))
+        return frozen.features(Posts(None, [None], [text]))[0]
+
+    write_encoder(tmp_path)
+    data, pooling = data_of(POSTS), tmp_path / "1_Pooling" / "config.json"
+    plain = features("cats w1")
+    np.testing.assert_array_equal(features("&#99;ats w1"), plain)
+    (tmp_path / "config_sentence_transformers.json").write_text('{"prompts": {"query": "cats "}}')
+    np.testing.assert_array_equal(features("w1"), plain)
+    pooling.parent.mkdir()
+    pooling.write_text('{"pooling_mode_cls_token": true, "pooling_mode_mean_tokens": false}')
+    last, of_all_layers = np.split(features("w1") == plain, 2)
+    assert of_all_layers.all() and not last.any()
+    pooling.write_text('{"pooling_mode_max_tokens": true}')
+    with pytest.raises(InputError, match=r"pools by max_tokens.*--baseline"):
+        features("w1")
 
 
 def test_the_mixed_product_has_the_gradients_of_a_product():

@@ -78,7 +78,7 @@ def test_newcomers_are_judged_by_their_neighbours(whole, encoder):
     predicted = jaxsocial.predict(whole, posts, encoder=encoder, edges=edges)
     assert column(predicted)[:3] == ["normal", "hateful", "hateful"]
     assert predicted.rows[3]["p_hateful"] == predicted.rows[4]["p_hateful"]
-    assert "3 newcomers get a vector from their neighbours." in predicted.notes
+    assert "3 newcomers are placed by their neighbours." in predicted.notes
 
 
 def test_explanations_name_real_neighbours_and_the_text_model(whole):

@@ -20,4 +20,6 @@ from jaxsocial.store.steps import digest_of
 )
 def test_a_key_is_the_one_that_release_0_2_gave_and_leaves_no_field_out(value, released):
     assert digest_of(value)[:16] == released
-    assert len(value.stored_key) == len(dataclasses.fields(value))
+    # Whatever reads a graph's types names them in its own key.
+    fields = {field.name for field in dataclasses.fields(value)} - {"types", "typed_arcs"}
+    assert len(value.stored_key) == len(fields)

@@ -116,11 +116,12 @@ def test_a_stopped_job_keeps_its_work_and_completes(released, tmp_path, monkeypa
     """Its command names no workdir, so the default name must be the release's too."""
     monkeypatch.chdir(shutil.copytree(released / "stopped" / job, tmp_path / "home"))
     write_inputs(Path())
-    assert main([*JOBS[job][0], "--cache=empty"]) == 0
+    named = [f"--workdir={next(Path('runs').iterdir())}"] * (job == "best")  # it has a budget
+    assert main([*JOBS[job][0], "--cache=empty", *named]) == 0
     (workdir,), printed = Path("runs").iterdir(), capsys.readouterr().err
-    assert "resumes in epoch" in printed and "node2vec are computed" not in printed
-    assert "word2vec are computed" not in printed and "best tries linear" not in printed
-    assert job == "best" or "has finished already" in printed
+    if job != "best":  # whose candidates are others now
+        assert "resumes in epoch" in printed and "has finished already" in printed
+        assert "node2vec are computed" not in printed and "word2vec are computed" not in printed
     models, expected = (read_results(one)["models"] for one in (workdir, released / job))
     assert list(models) == list(expected)
     if job == "paper":

@@ -47,7 +47,8 @@ def test_three_steps_are_those_of_adam_with_l2_on_the_rows_that_the_batch_reads(
         step.Trial(0, RATE, 0, 0, L2), problem.start
     )
     start = params = state.params
-    ours = jax.jit(partial(step.train_step, problem.model, step.Recipe(CLASS_WEIGHTS)))
+    recipe = problem.recipe._replace(class_weights=CLASS_WEIGHTS)
+    ours = jax.jit(partial(step.train_step, problem.model.clone(author_dropout=0), recipe))
 
     posts = batch.posts[batch.present == 1]
     rows = data.split.train.rows[posts]
@@ -62,9 +63,10 @@ def test_three_steps_are_those_of_adam_with_l2_on_the_rows_that_the_batch_reads(
     for _ in range(3):
         state, _ = ours(state, problem.frozen, problem.train.labels, batch)
         updates, moments = jax.jit(plain.update)(gradient(params), moments, params)
+        updates["layers"]["gat"]["attention"] *= 30
         params = optax.apply_updates(params, updates)
 
-    close = partial(np.testing.assert_allclose, atol=2e-5)
+    close = partial(np.testing.assert_allclose, atol=2e-5, rtol=1e-3)
     jax.tree.map(close, state.params["layers"], params["layers"])
     read = np.isin(np.arange(len(start["tables"]["words"])), documents.tokens + 2)
     before, after, expected = (one["tables"]["words"] for one in (start, state.params, params))

@@ -58,8 +58,8 @@ def _convert(path: Path, output: Path, config: TweetsConfig, task: str) -> list[
         and not (labels_file and file.samefile(labels_file))
     ]
     authors, counted = _survey(path, files, labelled, summary)
-    links: Counter[tuple[str, str]] = Counter()
-    periods: dict[tuple[str, str], tuple[datetime, datetime]] = {}  # the first link and the last
+    links: Counter[tuple[str, ...]] = Counter()  # by author, user and kind
+    periods: dict[tuple[str, ...], tuple[datetime, datetime]] = {}  # the first link and the last
     counts: Counter[str] = Counter()
     originals: set[str] = set()  # of the posts, which may be retweets themselves
 
@@ -68,13 +68,13 @@ def _convert(path: Path, output: Path, config: TweetsConfig, task: str) -> list[
             if tweet.author and tweet.author in authors:
                 for kind, user in tweet.links:
                     if kind in config.edge_kinds and user != tweet.author:
-                        links.update([(tweet.author, user)] if user else ())
+                        links.update([(tweet.author, user, kind)] if user else ())
                         counts["unknown"] += not user
                         if user and tweet.time:
                             at = datetime.fromisoformat(tweet.time)
                             at = at.replace(tzinfo=at.tzinfo or UTC)
-                            first, last = periods.get((tweet.author, user), (at, at))
-                            periods[tweet.author, user] = min(first, at), max(last, at)
+                            first, last = periods.get((tweet.author, user, kind), (at, at))
+                            periods[tweet.author, user, kind] = min(first, at), max(last, at)
             if labelled is None or tweet.id in labelled:
                 counts["posts"] += 1
                 originals.update([tweet.retweet_of or tweet.id] if labelled else ())
@@ -92,18 +92,18 @@ def _convert(path: Path, output: Path, config: TweetsConfig, task: str) -> list[
 
     def edges() -> Iterator[tuple[Any, ...]]:
         linked: Counter[str] = Counter()
-        for (_, user), times in links.items():
+        for (_, user, _), times in links.items():
             linked[user] += times * (user not in authors)
         rare = {user for user, times in linked.items() if 0 < times < config.min_retweets}
         counts.update(rare=len(rare), external=len(+linked) - len(rare))
-        for (author, user), times in sorted(links.items()):
+        for (author, user, kind), times in sorted(links.items()):
             if user not in rare:
                 counts["edges"] += 1
-                period = [at.isoformat() for at in periods.get((author, user), ())]
-                yield author, user, times, *(period or ("", ""))
+                period = [at.isoformat() for at in periods.get((author, user, kind), ())]
+                yield author, user, times, *(period or ("", "")), kind
 
     write_corpus(
-        output, posts(), edges(), timelines(), edge_columns=("weight", "time", "last_time")
+        output, posts(), edges(), timelines(), edge_columns=("weight", "time", "last_time", "type")
     )
     return [*summary, *counted, *_account(counts, len(authors), labelled, config)]
 

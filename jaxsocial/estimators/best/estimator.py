@@ -1,28 +1,26 @@
-"""Pools the candidates that validation speaks for."""
+"""Fits the quick candidates, then the slower ones that the budget allows, and pools them."""
 
-from collections.abc import Mapping, Sequence
-from statistics import fmean
 from typing import Any
-
-import numpy as np
 
 from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.reads import ON_REQUEST, Reads
 from jaxsocial.data.split import Split
-from jaxsocial.estimators.best.candidates import INHERITED_FLAGS
-from jaxsocial.estimators.best.contest import Entrant, fit_candidates
+from jaxsocial.estimators.best.contest import Contest, Entrants, pool_of
 from jaxsocial.estimators.costs import Cost
-from jaxsocial.estimators.estimator import FAILED_DOWNLOAD, Estimator, Fit
-from jaxsocial.estimators.pool import PoolModel
-from jaxsocial.evaluation.bootstrap import clusters_of
-from jaxsocial.evaluation.selection import Selection
+from jaxsocial.estimators.estimator import BUDGET, FAILED_DOWNLOAD, Estimator, Fit
+from jaxsocial.estimators.stacking.candidates import INHERITED_FLAGS
+from jaxsocial.estimators.stacking.cross_fitting import fit_of
+from jaxsocial.estimators.stacking.entrant import Entrant
+from jaxsocial.estimators.stacking.folds import Labelled
+from jaxsocial.estimators.stacking.stack import score_and_loss, stacked
+from jaxsocial.estimators.table import TEXT
 from jaxsocial.training.context import Context
 
 
 class BestEstimator(Estimator):
-    reads = Reads.TEXT | Reads.AUTHOR | Reads.GRAPH | Reads.TIMELINES | ON_REQUEST
+    reads = Reads.TEXT | Reads.AUTHOR | Reads.GRAPH | Reads.TYPES | Reads.TIMELINES | ON_REQUEST
     # Its pool is always calibrated.
-    flags = frozenset({"budget_minutes", "text_encoder", "calibrate", *INHERITED_FLAGS})
+    flags = frozenset({BUDGET, "text_encoder", "calibrate", *INHERITED_FLAGS})
 
     def obstacle(self, corpus: Corpus, split: Split) -> str | None:
         """It does without whatever a corpus lacks."""
@@ -32,38 +30,23 @@ class BestEstimator(Estimator):
         return Cost(60 * self.settings.extensions.budget_minutes)
 
     def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
-        entrants, skipped, has_failed = fit_candidates(self.settings, corpus, split, context)
-        social = [name for name, one in entrants.items() if one.candidate.is_social]
+        labelled = Labelled.of(corpus, split, context.data_seed, context.notes)
+        entrants, untried, has_failed = Contest(self.settings, corpus, labelled, context).run()
         if Reads.AUTHOR not in self.reads:
-            entrants = {name: one for name, one in entrants.items() if name not in social}
-        selection = Selection(
-            {name: one.logs for name, one in entrants.items()},
-            [name for name in social if name in entrants],
-            split.validation.labels,
-            clusters_of(corpus.posts(split.validation.rows).authors),
-            split.class_shares,
-            split.metric,
-        )
-        chosen = selection.choose()
-        chosen = [chosen[i] for i in np.argsort(-selection.pool(chosen).weights, kind="stable")]
-        pool, members = selection.pool(chosen), [entrants[name].member for name in chosen]
-        weights = dict(zip(chosen, pool.weights.tolist(), strict=True))
+            entrants = {name: one for name, one in entrants.items() if one[0].rung == TEXT}
+        pooled = pool_of(entrants, labelled)
+        picked = sorted(pooled.weights, key=lambda name: -pooled.weights[name])
         if Reads.AUTHOR in self.reads:
-            picked = ", ".join(f"{name} ({weight:.2f})" for name, weight in weights.items())
-            context.notes.add(f"best picked, with their weights: {picked}.")
-        records = [one.record for one in entrants.values()]
+            listed = ", ".join(f"{name} ({pooled.weights[name]:.2f})" for name in picked)
+            context.notes.add(f"best picked, with their weights: {listed}.")
         record = {
-            "validation": selection.scores(chosen),
-            "epochs": [max(max(one["epochs"]) for one in records)] * len(context.seeds),
-            "resumed_from": max(one.get("resumed_from", 0) for one in records),
-            "picked": chosen,
-            "candidates": _ablation(entrants, weights, selection),
-            "untried": skipped,
+            "picked": picked,
+            "candidates": _ablation(entrants, pooled, labelled),
+            "untried": untried,
+            BUDGET: self.settings.extensions.budget_minutes,
             FAILED_DOWNLOAD: has_failed,
         }
-        return Fit(
-            PoolModel(context.seeds, members, pool, selection.decision_weights(chosen)), record
-        )
+        return fit_of(pooled, labelled, context.seeds, **record)
 
 
 class BestOfText(BestEstimator):
@@ -72,25 +55,26 @@ class BestOfText(BestEstimator):
     reads = Reads.TEXT | Reads.RAW_TEXT | Reads.TOPIC
 
 
-def _ablation(
-    entrants: Mapping[str, Entrant], weights: Mapping[str, float], selection: Selection
-) -> dict[str, Any]:
-    def measured(names: Sequence[str]) -> dict[str, float] | None:
-        if not names:
-            return None
-        return {"score": fmean(selection.scores(names)), "loss": selection.losses(names).mean()}
+def _ablation(entrants: Entrants, pooled: Entrant, labelled: Labelled) -> dict[str, Any]:
+    """One that trained only once is judged on the validation posts."""
+
+    def measured(name: str, pool: Entrant | None) -> dict[str, float] | None:
+        return pool and score_and_loss(pool, labelled, len(entrants[name][1].logs))
+
+    def without(name: str) -> Entrant | None:
+        others = {other: one for other, one in entrants.items() if other != name}
+        return pool_of(others, labelled) if name in pooled.weights else pooled
 
     return {
-        name: {
-            "model": entrant.candidate.model,
-            "flags": entrant.candidate.flags,
-            "reads_text": entrant.candidate.reads_text,
-            "is_social": entrant.candidate.is_social,
-            "seconds": entrant.record["seconds"],
-            "weight": weights.get(name, 0.0),
-            "alone": measured([name]),
-            "with": measured(list({**weights, name: 0})),
-            "without": measured([other for other in weights if other != name]),
+        name: candidate.description()
+        | {
+            "reads_text": candidate.rung == TEXT,
+            "is_social": candidate.rung != TEXT,
+            "seconds": entrant.seconds,
+            "weight": pooled.weights.get(name, 0.0),
+            "alone": measured(name, stacked(None, {name: entrant}, labelled)),
+            "with": measured(name, pooled),
+            "without": measured(name, without(name)),
         }
-        for name, entrant in entrants.items()
+        for name, (candidate, entrant) in entrants.items()
     }

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from jaxsocial.data.corpus import Posts
 from jaxsocial.data.reads import Reads
 from jaxsocial.graph.arcs import or_mutual
 from jaxsocial.graph.contacts import Contacts, edge_draws
+from jaxsocial.graph.removal import StandIns
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.batches import (
@@ -132,22 +134,32 @@ class AuthorInput:
         tables["users"] = place_newcomers(tables["users"], graph, has_new_edge)
         return wider, {**frozen, **{name: with_reserved_rows(one) for name, one in tables.items()}}
 
+    def with_stand_ins(self, posts: Posts, frozen: Tables) -> tuple["AuthorInput", Tables]:
+        """With a further user for each post: its author, less the post's removal."""
+        assert posts.removals is not None
+        nodes = self.graph.nodes_of(posts.authors)
+        graph, originals, entries = StandIns.of(self.graph, nodes, posts.removals)
+        rows = np.append(np.arange(RESERVED_ROWS), originals + RESERVED_ROWS)
+        tables = {name: frozen[name][rows] for name in ("users", "history") if name in frozen}
+        weights = None if self.arc_weights is None else self.arc_weights[entries]
+        draws = self.draws[entries] if self.sampling else None
+        wider = replace(self, graph=graph, arc_weights=weights, stored_draws=draws)
+        return wider, {**frozen, **tables}
+
     def state(self) -> Checkpoint:
         contacts = self.sampling.description() if self.sampling else None
-        graph = self.graph.arrays() if self.attends else None
-        arrays = {"graph": graph, "ties": self.arc_weights, "linked": self.linked}
+        arrays = {"ties": self.arc_weights, "linked": self.linked}
         arrays |= {"draws": self.draws} if self.sampling else {}
-        return Checkpoint(
+        state = Checkpoint(
             {"users": list(self.graph.users), "contacts": contacts},
             {name: one for name, one in arrays.items() if one is not None},
         )
+        return state | self.graph.state() if self.attends else state
 
     @classmethod
     def restore(cls, state: Checkpoint) -> "AuthorInput":
         described, arrays = state
         users, attends = described["users"], "graph" in arrays
-        graph = (
-            UserGraph.restore(users, arrays["graph"]) if attends else UserGraph.without_edges(users)
-        )
+        graph = UserGraph.restore(state) if attends else UserGraph.without_edges(users)
         sampling = Sampling.restore(described["contacts"]) if described["contacts"] else None
         return cls(graph, attends, sampling, *map(arrays.get, ("ties", "linked", "draws")))

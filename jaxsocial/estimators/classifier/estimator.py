@@ -25,7 +25,7 @@ from jaxsocial.estimators.classifier.setup import (
 )
 from jaxsocial.estimators.classifier.text import NoText
 from jaxsocial.estimators.config import ContactsConfig, FinetuningConfig, ModelsConfig
-from jaxsocial.estimators.costs import COMPILATION, Cost, cores, seconds_to_encode
+from jaxsocial.estimators.costs import COMPILATION, Cost, cores, cost_of_encoding
 from jaxsocial.estimators.estimator import Estimator, Fit
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.runtime.progress import Notes
@@ -80,12 +80,12 @@ class ClassifierEstimator(Estimator):
         cost = Cost(COMPILATION, _USUAL_EPOCHS * microseconds * 1e-6 / cores())
         if Reads.RAW_TEXT not in self.reads:
             return cost
-        per_post = seconds_to_encode(self.settings, corpus.posts(split.train.rows))
+        encoding = cost_of_encoding(self.settings, corpus, split)
         if not asked.finetune:
-            return cost._replace(encoding=per_post * corpus.post_count)
+            return cost._replace(encoding=encoding.frozen(corpus.post_count))
         epoch = _PASSES_IN_A_STEP * train + stopping
         passes = asked.finetuning.finetune_epochs * epoch + corpus.post_count - train
-        return Cost(4 * COMPILATION, cost.per_seed + passes * per_post)
+        return Cost(4 * COMPILATION, cost.per_seed + passes * encoding.per_post)
 
     @property
     def microseconds_per_post(self) -> float:
@@ -189,12 +189,15 @@ class WithAttention(WithUserVectors):
 
     @property
     def reads(self) -> Reads:
-        return super().reads | Reads.GRAPH | self.settings.users.reads_of_edges
+        users = self.settings.users
+        return (
+            super().reads | Reads.GRAPH | users.reads_of_edges | Reads.where(types=users.edge_types)
+        )
 
     @property
     def flags(self) -> Set[str]:
-        own = {"gat_vectors", "edge_weights", "directed", *_GAT_FLAGS, *ContactsConfig.flags()}
-        return {*super().flags, *own}
+        own = "gat_vectors", "edge_weights", "directed", "edge_types", "attention_speed"
+        return {*super().flags, *own, *_GAT_FLAGS, *ContactsConfig.flags()}
 
     def obstacle(self, corpus: Corpus, split: Split) -> str | None:
         missing = missing_input(Reads.AUTHOR | Reads.GRAPH, corpus, split)

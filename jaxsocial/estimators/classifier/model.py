@@ -26,7 +26,7 @@ from jaxsocial.users.newcomers import NewEdges
 # SocialClassifier's options that are stored, each under its name.
 _ARCHITECTURE = (
     *("classes", "lstm_units", "hidden_units", "gat_units", "gat_heads"),
-    *("topics", "dynamic", "post_query", "fallback"),
+    *("topics", "dynamic", "post_query", "fallback", "edge_types"),
 )
 
 
@@ -40,10 +40,15 @@ class ClassifierModel(Model):
 
     @property
     def reads(self) -> Reads:
-        return self.inputs.reads
+        return self.inputs.reads | Reads.where(types=self.network.edge_types)
 
     def probabilities(self, posts: Posts) -> np.ndarray:
-        return predict(self.network, self.params, self.inputs.frozen, self.inputs.chunks(posts))
+        inputs = self.inputs
+        if posts.removals is not None and inputs.authors and inputs.authors.attends:
+            authors, frozen = inputs.authors.with_stand_ins(posts, inputs.frozen)
+            inputs = replace(inputs, authors=authors, frozen=frozen)
+            posts = posts._replace(authors=authors.graph.users[-len(posts.authors) :])
+        return predict(self.network, self.params, inputs.frozen, inputs.chunks(posts))
 
     def of_seed(self, seed: int) -> Self:
         run = self.seeds.index(seed)
@@ -113,7 +118,10 @@ class ClassifierModel(Model):
             return contents
         history = bool(authors.sampling and authors.sampling.labels)
         return contents._replace(
-            users=authors.graph.users, has_graph=authors.attends, has_history=history
+            users=authors.graph.users,
+            has_graph=authors.attends,
+            has_history=history,
+            edge_types=tuple(authors.graph.types),
         )
 
     def state(self) -> Checkpoint:

@@ -10,6 +10,7 @@ import numpy as np
 
 from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.documents import share_cut, tokens_to_read
+from jaxsocial.data.rules import Rules
 from jaxsocial.data.split import Split
 from jaxsocial.embeddings.lookup import WORD_SCALE, Lookup, Scaling
 from jaxsocial.embeddings.word_lookup import given_words, learned_words
@@ -29,12 +30,12 @@ from jaxsocial.runtime.progress import Notes
 from jaxsocial.training.batches import with_reserved_rows
 from jaxsocial.training.config import TrainingConfig
 from jaxsocial.training.context import Context
-from jaxsocial.training.optimiser import Finetuning, Params
+from jaxsocial.training.optimiser import ATTENTION_SPEED, Finetuning, Params
 from jaxsocial.training.problem import Batches, Problem, Table
 from jaxsocial.training.step import Recipe
 from jaxsocial.users.history import label_history, own_history, text_history
 
-_MOST_TOPICS = 1000
+_MOST_TOPICS, _AUTHOR_DROPOUT = 1000, 0.25
 _FINETUNING_RATE, _AT_WIDTH = 1e-4, 384
 
 
@@ -58,13 +59,13 @@ def text_side(settings: ModelsConfig, corpus: Corpus, split: Split, context: Con
             context.notes.add(f"The BiLSTM's posts are truncated at --max_tokens={max_tokens}.")
         return words_side(_word_lookup(config, corpus, split, context), max_tokens)
     train = corpus.posts(split.train.rows)
-    encoder, weights = load_encoder(settings, train)
+    encoder, weights = load_encoder(settings, corpus, split)
     if settings.extensions.finetune:
         encoder.note_use("fine-tuned", train, context.notes)
         table = Table(with_reserved_rows(weights.embeddings))
         return TextSide(TunedTransformer(encoder), {SUBWORDS: table}, {ENCODER: weights.params})
     frozen = FrozenEncoder(encoder, weights)
-    features = frozen.encode(corpus, split, context)
+    features = frozen.encode(corpus, split, context)[split.train.rows]
     scaling = Scaling(features.mean(axis=0), WORD_SCALE / np.maximum(features.std(axis=0), 1e-4))
     return TextSide(FrozenTransformer(frozen, scaling), {})
 
@@ -92,7 +93,8 @@ def attending_side(
 
 
 def samples_contacts(settings: ModelsConfig) -> bool:
-    return bool(settings.extensions.contacts.changes() or settings.users.reads_of_edges)
+    users = settings.users
+    return bool(settings.extensions.contacts.changes() or users.reads_of_edges or users.edge_types)
 
 
 def usual_topics(corpus: Corpus, split: Split, notes: Notes) -> list[str]:
@@ -133,6 +135,9 @@ class Setup:
     def network(self, settings: ModelsConfig) -> SocialClassifier:
         config, asked = settings.classifier, settings.extensions
         is_sampled = bool(self.authors.authors and self.authors.authors.sampling)
+        is_papers_gat = (
+            bool(self.authors.authors and self.authors.authors.attends) and not is_sampled
+        )
         return SocialClassifier(
             classes=self.inputs.classes,
             lstm_units=config.lstm_units,
@@ -144,6 +149,9 @@ class Setup:
             dynamic=is_sampled and asked.contacts.gat_scoring == "v2",
             post_query=is_sampled and asked.contacts.gat_query == "post",
             fallback=asked.fallback,
+            edge_types=len(self.corpus.graph.types) * (is_sampled and settings.users.edge_types),
+            author_dropout=_AUTHOR_DROPOUT
+            * (is_papers_gat and self.corpus.rules >= Rules.FAITHFUL),
         )
 
     def training(self, settings: ModelsConfig) -> TrainingConfig:
@@ -174,6 +182,10 @@ class Setup:
         asked, counts = settings.extensions, self.split.class_counts
         weights = counts.sum() / np.count_nonzero(counts) / counts.clip(min=1)
         recipe = Recipe(tuple(weights.tolist()) if asked.class_weights else ())
+        if self.authors.authors and self.authors.authors.attends:
+            usual = ATTENTION_SPEED if self.corpus.rules >= Rules.FAITHFUL else 1.0
+            speed = settings.classifier.attention_speed
+            recipe = recipe._replace(attention_speed=usual if speed is None else speed)
         if not (shape := self.text.text.transformer):
             return recipe
         rate = _FINETUNING_RATE * (_AT_WIDTH / max(shape.width, _AT_WIDTH)) ** 1.5

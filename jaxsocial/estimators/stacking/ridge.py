@@ -1,16 +1,20 @@
 """Ridge regression on the classes, for all folds at once."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from jaxsocial.estimators.stacking.folds import FOLDS, Folds
-from jaxsocial.estimators.stacking.views import View
+from jaxsocial.estimators.stacking.folds import FOLDS, Labelled
 
 _MOST_STEPS, _TOLERANCE, _NUMBERS_AT_ONCE = 40, 1e-2, 2**23
 _PRIOR_COUNT = 4
+# An author's n posts weigh as n / (1 + this·(n − 1)), since they tell much the same.
+_CORRELATION = 0.5
+# A model keeps no more features than give so many coefficients.
+MOST_COEFFICIENTS = 20_000_000
 
 
 class Variant(NamedTuple):
@@ -18,72 +22,101 @@ class Variant(NamedTuple):
     is_balanced: bool = False  # all classes count alike, and not all posts
     # Each feature is scaled by its naive Bayes log-count ratio (Wang and Manning, 2012).
     is_scaled: bool = False
+    variances: np.ndarray | None = None  # of each feature's coefficient, against the usual one
 
 
-# By what a member's name ends in. They were chosen by out-of-fold scores on public corpora.
-_VARIANTS = {
-    "": Variant(0.7),
-    ", balanced": Variant(1.5, is_balanced=True),
-    ", scaled": Variant(2.0, is_scaled=True),
-}
+class Solution(NamedTuple):
+    """Scores say how far each class's probability is from its usual share."""
+
+    scores: np.ndarray  # [posts, classes], each from the fit that left the post out
+    coefficients: np.ndarray  # [features, classes], from the fit on all
 
 
-class Scores(NamedTuple):
-    """[posts, classes]. No labelled post has helped to give its own."""
+class Regressions(NamedTuple):
+    """A column for each of some classes in some fits."""
 
-    known: np.ndarray
-    test: np.ndarray  # from a fit on all labelled posts
-
-
-def of_one_spread(members: Mapping[str, Scores]) -> dict[str, Scores]:
-    """So that one penalty suits all their weights. One that tells nothing is left out."""
-    spreads = {name: one.known.std() for name, one in members.items()}
-    return {
-        name: Scores(one.known / spreads[name], one.test / spreads[name])
-        for name, one in members.items()
-        if spreads[name] > 1e-9
-    }
+    fits: np.ndarray
+    classes: np.ndarray
+    weights: np.ndarray  # [posts, columns], and 0 for a post that does not train
+    targets: np.ndarray
 
 
-def ridge_members(
-    views: Iterable[tuple[str, View]], labels: np.ndarray, classes: int, folds: Folds
-) -> dict[str, Scores]:
-    return of_one_spread(
-        {
-            name + ending: out_of_fold_scores(view, labels, classes, folds, variant)
-            for name, view in views
-            for ending, variant in _VARIANTS.items()
-            if sparse.issparse(view.known) or not variant.is_scaled
-        }
-    )
-
-
-def out_of_fold_scores(
-    view: View, labels: np.ndarray, classes: int, folds: Folds, variant: Variant
-) -> Scores:
-    sizes = np.bincount(labels, minlength=classes)
-    weights = 1 / sizes[labels] if variant.is_balanced else np.ones(len(labels))
-    weights, present = weights / weights.mean(), np.flatnonzero(sizes)
-    # Of two classes, one's scores are the other's with the sign turned.
-    fitted = present[1:] if len(present) == 2 else present
-    known, test = np.zeros((len(labels), classes)), np.zeros((view.test.shape[0], classes))
-    # A column for each class in each fit. The last fit leaves no fold out.
-    fits, targets = np.repeat(np.arange(FOLDS + 1), len(fitted)), np.tile(fitted, FOLDS + 1)
-    at_once = max(_NUMBERS_AT_ONCE // max(view.known.shape), 1)
+def regressions(labelled: Labelled, is_balanced: bool, features: int) -> Iterator[Regressions]:
+    """A few at a time. Of two classes only one has any: see `completed`."""
+    labels, present = labelled.labels, np.flatnonzero(labelled.class_shares)
+    weights = 1 / labelled.class_shares[labels] if is_balanced else np.ones(len(labels))
+    weights, fitted = weights / weights.mean(), present[1:] if len(present) == 2 else present
+    usual = np.bincount(labels, weights, labelled.classes) / len(labels)
+    fits, classes = np.repeat(np.arange(FOLDS + 1), len(fitted)), np.tile(fitted, FOLDS + 1)
+    at_once = max(_NUMBERS_AT_ONCE // max(len(labels), features), 1)
     for first in range(0, len(fits), at_once):
-        fit, target = fits[first : first + at_once], targets[first : first + at_once]
-        is_held_out, has_label = folds.own[:, None] == fit, labels[:, None] == target
-        trains = ~is_held_out & (folds.of_text[:, None] != fit)
-        roots = (np.sqrt(weights)[:, None] * trains).astype(np.float32)
-        centred = (has_label - np.average(has_label, axis=0, weights=weights)).astype(np.float32)
-        scales = _squared_ratios(view.known, has_label, trains) if variant.is_scaled else 1.0
-        coefficients = _solved(view.known, scales, roots, centred, variant.penalty)
-        posts, columns = np.nonzero(is_held_out)
-        known[posts, target[columns]] = (view.known @ coefficients)[posts, columns]
-        test[:, target[fit == FOLDS]] = view.test @ coefficients[:, fit == FOLDS]
-    if len(present) == 2:
-        known[:, present[0]], test[:, present[0]] = -known[:, present[1]], -test[:, present[1]]
-    return Scores(known, test)
+        fit, label = fits[first : first + at_once], classes[first : first + at_once]
+        counted = weights[:, None] * labelled.folds.trains[:, fit]
+        targets = (labels[:, None] == label) - usual[label]
+        yield Regressions(fit, label, counted.astype(np.float32), targets.astype(np.float32))
+
+
+def completed(values: np.ndarray, labelled: Labelled) -> np.ndarray:
+    """Of two classes, the first one's [..., classes] are the other's with the sign turned."""
+    if len(present := np.flatnonzero(labelled.class_shares)) == 2:
+        values[..., present[0]] = -values[..., present[1]]
+    return values
+
+
+def cross_fitted(
+    features: Any, labelled: Labelled, variant: Variant, owners: np.ndarray | None = None
+) -> Solution:
+    """`features` has a row for each post or, if each post's row is among `owners`, each author."""
+    scores = np.zeros((len(labelled.labels), labelled.classes))
+    coefficients = np.zeros((features.shape[1], labelled.classes), np.float32)
+    for part in regressions(labelled, variant.is_balanced, features.shape[1]):
+        variances = np.ones((1, 1), np.float32)
+        if variant.is_scaled:
+            variances = _squared_ratios(features, part.targets > 0, part.weights > 0)
+        elif variant.variances is not None:
+            variances = variant.variances[:, None].astype(np.float32)
+        weights, targets = part[2:] if owners is None else _by_author(part, owners)
+        kernel = partial(_times_kernel, features, variances)
+        found = variances * (features.T @ duals_of(kernel, weights, targets, variant.penalty))
+        posts, columns = np.nonzero(labelled.folds.own[:, None] == part.fits)
+        rows = posts if owners is None else owners[posts]
+        scores[posts, part.classes[columns]] = (features @ found)[rows, columns]
+        coefficients[:, part.classes[part.fits == FOLDS]] = found[:, part.fits == FOLDS]
+    return Solution(completed(scores, labelled), completed(coefficients, labelled))
+
+
+def duals_of(
+    kernel: Callable[[np.ndarray], np.ndarray],
+    weights: np.ndarray,
+    targets: np.ndarray,
+    penalty: float,
+) -> np.ndarray:
+    """R·a, by conjugate gradients on (R·K·R + penalty)·a = R·y, where R² holds the weights."""
+    roots = np.sqrt(weights)
+    residuals = roots * targets
+    duals, directions = np.zeros_like(residuals), residuals.copy()
+    sizes = first = np.sum(residuals**2, axis=0)
+    for _ in range(_MOST_STEPS):
+        if np.all(sizes <= _TOLERANCE**2 * first):
+            break
+        images = roots * kernel(roots * directions) + penalty * directions
+        steps = sizes / np.maximum(np.sum(directions * images, axis=0), 1e-30)
+        duals += steps * directions
+        residuals -= steps * images
+        sizes, before = np.sum(residuals**2, axis=0), sizes
+        directions = residuals + sizes / np.maximum(before, 1e-30) * directions
+    return roots * duals
+
+
+def _times_kernel(features: Any, variances: np.ndarray, duals: np.ndarray) -> np.ndarray:
+    return features @ (variances * (features.T @ duals))
+
+
+def _by_author(part: Regressions, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    wrote = sparse.csr_array((np.ones(len(owners), np.float32), (owners, np.arange(len(owners)))))
+    posts = wrote @ part.weights
+    means = wrote @ (part.weights * part.targets) / np.maximum(posts, 1e-9)
+    return posts / (1 + _CORRELATION * np.maximum(posts - 1, 0)), means
 
 
 def _squared_ratios(features: Any, has_label: np.ndarray, trains: np.ndarray) -> np.ndarray:
@@ -97,30 +130,3 @@ def _squared_ratios(features: Any, has_label: np.ndarray, trains: np.ndarray) ->
     share = np.clip(inside.sum(axis=0) / total, 1e-6, 1 - 1e-6)
     squares = np.log((inside / share + _PRIOR_COUNT) / (outside / (1 - share) + _PRIOR_COUNT)) ** 2
     return squares / np.maximum(np.sum(squares * counts, axis=0) / total, 1e-12)
-
-
-def _solved(
-    features: Any,
-    scales: np.ndarray | float,
-    roots: np.ndarray,
-    targets: np.ndarray,
-    penalty: float,
-) -> np.ndarray:
-    """Conjugate gradients on the dual, (R·X·S·Xᵀ·R + penalty)·a = R·y, for each column."""
-
-    def coefficients(duals: np.ndarray) -> np.ndarray:
-        return scales * (features.T @ (roots * duals))
-
-    residuals = roots * targets
-    duals, directions = np.zeros_like(residuals), residuals.copy()
-    sizes = first = np.sum(residuals**2, axis=0)
-    for _ in range(_MOST_STEPS):
-        if np.all(sizes <= _TOLERANCE**2 * first):
-            break
-        images = roots * (features @ coefficients(directions)) + penalty * directions
-        steps = sizes / np.maximum(np.sum(directions * images, axis=0), 1e-30)
-        duals += steps * directions
-        residuals -= steps * images
-        sizes, before = np.sum(residuals**2, axis=0), sizes
-        directions = residuals + sizes / np.maximum(before, 1e-30) * directions
-    return coefficients(duals)

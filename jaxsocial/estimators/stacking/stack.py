@@ -1,14 +1,15 @@
-"""Pools models by predictions that no label has seen: the same way for every rung."""
+"""Pools models by predictions that no label has seen: the same way for every rung, and for best."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from jaxsocial.estimators.stacking.ridge import Scores
-from jaxsocial.evaluation.metrics import Metric
+from jaxsocial.estimators.pool import PoolModel
+from jaxsocial.estimators.stacking.entrant import Entrant
+from jaxsocial.estimators.stacking.folds import Labelled
 from jaxsocial.evaluation.pooling import (
+    Pool,
     decision_weights_for,
     fit_pool,
     importance_of,
@@ -16,77 +17,112 @@ from jaxsocial.evaluation.pooling import (
 )
 
 _PENALTY, _LEAST_SHARE = 2.0, 0.03
+# Few authors cannot rank the models of the network, so their weights are drawn together.
+_EVENING = 20.0
+_BELOW = "below"
 
 
-class Pooled(NamedTuple):
-    probabilities: np.ndarray  # of the test posts
-    decision_weights: np.ndarray
-    weights: dict[str, float]  # each member's share of the spread of the pooled scores
+def climbed(
+    below: Entrant | None, entrants: Mapping[str, Entrant], labelled: Labelled, is_social: bool
+) -> Entrant:
+    """Those with predictions for the most posts join first. The others then correct that pool."""
+    for size in sorted({len(one.logs) for one in entrants.values()}, reverse=True):
+        added = {name: one for name, one in entrants.items() if len(one.logs) == size}
+        below = stacked(below, added, labelled, is_social)
+    assert below
+    return below
 
-    @property
-    def predictions(self) -> np.ndarray:
-        return np.argmax(self.probabilities * self.decision_weights, axis=1)
 
+def stacked(
+    below: Entrant | None, added: Mapping[str, Entrant], labelled: Labelled, is_social: bool = False
+) -> Entrant:
+    """A post of which the `added` know nothing keeps the answer from `below`.
 
-@dataclass(frozen=True)
-class Stack:
-    """Quick members have out-of-fold scores for all labelled posts, and slow ones for validation's.
-
-    So the quick ones are pooled on all, and the slow ones then correct that pool on validation.
+    One that adds next to nothing is left out, so that it is not stored and needs no control.
     """
+    first = _pooled(below, added, labelled, is_social)
+    kept = [name for name in added if first.weights.get(name, 0) >= _LEAST_SHARE]
+    if not kept and below:
+        return below
+    kept = sorted(kept, key=lambda name: -first.weights[name]) or [*added][:1]
+    return _pooled(below, {name: added[name] for name in kept}, labelled, is_social)
 
-    labels: np.ndarray  # of the training posts, and then of the validation posts
-    authors: np.ndarray  # likewise, numbered from 0
-    is_counted: np.ndarray  # likewise: whether its out-of-fold scores are free of its copies
-    validation: int  # how many
-    metric: Metric
-    of_text: Collection[str] = ()  # the slow members that read no author
 
-    def pooled(self, members: Mapping[str, Scores]) -> Pooled:
-        """A member that adds next to nothing is left out, so that no control trains for it."""
-        first = self._fitted(members)
-        kept = {
-            name: members[name] for name, share in first.weights.items() if share >= _LEAST_SHARE
-        }
-        return self._fitted(kept) if 0 < len(kept) < len(members) else first
+def blend_of(variants: Sequence[np.ndarray], labelled: Labelled, is_social: bool) -> np.ndarray:
+    """The weights, which add up to 1, with which one estimator's variants join into its scores."""
+    scores = np.stack(variants)
+    is_heard = np.count_nonzero(scores, axis=(0, 2)) > 0
+    weights = _fitted(None, scores, is_heard, labelled, is_social)[0].weights + 1e-6
+    return weights / weights.sum()
 
-    def _fitted(self, members: Mapping[str, Scores]) -> Pooled:
-        quick = [name for name, one in members.items() if len(one.known) == len(self.labels)]
-        slow = [name for name in members if name not in quick]
-        classes, tests = len(self.metric.classes), len(next(iter(members.values())).test)
-        nothing = Scores(np.zeros((len(self.labels), classes)), np.zeros((tests, classes)))
-        logs, found = self._pool([nothing, *map(members.__getitem__, quick)], _PENALTY, 0.0)
-        weights = dict(zip(quick, found[1:], strict=True))
-        if slow:
-            authors = self.authors[-self.validation :]
-            base = Scores(logs.known[-self.validation :], logs.test)
-            # For a model that reads authors, an author's posts are worth about one.
-            repeats = len(authors) / len(np.unique(authors))
-            penalty = _PENALTY * np.array([1, *(1 if n in self.of_text else repeats for n in slow)])
-            logs, found = self._pool([base, *map(members.__getitem__, slow)], penalty, 1.0)
-            scale = found[0] / max(sum(weights.values()), 1e-9)
-            weights = {name: scale * one for name, one in weights.items()}
-            weights |= zip(slow, found[1:], strict=True)
-        factors = decision_weights_for(self.metric, np.exp(np.vstack(logs)))
-        total = sum(weights.values())
-        shares = {name: one / total for name, one in weights.items() if one > 1e-6}
-        return Pooled(np.exp(logs.test), factors, shares)
 
-    def _pool(
-        self, members: Sequence[Scores], penalty: np.ndarray | float, of_first: float
-    ) -> tuple[Scores, list[float]]:
-        """Log-probabilities, and how far each member moves them."""
-        known, test = map(np.stack, zip(*members, strict=True))
-        labels, own = self.labels[-known.shape[1] :], np.eye(len(members))
-        counted = self.is_counted[-len(labels) :]
-        counted = counted if counted.any() else ~counted
-        known, labels, every = known[:, counted], labels[counted], known
-        shares = np.bincount(self.labels, minlength=known.shape[2]) / len(self.labels)
-        pool = fit_pool(
-            known, labels, importance_of(labels, shares), penalty * own, 0, of_first * own[0]
-        )
-        pool.bias[shares == 0] = -np.inf
-        centred = known - known.mean(axis=1, keepdims=True)
-        spreads = centred[..., shares > 0].std(axis=2).mean(axis=1)
-        logs = (log_probabilities(pool.probabilities(one)) for one in (every, test))
-        return Scores(*logs), (pool.weights * spreads).tolist()
+def decided(pooled: Entrant, labelled: Labelled) -> PoolModel:
+    """With the decisions that suit the metric."""
+    assert isinstance(pooled.model, PoolModel)
+    factors = decision_weights_for(labelled.split.metric, np.exp(pooled.logs))
+    return replace(pooled.model, class_factors=factors)
+
+
+def score_and_loss(pooled: Entrant, labelled: Labelled, last: int = 0) -> dict[str, float]:
+    """Of all labelled posts or the `last` ones. Only the pool's few weights saw their labels."""
+    logs, labels = pooled.logs[-last:], labelled.labels[-last:]
+    if (counted := labelled.folds.is_counted[-last:]).any():
+        logs, labels = logs[counted], labels[counted]
+    answers = np.argmax(np.exp(logs) * decided(pooled, labelled).decision_weights, axis=1)
+    loss = -logs[np.arange(len(labels)), labels].mean()
+    return {"score": labelled.split.metric(labels, answers), "loss": float(loss)}
+
+
+def _pooled(
+    below: Entrant | None, added: Mapping[str, Entrant], labelled: Labelled, is_social: bool
+) -> Entrant:
+    scores = np.stack([one.logs for one in added.values()])
+    last, is_heard = slice(-scores.shape[1], None), np.ones(scores.shape[1], bool)
+    members, logs = [one.member(name) for name, one in added.items()], np.zeros(scores.shape[1:])
+    if below:
+        is_heard = np.any([one.is_heard for one in added.values()], axis=0)
+        members, logs = [below.member(_BELOW), *members], below.logs.copy()
+    base = logs[last] if below else None
+    pool, shares = _fitted(base, scores, is_heard, labelled, is_social)
+    every = scores if base is None else np.concatenate([base[None], scores])
+    logs[last][is_heard] = log_probabilities(pool.probabilities(every[:, is_heard]))
+    weights = {name: shares[0] * share for name, share in below.weights.items()} if below else {}
+    weights |= zip(added, shares[-len(added) :], strict=True)
+    model = PoolModel([0], members, pool, np.ones(1), falls_back=bool(below))
+    return Entrant(model, logs, np.ones(len(logs), bool), weights=weights)
+
+
+def _fitted(
+    base: np.ndarray | None,
+    scores: np.ndarray,
+    is_heard: np.ndarray,
+    labelled: Labelled,
+    is_social: bool,
+) -> tuple[Pool, list[float]]:
+    """The pool of the `base` and [models, posts, classes], and how far each moves its scores."""
+    last, has_base, usual = slice(-len(is_heard), None), base is not None, labelled.class_shares
+    every = scores if base is None else np.concatenate([base[None], scores])
+    own, counted = np.eye(len(every)), is_heard & labelled.folds.is_counted[last]
+    labels, authors = labelled.labels[last][counted], labelled.authors[last][counted]
+    if len(np.unique(labels)) < 2:
+        bias = np.zeros(len(usual)) if has_base else log_probabilities(usual)
+        return Pool(own[0] * has_base, bias), (own[0] * has_base).tolist()
+    every = every[:, counted]
+    centred = every[..., usual > 0] - every[..., usual > 0].mean(axis=2, keepdims=True)
+    spreads = centred.std(axis=1).mean(axis=1)
+    # So that one penalty suits all. The base is calibrated already, and its weight should be 1.
+    scales = np.where(spreads > 1e-9, 1 / np.maximum(spreads, 1e-9), 0)
+    scales[:has_base] = 1
+    importance, penalty = np.ones(len(labels)), _PENALTY * own
+    if len(is_heard) < len(labelled.labels) and is_heard.all():
+        importance = importance_of(labels, usual)
+    if is_social:
+        repeats, among = len(authors) / len(np.unique(authors)), slice(int(has_base), None)
+        penalty[among, among] *= repeats
+        penalty[among, among] += _EVENING * repeats * (own[among, among] - 1 / len(scores))
+    pool = fit_pool(
+        every * scales[:, None, None], labels, importance, penalty, 0, own[0] * has_base
+    )
+    pool.bias[usual == 0] = -np.inf
+    moves = pool.weights * scales * spreads
+    return Pool(pool.weights * scales, pool.bias), (moves / max(moves.sum(), 1e-9)).tolist()

@@ -1,0 +1,1 @@
+"""Quick estimators of the author and their network. They read no text of the post."""

@@ -1,0 +1,66 @@
+"""`author`: the labels of the author's other posts."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import softmax
+
+from jaxsocial.data.corpus import Corpus, Posts
+from jaxsocial.data.reads import Reads
+from jaxsocial.estimators.model import Contents, Model
+from jaxsocial.estimators.stacking.cross_fitting import CrossFitted
+from jaxsocial.estimators.stacking.entrant import Entrant
+from jaxsocial.estimators.stacking.folds import FOLDS, Labelled
+from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
+from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.training.context import Context
+
+# An author's mean is drawn to the usual one as if they had so many usual posts too.
+_PRIOR_POSTS = 1.0
+
+
+@dataclass(frozen=True)
+class AuthorModel(Model):
+    kind, reads = "author", Reads.AUTHOR
+
+    authors: UserGraph  # those with a labelled post; it has no edges
+    scores: np.ndarray  # [authors + 1, classes], and last the zeros of everyone else
+
+    def probabilities(self, posts: Posts) -> np.ndarray:
+        scores = self.scores[self.authors.nodes_of(posts.authors)]
+        return self.for_each_seed(softmax(scores, axis=1))
+
+    def knows(self, posts: Posts) -> np.ndarray:
+        return self.authors.nodes_of(posts.authors) != UNKNOWN_USER
+
+    @property
+    def contents(self) -> Contents:
+        return Contents(self.authors.users, has_history=True)
+
+    def state(self) -> Checkpoint:
+        return Checkpoint({"users": list(self.authors.users)}, {"scores": self.scores})
+
+    @classmethod
+    def restore(cls, state: Checkpoint) -> Self:
+        described, arrays = state
+        authors = UserGraph.without_edges(described["users"])
+        return cls(described["seeds"], authors, arrays["scores"])
+
+
+class AuthorEstimator(CrossFitted):
+    reads = Reads.AUTHOR
+
+    def cross_fit(self, corpus: Corpus, labelled: Labelled, context: Context) -> Entrant:
+        users, labels = corpus.graph.users, np.eye(labelled.classes)[labelled.labels]
+
+        def scores(fit: int) -> np.ndarray:
+            counts = labelled.totals(labels, len(users), fit)
+            posts = counts.sum(axis=1, keepdims=True)
+            return (counts - posts * labelled.class_shares) / (posts + _PRIOR_POSTS)
+
+        nodes = np.setdiff1d(labelled.nodes, [UNKNOWN_USER])
+        authors = UserGraph.without_edges([users[node] for node in nodes.tolist()])
+        model = AuthorModel([0], authors, np.pad(scores(FOLDS)[nodes], ((0, 1), (0, 0))))
+        found = labelled.out_of_fold(scores)
+        return Entrant.of_scores(model, found, np.count_nonzero(found, axis=1) > 0)

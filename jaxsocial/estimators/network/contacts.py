@@ -1,0 +1,173 @@
+"""`contacts`: a ridge regression on whom the author is linked to, by type and direction."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+from sklearn.preprocessing import normalize
+
+from jaxsocial.data.corpus import Corpus, Posts
+from jaxsocial.data.reads import Reads
+from jaxsocial.data.split import Split
+from jaxsocial.estimators.costs import Cost
+from jaxsocial.estimators.network.linked import LinkedModel, is_linked, matrix_of
+from jaxsocial.estimators.stacking.cross_fitting import CrossFitted
+from jaxsocial.estimators.stacking.entrant import Entrant
+from jaxsocial.estimators.stacking.folds import Labelled
+from jaxsocial.estimators.stacking.ridge import MOST_COEFFICIENTS, Variant, cross_fitted
+from jaxsocial.estimators.stacking.stack import blend_of
+from jaxsocial.graph.arcs import edge_weights_of
+from jaxsocial.graph.removal import Rows, rows_of
+from jaxsocial.graph.user_graph import INWARD, OUTWARD, UserGraph
+from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.training.context import Context
+from jaxsocial.users.newcomers import NewEdges
+
+_PENALTY, _SECONDS_PER_EDGE_AND_CLASS = 0.7, 4e-6
+
+
+class Block(NamedTuple):
+    """One TF-IDF vector of an author's contacts: of all, or of those that have these `bits`."""
+
+    bits: int = 0
+    is_weighted: bool = False
+
+
+@dataclass(frozen=True)
+class ContactsModel(LinkedModel):
+    kind = "contacts"
+
+    blocks: Sequence[Block]
+    arc_weights: np.ndarray | None  # if a block is weighted
+    unit: float  # a usual edge's weight
+    contacts: np.ndarray  # [features, 2]: each feature's block and user, in the order of blocks
+    idf: np.ndarray  # [features + 1], and last that of a contact whom no labelled author has
+    weights: np.ndarray  # [features, classes]
+
+    @property
+    def reads(self) -> Reads:
+        return _READS | Reads.where(weights=self.arc_weights is not None)
+
+    def probabilities(self, posts: Posts) -> np.ndarray:
+        nodes, rows, of_post = self.rows(posts)
+        scores = self.features(nodes, rows) @ self.weights
+        return self.for_each_seed(softmax(scores.astype(float), axis=1)[of_post])
+
+    def counts(self, block: Block, nodes: np.ndarray, rows: Rows) -> sparse.csr_array:
+        """[nodes, users]. Among all, an author is their own contact, so that an edge is shared."""
+        values = rows.relations & np.uint32(block.bits) > 0 if block.bits else np.ones(1)
+        if block.is_weighted and self.arc_weights is not None:
+            values = np.log1p(edge_weights_of(self.arc_weights[rows.entries]) / self.unit)
+        matrix, linked = matrix_of(self.graph, rows, len(nodes), values), np.unique(rows.owners)
+        own = (np.ones(len(linked), np.float32), (linked, nodes[linked]))
+        return matrix if block.bits else matrix + sparse.csr_array(own, matrix.shape)
+
+    def features(self, nodes: np.ndarray, rows: Rows) -> sparse.csr_array:
+        parts = []
+        for number, block in enumerate(self.blocks):
+            own, idf = self.contacts[:, 0] == number, np.full(len(self.graph.users), self.idf[-1])
+            idf[users := self.contacts[own, 1]] = self.idf[:-1][own]
+            counts = self.counts(block, nodes, rows)
+            counts.data *= idf[counts.indices]
+            parts.append(normalize(counts)[:, users])
+        return sparse.hstack(parts, "csr")
+
+    def influences(self, nodes: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        features, users = self.features(nodes, rows), len(self.graph.users)
+        sizes = (
+            np.linalg.norm(self.weights, axis=1),
+            (np.arange(len(self.weights)), self.contacts[:, 1]),
+        )
+        terms = features @ sparse.csr_array(sizes, (len(self.weights), users))
+        owners = np.append(np.arange(len(nodes)), rows.owners)
+        found = terms[owners, np.append(nodes, self.graph.neighbours[rows.entries])]
+        return found[: len(nodes)], found[len(nodes) :]
+
+    def with_edges(self, edges: NewEdges) -> tuple[Self, int]:
+        graph, arc_weights, _ = edges.joined_to(self.graph, self.arc_weights)
+        blocks, users = self.contacts.T
+        contacts = np.column_stack([blocks, graph.nodes_of(self.graph.users)[users]])
+        wider = replace(self, graph=graph, arc_weights=arc_weights, contacts=contacts)
+        return wider, self.placed_in(graph)
+
+    def state(self) -> Checkpoint:
+        described = {"blocks": list(map(list, self.blocks)), "unit": self.unit}
+        arrays = {"contacts": self.contacts, "idf": self.idf, "weights": self.weights}
+        arrays |= {} if self.arc_weights is None else {"ties": self.arc_weights}
+        return self.graph.state() | Checkpoint(described, arrays)
+
+    @classmethod
+    def restore(cls, state: Checkpoint) -> Self:
+        described, arrays = state
+        blocks = [Block(*one) for one in described["blocks"]]
+        edges = UserGraph.restore(state), blocks, arrays.get("ties"), described["unit"]
+        return cls(described["seeds"], *edges, *(arrays[k] for k in ("contacts", "idf", "weights")))
+
+
+_READS = Reads.AUTHOR | Reads.GRAPH | Reads.TYPES
+
+
+class ContactsEstimator(CrossFitted):
+    """It blends regressions on all contacts alike, on each type and direction, and on weights."""
+
+    flags = frozenset({"edge_weights"})
+
+    @property
+    def reads(self) -> Reads:
+        return _READS | Reads.where(weights=self.settings.users.edge_weights)
+
+    def cost(self, corpus: Corpus, split: Split) -> Cost:
+        edges = corpus.graph.degrees[
+            np.unique(corpus.authors[corpus.with_author(corpus.post_rows)])
+        ]
+        return Cost(float(edges.sum()) * len(split.classes) * _SECONDS_PER_EDGE_AND_CLASS)
+
+    def cross_fit(self, corpus: Corpus, labelled: Labelled, context: Context) -> Entrant:
+        nodes, owners = np.unique(labelled.nodes, return_inverse=True)
+        rows, model = rows_of(corpus.graph, nodes), self._unfitted(corpus)
+        model = _with_contacts(model, nodes, rows, MOST_COEFFICIENTS // labelled.classes)
+        features, of_feature = model.features(nodes, rows), model.contacts[:, 0]
+        variants = [[0], *([n] for n, block in enumerate(model.blocks) if block.is_weighted)]
+        if typed := [n for n, block in enumerate(model.blocks) if block.bits]:
+            variants.append([0, *typed])
+        found = []
+        for blocks in variants:
+            is_read = np.isin(of_feature, blocks)
+            size = np.sum(features.power(2) @ is_read) / max(len(np.unique(rows.owners)), 1)
+            variant = Variant(_PENALTY, variances=is_read / max(size, 1))
+            found.append(cross_fitted(features, labelled, variant, owners))
+        blend = blend_of([one.scores for one in found], labelled, is_social=True)
+        scores, weights = (np.tensordot(blend, part, 1) for part in zip(*found, strict=True))
+        model = replace(model, weights=weights.astype(np.float32))
+        return Entrant.of_scores(model, scores, is_linked(corpus, labelled))
+
+    def _unfitted(self, corpus: Corpus) -> ContactsModel:
+        graph, blocks, arc_weights, unit = corpus.graph, [Block()], None, 1.0
+        for name in graph.types:
+            both = graph.bits_of(name)
+            if np.any(~np.isin(graph.relations & both, [0, int(both)])):
+                blocks += [Block(int(graph.bits_of(name, way))) for way in (OUTWARD, INWARD)]
+            elif len(graph.types) > 1:
+                blocks.append(Block(int(both)))
+        if Reads.WEIGHTS in self.reads:
+            arc_weights = corpus.arc_weights_or_ones
+            unit = float(np.median(edge_weights_of(arc_weights)))
+            blocks.append(Block(is_weighted=True))
+        return ContactsModel([0], graph, blocks, arc_weights, unit, *np.zeros((3, 0)))
+
+
+def _with_contacts(model: ContactsModel, nodes: np.ndarray, rows: Rows, most: int) -> ContactsModel:
+    """Its features are the contacts that these authors have, or the commonest of very many."""
+    users = len(model.graph.users)
+    keys = [
+        model.counts(one, nodes, rows).indices + np.int64(n) * users
+        for n, one in enumerate(model.blocks)
+    ]
+    distinct, authors = np.unique(np.concatenate([*keys, [0]]), return_counts=True)
+    kept = np.sort(np.argsort(-authors, kind="stable")[:most])
+    idf = 1 + np.log((1 + len(nodes)) / (1 + np.append(authors[kept], 0)))
+    contacts = np.column_stack(np.divmod(distinct[kept], users)).astype(np.int32)
+    return replace(model, contacts=contacts, idf=idf.astype(np.float32))

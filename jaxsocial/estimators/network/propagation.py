@@ -1,0 +1,137 @@
+"""`propagation` spreads the authors' labels over the graph, and `correction` the text's errors."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from typing import Self
+
+import numpy as np
+
+from jaxsocial.data.corpus import Corpus, Posts
+from jaxsocial.data.reads import Reads
+from jaxsocial.data.split import Split
+from jaxsocial.estimators.costs import Cost
+from jaxsocial.estimators.model import Contents
+from jaxsocial.estimators.network.linked import LinkedModel, is_linked, matrix_of
+from jaxsocial.estimators.stacking.cross_fitting import CrossFitted, entrant_of
+from jaxsocial.estimators.stacking.entrant import Entrant
+from jaxsocial.estimators.stacking.folds import FOLDS, Labelled
+from jaxsocial.estimators.stacking.stack import blend_of, stacked
+from jaxsocial.estimators.terms import TermsEstimator
+from jaxsocial.evaluation.pooling import Pool
+from jaxsocial.graph.propagation import influences, propagated_labels, scores_with
+from jaxsocial.graph.removal import Rows
+from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
+from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.training.context import Context
+from jaxsocial.users.newcomers import NewEdges
+
+_SECONDS_PER_EDGE_AND_CLASS, _MOST_WORK = 1.5e-6, 200_000_000  # users and edges, times classes
+_NUMBERS_AT_ONCE = 2**23
+
+
+@dataclass(frozen=True)
+class PropagationModel(LinkedModel):
+    kind, reads = "propagation", Reads.AUTHOR | Reads.GRAPH
+
+    counts: np.ndarray  # [users, classes] of training labels
+    scores: np.ndarray  # [users, classes], after spreading
+    pool: Pool  # of the scores and perhaps of their direction alone, since they fade with distance
+
+    def probabilities(self, posts: Posts) -> np.ndarray:
+        nodes = self.graph.nodes_of(posts.authors)
+        scores = self.scores[nodes] * (nodes != UNKNOWN_USER)[:, None]
+        if posts.removals is not None:
+            contacts = matrix_of(self.graph, self.rows(posts)[1], len(nodes))
+            scores = scores_with(self.graph, self.counts, self.scores, nodes, contacts)
+            scores *= (nodes != UNKNOWN_USER)[:, None]
+        read = np.stack(_with_direction(scores)[: len(self.pool.weights)])
+        return self.for_each_seed(self.pool.probabilities(read))
+
+    def influences(self, nodes: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        own, passed, heard = influences(self.graph, self.counts, self.scores)
+        return own[nodes], heard[nodes[rows.owners]] * passed[self.graph.neighbours[rows.entries]]
+
+    def with_edges(self, edges: NewEdges) -> tuple[Self, int]:
+        graph = edges.joined_to(self.graph).graph
+        counts = edges.widened(self.graph.users, self.counts)
+        scores = propagated_labels(graph, counts)
+        return replace(self, graph=graph, counts=counts, scores=scores), self.placed_in(graph)
+
+    @property
+    def contents(self) -> Contents:
+        return super().contents._replace(is_calibrated=True)
+
+    def state(self) -> Checkpoint:
+        arrays = {"counts": self.counts, "tendencies": self.scores, "pool": self.pool.arrays()}
+        return self.graph.state() | Checkpoint({}, arrays)
+
+    @classmethod
+    def restore(cls, state: Checkpoint) -> Self:
+        described, arrays = state
+        spread = arrays["counts"], arrays["tendencies"], Pool.restore(arrays["pool"])
+        return cls(described["seeds"], UserGraph.restore(state), *spread)
+
+
+class PropagationEstimator(CrossFitted):
+    reads = Reads.AUTHOR | Reads.GRAPH
+
+    def obstacle(self, corpus: Corpus, split: Split) -> str | None:
+        if _work(corpus, split) > _MOST_WORK:
+            return f"users and edges, times classes, are more than {_MOST_WORK:,}"
+        return super().obstacle(corpus, split)
+
+    def cost(self, corpus: Corpus, split: Split) -> Cost:
+        return Cost(_work(corpus, split) * _SECONDS_PER_EDGE_AND_CLASS)
+
+    def observed(self, corpus: Corpus, labelled: Labelled, context: Context) -> np.ndarray:
+        """[posts, classes]. Each row adds up to 1."""
+        return np.eye(labelled.classes)[labelled.labels]
+
+    def cross_fit(self, corpus: Corpus, labelled: Labelled, context: Context) -> Entrant:
+        graph, observed = corpus.graph, self.observed(corpus, labelled, context).astype(np.float32)
+        counts = partial(labelled.totals, observed, len(graph.users))
+        at_once = max(_NUMBERS_AT_ONCE // (len(graph.users) * labelled.classes), 1)
+
+        @lru_cache(maxsize=1)
+        def of_fits(first: int) -> np.ndarray:
+            fits = range(first, min(first + at_once, FOLDS + 1))
+            return propagated_labels(graph, np.stack(list(map(counts, fits)), axis=1))
+
+        def spread(fit: int) -> np.ndarray:
+            return of_fits(fit - fit % at_once)[:, fit % at_once]
+
+        variants = _with_direction(labelled.out_of_fold(spread))
+        pool = Pool.plain(labelled.classes, blend_of(variants, labelled, is_social=True))
+        model = PropagationModel([0], graph, counts(FOLDS), spread(FOLDS).copy(), pool)
+        scores = np.tensordot(pool.weights, variants, 1)
+        return Entrant.of_scores(model, scores, is_linked(corpus, labelled))
+
+
+class CorrectionEstimator(PropagationEstimator):
+    """The first step of Correct and Smooth (Huang et al., 2021). `propagation` is the second."""
+
+    flags = TermsEstimator.flags
+
+    @property
+    def reads(self) -> Reads:  # type: ignore[override]
+        return super().reads | self._text.reads
+
+    def observed(self, corpus: Corpus, labelled: Labelled, context: Context) -> np.ndarray:
+        expected = np.exp(self._text.pooled(corpus, labelled, context).logs)
+        return super().observed(corpus, labelled, context) - expected + labelled.class_shares
+
+    def pooled(self, corpus: Corpus, labelled: Labelled, context: Context) -> Entrant:
+        own = {self.name: entrant_of(self, corpus, labelled, context)}
+        return stacked(self._text.pooled(corpus, labelled, context), own, labelled, is_social=True)
+
+    @property
+    def _text(self) -> TermsEstimator:
+        return TermsEstimator("words", self.settings)
+
+
+def _with_direction(scores: np.ndarray) -> list[np.ndarray]:
+    return [scores, scores / np.linalg.norm(scores, axis=1, keepdims=True).clip(min=1e-6)]
+
+
+def _work(corpus: Corpus, split: Split) -> int:
+    return (len(corpus.graph.users) + corpus.graph.edge_count) * len(split.classes)

@@ -1,0 +1,189 @@
+"""Ridge regressions on the summed vectors of an author's contacts, from three sources.
+
+As in SIGN (Frasca et al., 2020), all work on the graph is done before any label is read.
+"""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.special import softmax
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
+
+from jaxsocial.data.corpus import Corpus, Posts
+from jaxsocial.data.reads import Reads
+from jaxsocial.data.split import Split
+from jaxsocial.embeddings.config import Node2VecConfig
+from jaxsocial.estimators.costs import Cost
+from jaxsocial.estimators.model import Contents
+from jaxsocial.estimators.network.linked import LinkedModel, is_linked, matrix_of
+from jaxsocial.estimators.stacking.cross_fitting import CrossFitted
+from jaxsocial.estimators.stacking.entrant import Entrant
+from jaxsocial.estimators.stacking.folds import Labelled
+from jaxsocial.estimators.stacking.ridge import Variant, cross_fitted
+from jaxsocial.graph.removal import Rows, rows_of
+from jaxsocial.graph.user_graph import UserGraph
+from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.training.context import Context
+from jaxsocial.users.config import UsersConfig
+from jaxsocial.users.history import text_history
+from jaxsocial.users.newcomers import NewEdges, place_newcomers
+from jaxsocial.users.source import UserSource
+from jaxsocial.users.table import user_source
+
+_PENALTY, _SHARPNESS, _LANDMARKS = 0.7, 2.0, 128
+_SINGULAR_VECTORS, _SECONDS_PER_USER_OR_EDGE = (8, 32), 6e-6
+_WALK_DIMENSIONS = 64
+
+
+@dataclass(frozen=True)
+class SurroundingsModel(LinkedModel):
+    """It reads each sum's direction, and how near that is to some `landmarks`."""
+
+    kind, reads = "surroundings", Reads.AUTHOR | Reads.GRAPH
+
+    vectors: np.ndarray  # [users, dimensions]
+    widths: Sequence[int]  # each sum has so many of their first dimensions
+    has_second_hop: bool  # a further sum is over the contacts' contacts
+    landmarks: np.ndarray  # [landmarks, the dimensions of all sums]
+    weights: np.ndarray
+
+    def probabilities(self, posts: Posts) -> np.ndarray:
+        nodes, rows, of_post = self.rows(posts)
+        scores = np.hstack(self.features(self.directions(nodes, rows))) @ self.weights
+        return self.for_each_seed(softmax(scores, axis=1)[of_post])
+
+    def directions(self, nodes: np.ndarray, rows: Rows) -> list[np.ndarray]:
+        contacts = matrix_of(self.graph, rows, len(nodes))
+        near = (contacts @ self.vectors).astype(float)
+        sums = [near[:, :width] for width in self.widths]
+        if self.has_second_hop:  # an author is no contact of their own contacts
+            contacts = contacts @ sparse.diags_array(1 / np.maximum(self.graph.degrees, 1))
+            own = contacts.sum(axis=1)[:, None] * self.vectors[nodes]
+            sums.append(contacts @ (self.graph.adjacency @ self.vectors.astype(float)) - own)
+        return [one / np.linalg.norm(one, axis=1, keepdims=True).clip(min=1e-9) for one in sums]
+
+    def features(self, directions: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """For each sum: its direction, and its nearness to the landmarks."""
+        ends, found = np.cumsum([one.shape[1] for one in directions])[:-1], []
+        for one, landmarks in zip(directions, np.split(self.landmarks, ends, axis=1), strict=True):
+            length = np.linalg.norm(one, axis=1, keepdims=True)
+            found += [one, length * np.exp(_SHARPNESS * (one @ landmarks.T - 1))]
+        return found
+
+    def influences(self, nodes: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        sizes = np.linalg.norm(self.vectors, axis=1)
+        return np.zeros(len(nodes)), sizes[self.graph.neighbours[rows.entries]]
+
+    def with_edges(self, edges: NewEdges) -> tuple[Self, int]:
+        graph, users = edges.joined_to(self.graph).graph, self.graph.users
+        vectors = edges.widened(users, self.vectors)
+        if not self.has_second_hop:
+            has_new_edge = graph.degrees > edges.widened(users, self.graph.degrees)
+            vectors = place_newcomers(vectors, graph, has_new_edge)
+        return replace(self, graph=graph, vectors=vectors), self.placed_in(graph)
+
+    @property
+    def contents(self) -> Contents:
+        return super().contents._replace(has_history=False)
+
+    def state(self) -> Checkpoint:
+        described = {"widths": list(self.widths), "second_hop": self.has_second_hop}
+        arrays = {"vectors": self.vectors, "landmarks": self.landmarks, "weights": self.weights}
+        return self.graph.state() | Checkpoint(described, arrays)
+
+    @classmethod
+    def restore(cls, state: Checkpoint) -> Self:
+        described, arrays = state
+        sums = arrays["vectors"], described["widths"], described["second_hop"]
+        fitted = arrays["landmarks"], arrays["weights"]
+        return cls(described["seeds"], UserGraph.restore(state), *sums, *fitted)
+
+
+class SurroundingsEstimator(CrossFitted):
+    reads = Reads.AUTHOR | Reads.GRAPH
+    widths: Sequence[int] = ()
+    has_second_hop = False
+
+    @abstractmethod
+    def vectors(self, corpus: Corpus, split: Split, context: Context) -> np.ndarray:
+        """[users, dimensions], from a split with no labels."""
+
+    def cost(self, corpus: Corpus, split: Split) -> Cost:
+        return Cost((len(corpus.graph.users) + corpus.graph.edge_count) * _SECONDS_PER_USER_OR_EDGE)
+
+    def cross_fit(self, corpus: Corpus, labelled: Labelled, context: Context) -> Entrant:
+        vectors = self.vectors(corpus, labelled.split.without_labels(), context).astype(np.float32)
+        sums = vectors, self.widths or vectors.shape[1:], self.has_second_hop
+        model = SurroundingsModel([0], corpus.graph, *sums, *np.zeros((2, 0)))
+        nodes, owners = np.unique(labelled.nodes, return_inverse=True)
+        directions = model.directions(nodes, rows_of(corpus.graph, nodes))
+        order = np.random.default_rng(context.data_seed).permutation(len(nodes))
+        is_nowhere = np.count_nonzero(np.hstack(directions), axis=1) == 0
+        chosen = order[np.argsort(is_nowhere[order], kind="stable")]
+        model = replace(model, landmarks=np.hstack(directions)[chosen[:_LANDMARKS]])
+        parts = model.features(directions)
+        maps = [
+            _whitening(part[chosen[:_LANDMARKS]]) if number % 2 else np.eye(part.shape[1])
+            for number, part in enumerate(parts)
+        ]
+        mapping = linalg.block_diag(*maps) / len(parts) ** 0.5
+        features = (np.hstack(parts) @ mapping).astype(np.float32)
+        scores, weights = cross_fitted(features, labelled, Variant(_PENALTY), owners)
+        model = replace(model, weights=mapping @ weights)
+        return Entrant.of_scores(model, scores, is_linked(corpus, labelled))
+
+
+class SpectrumEstimator(SurroundingsEstimator):
+    """The graph's leading singular vectors."""
+
+    widths = _SINGULAR_VECTORS
+
+    def vectors(self, corpus: Corpus, split: Split, context: Context) -> np.ndarray:
+        graph = corpus.graph
+        # Without the added mean degree, small detached groups would take the leading vectors.
+        degrees = graph.degrees + max(graph.degrees.mean(), 1e-3)
+        scale = sparse.diags_array(degrees.astype(np.float32) ** -0.5)
+        links, count = scale @ graph.adjacency @ scale, min(max(self.widths), len(graph.users))
+        return scale @ randomized_svd(links, count, random_state=0)[0]
+
+
+class WalksEstimator(SurroundingsEstimator):
+    """node2vec on the users near the authors."""
+
+    flags = frozenset(Node2VecConfig.flags())
+
+    @property
+    def source(self) -> UserSource:
+        own = {"user_dimensions": _WALK_DIMENSIONS, "n2v_near_authors": True}
+        return user_source("n2v", UsersConfig(node2vec=self.settings.users.node2vec).replacing(own))
+
+    def cost(self, corpus: Corpus, split: Split) -> Cost:
+        return Cost(vectors=self.source.seconds(corpus))
+
+    def vectors(self, corpus: Corpus, split: Split, context: Context) -> np.ndarray:
+        nodes, values = self.source.vectors(corpus, split, context)
+        vectors = np.zeros((len(corpus.graph.users), _WALK_DIMENSIONS), np.float32)
+        if len(nodes):
+            vectors[nodes] = normalize(values - values.mean(axis=0))
+        return vectors
+
+
+class NeighboursEstimator(SurroundingsEstimator):
+    """What the contacts, and their contacts, wrote in training posts and timelines."""
+
+    reads = Reads.AUTHOR | Reads.GRAPH | Reads.TIMELINES
+    has_second_hop = True
+
+    def vectors(self, corpus: Corpus, split: Split, context: Context) -> np.ndarray:
+        return text_history(corpus, split)
+
+
+def _whitening(kernel: np.ndarray) -> np.ndarray:
+    """Nyström's map, after which products of the nearnesses are those of the Gaussian kernel."""
+    values, vectors = linalg.eigh(kernel)
+    return vectors * (values > 1e-4 * values.max()) / np.sqrt(values.clip(min=1e-9))
