@@ -2,6 +2,7 @@
 
 import functools
 import re
+import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -41,10 +42,7 @@ def subwords_of(
 ) -> Subwords:
     """A topic goes before its text, as the first of a pair of sentences, and the prefix first."""
     most = min(max(max_tokens, _LEAST_TOKENS), shape.positions)
-    encoder = Tokenizer.from_str(tokenizer)
-    encoder.no_padding()
-    encoder.enable_truncation(most)
-    size = len(texts), most
+    encoder, size = parsed_tokenizer(tokenizer, most), (len(texts), most)
     subwords = Subwords(
         np.zeros(size, np.int32), np.zeros(size, np.int8), np.zeros(size[0], np.int32)
     )
@@ -58,6 +56,15 @@ def subwords_of(
             subwords.tokens[post, :length] = encoding.ids
             subwords.segments[post, :length] = np.minimum(encoding.type_ids, shape.segments - 1)
     return subwords
+
+
+@functools.lru_cache(maxsize=2)
+def parsed_tokenizer(tokenizer: str, most_tokens: int) -> Tokenizer:
+    """A multilingual one takes over a second."""
+    encoder = Tokenizer.from_str(tokenizer)
+    encoder.no_padding()
+    encoder.enable_truncation(most_tokens)
+    return encoder
 
 
 def _plain(text: str) -> str:
@@ -111,8 +118,6 @@ def _compiled(shape: TransformerShape, is_mixed: bool) -> Any:
 
 def share_of_subwords_cut(tokenizer: str, texts: Sequence[str], most: int) -> float:
     """Of an even sample of the texts."""
-    encoder = Tokenizer.from_str(tokenizer)
-    encoder.no_padding()
-    encoder.no_truncation()
+    encoder = parsed_tokenizer(tokenizer, sys.maxsize)
     sample = [_plain(text) for text in texts[:: len(texts) // _TEXTS_AT_ONCE + 1]]
     return share_cut(np.array([len(one) for one in encoder.encode_batch_fast(sample)]), most)

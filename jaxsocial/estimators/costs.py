@@ -4,20 +4,19 @@ import os
 from typing import NamedTuple
 
 import jax
-from tokenizers import Tokenizer
 
 from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.documents import tokens_to_read
 from jaxsocial.data.split import Split
-from jaxsocial.embeddings.encoder_features import subwords_of
+from jaxsocial.embeddings.encoder_features import parsed_tokenizer, subwords_of
 from jaxsocial.embeddings.pretrained import outline_of
 from jaxsocial.estimators.config import ModelsConfig
 from jaxsocial.estimators.text_encoders import suitable_encoders
 from jaxsocial.runtime.cpu import multiplies_bfloat16
 
 # Operations a second on real tokens, in a pass forward. An accelerator's is a cautious guess.
-_OF_A_CORE, _OF_AN_ACCELERATOR, _MOST_CORES = 50e9, 3e12, 8
-_GAIN_OF_BFLOAT16 = 1.8
+_OF_A_CORE, _OF_AN_ACCELERATOR, _MOST_CORES = 60e9, 3e12, 8
+_GAIN_OF_BFLOAT16 = 1.5
 _SECONDS_TO_STORE = 1e-7  # a weight, as often as a job does
 _POSTS_COUNTED = 500
 COMPILATION = 15
@@ -61,9 +60,9 @@ def cost_of_encoding(settings: ModelsConfig, corpus: Corpus, split: Split) -> En
     posts = corpus.posts(train[:: len(train) // _POSTS_COUNTED + 1])
     max_tokens = tokens_to_read(corpus.documents.lengths[train], settings.classifier.max_tokens)
     topics = posts.topics if asked.topic else None
-    tokens = subwords_of(tokenizer, shape, posts.texts or [], topics, max_tokens).lengths.mean()
-    words = Tokenizer.from_str(tokenizer).get_vocab_size()
+    read = subwords_of(tokenizer, shape, posts.texts or [], topics, max_tokens)
+    words = parsed_tokenizer(tokenizer, read.tokens.shape[1]).get_vocab_size()
     return EncoderCost(
-        float(tokens) * shape.operations_per_token / (_OF_A_CORE * cores()),
+        float(read.lengths.mean()) * shape.operations_per_token / (_OF_A_CORE * cores()),
         (words * shape.width + shape.operations_per_token / 2) * _SECONDS_TO_STORE,
     )

@@ -39,7 +39,7 @@ _OF_ESTIMATOR = {"words": WORDS_AND_NAMES, "characters": CHARACTERS, "names": NA
 # They were chosen by out-of-fold scores on public corpora.
 _VARIANTS = Variant(0.7), Variant(1.5, is_balanced=True), Variant(2.0, is_scaled=True)
 _MOST_CLASSES_FOR_VARIANTS, _WORDS_SPELLED = 20, CHARACTERS_READ // 5
-_TERMS_PER_TOKEN = {WORDS: 2, WORDS_AND_NAMES: 2, CHARACTERS: 10, NAMES: 0.1}
+_TERMS_PER_TOKEN = {WORDS: 2, WORDS_AND_NAMES: 2, CHARACTERS: 20, NAMES: 0.1}
 _SECONDS_TO_COUNT, _SECONDS_TO_SOLVE = 1.5e-6, 3e-7  # a token; a term, for each class
 
 

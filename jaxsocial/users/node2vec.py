@@ -12,7 +12,7 @@ from jaxsocial.graph.vicinity import near
 from jaxsocial.training.context import Context
 from jaxsocial.users.source import UserSource, UserVectors
 
-_SECONDS_PER_WALK_STEP = 3.5e-6
+_SECONDS_PER_STEP_AND_DIMENSION = 1.8e-8
 
 
 class Node2VecUsers(UserSource):
@@ -28,7 +28,8 @@ class Node2VecUsers(UserSource):
     def seconds(self, corpus: Corpus) -> float:
         graph, config = corpus.graph.among(self._walked(corpus)), self.settings.node2vec
         steps = np.count_nonzero(graph.degrees) * config.n2v_walks * config.n2v_length
-        return float(steps and steps * node2vec_epochs(graph, config) * _SECONDS_PER_WALK_STEP)
+        per_step = self.settings.user_dimensions * _SECONDS_PER_STEP_AND_DIMENSION
+        return float(steps and steps * node2vec_epochs(graph, config) * per_step)
 
     def vectors(self, corpus: Corpus, split: Split, context: Context) -> UserVectors:
         settings, config, kept = self.settings, self.settings.node2vec, self._walked(corpus)

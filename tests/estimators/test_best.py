@@ -1,4 +1,5 @@
 import shutil
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import jaxsocial
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.reads import ON_REQUEST
 from jaxsocial.embeddings.model_files import ModelFiles
+from jaxsocial.estimators.best import plan
 from jaxsocial.estimators.best.plan import Planner
 from jaxsocial.estimators.stacking.candidates import quick_candidates
 from jaxsocial.estimators.stacking.folds import Labelled
@@ -19,6 +21,12 @@ from tests.jobs import EDGES, POSTS, TEST, job, settings_of
 from tests.tiny_encoder import write_encoder
 
 QUICK = "--encoder=best", "--seeds=2"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def fine_tunes_on_few_posts():
+    with mock.patch.object(plan, "_LEAST_TO_TUNE", 0):
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +43,7 @@ def test_it_finds_the_network_and_says_what_it_picked(study):
     workdir, printed = study
     results = read_results(workdir)
     record, tried = results["models"]["best"], results["models"]["best"]["candidates"]
-    assert {"words", "characters", "contacts", "spectrum", "propagation"} < set(tried)
+    assert {"words", "characters", "contacts", "spectrum", "propagation", "fine-tuned"} < set(tried)
     assert -1 < printed.find("Provisional result") < printed.find("Fitting quadratic")
     assert tried[record["picked"][0]]["is_social"] and f"weights: {record['picked'][0]}" in printed
     assert min(record["test"]) > max(results["models"]["best_text"]["test"]) + 0.15

@@ -39,9 +39,9 @@ class Contest:
     def run(self) -> Outcome:
         quick, untried = quick_candidates(self.corpus, self.labelled), {}
         entrants = {one.name: self._entered(one) for one in quick}
+        if not self.context.is_control:
+            self._once("provisional", partial(self._announce, entrants))
         slower, failures = self._plan(quick)
-        if slower:
-            self._announce(entrants, slower)
         for candidate in slower:
             if why := self._hopeless(candidate, entrants):
                 untried[candidate.name] = why
@@ -85,19 +85,14 @@ class Contest:
             self.context.for_this_command[name] = hosts.on_leader(lambda: own)
         return self.context.for_this_command[name]
 
-    def _announce(self, entrants: Entrants, slower: Sequence[Candidate]) -> None:
-        def announce() -> None:
-            rungs = pools_of(entrants, self.labelled).items()
-            scores = {rung: score_and_loss(one, self.labelled)["score"] for rung, one in rungs}
-            log.info(
-                "Provisional result, in %s by cross-validation on training and validation: %s.",
-                self.labelled.split.metric.title,
-                ", ".join(f"{rung.replace('_', ' ')} {one:.3f}" for rung, one in scores.items()),
-            )
-            log.info("Still to come: %s.", ", ".join(one.name for one in slower))
-
-        if not self.context.is_control:
-            self._once("provisional", announce)
+    def _announce(self, entrants: Entrants) -> None:
+        rungs = pools_of(entrants, self.labelled).items()
+        scores = {rung: score_and_loss(one, self.labelled)["score"] for rung, one in rungs}
+        log.info(
+            "Provisional result, in %s by cross-validation on training and validation: %s.",
+            self.labelled.split.metric.title,
+            ", ".join(f"{rung.replace('_', ' ')} {one:.3f}" for rung, one in scores.items()),
+        )
 
     def _hopeless(self, candidate: Candidate, entrants: Entrants) -> str | None:
         tried = [name for name, (one, _) in entrants.items() if "text_encoder" in one.flags]

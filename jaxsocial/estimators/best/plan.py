@@ -18,9 +18,9 @@ from jaxsocial.estimators.text_encoders import AUTO, suitable_encoders
 from jaxsocial.runtime.progress import Notes
 
 # Shares of the budget. The rest is for starting, pooling and saving.
-_FOR_CANDIDATES, _FOR_WALKS = 0.9, 0.1
+_FOR_CANDIDATES, _FOR_WALKS = 0.9, 0.25
 _LONGEST_READ, _MOST_CUT, _SAMPLE = 256, 0.5, 30_000
-_FEW_POSTS, _MOST_TUNED_RUNS = 5000, 3
+_LEAST_TO_TUNE, _FEW_POSTS, _MOST_TUNED_RUNS = 2000, 5000, 3
 _AUTHOR_EPOCHS, _MOST_WALK_EPOCHS = 5000, 10
 
 
@@ -32,13 +32,14 @@ class Planner:
     seeds: int
     notes: Notes
     failures: list[str] = field(default_factory=list)  # the encoders that could not be fetched
+    _seconds: dict[str, float] = field(default_factory=dict)
 
     def slower(self, quick: Sequence[Candidate]) -> list[Candidate]:
         """Those that fit beside the `quick` ones, with the most gain for their cost first."""
         budget = 60 * self.settings.extensions.budget_minutes
         walks = [one for one in self._walks(quick) if self.seconds(one) <= _FOR_WALKS * budget]
         left = _FOR_CANDIDATES * budget - sum(map(self.seconds, [*quick, *walks]))
-        options = self._frozen()
+        options = self._frozen(left)
         frozen = list(itertools.islice(self._fitting(options[::-1], left), 1))
         left -= sum(map(self.seconds, frozen))
         if options and not frozen:
@@ -49,15 +50,19 @@ class Planner:
         if frozen and frozen[0].name != options[0].name:  # the smallest shows if it is worth it
             frozen[:0] = self._fitting(options[:1], left)
             left -= sum(map(self.seconds, frozen[:-1]))
-        tuned = itertools.islice(self._fitting(self._tuned(options if frozen else ()), left), 1)
+        is_tunable = frozen and len(self.labelled.split.train) >= _LEAST_TO_TUNE
+        tuned = itertools.islice(self._fitting(self._tuned(options), left), 1) if is_tunable else ()
         return [*frozen[:1], *walks, *frozen[1:], *tuned]
 
     def seconds(self, candidate: Candidate) -> float:
-        cost = candidate.estimator(self.settings).cost(self.corpus, self.labelled.split)
-        whole = cost.training(candidate.flags.get("seeds", 1)) + cost.vectors + cost.encoding
-        train = len(self.labelled.split.train)
-        skipped = train - candidate.flags.get("training_posts", train)
-        return whole * (1 - skipped / self.corpus.post_count)
+        """It is remembered, since an encoder's takes a download and a tokenizer."""
+        if (key := repr(candidate)) not in self._seconds:
+            split, flags = self.labelled.split, candidate.flags
+            cost = candidate.estimator(self.settings).cost(self.corpus, split)
+            whole = cost.training(flags.get("seeds", 1)) + cost.vectors + cost.encoding
+            skipped = len(split.train) - flags.get("training_posts", len(split.train))
+            self._seconds[key] = whole * (1 - skipped / self.corpus.post_count)
+        return self._seconds[key]
 
     def _fitting(self, options: Iterable[Candidate], seconds: float) -> Iterator[Candidate]:
         return (one for one in options if self.seconds(one) <= seconds)
@@ -71,8 +76,8 @@ class Planner:
         usual, given = {"n2v_length": 40, "n2v_epochs": int(epochs)}, self.settings.changes()
         return [Candidate("walks", "walks", {f: given.get(f, one) for f, one in usual.items()})]
 
-    def _frozen(self) -> list[Candidate]:
-        """Each encoder that can be had, on as much text as is worth it: the cheapest first."""
+    def _frozen(self, seconds: float) -> list[Candidate]:
+        """Each encoder, on as much text as is worth it, from the cheapest to the first too slow."""
         split, named = self.labelled.split, self.settings.extensions.text_encoder
         documents, options = self.corpus.documents.select(split.train.rows), list[Candidate]()
         topics = set(filter(None, self.corpus.posts(split.train.rows).topics or ()))
@@ -90,13 +95,15 @@ class Planner:
                 extents.insert(0, extents[0] | {"training_posts": _SAMPLE})
             own = [Candidate(name, "quadratic", flags | extent) for extent in extents]
             try:
-                self.seconds(own[0])
+                is_too_slow = self.seconds(own[0]) > seconds
             except InputError as error:
                 if is_named:
                     raise
                 self.failures.append(f"Warning: best goes without an encoder: {error}")
                 break
             options += own
+            if is_too_slow:
+                break
         return [
             one for one in options if not one.estimator(self.settings).obstacle(self.corpus, split)
         ]

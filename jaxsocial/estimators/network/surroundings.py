@@ -37,7 +37,7 @@ from jaxsocial.users.table import user_source
 
 _PENALTY, _SHARPNESS, _LANDMARKS = 0.7, 2.0, 128
 _SINGULAR_VECTORS, _SECONDS_PER_USER_OR_EDGE = (8, 32), 6e-6
-_WALK_DIMENSIONS = 64
+_WALK_DIMENSIONS, _SECONDS_TO_START = 64, 2.5
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,7 @@ class WalksEstimator(SurroundingsEstimator):
         return user_source("n2v", UsersConfig(node2vec=self.settings.users.node2vec).replacing(own))
 
     def cost(self, corpus: Corpus, split: Split) -> Cost:
-        return Cost(vectors=self.source.seconds(corpus))
+        return Cost(_SECONDS_TO_START, vectors=self.source.seconds(corpus))
 
     def vectors(self, corpus: Corpus, split: Split, context: Context) -> np.ndarray:
         nodes, values = self.source.vectors(corpus, split, context)

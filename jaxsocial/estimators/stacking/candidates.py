@@ -67,9 +67,7 @@ def quick_candidates(corpus: Corpus, labelled: Labelled) -> list[Candidate]:
     if corpus.graph.edge_count:
         is_weighted = np.ptp(edge_weights_of(corpus.arc_weights_or_ones)) > 0
         flags["contacts"] = {"edge_weights": True} if is_weighted else {}
-        flags |= {"spectrum": {}, "propagation": {}, "correction": topic}
-        # From labelled posts alone, the contacts' texts add nothing to their labels.
-        flags |= {"neighbours": {}} if len(corpus.timeline_rows) else {}
+        flags |= {"spectrum": {}, "neighbours": {}, "propagation": {}, "correction": topic}
     every = (Candidate(name, name, own) for name, own in flags.items())
     return [
         one for one in every if not one.estimator(ModelsConfig()).obstacle(corpus, labelled.split)
