@@ -64,7 +64,8 @@ def decided(pooled: Entrant, labelled: Labelled) -> PoolModel:
 
 
 def score_and_loss(pooled: Entrant, labelled: Labelled, last: int = 0) -> dict[str, float]:
-    """Of all labelled posts or the `last` ones. Only the pool's few weights saw their labels."""
+    """Of its posts, or the `last` of them. Only the pool's few weights saw their labels."""
+    last = last or len(pooled.logs)
     logs, labels = pooled.logs[-last:], labelled.labels[-last:]
     if (counted := labelled.folds.is_counted[-last:]).any():
         logs, labels = logs[counted], labels[counted]
