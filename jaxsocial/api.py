@@ -108,6 +108,7 @@ def load_corpus(
     task: str = "hate",
     edges: Place | Any = None,
     timelines: Place | Any = None,
+    author_labels: Place | Any = None,
     cache: Place | None = None,
     quiet: bool = False,
     **settings: Setting,
@@ -121,7 +122,8 @@ def load_corpus(
     from jaxsocial.study.data import StudyData
 
     frames = {}
-    for role, table in {"posts": data, "edges": edges, "timelines": timelines}.items():
+    tables = {"posts": data, "edges": edges, "timelines": timelines, "author_labels": author_labels}
+    for role, table in tables.items():
         if table is not None and not isinstance(table, str | os.PathLike):
             frames[role] = Frame(f"the {role}", [*table] if isinstance(table, Iterator) else table)
             table = frames[role].name
@@ -236,8 +238,9 @@ def _folders(job: _Outcome | Place, output: Place | None) -> dict[str, Setting]:
 def _source(role: str, table: Place | Any) -> "Source":
     from jaxsocial.data.tables.frames import Frame
 
-    is_file = isinstance(table, str | os.PathLike)
-    return Path(table).expanduser() if is_file else Frame(f"the {role}", table)
+    if isinstance(table, str | os.PathLike):
+        return Path(table).expanduser()
+    return Frame(f"the {role}", table)
 
 
 def _job_config(kind: type[Job], corpus: Corpus, settings: Mapping[str, Setting]) -> Job:

@@ -1,9 +1,12 @@
 """What every command does around its job: help, logging, and one message for a user's mistake."""
 
+import functools
 import io
+import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
+from typing import ParamSpec
 
 from jaxsocial.cli.flags import Config, parse_flags
 from jaxsocial.cli.help import Usage, help_text
@@ -11,7 +14,27 @@ from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import logging_to_stderr
 from jaxsocial.store.files import for_the_owner_alone
 
+Arguments = ParamSpec("Arguments")
 
+
+def quiet_on_a_closed_pipe(command: Callable[Arguments, int]) -> Callable[Arguments, int]:
+    """As when the output goes into `head`."""
+
+    @functools.wraps(command)
+    def quiet(*arguments: Arguments.args, **named: Arguments.kwargs) -> int:
+        try:
+            status = command(*arguments, **named)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            for stream in (sys.stdout, sys.stderr):  # or Python would fail to flush them at its end
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            return 128 + signal.SIGPIPE
+        return status
+
+    return quiet
+
+
+@quiet_on_a_closed_pipe
 def run_command(
     usage: Usage,
     config_class: type[Config],
@@ -28,6 +51,8 @@ def run_command(
         config = parse_flags(config_class, arguments)
         with logging_to_stderr(), for_the_owner_alone():
             job(config)
+    except BrokenPipeError:
+        raise
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1

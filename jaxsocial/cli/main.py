@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import jaxsocial
 from jaxsocial.cli import embed, export, predict, prepare, report, run
+from jaxsocial.cli.command import quiet_on_a_closed_pipe
 
 _COMMANDS = {
     module.__name__.rpartition(".")[2]: module
@@ -12,6 +13,7 @@ _COMMANDS = {
 }
 
 
+@quiet_on_a_closed_pipe
 def main(arguments: Sequence[str] | None = None) -> int:
     command, *flags = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if command in _COMMANDS:

@@ -23,8 +23,10 @@ def read_baseline(
 ) -> np.ndarray:
     """[posts, classes]. A column of answers serves if there are no columns p_LABEL."""
     spellings = {"id": ("id", plain(config.reading.id_column or "id")), "label": ("prediction",)}
-    table = Table(path, Columns(spellings, ["id"], keeps_others=True), config.reading.encoding)
-    labels, wanted = Labels(config.task, config.reading), {post.id for post in posts}
+    table = Table(
+        path, Columns(spellings, ["id"], keeps_others=True), config.reading.format_of("baseline")
+    )
+    labels, wanted = Labels(config.task, config.reading, {*classes}), {post.id for post in posts}
     found: dict[str, np.ndarray] = {}
     for record in table:
         if (post := record.filled("id")) in wanted:
@@ -45,7 +47,7 @@ def _probabilities(record: Record, classes: Sequence[str], labels: Labels) -> np
     def meant(label: str) -> str | None:
         """A class's own name comes before what --label_map makes of it."""
         own = canonical_label(label, TASKS[labels.task])
-        return own if own in classes else labels.of(record._replace(fields={"label": label}))
+        return own if own in classes else labels.meaning(record, label)
 
     cells = {name[2:]: cell for name, cell in record.others.items() if name.startswith("p_")}
     answer, row = record.text("label"), np.full(len(classes), np.nan)

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from jaxsocial.data.importers.table import IMPORTERS
+from jaxsocial.data.importers.table import IMPORTERS, PLATFORMS
 from jaxsocial.data.tasks import TASKS
+from jaxsocial.data.text_format import TextFormat, encodings_in
 from jaxsocial.errors import InputError
 from jaxsocial.settings import Settings, setting
 
 PUBLIC_CORPORA = ("convote", "convote_unseen", "stormfront", "fox_comments", "semeval2016")
-EDGE_KINDS = ("retweet", "mention", "reply", "quote")
+EDGE_KINDS = ("retweet", "repost", "mention", "reply", "quote", "follow", "like", "block")
 MOST_SEEDS = 1000
 LARGEST_SEED = 2**31 - 1 - MOST_SEEDS
 
@@ -16,13 +17,20 @@ LARGEST_SEED = 2**31 - 1 - MOST_SEEDS
 @dataclass(frozen=True)
 class PostColumnsConfig(Settings):
     id_column: str | None = setting(None, "The column of the posts' ids, if it is not id.")
-    label_column: str | None = setting(None, "That of their labels, if it is not label.")
+    label_column: str | None = setting(
+        None, "That of their labels, if it is not label, or several annotators' as in a,b,c."
+    )
     split_column: str | None = setting(None, "That of their splits, if it is not split.")
     label_map: tuple[str, ...] | None = setting(
         None, "Renames labels: 1=hateful,0=normal. With nothing after =, a label counts as blank."
     )
     skip_labels: tuple[str, ...] | None = setting(None, "Leaves out posts with these labels.")
-    encoding: str = setting("utf-8", "The tables' encoding, such as cp1252 or utf-16.")
+    encoding: str = setting(
+        "utf-8", "The tables' encoding, such as cp1252. One may differ: utf-16,edges=utf-8."
+    )
+    backslash_escapes: bool | None = setting(
+        None, 'A quote inside a value of a CSV file is written as \\", as by Spark, MySQL and R.'
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -33,10 +41,10 @@ class PostColumnsConfig(Settings):
                 raise InputError(f"--label_map has {pair!r}. Write OLD=NEW, as in 1=hateful.")
             if renamed.setdefault(old.strip(), new) != new:
                 raise InputError(f"--label_map gives {old!r} two meanings.")
-        try:
-            "text".encode(self.encoding)
-        except (LookupError, UnicodeError) as error:
-            raise InputError(f"--encoding={self.encoding} is not a text encoding.") from error
+        encodings_in(self.encoding)
+
+    def format_of(self, role: str) -> TextFormat:
+        return TextFormat.of(self.encoding, role, self.backslash_escapes)
 
     def columns(self, *names: str) -> dict[str, str | None]:
         return {name: getattr(self, f"{name}_column") for name in names}
@@ -48,6 +56,15 @@ class TablesConfig(PostColumnsConfig):
 
     text_column: str | None = setting(None, "The column of the posts' texts, if it is not text.")
     author_column: str | None = setting(None, "That of their authors, if it is not author.")
+    html: bool | None = setting(
+        None, "The texts are HTML, whose tags are dropped. --nohtml keeps what looks like tags."
+    )
+    edge_columns: tuple[str, ...] | None = setting(
+        None,
+        "Columns of the posts that link the author to others: by a user's id, a list of them, or "
+        "a post's id. Each is a type of edge.",
+    )
+    mentions: bool | None = setting(None, "A handle in a text links its author to that user.")
     source_column: str | None = setting(None, "The edges' column of followers, if not source.")
     target_column: str | None = setting(None, "That of the followed, if it is not target.")
     topic_column: str | None = setting(None, "The posts' column of topics, if it is not topic.")
@@ -73,6 +90,9 @@ class ReadingConfig(TablesConfig):
 
     edges: str | None = setting(None, "An edge list, in place of the corpus folder's.")
     timelines: str | None = setting(None, "Unlabelled past posts, in place of the folder's.")
+    author_labels: str | None = setting(
+        None, "A table of authors and labels, for the posts that have no label of their own."
+    )
     min_links: int = setting(0, "Leaves out users who wrote no post and have fewer edges.", 0)
     time_column: str | None = setting(None, "For --split=time: the column, if it is not time.")
     time_format: str | None = setting(None, "Its spelling where that is in doubt, as in %d/%m/%Y.")
@@ -127,27 +147,37 @@ class DataConfig(Settings):
 
 
 @dataclass(frozen=True)
-class TweetsConfig(PostColumnsConfig):
-    title = "Tweets and their labels"
+class PlatformConfig(PostColumnsConfig):
+    title = "A platform's posts and their labels"
 
-    labels: str | None = setting(None, "A table of tweets' ids and labels, and perhaps splits.")
-    edge_kinds: tuple[str, ...] = setting(("retweet",), "What makes an edge.", choices=EDGE_KINDS)
-    min_retweets: int = setting(
-        100, "A user who is no author joins the graph if authors link to them this often.", 1
+    labels: str | None = setting(None, "A table of posts' ids and labels, and perhaps splits.")
+    edge_kinds: tuple[str, ...] | None = setting(
+        None,
+        "What makes an edge. By default all but block, and in a capture of Twitter's API retweet.",
+        choices=EDGE_KINDS,
     )
+    min_retweets: int | None = setting(
+        None,
+        "A user who is no author joins the graph if they are linked this often. By default 1, and "
+        "in a capture of Twitter's API 100.",
+        1,
+    )
+    subreddits: tuple[str, ...] | None = setting(None, "Reads only these, of Reddit's dumps.")
 
 
 @dataclass(frozen=True)
 class PrepareConfig(Settings):
     source: str | None = setting(None, "Whose files these are.", choices=IMPORTERS)
-    input: str | None = setting(None, "The folder that holds them, or one file of tweets.")
+    input: str | None = setting(None, "The folder that holds them, or one file of posts.")
     output: str | None = setting(None, "The corpus folder to write.", is_place=True)
     data_seed: int = setting(0, "Decides the split of Yelp and SemEval.", 0, LARGEST_SEED)
-    tweets: TweetsConfig = field(default_factory=TweetsConfig)
+    platform: PlatformConfig = field(default_factory=PlatformConfig)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.source not in ("twitter", "founta"):
-            self.tweets.refuse_changes("needs --source=twitter or founta")
+        if self.source not in PLATFORMS:
+            self.platform.refuse_changes(f"needs --source={' or '.join(PLATFORMS)}")
         elif self.data_seed:
-            raise InputError("tweets are split when they are read. Give --data_seed to `run`.")
+            raise InputError("these posts are split when they are read. Give --data_seed to `run`.")
+        elif self.platform.subreddits and self.source != "reddit":
+            raise InputError("--subreddits needs --source=reddit.")

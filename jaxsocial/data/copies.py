@@ -1,14 +1,13 @@
 """Tells which posts are copies of one text, and who wrote each in the first place."""
 
 import hashlib
-import html
 import re
-import unicodedata
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from jaxsocial.data.characters import UNSPACED, normalized, unescaped
 from jaxsocial.graph.user_graph import UNKNOWN_USER
 
 if TYPE_CHECKING:
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 _HANDLE = r"@\w+(?:[.@-]\w+)*"
 _RETWEET = re.compile(rf"(?i)\brt\s*{_HANDLE}\s*:?")
 _LINK_OR_HANDLE = re.compile(
-    rf"(?:https?://|www\.|\b(?:[\w-]{{1,30}}\.){{1,3}}[a-z]{{2,3}}/)\S*|{_HANDLE}"
+    rf"(?:https?://|www\.|\b(?:[\w-]{{1,30}}\.){{1,3}}[a-z]{{2,3}}/)[^\s{UNSPACED}]*|{_HANDLE}"
 )
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]")
 # Twitter cuts a retweet short, so that only its beginning is the original's.
@@ -67,9 +66,9 @@ class TextDigests(NamedTuple):
 
 def _packed_digests(post: "Post") -> bytes:
     """Of the text without what copying changes: a prefix, links, handles, case and spacing."""
-    text, is_retweet = html.unescape(post.text), False
+    text, is_retweet = unescaped(post.text), False
     if not text.isascii():
-        text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text))
+        text = _INVISIBLE.sub("", normalized("NFKC", text))
     text = text.casefold()
     if "@" in text or "/" in text or "www." in text:
         *comments, quoted = _RETWEET.split(text)

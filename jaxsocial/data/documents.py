@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxsocial.data.tokens import pieces, tokens_of
+from jaxsocial.data.tokens import Tokenizer
 from jaxsocial.graph.user_graph import concatenated_ranges
 
 UNKNOWN_WORD = -1
@@ -20,12 +20,12 @@ _SHARE_READ_WHOLE, FEWEST_TOKENS_READ, _MOST_TOKENS_READ = 0.97, 100, 1000
 class _Numbering(dict[str, bytes]):
     """From a piece of text to the numbers of its words, which are given out as words appear."""
 
-    def __init__(self, keep_hashtags: bool) -> None:
-        self.keep_hashtags = keep_hashtags
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.tokenizer = tokenizer
         self.positions: dict[str, int] = {}
 
     def __missing__(self, piece: str) -> bytes:
-        positions, words = self.positions, tokens_of(piece, self.keep_hashtags)
+        positions, words = self.positions, self.tokenizer.tokens_of(piece)
         numbers = array("i", [positions.setdefault(w, len(positions)) for w in words]).tobytes()
         if len(self) < _MOST_PIECES_KEPT and len(piece) <= _LONGEST_PIECE_KEPT:
             self[piece] = numbers
@@ -39,10 +39,10 @@ class Documents:
     offsets: np.ndarray  # [documents + 1]
 
     @classmethod
-    def from_texts(cls, texts: Iterable[str], keep_hashtags: bool) -> "Documents":
-        numbering, tokens, offsets = _Numbering(keep_hashtags), array("i"), array("q", [0])
+    def from_texts(cls, texts: Iterable[str], tokenizer: Tokenizer) -> "Documents":
+        numbering, tokens, offsets = _Numbering(tokenizer), array("i"), array("q", [0])
         for text in texts:
-            tokens.frombytes(b"".join(map(numbering.__getitem__, pieces(text))))
+            tokens.frombytes(b"".join(map(numbering.__getitem__, tokenizer.pieces(text))))
             offsets.append(len(tokens))
         return cls(list(numbering.positions), np.asarray(tokens), np.asarray(offsets))
 

@@ -11,12 +11,14 @@ from jaxsocial.data.compression import format_of
 from jaxsocial.data.config import DataConfig
 from jaxsocial.data.copies import TextDigests
 from jaxsocial.data.dataset import SPLITS, Dataset, Network, Post
+from jaxsocial.data.label_tables import with_authors_labels
 from jaxsocial.data.network import read_network
+from jaxsocial.data.post_links import advice_on_links
 from jaxsocial.data.posts import read_posts, read_timelines, with_plain_authors
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.rules import Rules
-from jaxsocial.data.splitting import split_posts, unit_of_split
-from jaxsocial.data.tables.table import DELIMITED, FORMATS, JSON_LINES, Source
+from jaxsocial.data.splitting import split_posts, unit_of_split, with_validation
+from jaxsocial.data.tables.table import DELIMITED, FORMATS, GRAPH_FORMATS, JSON_LINES, Source
 from jaxsocial.data.tasks import TASKS
 from jaxsocial.data.time_split import split_by_time
 from jaxsocial.errors import InputError
@@ -40,13 +42,15 @@ def read_dataset(
 ) -> Dataset:
     """A corpus with no label at all is returned with no posts, and all its texts as timelines."""
     source, period = tables["posts"], None
-    everything = read_posts(source, config, notes, rules, Reads.TOPIC in reads)
+    everything, unused_columns = read_posts(source, config, notes, rules, Reads.TOPIC in reads)
+    if "author_labels" in tables:
+        everything = with_authors_labels(everything, tables["author_labels"], config, notes)
     posts = [post for post in everything if post.label is not None]
     timelines = [post for post in everything if post.label is None]
     if posts and timelines:
         notes.add(f"{len(timelines):,} posts have no label, and count as timeline.")
     if "timelines" in tables:
-        timelines += read_timelines(tables["timelines"], config, notes)
+        timelines += read_timelines(tables["timelines"], config, notes, rules)
     if rules >= Rules.GUARDED:
         posts, timelines = with_plain_authors(posts, timelines, source.name, config, notes)
     # Before copies are left out, so that every fold has the same users.
@@ -56,6 +60,8 @@ def read_dataset(
         posts, timelines, period = split_by_time(posts, timelines, config, notes, rules)
     elif split != "own":
         posts = split_posts(posts, config, notes, rules)
+    elif {post.split for post in posts} == {"train", "test"}:
+        posts = with_validation(posts, config, notes, rules)
     classes = _classes(source, posts, config.task) if posts else ()
     if empty := sum(not post.text for post in posts):
         notes.add(f"{empty:,} posts have no text. They are kept.")
@@ -63,10 +69,10 @@ def read_dataset(
 
     users = sorted({*authors, *(post.author for post in timelines if post.author is not None)})
     network = Network(UserGraph.without_edges(users))
-    if edges := tables.get("edges"):
-        network = read_network(
-            edges, users, {*authors}, period, config.reading, notes, reads, rules
-        )
+    if "edges" in tables or config.reading.edge_columns or config.reading.mentions:
+        network = read_network(tables, users, {*authors}, period, config, notes, reads, rules)
+    elif advice := advice_on_links(unused_columns, everything):
+        notes.add(advice)
     file = str(source.resolve()) if isinstance(source, Path) else None
     return Dataset(
         name, classes, posts, timelines, network, posts_file=file, rules=rules, split=split
@@ -75,11 +81,14 @@ def read_dataset(
 
 def find_tables(path: Path, given: Mapping[str, Source], notes: Notes) -> dict[str, Source]:
     """Those of a corpus folder or a posts file, for the roles that are not `given`."""
-    if path.is_file():
+    if path.is_file() or (format_of(path) in FORMATS and not any(path.glob("[pP]osts.*"))):
         return {"posts": path, **given}
     tables, files = dict(given), sorted(path.iterdir())
     for role in _PREFERRED:
         found = [file for file in files if file.name.lower().startswith(f"{role}.")]
+        found = found or [
+            one for one in files if role == "edges" and format_of(one) in GRAPH_FORMATS
+        ]
         if found and role not in given:
             tables[role] = _choose(role, found)
     if "posts" not in tables:
@@ -94,7 +103,7 @@ def find_tables(path: Path, given: Mapping[str, Source], notes: Notes) -> dict[s
 
 
 def _choose(role: str, found: Sequence[Path]) -> Path:
-    for formats in (_PREFERRED[role], FORMATS):
+    for formats in (_PREFERRED[role], FORMATS, GRAPH_FORMATS):
         readable = [file for file in found if format_of(file) in formats]
         if len(readable) > 1:
             raise InputError(f"{readable[0]} and {readable[1]} could both be the {role}. Keep one.")

@@ -1,13 +1,21 @@
 """From labels and splits as they are written to those of the task."""
 
 import functools
+import re
 from collections import Counter
+from collections.abc import Set
 from dataclasses import dataclass, field
 
 from jaxsocial.data.config import PostColumnsConfig
 from jaxsocial.data.dataset import SPLITS
+from jaxsocial.data.rules import NEWEST_RULES, Rules
+from jaxsocial.data.tables.cells import Coded, structured
+from jaxsocial.data.tables.headers import Columns, plain
 from jaxsocial.data.tables.records import Record
+from jaxsocial.data.tables.table import Table
 from jaxsocial.data.tasks import TASKS, canonical_label
+from jaxsocial.data.user_ids import PLACEHOLDERS
+from jaxsocial.errors import InputError
 
 _SPLITS = {split: split for split in SPLITS} | {
     "training": "train",
@@ -19,10 +27,19 @@ _SPLITS = {split: split for split in SPLITS} | {
 }
 
 
+_ONE_LABEL = " A post can have only one label: keep one, or make a study of each."
+_SCORE = re.compile(r"-?0?[.,]\d*[1-9]\d*|-?\d(\.\d+)?e-\d+")
+_SEVERAL = re.compile(r"[;|]")
+# In lower case or in capitals, it is a class of several public corpora.
+_GAPS = PLACEHOLDERS - {"none", "NONE"}
+
+
 @dataclass
 class Labels:
     task: str
     reading: PostColumnsConfig
+    classes: Set[str] = frozenset()  # of a trained model, which are beyond doubt
+    rules: Rules = NEWEST_RULES
     skipped: Counter[str] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
@@ -32,31 +49,97 @@ class Labels:
             self._canonical(old): self._canonical(new) or None
             for old, _, new in (pair.rpartition("=") for pair in self.reading.label_map or ())
         }
+        names = map(plain, (self.reading.label_column or "").split(","))
+        self._annotators = {f"label of {name}": (name,) for name in names if name}
+        self._annotators = self._annotators if len(self._annotators) > 1 else {}
+        self._known = {*self._map, *self.skipped, *self.classes}
+        self._met: set[str] = set()
 
-    def skips(self, record: Record) -> bool:
-        """Counts the record, if so."""
-        if self.skipped and (label := self._canonical(record.text("label") or "")) in self.skipped:
-            self.skipped[label] += 1
-            return True
-        return False
+    def among(self, columns: Columns) -> Columns:
+        """With each annotator's column, if --label_column may be a list of them."""
+        if not self._annotators:
+            return columns
+        return columns._replace(
+            spellings={**columns.spellings, **self._annotators},
+            required=[column for column in columns.required if column != "label"],
+            flags={**columns.flags, "label": None},
+        )
 
-    def of(self, record: Record) -> str | None:
-        written = record.text("label")
-        if written is None:
-            return None
+    def votes(self, record: Record) -> list[str] | None:
+        """One for each of its label columns that is filled. None if it is to be left out."""
+        columns = ["label"] if "label" in record.fields else self._annotators
+        written = [one for column in columns if (one := self._written(record, column))]
+        skipped = [label for label in map(self._canonical, written) if label in self.skipped]
+        self.skipped.update(skipped)
+        kept = [one for one in written if self._canonical(one) not in self.skipped]
+        votes = [label for one in kept if (label := self.meaning(record, one))]
+        return None if skipped and not votes else votes
+
+    def meaning(self, record: Record, written: str) -> str | None:
         canonical, allowed = self._canonical(written), TASKS[self.task].labels
         label = self._map.get(canonical, canonical)
         if label and allowed and label not in allowed:
             raise record.error(
                 f"unknown label {written[:60]!r}. --task={self.task} takes {', '.join(allowed)}. "
                 "--label_map=OLD=NEW renames a label, --skip_labels leaves its posts out, and "
-                "--task=custom takes any."
+                "--task=custom takes any." + _what_it_is(written)
             )
+        is_checked = allowed or canonical in self._known
+        if not is_checked and written not in self._met and self.rules >= Rules.FAITHFUL:
+            self._met.add(written)
+            if what := _what_it_is(written):
+                raise record.error(
+                    f"the label {written[:60]!r} would be a class of its own.{what} If it is a "
+                    f"class, name it: --label_map='{written[:60]}=NAME'."
+                )
         return label
+
+    def check(self, table: Table) -> None:
+        """Once it has been read."""
+        lacking = [
+            name for column, (name,) in self._annotators.items() if column not in table.found
+        ]
+        if lacking and table.rows and "label" not in table.found:
+            raise InputError(
+                f"{table.source}: no '{lacking[0]}' column, which --label_column names."
+            )
+        met = set(map(self._canonical, self._met))
+        for label in sorted(met):
+            if len(parts := label.split(",")) > 1 and met >= set(map(self._canonical, parts)):
+                raise InputError(
+                    f"{table.source}: the label {label[:60]!r} would be a class of its own."
+                    f"{_ONE_LABEL} --label_map or --skip_labels takes it in double quotes."
+                )
+
+    def _written(self, record: Record, column: str) -> str | None:
+        cell = record.fields.get(column)
+        if isinstance(cell, Coded):
+            is_named = str(cell.code) in self._map.keys() | self.skipped.keys()
+            cell = cell.code if is_named or self.rules < Rules.FAITHFUL else cell
+        elif isinstance(items := self._listed(cell), list):
+            if len(items) > 1:
+                raise record.error(f"it has the labels {str(cell)[:60]}.{_ONE_LABEL}")
+            cell = items[0] if items else None
+        return record.holding("label", cell).text("label")
+
+    def _listed(self, cell: object) -> object:
+        """A label that is known may have brackets of its own."""
+        if isinstance(cell, str) and (cell in _GAPS or self._canonical(cell) in self._known):
+            return cell
+        return structured(cell) if self.rules >= Rules.FAITHFUL else cell
 
     def summary(self) -> str:
         counts = ", ".join(f"{count:,} {label}" for label, count in self.skipped.items())
         return f"Rows left out for their label: {counts}."
+
+
+def _what_it_is(written: str) -> str:
+    """If it is no class."""
+    if written in _GAPS:
+        return f" If it marks a post with no label, give --label_map='{written}='."
+    if _SCORE.fullmatch(written.lower()):
+        return " It looks like a score. Make classes of the scores first, as by a threshold."
+    return _ONE_LABEL * bool(_SEVERAL.search(written))
 
 
 def split_of(record: Record) -> str | None:

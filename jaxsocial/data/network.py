@@ -1,12 +1,15 @@
-"""From a corpus's edge list to the graph that trains, and the edges that arrive after it."""
+"""From a corpus's edges to the graph that trains, and the edges that arrive after it."""
 
 from collections.abc import Mapping, Sequence, Set
 
 import numpy as np
 
-from jaxsocial.data.config import ReadingConfig
+from jaxsocial.data.config import DataConfig, ReadingConfig
 from jaxsocial.data.dataset import Arrival, Network
-from jaxsocial.data.edges import EdgeList, note_edges, read_edges
+from jaxsocial.data.edge_list import EdgeList, note_edges
+from jaxsocial.data.edges import EdgeReader
+from jaxsocial.data.post_links import PostLinks
+from jaxsocial.data.posts import plain_table
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.rules import Rules
 from jaxsocial.data.tables.table import Source
@@ -20,48 +23,47 @@ _DAY = 86_399
 
 
 def read_network(
-    source: Source,
+    tables: Mapping[str, Source],
     authors: Sequence[str],
     labelled: Set[str],
     period: Period | None,
-    reading: ReadingConfig,
+    config: DataConfig,
     notes: Notes,
     reads: Reads,
     rules: Rules,
 ) -> Network:
+    reading, source = config.reading, tables.get("edges")
+    is_in_posts = reading.edge_columns or reading.mentions
+    name = " and ".join(one.name for one in (source, is_in_posts and tables["posts"]) if one)
+
     def respelling(ids: Sequence[str]) -> Mapping[str, str | None]:
         is_literal = rules < Rules.GUARDED
-        return (
-            {} if is_literal else respellings(ids, source.name, reading.case_sensitive_ids, notes)
-        )
+        return {} if is_literal else respellings(ids, name, reading.case_sensitive_ids, notes)
 
     def arc_weights(edges: EdgeList, graph: UserGraph) -> np.ndarray | None:
         is_read = reads & (Reads.DIRECTION | Reads.WEIGHTS) and graph.edge_count
         return edges.arc_weights(graph, adds_types=rules >= Rules.FAITHFUL) if is_read else None
 
-    edges = read_edges(
-        source,
-        authors,
-        respelling,
-        reading,
-        notes,
-        labelled=labelled,
-        weight_column="weight" if Reads.WEIGHTS in reads else None,
-        with_times=period is not None and rules >= Rules.GUARDED,
-    )
+    time_column = (reading.time_column or "time") if period and rules >= Rules.GUARDED else None
+    how = labelled, Reads.WEIGHTS in reads, time_column
+    reader = EdgeReader(authors, respelling, reading, notes, *how, rules=rules)
+    of_posts = [
+        plain_table(tables[one], config, one) for one in ("posts", "timelines") if one in tables
+    ]
+    edges = reader.read(source, PostLinks(of_posts, reading, reader.is_user, notes), name)
     past, undated = edges, 0
     if period:
-        seconds = _seconds(edges, source, period, reading)
+        seconds = _seconds(edges, name, period, reading)
         is_later, undated = seconds > period.end_of_training, int(np.isnan(seconds).sum())
         past = edges.rows(~is_later)
     graph = past.graph(authors)
-    note_edges(source.name, past, graph, notes)
+    note_edges(name, past, graph, notes)
     if reading.min_links:
         graph = _pruned(graph, authors, reading.min_links, notes)
     arrivals = []
     if period and is_later.any():
         notes.add(
-            f"{source.name}: {is_later.sum():,} further rows are from after the training posts. "
+            f"{name}: {is_later.sum():,} further rows are from after the training posts. "
             "No model trains on them, and a test post gets only earlier ones."
         )
         for posts, beginning in period.stages():
@@ -71,11 +73,11 @@ def read_network(
     return Network(graph, arc_weights(past, graph), arrivals, undated)
 
 
-def _seconds(edges: EdgeList, source: Source, period: Period, reading: ReadingConfig) -> np.ndarray:
+def _seconds(edges: EdgeList, name: str, period: Period, reading: ReadingConfig) -> np.ndarray:
     """NaN for an edge with no time."""
     times = [None] * len(edges.pairs) if edges.times is None else edges.times.tolist()
     distinct = [time for time in dict.fromkeys(times) if time]
-    names = [f"an edge of {source.name}"] * len(distinct)
+    names = [f"an edge of {name}"] * len(distinct)
     seconds = seconds_of(distinct, names, reading.time_format, period.examples)
     if any(":" in time for time in period.examples):  # a bare date may mean any hour of its day
         seconds += _DAY * np.array([":" not in one and not one[:9].isdigit() for one in distinct])

@@ -7,46 +7,54 @@ from collections.abc import Sequence
 from jaxsocial.data.config import DataConfig
 from jaxsocial.data.dataset import Post
 from jaxsocial.data.labels import Labels, split_of
+from jaxsocial.data.post_links import edge_columns_of
 from jaxsocial.data.rules import Rules
-from jaxsocial.data.tables.headers import Columns, plain
+from jaxsocial.data.tables.headers import Columns, plain, usual_or_named
 from jaxsocial.data.tables.records import Record, refuse_zeroed_ids
 from jaxsocial.data.tables.table import Source, Table
+from jaxsocial.data.texts import Texts
 from jaxsocial.data.user_ids import PLACEHOLDERS, respellings
 from jaxsocial.data.votes import Votes
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
 
-LONGEST_POST, _LONGEST_TOPIC = 1_000_000, 1000
+_LONGEST_TOPIC, _MOST_NAMES_SHOWN = 1000, 20
 
 
 def read_posts(
     source: Source, config: DataConfig, notes: Notes, rules: Rules, topics: bool = False
-) -> list[Post]:
-    """Each distinct post, labelled or not.
+) -> tuple[list[Post], list[str]]:
+    """Each distinct post, labelled or not, and the columns that are not read.
 
     A post with no id is named after its place among the rows.
     """
     reading = config.reading
     optional = ["id", "author", "label", *["time"] * (config.split == "time"), *["topic"] * topics]
     optional += [] if config.split or config.folds else ["split"]
-    columns = Columns.of(["text"], optional).renamed(reading.columns("text", *optional))
-    table, labels = Table(source, columns, reading.encoding), Labels(config.task, reading)
+    flags = reading.columns("text", *optional)
+    columns = Columns.of(["text"], optional).renamed(flags)
+    if reading.author_labels:  # these flags may be meant for that table alone
+        columns = columns._replace(flags=flags | {"label": None, "split": None})
+    labels, texts = Labels(config.task, reading, rules=rules), Texts(reading.html, rules)
+    table = Table(source, labels.among(columns), reading.format_of("posts"))
     posts: dict[str, Post] = {}
     unsplit: Record | None = None
     repeats, conflicts, votes = 0, 0, Votes()
     for record in table:
-        if labels.skips(record):
+        if (own := labels.votes(record)) is None:
             continue
         post = Post(
             id=id_of(record, table.rows, rules),
-            text=text_of(record),
+            text=texts.of(record),
             author=_author(record),
-            label=labels.of(record),
+            label=own[0] if own else None,
             split=split_of(record),
             time=record.text("time"),
             topic=topic_of(record) if topics else None,
         )
         first = posts.setdefault(post.id, post)
+        for label in own if rules >= Rules.GUARDED else ():
+            votes.add(post.id, label)
         if first is not post:
             if (first.text, first.author) != (post.text, post.author):
                 raise record.error(
@@ -55,12 +63,13 @@ def read_posts(
             repeats += 1
             conflicts += bool(first.split and post.split and first.split != post.split)
             if first.label is not None:
-                if post.label is not None and rules >= Rules.GUARDED:
-                    votes.add(post.id, first.label, post.label)
                 continue
             posts[post.id] = post
         if post.label and not post.split:
             unsplit = unsplit or record
+    if not reading.author_labels:
+        labels.check(table)
+    texts.check(source.name, notes)
     if not posts:
         raise InputError(f"{source} holds no posts.")
     if unsplit and any(post.label and post.split for post in posts.values()):
@@ -68,41 +77,43 @@ def read_posts(
             "no split, although other posts have one. Give every labelled post a split, or none."
         )
     refuse_zeroed_ids(str(source), "id", posts)
-    _note_posts(table, list(posts.values()), notes)
-    if labels.skipped:
+    linking = {one for name in edge_columns_of(reading) for one in (name, name.partition(".")[0])}
+    unused = [one for one in table.unused_columns if one not in linking]
+    _note_posts(table, list(posts.values()), unused, notes)
+    if labels.skipped and not (reading.author_labels and not labels.skipped.total()):
         notes.add(labels.summary())
     if repeats:
         moved = f" {conflicts:,} name another split, and the first counts." * bool(conflicts)
         notes.add(f"{source.name}: {repeats:,} rows repeat an earlier post.{moved}")
-    if summary := votes.summary():
-        notes.add(f"{source.name}: {summary}")
-    for identifier, label in votes.winners().items():
-        posts[identifier] = posts[identifier]._replace(label=label)
-        if label is None:
-            del posts[identifier]
-    if not posts:
+    if not (summary := votes.summary()):
+        return list(posts.values()), unused
+    notes.add(f"{source.name}: {summary}")
+    kept = [post for post in posts.values() if not votes.is_tied(post.id)]
+    if not kept:
         raise InputError(f"{source}: {summary}")
-    return list(posts.values())
+    return [post._replace(label=votes.winner(post.id)) for post in kept], unused
 
 
-def read_timelines(source: Source, config: DataConfig, notes: Notes) -> list[Post]:
-    """A column may have its usual name, or the one that it has among the posts."""
-    reading = config.reading
-    flags = reading.columns("author", "text", "id", *["time"] * (config.split == "time"))
-    spellings = {column: (plain(name or column), column) for column, name in flags.items()}
-    table = Table(source, Columns(spellings, ("author", "text")), reading.encoding)
+def read_timelines(source: Source, config: DataConfig, notes: Notes, rules: Rules) -> list[Post]:
+    table, texts = plain_table(source, config, "timelines"), Texts(config.reading.html, rules)
     posts = [
-        Post(
-            row.identifier("id") or "", row.text("text") or "", _author(row), time=row.text("time")
-        )
+        Post(row.identifier("id") or "", texts.of(row), _author(row), time=row.text("time"))
         for row in table
     ]
+    texts.check(source.name, notes)
     if posts:
         refuse_zeroed_ids(str(source), "author", (post.author for post in posts))
         table.note_remarks(notes)
         unsigned = sum(post.author is None for post in posts)
         notes.add(f"{source.name}: {len(posts):,} timeline posts, {unsigned:,} without an author.")
     return posts
+
+
+def plain_table(source: Source, config: DataConfig, role: str) -> Table:
+    """Of posts without their labels."""
+    flags = config.reading.columns("author", "text", "id", *["time"] * (config.split == "time"))
+    columns = Columns(usual_or_named(flags), ("text", *["author"] * (role == "timelines")))
+    return Table(source, columns, config.reading.format_of(role))
 
 
 def id_of(record: Record, row: int, rules: Rules = Rules.GUARDED) -> str:
@@ -130,13 +141,6 @@ def with_plain_authors(
     return changed(posts), changed(timelines)
 
 
-def text_of(record: Record) -> str:
-    text = record.text("text") or ""
-    if len(text) > LONGEST_POST:
-        raise record.error(f"a post of {len(text):,} characters. The limit is {LONGEST_POST:,}.")
-    return text
-
-
 def topic_of(record: Record) -> str | None:
     return sys.intern(plain(record.identifier("topic"))[:_LONGEST_TOPIC]) or None
 
@@ -147,7 +151,7 @@ def _author(record: Record) -> str | None:
     return author and sys.intern(author)
 
 
-def _note_posts(table: Table, posts: Sequence[Post], notes: Notes) -> None:
+def _note_posts(table: Table, posts: Sequence[Post], unused: list[str], notes: Notes) -> None:
     name, authors = table.source.name, Counter(post.author for post in posts)
     refuse_zeroed_ids(str(table.source), "author", authors)
     notes.add(
@@ -155,6 +159,6 @@ def _note_posts(table: Table, posts: Sequence[Post], notes: Notes) -> None:
         "author."
     )
     table.note_remarks(notes)
-    if unused := table.unused_columns:
+    if unused:
         advice = " --author_column names the authors'." if authors[None] == len(posts) else ""
-        notes.add(f"{name}: unused columns: {', '.join(unused)}.{advice}")
+        notes.add(f"{name}: unused columns: {', '.join(unused[:_MOST_NAMES_SHOWN])}.{advice}")

@@ -11,6 +11,7 @@ class Rules(IntEnum):
     # Ids, first labels, copies and edges count as they stand, and the default split is by post.
     LITERAL = 1
     # Encoders get no prefix, their mean and raw entities. The GAT has --attention_speed=1.
+    # Tokens are lower-cased but not folded, and any cell is one label, text or user.
     GUARDED = 2
     FAITHFUL = 3
 

@@ -1,6 +1,7 @@
 """Our own splits and folds, which no author and no text crosses."""
 
 import hashlib
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -51,6 +52,24 @@ def split_posts(
     if config.folds and (untested := int(np.isin(dealer.groups, dealer.groups[pinned]).sum())):
         notes.add(f"{untested:,} posts always train, since a class would be missing without them.")
     return with_parts(posts, parts, notes)
+
+
+def with_validation(
+    posts: Sequence[Post], config: DataConfig, notes: Notes, rules: Rules
+) -> list[Post]:
+    """For a corpus with a training and a test split alone. It goes by author if that test does."""
+    train = [post for post in posts if post.split == "train"]
+    authors = {post.author for post in train} - {None}
+    is_seen = [post.author in authors for post in posts if post.split == "test" and post.author]
+    by_author = len(authors) >= LEAST_AUTHORS and 2 * sum(is_seen) <= len(is_seen)
+    dealer = _Dealer(train, by_author, config, rules)
+    is_carved = np.isin(dealer.texts, dealer.texts[dealer.deal()[0] == VALIDATION])
+    carved = {post.id for post in itertools.compress(train, is_carved)}
+    notes.add(
+        f"The corpus has no validation split, so {len(carved):,} training posts form one, drawn by "
+        f"{'author' if by_author else 'post'} (--data_seed={config.data_seed})."
+    )
+    return [post._replace(split="validation") if post.id in carved else post for post in posts]
 
 
 def with_parts(posts: Sequence[Post], parts: np.ndarray, notes: Notes) -> list[Post]:

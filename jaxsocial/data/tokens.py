@@ -1,60 +1,70 @@
 """Paper A's tokenisation (§4.3): lower case, with placeholders for links, mentions and hashtags."""
 
-import html
-import unicodedata
+from typing import NamedTuple
 
 import regex
 
+from jaxsocial.data.characters import UNSPACED, folded, normalized, unescaped
+from jaxsocial.data.rules import NEWEST_RULES, Rules
+
+_IDEOGRAPHS = r"\p{Han}\p{Hiragana}\p{Katakana}"
 # Placeholders are spelled, and contractions split, as in the GloVe Twitter vectors.
-_TOKEN = regex.compile(
-    r"""
-      (?P<url> (?:https?://|www\.)\S+ )
-    | (?P<user> (?<!\w)@\w+ )
-    | (?P<hashtag> (?<!\w)\#\w+ )
+_TOKEN = r"""
+      (?P<url> (?:https?://|www\.)[^\s{ends}]+ )
+    | (?P<user> (?<![\w--[\s{ends}]])@(?:[\w--[\s{ends}]]+|\w+) )
+    | (?P<hashtag> (?<![\w--[\s{ends}]])\#\w+ )
     | <(?:url|user|hashtag)>
-    | [\p{Han}\p{Hiragana}\p{Katakana}]  # written without spaces: a token for each character
+    | [{ideographs}]  # written without spaces: a token for each character
     | n't\b | (?<=\w)'(?:s|m|d|re|ve|ll)\b
     | \d+(?:[.,:]\d+)+
-    | (?:(?!n't\b)[\w--[\p{Han}\p{Hiragana}\p{Katakana}]])+
+    | (?:(?!n't\b)[\w--[{ideographs}{ends}]])+
     | (?<!\S)[:;=]['-]?[()dp/](?!\w) | <3
-    | \.{3}
+    | \.\.\.
+    | \p{{RI}}\p{{RI}}?[\p{{GCB=Extend}}\p{{GCB=SpacingMark}}\u200d]*  # \X is slow on many flags
     | (?=\S)\X
-    """,
-    regex.VERBOSE | regex.VERSION1,
+"""
+_STORED_TOKENS, _TOKENS = (
+    regex.compile(_TOKEN.format(ideographs=_IDEOGRAPHS, ends=ends), regex.VERBOSE | regex.VERSION1)
+    for ends in ("", UNSPACED)
 )
 _NAME = regex.compile(
-    r"(?:https?://(?:www\.)?|www\.)(?P<host>[\w.-]+)\S*|(?<!\w)[@#]\w+(?:[.@-]\w+)*"
+    rf"(?:https?://(?:www\.)?|www\.)(?P<host>[\w.-]+)[^\s{UNSPACED}]*|(?<!\w)[@#]\w+(?:[.@-]\w+)*"
 )
 _PUNCTUATION = regex.compile(r"\p{P}")
 _JOINS_A_SPACE = regex.compile(r"\p{Grapheme_Cluster_Break=Prepend} ")
 
 
-def pieces(text: str) -> list[str]:
-    """The normalised text, cut where no token crosses. Pieces repeat, so their tokens are kept."""
-    text = unicodedata.normalize("NFC", html.unescape(text)).lower().replace("’", "'")
-    return text.split(" ") if text.isascii() or not _JOINS_A_SPACE.search(text) else [text]
+class Tokenizer(NamedTuple):
+    keep_hashtags: bool = False
+    rules: Rules = NEWEST_RULES  # a stored model keeps the tokens that it was trained with
 
+    def plain(self, text: str) -> str:
+        return folded(text) if self.rules >= Rules.FAITHFUL else normalized("NFC", text).lower()
 
-def tokens_of(piece: str, keep_hashtags: bool) -> list[str]:
-    tokens = []
-    for match in _TOKEN.finditer(piece):
-        kind = match.lastgroup
-        tokens.append(f"<{kind}>" if kind else match[0])
-        if keep_hashtags and kind == "hashtag":
-            tokens.append(match[0][1:])
-    return tokens
+    def pieces(self, text: str) -> list[str]:
+        """The plain text, cut where no token crosses. Pieces repeat, so their tokens are kept."""
+        text = self.plain(unescaped(text)).replace("’", "'")
+        return text.split(" ") if text.isascii() or not _JOINS_A_SPACE.search(text) else [text]
+
+    def tokens_of(self, piece: str) -> list[str]:
+        tokens = []
+        for match in (_TOKENS if self.rules >= Rules.FAITHFUL else _STORED_TOKENS).finditer(piece):
+            kind = match.lastgroup
+            tokens.append(f"<{kind}>" if kind else match[0])
+            if self.keep_hashtags and kind == "hashtag":
+                tokens.append(match[0][1:])
+        return tokens
 
 
 def names_in(text: str) -> list[str]:
     """The hashtags, handles and links' hosts, for which the tokens have only placeholders."""
-    found = _NAME.finditer(unicodedata.normalize("NFC", html.unescape(text)).lower())
-    return [match["host"] or match[0] for match in found]
+    return [match["host"] or match[0] for match in _NAME.finditer(folded(unescaped(text)))]
 
 
 def word_spans(text: str) -> dict[str, list[tuple[int, int]]]:
     """Where each distinct token stands in the text as it is written, apart from punctuation."""
     spans: dict[str, list[tuple[int, int]]] = {}
-    for match in _TOKEN.finditer(text):
+    for match in _TOKENS.finditer(text):
         if not _PUNCTUATION.fullmatch(match[0]):
             spans.setdefault(match[0].lower(), []).append(match.span())
     return spans

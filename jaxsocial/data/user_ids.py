@@ -2,11 +2,11 @@
 
 import hashlib
 import re
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
 
+from jaxsocial.data.characters import normalized
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
 
@@ -23,7 +23,7 @@ _LEAST_SHARE_OF_RISES, _RISES_OF_A_CODE, _IDS_COUNTED = 0.17, 4, 2000
 
 def handle_key(user: str) -> str:
     """The same for all spellings of one handle."""
-    return unicodedata.normalize("NFC", user).removeprefix("@").casefold()
+    return normalized("NFC", user).removeprefix("@").casefold()
 
 
 def are_handles(ids: Sequence[str], case_sensitive: bool | None) -> bool:

@@ -1,24 +1,27 @@
-"""Several rows that label one post, as several annotators' do."""
+"""Several rows or columns that label one post, as several annotators' do."""
 
 from collections import Counter
 
 
 class Votes:
     def __init__(self) -> None:
-        self._of_post: dict[str, Counter[str]] = {}
+        self._first: dict[str, str] = {}
+        self._of_post: dict[str, Counter[str]] = {}  # of those with several
 
-    def add(self, post: str, first: str, label: str) -> None:
-        """A further `label` for a post that has had its `first`."""
-        self._of_post.setdefault(post, Counter([first]))[label] += 1
+    def add(self, post: str, label: str) -> None:
+        if post in self._of_post:
+            self._of_post[post][label] += 1
+        elif post in self._first:
+            self._of_post[post] = Counter([self._first[post], label])
+        else:
+            self._first[post] = label
 
-    def winners(self) -> dict[str, str | None]:
-        """Each such post's most frequent label, or None in a tie."""
+    def winner(self, post: str) -> str | None:
+        """None with no vote, and in a tie."""
+        return majority(self._of_post[post]) if post in self._of_post else self._first.get(post)
 
-        def winner(votes: Counter[str]) -> str | None:
-            (label, most), *others = votes.most_common(2)
-            return None if others and others[0][1] == most else label
-
-        return {post: winner(votes) for post, votes in self._of_post.items()}
+    def is_tied(self, post: str) -> bool:
+        return post in self._of_post and self.winner(post) is None
 
     def agreement(self) -> tuple[float, float | None]:
         """The share of pairs of rows that agree, and Krippendorff's alpha for nominal labels."""
@@ -30,15 +33,21 @@ class Votes:
         observed, chance = agreeing / rows, _equal_pairs(labels) / (rows * (rows - 1))
         return observed, (observed - chance) / (1 - chance) if chance < 1 else None
 
-    def summary(self) -> str:
+    def summary(self, unit: str = "posts") -> str:
         if not self._of_post:
             return ""
-        ties, (share, alpha) = [*self.winners().values()].count(None), self.agreement()
+        ties, (share, alpha) = sum(map(self.is_tied, self._of_post)), self.agreement()
         beyond_chance = "" if alpha is None else f" (Krippendorff's alpha: {alpha:.2f})"
         return (
-            f"{len(self._of_post):,} posts are labelled in several rows, and take the majority's "
-            f"label. {ties:,} ties are left out. The rows' agreement is {share:.1%}{beyond_chance}."
+            f"{len(self._of_post):,} {unit} have several labels, and take the majority's. "
+            f"{ties:,} ties are left out. The labels' agreement is {share:.1%}{beyond_chance}."
         )
+
+
+def majority(votes: Counter[str]) -> str | None:
+    """None in a tie."""
+    first = votes.most_common(2)
+    return first[0][0] if first and [count for _, count in first[1:]] != [first[0][1]] else None
 
 
 def _equal_pairs(counts: Counter[str]) -> int:

@@ -77,7 +77,7 @@ def features_of(pretrained: Pretrained, subwords: Subwords, is_mixed: bool = Fal
     encode, params = _compiled(pretrained.shape, is_mixed), pretrained.params
     if is_mixed and multiplies_bfloat16():  # or each call would round them again
         params = jax.tree.map_with_path(_rounded_if_kernel, params)
-    params, precision = jax.device_put(params), jax.config.jax_default_matmul_precision
+    params, precision = jax.device_put(params), jax.config.values["jax_default_matmul_precision"]
     step = 2 ** np.ceil(np.log2(subwords.lengths.clip(min=32))).astype(int) // 4
     widths = np.minimum(-(-subwords.lengths.clip(min=1) // step) * step, subwords.tokens.shape[1])
     features, batches = np.zeros((len(widths), 2 * pretrained.shape.width), np.float32), []

@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from jaxsocial.data.characters import folded
+from jaxsocial.data.rules import Rules
 from jaxsocial.embeddings.vector_files import EXPECTED, read_vectors
 from jaxsocial.errors import Damaged, InputError
 from jaxsocial.runtime.progress import log, progress_bar
@@ -25,27 +27,29 @@ _INDEX, _VECTORS = "words.json", "vectors.f32"
 @dataclass(frozen=True)
 class Lexicon:
     folder: Path
+    rules: Rules  # of the tokens that are looked up
     source: Path | None = None  # for messages. With one, the folder has just been checked
 
     @classmethod
-    def of(cls, path: Path, cache: Path) -> "Lexicon":
+    def of(cls, path: Path, cache: Path, rules: Rules) -> "Lexicon":
         """Reading a whole file to name it would cost much of what the cache saves."""
         status = path.stat()
         stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns
         folder = cache / "lexicons" / digest_of(FORMAT, str(path.resolve()), stamp)[:32]
-        return cls(made_once(folder, lambda partial: _parse(path, partial)), path)
+        return cls(made_once(folder, lambda partial: _parse(path, partial)), rules, path)
 
     def vectors_of(self, wanted: Collection[str], strict: bool = False) -> dict[str, np.ndarray]:
-        """For the lower-case `wanted` words. A cased entry serves if there is no exact one.
+        """For the `wanted` tokens. Another spelling serves if there is no exact one.
 
         With `strict`, finding none of them or a broken one is an error.
         """
         exact: dict[str, int] = {}
         cased: dict[str, int] = {}
+        token_of = folded if self.rules >= Rules.FAITHFUL else str.lower
         for row, word in enumerate(self._index["words"]):
-            if word.lower() in wanted:
+            if (token := token_of(word)) in wanted:
                 if (line := self._index["broken"].get(str(row))) is None:
-                    (exact if word in wanted else cased).setdefault(word.lower(), row)
+                    (exact if word == token else cased).setdefault(token, row)
                 elif strict:
                     raise InputError(
                         f"{self.source}, line {line}: expected a word and "

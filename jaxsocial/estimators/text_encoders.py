@@ -1,6 +1,5 @@
 """Which pretrained text encoder a corpus gets, and what a model keeps of it."""
 
-import html
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from jaxsocial.data.characters import unescaped
 from jaxsocial.data.corpus import Corpus, Posts
 from jaxsocial.data.documents import Documents, tokens_to_read
 from jaxsocial.data.reads import Reads
@@ -75,7 +75,7 @@ class TextEncoder:
     def subwords(self, posts: Posts) -> Subwords:
         assert posts.texts is not None
         topics = posts.topics if self.reads_topic else None
-        texts = list(map(html.unescape, posts.texts)) if self.decodes_entities else posts.texts
+        texts = list(map(unescaped, posts.texts)) if self.decodes_entities else posts.texts
         return subwords_of(self.tokenizer, self.shape, texts, topics, self.max_tokens, self.prefix)
 
     def share_cut(self, posts: Posts) -> float:
@@ -136,7 +136,7 @@ class FrozenEncoder:
             )
         later = np.setdiff1d(every, np.append(train, validation))
         for part in (validation, later, *[train] * (not len(skipped))):
-            corpus.posts(part).remember(self._key, partial(features.take, part, axis=0))
+            corpus.posts(part).remember(self._key, partial(np.take, features, part, 0))
         return features
 
     @property

@@ -10,13 +10,15 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.preprocessing import normalize
 
+from jaxsocial.data.characters import folded, unescaped
 from jaxsocial.data.corpus import Posts
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.tokens import names_in
 
 # These are stored. Names are the hashtags, handles and links' hosts.
-WORDS, CHARACTERS, NAMES, WORDS_AND_NAMES = "words", "characters", "names", "words_and_names"
-_KINDS = WORDS, CHARACTERS, NAMES, WORDS_AND_NAMES
+WORDS, CHARACTERS, NAMES, WORDS_AND_NAMES = "words", "runs", "names", "words_and_names"
+_UNFOLDED_CHARACTERS = "characters"  # of stored models
+_KINDS = WORDS, _UNFOLDED_CHARACTERS, CHARACTERS, NAMES, WORDS_AND_NAMES
 MOST_TERMS, CHARACTERS_READ = 200_000, 1000
 
 
@@ -120,8 +122,10 @@ def _counts(
 ) -> tuple[sparse.csr_array, np.ndarray]:
     """[posts, terms], and the terms."""
     texts = posts.texts or ()
-    if kind == CHARACTERS:  # runs stay within a word, so each distinct word is cut up once
-        words, spelled = _counted((text[:CHARACTERS_READ].lower().split() for text in texts), None)
+    if kind in (CHARACTERS, _UNFOLDED_CHARACTERS):
+        plain = (lambda text: folded(unescaped(text))) if kind == CHARACTERS else str.lower
+        # Runs stay within a word, so each distinct word is cut up once.
+        words, spelled = _counted((plain(text[:CHARACTERS_READ]).split() for text in texts), None)
         cut = CountVectorizer(analyzer="char_wb", ngram_range=(2, 5)).build_analyzer()
         runs, names = _counted(map(cut, spelled), terms)
         return words @ runs, names

@@ -12,6 +12,8 @@ from jaxsocial.data.rules import rules_of
 from jaxsocial.data.tables.frames import Frame
 from jaxsocial.data.tables.headers import Columns, plain
 from jaxsocial.data.tables.table import Source, Table
+from jaxsocial.data.text_format import TextFormat
+from jaxsocial.data.texts import Texts
 from jaxsocial.data.user_ids import handle_key
 from jaxsocial.errors import InputError
 from jaxsocial.report.config import ReportConfig
@@ -45,7 +47,9 @@ def column_values(
     columns = Columns(
         {name: (spelled,) for name, spelled in (own | {"value": plain(column)}).items()}, ["text"]
     )
-    table, wanted = Table(source, columns, run.get("encoding", "utf-8")), set(ids)
+    text = TextFormat.of(run.get("encoding", "utf-8"), "posts", run.get("backslash_escapes"))
+    table, wanted = Table(source, columns, text), set(ids)
+    texts = Texts(bool(run.get("html")), rules_of(results))
     values: dict[str, str] = {}
     is_there, authors, writers = False, set[str](), dict[str | None, set[str]]()
     for record in table:
@@ -55,7 +59,7 @@ def column_values(
         if len(some := writers.setdefault(value, set())) < _LEAST_AUTHORS:
             some.add(handle_key(record.text("author") or f" {post}"))
         if post in wanted:
-            if ids[post] not in (None, checksum(record.text("text") or "")):
+            if ids[post] not in (None, checksum(texts.of(record))):
                 raise record.error(
                     f"this is not the study's post {post}. Were the rows sorted since?"
                 )
@@ -63,7 +67,7 @@ def column_values(
     if not is_there:
         raise InputError(
             f"--group_by={column}: {source} has no such column. Beside its text and id it has: "
-            f"{', '.join(table.unused_columns)}."
+            f"{', '.join(table.unused_columns[:20])}."
         )
     if lacking := wanted - values.keys():
         raise InputError(

@@ -1,6 +1,5 @@
 """Explains any model's answer by what it loses without a word, a contact or a type of edge."""
 
-import html
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from jaxsocial.data.characters import normalized, unescaped
 from jaxsocial.data.corpus import Posts
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.reads import Reads
-from jaxsocial.data.tokens import word_spans
+from jaxsocial.data.tokens import Tokenizer, word_spans
 from jaxsocial.estimators.model import Model
 from jaxsocial.graph.removal import Removal
 
@@ -29,7 +29,7 @@ Effects = list[tuple[str, float]]
 class Explainer:
     model: Model
     apply: Callable[[Posts], np.ndarray]  # the model's probabilities, as [posts, classes]
-    keep_hashtags: bool
+    tokenizer: Tokenizer
 
     @property
     def kinds(self) -> list[str]:
@@ -53,7 +53,7 @@ class Explainer:
 
     def _of_words(self, posts: Posts, answers: np.ndarray) -> list[Effects]:
         """In a long post, groups of words go first, and only the most telling are taken apart."""
-        texts = [html.unescape(text) for text in posts.texts or ()]
+        texts = [normalized("NFC", unescaped(text)) for text in posts.texts or ()]
         spans = list(map(word_spans, texts))
 
         def measured(groups: Sequence[Sequence[Sequence[str]]]) -> list[np.ndarray]:
@@ -105,9 +105,7 @@ class Explainer:
             return column and [column[row] for row in rows.tolist()]
 
         documents = (
-            Documents.from_texts(texts, self.keep_hashtags)
-            if texts
-            else posts.documents.select(rows)
+            Documents.from_texts(texts, self.tokenizer) if texts else posts.documents.select(rows)
         )
         return Posts(documents, of(posts.authors), texts or of(posts.texts), of(posts.topics))
 

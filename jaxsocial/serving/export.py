@@ -19,7 +19,7 @@ from jaxsocial.store.files import filling
 from jaxsocial.store.results import FILE_FLAGS, FORMAT, write_json
 from jaxsocial.store.workdir import CHECKPOINT, LEXICON, SCORED, TRAINED_TEXTS
 
-_OF_DATA = "name", "simulated", "classes", "ids_are_handles"
+_OF_DATA = "name", "simulated", "classes", "ids_are_handles", "rules"
 _PLACES = *FILE_FLAGS, "cache", "coordinator"
 
 

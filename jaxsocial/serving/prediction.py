@@ -1,12 +1,14 @@
 """Applies a saved model to posts, a part at a time, and scores it if they have labels."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from jaxsocial.data.new_posts import new_posts
+from jaxsocial.data.new_posts import NewPosts
+from jaxsocial.data.tables.frames import Frame
 from jaxsocial.data.tables.table import Source
 from jaxsocial.evaluation.metrics import class_scores, confusion_matrix
 from jaxsocial.graph.user_graph import UNKNOWN_USER
@@ -27,20 +29,22 @@ class Prediction:
         if self.output:
             inputs = [source for source in (posts, edges) if isinstance(source, Path)]
             refuse_overwriting(self.output, "id,prediction,", inputs)
-        self.notes, self._config, self._posts = Notes(), config, posts
-        self._saved = SavedModels.at(config.workdir)
-        self.predictor = Predictor(self._saved, config, edges, self.notes)
+        self.notes, saved = Notes(), SavedModels.at(config.workdir)
+        self._posts = NewPosts(posts, config.tables, saved.results, self.notes)
+        is_read_twice = self._posts.reading.edge_columns or self._posts.reading.mentions
+        if is_read_twice and isinstance(posts, Frame) and isinstance(posts.rows, Iterator):
+            self._posts = replace(self._posts, source=posts._replace(rows=[*posts.rows]))
+        self.predictor = Predictor(saved, config, self.notes)
+        self.predictor.add_edges(edges, self._posts)
         self.count, self._confusion = 0, np.zeros((len(self.predictor.metric.classes),) * 2, int)
 
     def rows(self) -> Iterator[list[Any]]:
         predictor, classes, strangers = self.predictor, self.predictor.metric.classes, 0
         numbers = {label: number for number, label in enumerate(classes)}
-        study = self._saved.results["config"]
         topics, without_topic, seen = predictor.reads_topic, 0, 0
-        parts = new_posts(self._posts, self._config.tables, study, classes, self.notes, topics)
         scored = []
         with progress_bar("predicting", None, "post") as bar:
-            for posts in parts:
+            for posts in self._posts.parts(classes, topics):
                 if self.count:
                     forget_compilations()
                 answers, is_seen, rows = predictor.apply(posts)

@@ -8,14 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from jaxsocial.data.config import ReadingConfig
+from jaxsocial.data.config import TablesConfig
 from jaxsocial.data.corpus import Posts
 from jaxsocial.data.dataset import Post
 from jaxsocial.data.documents import Documents
-from jaxsocial.data.edges import note_edges, read_edges
+from jaxsocial.data.edge_list import note_edges
+from jaxsocial.data.edges import EdgeReader
+from jaxsocial.data.new_posts import NewPosts
+from jaxsocial.data.post_links import PostLinks
 from jaxsocial.data.reads import Reads
+from jaxsocial.data.rules import rules_of
 from jaxsocial.data.tables.table import Source
 from jaxsocial.data.tasks import TASKS, canonical_label
+from jaxsocial.data.tokens import Tokenizer
 from jaxsocial.errors import InputError
 from jaxsocial.estimators.model import Model
 from jaxsocial.estimators.table import text_alone
@@ -28,23 +33,20 @@ from jaxsocial.serving.effects import CONTACT, SHOWN, Explainer
 from jaxsocial.serving.saved import SavedModels
 from jaxsocial.users.newcomers import NewEdges
 
-_NEIGHBOURS_SHOWN, _DIGITS, _ANY_OVERLAP = 3, 6, 1e-12
+_NEIGHBOURS_SHOWN, _DIGITS = 3, 6
 
 
 class Predictor:
-    def __init__(
-        self, saved: SavedModels, config: PredictConfig, edges: Source | None, notes: Notes
-    ) -> None:
+    def __init__(self, saved: SavedModels, config: PredictConfig, notes: Notes) -> None:
         self.saved, self.config, self.notes = saved, config, notes
         self.lexicon, self.name = saved.lexicon, saved.choose(config.encoder)
-        model, self.task, self.metric, self.keep_hashtags, simulated = saved.load(self.name)
+        model, self.task, self.metric, keep_hashtags, simulated = saved.load(self.name)
+        self.tokenizer = Tokenizer(keep_hashtags, rules_of(saved.results))
         self.model, seeds = self._of_seed(self.name, model), f"the mean of {len(model.seeds)} seeds"
         notes.add(f"Model: {self.name}, {seeds if config.seed is None else f'seed {config.seed}'}.")
         if simulated:
             notes.add("Warning: this model was trained on SIMULATED data.")
         self.names, self.trained_texts = saved.user_names(model), saved.trained_texts
-        if edges:
-            self._add_edges(edges)
         self.threshold = self._threshold() if config.threshold or config.precision else None
         self.explains_attention = config.explain and bool(self.model.explains)
 
@@ -73,7 +75,7 @@ class Predictor:
     def apply(self, posts: Sequence[Post]) -> tuple[np.ndarray, np.ndarray, Iterator[list[Any]]]:
         """Each post's class, whether the model was fitted on its text, and its row of output."""
         classes, texts = self.metric.classes, (post.text for post in posts)
-        documents = Documents.from_texts(texts, self.keep_hashtags)
+        documents = Documents.from_texts(texts, self.tokenizer)
         authors, topics = (
             [self.names.of(post.author) for post in posts],
             [post.topic for post in posts],
@@ -120,26 +122,28 @@ class Predictor:
         with multiplying_in(self.saved.results["config"]["bfloat16"]):
             return model.probabilities(posts).mean(axis=0)
 
-    def _add_edges(self, source: Source) -> None:
-        if Reads.GRAPH not in self.model.reads:
-            self.notes.add(f"Warning: {self.name} reads no graph, so --edges changes nothing.")
+    def add_edges(self, source: Source | None, posts: NewPosts) -> None:
+        """Those of a list, and those that the `posts` hold if the study's did."""
+        reading, notes = posts.reading, self.notes
+        if source and Reads.GRAPH not in self.model.reads:
+            notes.add(f"Warning: {self.name} reads no graph, so --edges changes nothing.")
+        is_in_posts = reading.edge_columns or reading.mentions
+        if not (source or is_in_posts) or Reads.GRAPH not in self.model.reads:
             return
-        reading = ReadingConfig().replacing(dict(self.config.tables.items()))
-        if reading.min_overlap == ReadingConfig.min_overlap:
-            reading = replace(reading, min_overlap=_ANY_OVERLAP)  # newcomers bring strangers
+        if reading.min_overlap == TablesConfig.min_overlap:
+            reading = replace(reading, min_overlap=0)  # newcomers bring strangers
         known, weighted = self.names.users, Reads.WEIGHTS in self.model.reads
-        column = self.saved.results["config"]["weight_column"] or "weight" if weighted else None
-        edges = read_edges(
-            source,
-            known,
-            self.names.respelling,
-            reading,
-            self.notes,
-            weight_column=column,
-            type_column=self.saved.results["config"].get("type_column"),
+        spelled: Any = {"usual": self.saved.results["config"], "name_of": self.names.of}
+        reader = EdgeReader(
+            known, self.names.respelling, reading, notes, reads_weights=weighted, **spelled
         )
+        links = PostLinks(
+            [posts.table()], reading, reader.is_user, notes, bool(posts.given.edge_columns)
+        )
+        name = " and ".join(one.name for one in (source, is_in_posts and posts.source) if one)
+        edges = reader.read(source, links, name)
         graph, has_arcs = edges.graph(known), weighted or Reads.DIRECTION in self.model.reads
-        note_edges(source.name, edges, graph, self.notes)
+        note_edges(name, edges, graph, notes)
         types = self.model.contents.edge_types
         if Reads.TYPES in self.model.reads and types[1:] and (unmet := {*graph.types} - {*types}):
             self.notes.add(
@@ -187,7 +191,7 @@ class Predictor:
 
     @cached_property
     def _explainer(self) -> Explainer:
-        return Explainer(self.model, partial(self._mean, self.model), self.keep_hashtags)
+        return Explainer(self.model, partial(self._mean, self.model), self.tokenizer)
 
     @property
     def _kinds_explained(self) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from jaxsocial.data.rules import rules_of
 from jaxsocial.embeddings.lexicon import Lexicon
 from jaxsocial.errors import Damaged, InputError
 from jaxsocial.estimators.model import Model
@@ -107,7 +108,7 @@ class SavedModels:
 
     @property
     def lexicon(self) -> Lexicon:
-        return Lexicon(self.folder / LEXICON)
+        return Lexicon(self.folder / LEXICON, rules_of(self.results))
 
     def validation(self, name: str) -> Checkpoint:
         """The validation posts' probabilities and labels."""

@@ -20,6 +20,7 @@ from jaxsocial.data.sources import load_dataset
 from jaxsocial.data.split import Split, Subset
 from jaxsocial.data.tables.frames import Frame
 from jaxsocial.data.tasks import TASKS, canonical_label
+from jaxsocial.data.tokens import Tokenizer
 from jaxsocial.data.user_ids import are_handles
 from jaxsocial.errors import InputError
 from jaxsocial.evaluation.metrics import METRICS, Metric
@@ -90,7 +91,8 @@ class StudyData:
         whole = (post.text for post in itertools.chain(posts, timelines))
         texts = whole if keeps_texts else dataset.give_up_texts()
         with progress_bar("tokenising", len(posts) + len(timelines), "post", texts) as counted:
-            documents = Documents.from_texts(counted, self.config.keep_hashtags)
+            tokenizer = Tokenizer(self.config.keep_hashtags, dataset.rules)
+            documents = Documents.from_texts(counted, tokenizer)
         return Corpus(
             documents,
             dataset.row_authors,

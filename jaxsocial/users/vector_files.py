@@ -12,6 +12,7 @@ from jaxsocial.data.compression import format_of
 from jaxsocial.data.tables.headers import Columns
 from jaxsocial.data.tables.records import Record
 from jaxsocial.data.tables.table import FORMATS, Table
+from jaxsocial.data.text_format import TextFormat
 from jaxsocial.embeddings.vector_files import MOST_DIMENSIONS, read_vectors
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
@@ -52,7 +53,7 @@ def _word2vec_entries(path: Path) -> Iterator[Entry]:
 def _table_entries(path: Path, encoding: str, notes: Notes) -> Iterator[Entry]:
     """Each other named column is a dimension, unless one column holds whole vectors."""
     columns = Columns({"user": _ID, "vector": _LIST}, ["user"], keeps_others=True)
-    table, dimensions = Table(path, columns, encoding), list[str]()
+    table, dimensions = Table(path, columns, TextFormat.of(encoding, "user_vectors")), list[str]()
     doubtful, has_decimal_commas = None, False
     for record in table:
         if "vector" in record.fields:

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -67,3 +68,11 @@ def test_help_lists_the_flags_without_loading_jax():
     _, examples, first, *groups = printed.split("\n\n")
     assert examples.count("jaxsocial run") == 2 and first.count("\n  --") == 12
     assert len(groups) > 8 and printed.count("\n  --") == len(StudyConfig.flags())
+
+
+def test_a_closed_pipe_ends_a_command_quietly():
+    closed, pipe = os.pipe()
+    os.close(closed)
+    command = [sys.executable, "-m", "jaxsocial", "run", "--help"]
+    ended = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE)
+    assert (ended.returncode, ended.stderr) == (141, b"")

@@ -95,7 +95,7 @@ def test_split_depends_on_the_seed_but_not_on_order_or_labels(tmp_path):
         (without("text"), "line 1: no 'text' column"),
         ([post for post in POSTS if post["split"] != "test"], "the test split is empty"),
         ([post | {"label": "normal"} for post in POSTS], "every training post has the label"),
-        ([[1, 2]], "line 1: expected one JSON object"),
+        ([7], "line 1: expected one JSON object"),
         ([], "holds no posts"),
     ],
 )

@@ -94,11 +94,11 @@ def test_every_layout_gives_the_papers_corpus(tmp_path, capsys, layout):
     for count in (
         *("2 broken lines", "2 error records", "1 notices of deletion", "1 repeated tweets"),
         *(
-            "1 labelled ids have no tweet",
+            "1 labelled ids have no text",
             "1 retweets or originals of posts",
             "1 tweets by other users",
         ),
-        *("1 posts are labelled in several rows", "1 external users below"),
+        *("1 posts have several labels", "1 external users below"),
     ):
         assert count in printed
 

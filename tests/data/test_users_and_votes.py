@@ -55,7 +55,7 @@ def test_the_majority_labels_a_post_and_a_tie_is_left_out():
         ("p0", "hateful"),
         ("p2", "normal"),
     ]
-    assert "3 posts are labelled in several rows" in notes and "1 ties are left out" in notes
+    assert "3 posts have several labels" in notes and "1 ties are left out" in notes
 
 
 def test_agreement_on_krippendorffs_own_example():
@@ -64,6 +64,6 @@ def test_agreement_on_krippendorffs_own_example():
     for post, labels in enumerate(
         ["111", "2232", "3333", "3333", "2222", "1234", "4444", "1121", "2222", "555", "11"]
     ):
-        for label in labels[1:]:
-            votes.add(str(post), labels[0], label)
+        for label in labels:
+            votes.add(str(post), label)
     assert votes.agreement() == pytest.approx((0.8, 0.743), abs=1e-3)

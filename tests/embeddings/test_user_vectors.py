@@ -4,6 +4,7 @@ from scipy.special import expit
 from sklearn.metrics.pairwise import cosine_similarity
 
 from jaxsocial.data.documents import Documents
+from jaxsocial.data.tokens import Tokenizer
 from jaxsocial.embeddings.config import Node2VecConfig
 from jaxsocial.embeddings.node2vec import node2vec
 from jaxsocial.embeddings.text_vectors import paragraph_vectors
@@ -47,7 +48,7 @@ def test_node2vec_finds_communities_despite_a_hub_and_skips_the_isolated():
 def test_every_word_of_a_very_long_timeline_counts():
     filler = " ".join(f"w{i % 2000}" for i in range(10_000))
     endings = [" ".join(f"{topic}{i % 300}" for i in range(3000)) for topic in "aabb"]
-    documents = Documents.from_texts([f"{filler} {ending}" for ending in endings], False)
+    documents = Documents.from_texts([f"{filler} {ending}" for ending in endings], Tokenizer())
     first, again = (paragraph_vectors(documents, np.arange(4), 16, 10, seed=0)[1] for _ in range(2))
     similarity = cosine_similarity(first - first.mean(axis=0))
     assert min(similarity[0, 1], similarity[2, 3]) > 0.5 > similarity[:2, 2:].max()

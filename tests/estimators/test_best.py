@@ -8,6 +8,7 @@ from scipy.special import expit
 import jaxsocial
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.reads import ON_REQUEST
+from jaxsocial.data.tokens import Tokenizer
 from jaxsocial.embeddings.model_files import ModelFiles
 from jaxsocial.estimators.best import plan
 from jaxsocial.estimators.best.plan import Planner
@@ -135,7 +136,7 @@ def test_the_plan_fits_the_budget(encoder):
     ],
 )
 def test_the_encoder_suits_the_language(text, is_english):
-    suitable = suitable_encoders(None, Documents.from_texts([text], False))
+    suitable = suitable_encoders(None, Documents.from_texts([text], Tokenizer()))
     assert ("multilingual" not in suitable[0]) == is_english
 
 

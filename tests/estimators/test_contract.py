@@ -9,6 +9,7 @@ import pytest
 from jaxsocial.data.corpus import Posts
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.reads import ON_REQUEST, Reads
+from jaxsocial.data.tokens import Tokenizer
 from jaxsocial.embeddings.vector_files import write_vectors
 from jaxsocial.estimators.config import ModelsConfig
 from jaxsocial.estimators.table import BEST, BEST_TEXT, ESTIMATORS, estimator_of, restore_model
@@ -100,7 +101,7 @@ def test_it_reads_and_holds_only_what_it_says(fitted):
     assert bool(model.contents.users) == knows_authors == ("u1" in str(model.state().description))
     assert model.contents.has_graph == bool(model.explains)
     if not model.reads & (Reads.TEXT | Reads.RAW_TEXT):
-        blank = Documents.from_texts([""] * len(posts.authors), False)
+        blank = Documents.from_texts([""] * len(posts.authors), Tokenizer())
         np.testing.assert_array_equal(model.probabilities(Posts(blank, posts.authors)), found)
 
 

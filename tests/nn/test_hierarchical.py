@@ -4,12 +4,13 @@ import pytest
 from scipy.special import softmax
 
 from jaxsocial.data.documents import Documents
+from jaxsocial.data.tokens import Tokenizer
 from jaxsocial.nn.hierarchical import HierarchicalClassifier
 from jaxsocial.training.batches import RESERVED_ROWS
 from jaxsocial.training.sentences import sentence_collate, split_sentences
 
 TEXTS = ["a b c . d ! ! e a", "", "b " * 40, "c d ."]
-DOCUMENTS = Documents.from_texts(TEXTS, False)
+DOCUMENTS = Documents.from_texts(TEXTS, Tokenizer())
 RNG = np.random.default_rng(0)
 TABLES = {"words": RNG.normal(size=(12, 6)), "users": RNG.normal(size=(6, 6))}
 AUTHORS = np.array([2, 0, 3, 1])

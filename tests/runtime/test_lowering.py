@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from jaxsocial.data.documents import Documents
+from jaxsocial.data.tokens import Tokenizer
 from jaxsocial.embeddings import node2vec, socialized_step
 from jaxsocial.embeddings.config import Node2VecConfig, SocializedConfig
 from jaxsocial.embeddings.embedder import trial_of
@@ -29,7 +30,7 @@ from tests.helpers import data_of, graph_of
 from tests.jobs import EDGES, POSTS, settings_of
 from tests.tiny_encoder import write_encoder
 
-DOCUMENTS = Documents.from_texts(["a b . c", "b c d", "d . a a b"] * 2, False)
+DOCUMENTS = Documents.from_texts(["a b . c", "b c d", "d . a a b"] * 2, Tokenizer())
 AUTHORS, GRAPH = np.arange(6, dtype=np.int32) % 4, graph_of([(0, 1), (1, 2), (2, 3), (0, 2)])
 TRIAL = step.Trial(0, 0.1, 0.5, 0.1, 0.0)
 

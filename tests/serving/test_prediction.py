@@ -11,6 +11,7 @@ from jaxsocial.cli.main import main
 from jaxsocial.data import new_posts
 from jaxsocial.data.corpus import Posts
 from jaxsocial.data.documents import Documents
+from jaxsocial.data.tokens import Tokenizer
 from jaxsocial.graph.neighbourhoods import neighbourhoods
 from jaxsocial.nn.gat import attention_weights
 from jaxsocial.store.checkpoints import load_checkpoint
@@ -96,7 +97,7 @@ def test_explanations_name_real_neighbours_and_the_text_model(whole):
 
 def test_reported_attention_is_the_models(whole):
     model = uncalibrated(whole, "gat")
-    graph, no_text = model.inputs.authors.graph, Documents.from_texts([""] * 3, False)
+    graph, no_text = model.inputs.authors.graph, Documents.from_texts([""] * 3, Tokenizer())
     around = neighbourhoods(graph, np.array([5]))
     nodes = model.user_vectors[around.nodes]
     vectors = model.params["layers"]["gat"]["attention"]
@@ -165,3 +166,27 @@ def test_a_saved_model_knows_words_that_first_appear_later(tmp_path, trains):
     posts = [{"text": word} for word in ("hint1", "later", "twin", "unheard")]
     known, later, twin, unheard = column(jaxsocial.predict(model, posts), "p_hateful")
     assert later == twin != unheard and (later == known) == (trains == "false")
+
+
+def test_blank_posts_get_a_row_and_a_warning(whole, tmp_path):
+    (tmp_path / "new.csv").write_text('text\nw1\n""\n\nw2\n')
+    predicted = jaxsocial.predict(whole, tmp_path / "new.csv", encoder="linear")
+    assert predicted.count == 3 and "1 of 3 posts have no text" in str(predicted.notes)
+    assert "its empty lines get no prediction" in str(predicted.notes)
+    assert "--text_column" in str(jaxsocial.predict(whole, [{"text": " "}], encoder="linear").notes)
+
+
+def test_an_edge_between_two_newcomers_is_taken(whole):
+    edges = [{"source": "new", "target": "newer"}]
+    predicted = jaxsocial.predict(
+        whole, [{"text": "w1", "author": "new"}], encoder="n2v", edges=edges
+    )
+    assert predicted.count == 1 and "reaches a known user" in str(predicted.notes)
+
+
+def test_a_label_with_a_comma_is_written_over_again(tmp_path):
+    posts = [post | {"label": f"{post['label']}, really"} for post in POSTS]
+    workdir = job("run", tmp_path, "--encoder=linear", "--task=custom", "--seeds=1", posts=posts)[0]
+    for _ in range(2):
+        jaxsocial.predict(workdir, posts, output=tmp_path / "out.csv")
+    assert "p_normal, really" in pd.read_csv(tmp_path / "out.csv")

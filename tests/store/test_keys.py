@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from jaxsocial.data.documents import Documents
+from jaxsocial.data.tokens import Tokenizer
 from jaxsocial.embeddings.config import Node2VecConfig, SocializedConfig
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.store.steps import digest_of
@@ -14,7 +15,7 @@ from jaxsocial.store.steps import digest_of
     [
         (Node2VecConfig(), "7e84e4a638b6fd5e"),
         (SocializedConfig(epochs=5, subsampling=1e-4), "714af021428ab5e6"),
-        (Documents.from_texts(["a b", "b"], False), "aa58b72258fa9f29"),
+        (Documents.from_texts(["a b", "b"], Tokenizer()), "aa58b72258fa9f29"),
         (UserGraph.from_pairs(["a", "b"], np.array([[0, 1]])), "28713fa57666af94"),
     ],
 )

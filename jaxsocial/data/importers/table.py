@@ -19,8 +19,13 @@ class Importer(NamedTuple):
 
 IMPORTERS = {
     "twitter": Importer("jaxsocial.data.importers.twitter:convert_twitter"),
+    "reddit": Importer("jaxsocial.data.importers.reddit:convert_reddit"),
+    "bluesky": Importer("jaxsocial.data.importers.bluesky:convert_bluesky"),
+    "mastodon": Importer("jaxsocial.data.importers.mastodon:convert_mastodon"),
     "yelp": Importer("jaxsocial.data.importers.yelp:convert_yelp", "ratings"),
     "semeval2016": Importer("jaxsocial.data.importers.semeval:convert_semeval2016", "stance"),
     "semeval2017": Importer("jaxsocial.data.importers.semeval:convert_semeval2017", "sentiment"),
     "founta": Importer("jaxsocial.data.importers.twitter:convert_founta", "hate"),
 }
+# These take --labels, and the other settings of PlatformConfig.
+PLATFORMS = ("twitter", "reddit", "bluesky", "mastodon", "founta")

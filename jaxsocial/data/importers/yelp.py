@@ -10,11 +10,11 @@ import numpy as np
 from jaxsocial.data.config import PrepareConfig
 from jaxsocial.data.dataset import SPLITS
 from jaxsocial.data.importers.writing import refuse_taken, write_corpus
-from jaxsocial.data.posts import text_of
 from jaxsocial.data.seeded_splits import split_within_authors
 from jaxsocial.data.tables.headers import Columns
 from jaxsocial.data.tables.table import Table
 from jaxsocial.data.tasks import TASKS, canonical_label
+from jaxsocial.data.texts import Texts
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import log, progress_bar
 
@@ -74,7 +74,7 @@ def _posts(path: Path) -> Iterator[dict[str, str | None]]:
         yield {
             "id": record.filled("review_id"),
             "author": record.filled("user_id"),
-            "text": text_of(record),
+            "text": Texts().of(record),
             "label": stars,
             "topic": record.text("business_id"),
             "time": record.text("date"),

@@ -4,10 +4,13 @@ import csv
 import itertools
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from jaxsocial.data.compression import LONGEST_LINE, lines_of
+from jaxsocial.data.tables.cells import structured
+from jaxsocial.data.tables.graph_files import matrix_rows
 from jaxsocial.data.tables.headers import (
     TOP_ROWS,
     Cells,
@@ -16,36 +19,79 @@ from jaxsocial.data.tables.headers import (
     Row,
     best_header,
     find_header,
+    mapping_rows,
     rows_under,
 )
+from jaxsocial.data.text_format import TextFormat
 from jaxsocial.errors import InputError
 
 _SEPARATORS, _MOST_REMARKS = "\t,;|", 5
 # A program that encloses values in quotes would have enclosed this one.
 _BARE_QUOTE = re.compile(r'(?:^|\t) *[^"\t ][^"\t]*"')
+_QUOTED_NAMES, _ESCAPE = re.compile(r'"[^"]*"( "[^"]*")+'), re.compile(r'\\([\\"\n])')
+# Unlike an id that begins with #, it has a space after that, or no second value.
+_COMMENT = re.compile(r"\s*[#%](?:[\s#%]|[^\s,;|]*\s*$)")
+_NETWORKX = re.compile(r"([^\s,;]+)[\s,;]([^\s,;]+)[\s,;](\{.*\})")
 
 
 def delimited_rows(
-    path: Path, encoding: str, columns: Columns, remarks: list[str]
+    path: Path, text: TextFormat, columns: Columns, remarks: list[str]
 ) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
-    filled = (pair for pair in enumerate(lines_of(path, encoding), 1) if pair[1].strip())
-    top = list(itertools.islice(filled, TOP_ROWS))
-    if not top:
+    lines = partial(_lines, path, text, columns)
+    filled = (pair for pair in enumerate(lines(), 1) if pair[1].strip())
+    if columns.is_edge_list and "%matrixmarket" in next(lines_of(path, text), "")[:16].lower():
+        yield from matrix_rows(path, text, columns, remarks)
+    elif not (top := list(itertools.islice(filled, TOP_ROWS))):
         return
+    elif columns.is_edge_list and all(_NETWORKX.fullmatch(line.strip()) for _, line in top):
+        edges = itertools.chain(top, filled)
+        yield from mapping_rows(f"{path}, line", ((n, _with_attributes(one)) for n, one in edges))
+    else:
+        yield from _rows(path, text, top, columns, remarks)
+
+
+def _lines(path: Path, text: TextFormat, columns: Columns) -> Iterator[str]:
+    """A comment gives an empty one."""
+    lines = lines_of(path, text)
+    if columns.is_edge_list:
+        lines = ("\n" if _COMMENT.match(line) else line for line in lines)
+    return map(_with_doubled_quotes, lines) if text.backslash_escapes else lines
+
+
+def _with_doubled_quotes(line: str) -> str:
+    return _ESCAPE.sub(lambda match: '""' if match[1] == '"' else match[1], line)
+
+
+def _with_attributes(line: str) -> Any:
+    """The line itself, if it is broken."""
+    found = _NETWORKX.fullmatch(line.strip())
+    if not found or not (found[3] == "{}" or isinstance(fields := structured(found[3]), dict)):
+        return line
+    return {**({} if found[3] == "{}" else fields), "source": found[1], "target": found[2]}
+
+
+def _rows(
+    path: Path, text: TextFormat, top: list[tuple[int, str]], columns: Columns, remarks: list[str]
+) -> Iterator[Row]:
     separator, grid = _separator_and_grid(top, columns)
     header = find_header(f"{path}, line", grid, columns, remarks)
 
     def body() -> Iterator[str]:
-        lines = itertools.islice(lines_of(path, encoding), header.line, None)
-        return (line.replace("\t", " ") for line in lines) if separator == " " else lines
+        lines = itertools.islice(_lines(path, text, columns), header.line, None)
+        is_spaced = separator == " " and columns.is_edge_list
+        return (line.replace("\t", " ") for line in lines) if is_spaced else lines
 
     has_quotes = any('"' in line for line in body())
-    stray = _stray_quote(body(), separator, header) if has_quotes else None
-    if stray:
+    has_quoted_names = header.is_written and '"' in dict(top)[header.line]
+    if stray := has_quotes and _stray_quote(body(), separator, header):
+        if not _stray_quote(map(_with_doubled_quotes, body()), separator, header):
+            raise InputError(
+                f'{path}, line {stray}: a quote is written as \\". If Spark, MySQL or R wrote the '
+                "file, give --backslash_escapes."
+            )
         # Values with commas need their quotes, and a program that quotes names quotes values too.
-        has_quoted_names = header.is_written and '"' in dict(top)[header.line]
-        if has_quoted_names or not (separator == "\t" or columns.header_is_optional):
+        if has_quoted_names or not (separator == "\t" or columns.is_edge_list):
             raise InputError(
                 f"{path}, line {stray}: a quote does not enclose a whole value, or is never "
                 'closed. A quote inside a quoted value is written twice: "".'
@@ -53,12 +99,31 @@ def delimited_rows(
         remarks.append(
             f"line {stray} shows that it has no quoting, so its quotes are kept as text."
         )
-    for row in rows_under(header, _parsed(body(), separator, header.line, quoted=not stray)):
+
+    def cells() -> Iterator[Cells]:
+        return _parsed(body(), separator, header.line, quoted=not stray)
+
+    if header.is_written and _have_row_names(cells(), header, has_quoted_names):
+        remarks.append("each row has one more value than the header, which is taken for its name.")
+        header = header._replace(names=("", *header.names))
+    for row in rows_under(header, cells(), columns.keeps_blank_rows):
         if has_quotes and len(remarks) < _MOST_REMARKS and _holds_rows(row, separator):
             remarks.append(
                 f"a value that begins on line {row[1]} seems to hold rows. Check its quotes."
             )
         yield row
+
+
+def _have_row_names(rows: Iterable[Cells], header: Header, has_quoted_names: bool) -> bool:
+    """As R writes them. Otherwise the further value comes from a separator that lacks quotes."""
+    top = list(itertools.islice((cells for _, cells in rows if any(cells)), TOP_ROWS))
+    names = {cells[0] for cells in top}
+    return (
+        {len(cells) for cells in top} == {len(header.names) + 1}
+        and any(cells[-1].strip() for cells in top)
+        and len(names) == len(top) > 1
+        and (has_quoted_names or "".join(names).isdigit())
+    )
 
 
 def _holds_rows(row: Row, separator: str) -> bool:
@@ -70,14 +135,11 @@ def _holds_rows(row: Row, separator: str) -> bool:
 
 
 def _separator_and_grid(top: list[tuple[int, str]], columns: Columns) -> tuple[str, list[Cells]]:
-    """Only ids have no spaces in them, so only an edge list may be cut at those."""
+    """Only ids and quoted values may be cut at spaces."""
+    is_spaced = columns.is_edge_list or bool(_QUOTED_NAMES.fullmatch(top[0][1].strip()))
     grids: dict[str, list[Cells]] = {
-        separator: [
-            (number, next(_reader([line], separator, strict=False)))
-            for number, line in top
-            if separator != " " or not line.startswith("# ")
-        ]
-        for separator in _SEPARATORS + " " * columns.header_is_optional
+        separator: [(n, next(_reader([line], separator, strict=False))) for n, line in top]
+        for separator in _SEPARATORS + " " * is_spaced
     }
 
     def merit(separator: str) -> tuple[int, bool]:

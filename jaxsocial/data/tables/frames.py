@@ -1,19 +1,23 @@
-"""Tables whose rows name their own columns: JSON Lines, Parquet and data frames."""
+"""Tables whose columns have types: Parquet files and data frames."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jaxsocial.data.compression import check_unpacked, lines_of
-from jaxsocial.data.tables.headers import Columns, Header, Row, rows_under
+import numpy as np
+
+from jaxsocial.data.compression import check_unpacked
+from jaxsocial.data.tables.cells import Coded
+from jaxsocial.data.tables.headers import Columns, Header, Row, mapping_rows, rows_under
+from jaxsocial.data.text_format import TextFormat
 from jaxsocial.errors import InputError
 
-# Numbers stay as they were written, so that long ids keep every digit.
-_JSON = json.JSONDecoder(
-    parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
-)
-_PARQUET_ROWS_AT_ONCE = 256
+_ROWS_AT_ONCE = 256
+# As Python's floats, these would pass for whole ids. By the names of pandas and of Arrow.
+_NARROW = {"float32": np.float32, "float": np.float32, "float16": np.float16}
+_NARROW |= {"halffloat": np.float16}
 
 
 class Frame(NamedTuple):
@@ -26,45 +30,21 @@ class Frame(NamedTuple):
         return self.name
 
 
-def json_value(line: str) -> Any:
-    """None for a broken line."""
-    try:
-        return _JSON.decode(line.strip())
-    except (json.JSONDecodeError, RecursionError):
-        return None
-
-
-def json_rows(path: Path, encoding: str, *_: object) -> Iterator[Row]:
-    def objects() -> Iterator[tuple[int, dict]]:
-        for number, line in enumerate(lines_of(path, encoding), 1):
-            if isinstance(fields := json_value(line), dict):
-                yield number, fields
-            elif line.strip():
-                raise InputError(
-                    f"{path}, line {number}: expected one JSON object on each line, such as "
-                    f'{{"text": "...", "label": "..."}}, but found {line.strip()[:60]!r}.'
-                )
-
-    return _mapping_rows(f"{path}, line", objects())
-
-
-def parquet_rows(path: Path, _: str, columns: Columns, remarks: list[str]) -> Iterator[Row]:
+def parquet_rows(path: Path, _: TextFormat, columns: Columns, __: list[str]) -> Iterator[Row]:
     import pyarrow.parquet  # slow to import
 
-    def values(file: Any, names: list[str]) -> Iterator[tuple]:
+    def batches(file: Any) -> Iterator[Any]:
         unpacked = 0
-        for batch in file.iter_batches(_PARQUET_ROWS_AT_ONCE, columns=names):
+        for batch in file.iter_batches(_ROWS_AT_ONCE):
             check_unpacked(path, unpacked := unpacked + batch.nbytes + len(batch))
-            yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+            yield batch
 
     try:
         with pyarrow.parquet.ParquetFile(path) as file:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             check_unpacked(path, sum(max(one.total_byte_size, one.num_rows) for one in groups))
-            names = file.schema_arrow.names
-            header = Header(f"{path}, row", tuple(names))
-            yield from _typed_rows(header, values(file, names), columns)
-    except (pyarrow.ArrowException, OSError) as error:
+            yield from _arrow_rows(f"{path}, row", file.schema_arrow, batches(file), columns)
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(f"{path} is not a whole Parquet file: {error}") from error
 
 
@@ -72,34 +52,70 @@ def frame_rows(frame: Frame, columns: Columns) -> Iterator[Row]:
     """Of pandas, of anything that Arrow takes (such as Polars), or of dicts."""
     place, rows = f"{frame.name}, row", frame.rows
     if hasattr(rows, "itertuples"):
-        is_column = [name is None or name in rows.columns for name in rows.index.names]
-        rows = rows.reset_index(drop=any(is_column)).astype(object)
-        values = rows.where(rows.notna(), None).itertuples(index=False, name=None)
-        return _typed_rows(Header(place, tuple(rows.columns)), values, columns)
+        return _pandas_rows(place, rows, columns)
     try:
         if isinstance(rows, Mapping):
             rows = [dict(zip(rows, row, strict=True)) for row in zip(*rows.values(), strict=True)]
         elif hasattr(rows, "__arrow_c_stream__"):
             import pyarrow
 
-            rows = pyarrow.table(rows).to_pylist()
-        return _mapping_rows(place, enumerate(rows, 1))
+            table = pyarrow.table(rows)
+            return _arrow_rows(place, table.schema, table.to_batches(_ROWS_AT_ONCE), columns)
+        return mapping_rows(place, enumerate(rows, 1))
     except (TypeError, ValueError) as error:
         raise InputError(f"{frame.name} must be a table with named columns. ({error})") from error
+
+
+def _pandas_rows(place: str, frame: Any, columns: Columns) -> Iterator[Row]:
+    """Each level of the index that has a name of its own is a column."""
+    names = enumerate(frame.index.names)
+    if levels := [n for n, name in names if name is not None and name not in frame.columns]:
+        frame = frame.reset_index(levels, allow_duplicates=True)
+    values = [
+        _narrow(column.astype(object).where(column.notna(), None).tolist(), column.dtype)
+        for _, column in frame.items()
+    ]
+    return _typed_rows(Header(place, tuple(frame.columns)), zip(*values, strict=True), columns)
+
+
+def _arrow_rows(place: str, schema: Any, batches: Iterable[Any], columns: Columns) -> Iterator[Row]:
+    classes = _class_names(schema.metadata)
+
+    def values(name: str, column: Any) -> list[Any]:
+        cells = _narrow(column.to_pylist(), column.type)
+        return [_coded(cell, classes[name]) for cell in cells] if name in classes else cells
+
+    rows = (
+        row
+        for batch in batches
+        for row in zip(*map(values, schema.names, batch.columns), strict=True)
+    )
+    return _typed_rows(Header(place, tuple(schema.names)), rows, columns)
+
+
+def _narrow(cells: list[Any], dtype: object) -> list[Any]:
+    kind = _NARROW.get(str(dtype).lower().removesuffix("[pyarrow]"))
+    return [None if cell is None else kind(cell) for cell in cells] if kind else cells
+
+
+def _class_names(metadata: Mapping[bytes, bytes] | None) -> dict[str, list[str]]:
+    """Hugging Face's datasets store a label as a number, and the names beside the table."""
+    with suppress(KeyError, TypeError, ValueError, AttributeError):
+        features = json.loads((metadata or {})[b"huggingface"])["info"]["features"].items()
+        coded = ((name, one) for name, one in features if isinstance(one, dict) and "names" in one)
+        return {name: list(map(str, one["names"])) for name, one in coded}
+    return {}
+
+
+def _coded(code: Any, names: Sequence[str]) -> Any:
+    if not isinstance(code, int) or not -1 <= code < len(names):
+        return code
+    cell = Coded(names[code] if code >= 0 else "")
+    cell.code = code
+    return cell
 
 
 def _typed_rows(header: Header, rows: Iterable[tuple], columns: Columns) -> Iterator[Row]:
     if columns.keeps_blank_rows:
         return ((header, number, cells) for number, cells in enumerate(rows, 1))
     return rows_under(header, enumerate(rows, 1))
-
-
-def _mapping_rows(place: str, rows: Iterable[tuple[int, Any]]) -> Iterator[Row]:
-    header = Header(place, ())
-    for number, fields in rows:
-        if not isinstance(fields, dict | Mapping):
-            raise InputError(f"{place} {number}: expected a dict of columns, not {fields!r:.60}.")
-        if (names := tuple(fields)) != header.names:
-            header = Header(place, names)
-        if names:
-            yield header, number, tuple(fields.values())

@@ -2,15 +2,15 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from jaxsocial.errors import InputError
 
 TOP_ROWS = 50
 _COMMENT = re.compile(r"[#%]")
-# A weight, a time, or the attributes that NetworkX writes.
-_ABOUT_AN_EDGE = re.compile(r"[-+\d.,:/eETZ ]*|\{.*")
+# A weight or a time.
+_ABOUT_AN_EDGE = re.compile(r"(?i)[-+\d.,:/etz ]*")
 _LEAST_ROW_NUMBERS, _WIDEST_EDGE = 10, 4
 
 Cells = tuple[int, Sequence[Any]]  # a line's number and its values
@@ -21,6 +21,7 @@ class Header(NamedTuple):
     names: tuple[Any, ...]
     line: int = 0  # the rows come after it
     is_written: bool = True
+    top: tuple[tuple[str, ...], ...] = ()  # the first rows, if it is not written
 
 
 Row = tuple[Header, int, Sequence[Any]]
@@ -30,9 +31,10 @@ class Columns(NamedTuple):
     spellings: Mapping[str, Sequence[str]]  # of each column that is read, the preferred first
     required: Sequence[str]
     flags: Mapping[str, str | None] = {}  # what the user may name with --COLUMN_column, or has
-    header_is_optional: bool = False
-    keeps_blank_rows: bool = False  # of a data frame, where they are no accident of saving
+    is_edge_list: bool = False  # and so may have comments, spaces between its ids, and no header
+    keeps_blank_rows: bool = False  # where they are no accident of saving
     keeps_others: bool = False  # every further column that has a name, as a record's `others`
+    is_user: Callable[[str], bool] = lambda _: False  # of an edge list: whether an id is known
 
     @classmethod
     def of(cls, required: Sequence[str], optional: Sequence[str] = ()) -> "Columns":
@@ -51,9 +53,14 @@ class Columns(NamedTuple):
         return found
 
     def fit(self, names: Sequence[Any]) -> int:
-        """How many columns a row names, if it names the required ones."""
-        found = self.positions(names)
-        return len(found) if found.keys() >= set(self.required) else 0
+        """How many columns a row names, if it names the required ones or records that hold them."""
+        present = set(map(plain, names))
+        found = {
+            column
+            for column, spellings in self.spellings.items()
+            if any(one in present or one.partition(".")[0] in present - {""} for one in spellings)
+        }
+        return len(found) if found >= set(self.required) else 0
 
     def lacking(self, names: Sequence[Any], wanted: Sequence[str]) -> str:
         column = next(column for column in wanted if column not in self.positions(names))
@@ -66,10 +73,15 @@ def plain(name: Any) -> str:
     return "" if name is None else " ".join(str(name).lower().split())
 
 
+def usual_or_named(flags: Mapping[str, str | None]) -> dict[str, Sequence[str]]:
+    """Spellings for a further table, whose columns may be named as the posts' are, or as usual."""
+    return {column: (plain(name or column), column) for column, name in flags.items()}
+
+
 def best_header(top: Sequence[Cells], columns: Columns) -> Cells | None:
     """A title may hold a column's name too, so the row that names the most wins."""
     fitting = [row for row in top if columns.fit(row[1])]
-    if not columns.header_is_optional and fitting and columns.fit(fitting[0][1]) > 1:
+    if not columns.is_edge_list and fitting and columns.fit(fitting[0][1]) > 1:
         return fitting[0]
     return max(fitting, key=lambda row: (columns.fit(row[1]), -len(row[1])), default=None)
 
@@ -86,13 +98,15 @@ def find_header(place: str, top: Sequence[Cells], columns: Columns, remarks: lis
 def _header(place: str, top: Sequence[Cells], columns: Columns) -> Header:
     if found := best_header(top, columns):
         return Header(place, tuple(found[1]), found[0])
-    if columns.header_is_optional and not any(columns.flags.values()):
+    if not top:
+        raise InputError(f"{place} 1: {columns.lacking((), columns.required)}")
+    if columns.is_edge_list and not any(columns.flags.values()):
         return _unwritten_header(place, top, columns)
-    line, names = max(top[:5], key=lambda row: sum(map(bool, map(plain, row[1]))))
+    line, names = max(top[:5], key=_width)
     raise InputError(f"{place} {line}: {columns.lacking(names, columns.required)}")
 
 
-def rows_under(header: Header, rows: Iterable[Cells]) -> Iterator[Row]:
+def rows_under(header: Header, rows: Iterable[Cells], keeps_blank: bool = False) -> Iterator[Row]:
     """Without the empty ones, and without the header that files joined end to end repeat."""
     names = list(map(plain, header.names))
     first = next((position for position, name in enumerate(names) if name), 0)
@@ -100,16 +114,31 @@ def rows_under(header: Header, rows: Iterable[Cells]) -> Iterator[Row]:
         value = cells[first] if first < len(cells) else None
         if not isinstance(value, str) or value.strip().lower() in ("", names[first]):
             written = list(map(plain, cells))
-            if not any(written) or (written == names and len(names) > 1):
+            is_one_blank_value = keeps_blank and len(written) == len(names) == 1
+            if not (any(written) or is_one_blank_value) or (written == names and len(names) > 1):
                 continue
         yield header, line, cells
+
+
+def mapping_rows(place: str, rows: Iterable[tuple[int, Any]]) -> Iterator[Row]:
+    """Of records that each name their own columns."""
+    header = Header(place, ())
+    for number, fields in rows:
+        if not isinstance(fields, dict | Mapping):
+            raise InputError(f"{place} {number}: expected a dict of columns, not {fields!r:.60}.")
+        if (names := tuple(fields)) != header.names:
+            header = Header(place, names)
+        if names:
+            yield header, number, tuple(fields.values())
 
 
 def _unwritten_header(place: str, top: Sequence[Cells], columns: Columns) -> Header:
     """The first two values of a row are an edge's ends, unless something speaks against it."""
 
     def is_title(row: Cells) -> bool:
-        return sum(map(bool, map(plain, row[1]))) < 2 or bool(_COMMENT.match(plain(row[1][0])))
+        """An id may begin with # too."""
+        is_marked = bool(_COMMENT.match(plain(row[1][0]))) if row[1] else True
+        return _width(row) < 2 or (is_marked and _width(row) != _width(top[-1]))
 
     rows = list(itertools.dropwhile(is_title, top))
     line, cells = rows[0] if rows else top[0]
@@ -117,13 +146,22 @@ def _unwritten_header(place: str, top: Sequence[Cells], columns: Columns) -> Hea
     counts_rows = len(rows) >= _LEAST_ROW_NUMBERS and any(
         numbers == [str(first + i) for i in range(len(rows))] for first in (0, 1)
     )
-    widths = {sum(map(bool, map(plain, cells))) for _, cells in rows}
+    widths = set(map(_width, rows))
     if max(widths, default=0) > _WIDEST_EDGE or len(widths) > 2:
-        raise InputError(f"{place} {line}: with no header, each row must be one edge, and no list.")
+        raise InputError(
+            f"{place} {line}: with no header, each row must be one edge, and no adjacency list."
+        )
     if not rows or (
         any(map(plain, cells[2:]))
         and (counts_rows or not _ABOUT_AN_EDGE.fullmatch(plain(cells[2])))
     ):
         raise InputError(f"{place} {line}: {columns.lacking(cells, columns.required)}")
     unnamed = [""] * (max(len(cells) for _, cells in rows) - len(columns.required))
-    return Header(place, (*columns.required, *unnamed), line - 1, is_written=False)
+    sample = tuple(
+        tuple(str(cell or 0).strip() for cell in cells if plain(cell)) for _, cells in rows
+    )
+    return Header(place, (*columns.required, *unnamed), line - 1, False, sample)
+
+
+def _width(row: Cells) -> int:
+    return sum(map(bool, map(plain, row[1])))

@@ -1,27 +1,39 @@
 """A user's table in any format, as records with the wanted columns."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import unquote
 
 from jaxsocial.data.compression import format_of
+from jaxsocial.data.tables.cells import with_inner_fields
 from jaxsocial.data.tables.delimited import delimited_rows
-from jaxsocial.data.tables.frames import Frame, frame_rows, json_rows, parquet_rows
+from jaxsocial.data.tables.frames import Frame, frame_rows, parquet_rows
+from jaxsocial.data.tables.graph_files import matrix_rows, xml_graph_rows
 from jaxsocial.data.tables.headers import Columns, Header, Row, plain
+from jaxsocial.data.tables.json_files import json_rows
 from jaxsocial.data.tables.records import Record
 from jaxsocial.data.tables.workbooks import workbook_rows
+from jaxsocial.data.text_format import UTF_8, TextFormat
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
 
 Source = Path | Frame
+Reader = Callable[[Path, TextFormat, Columns, list[str]], Iterator[Row]]
 JSON_LINES, DELIMITED = ("jsonl", "ndjson", "json"), ("tsv", "csv", "txt")
-FORMATS: dict[str, Callable[[Path, str, Columns, list[str]], Iterator[Row]]] = {
+GRAPH_FORMATS: dict[str, Reader] = {
+    **dict.fromkeys(("edgelist", "edges"), delimited_rows),
+    **dict.fromkeys(("graphml", "gexf"), xml_graph_rows),
+    "mtx": matrix_rows,
+}
+FORMATS: dict[str, Reader] = {
     **dict.fromkeys(JSON_LINES, json_rows),
     **dict.fromkeys(DELIMITED, delimited_rows),
     "parquet": parquet_rows,
     "xlsx": workbook_rows,
 }
-_MOST_NAMES_SHOWN = 20
+_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 @dataclass
@@ -30,7 +42,7 @@ class Table:
 
     source: Source
     columns: Columns
-    encoding: str = "utf-8"
+    text: TextFormat = UTF_8
     rows: int = 0
     header: Header | None = None
     _names: dict[str, None] = field(default_factory=dict)
@@ -39,7 +51,7 @@ class Table:
 
     def __iter__(self) -> Iterator[Record]:
         self.header, self.rows, known = None, 0, {}
-        for header, line, cells in self._rows():
+        for header, line, cells in with_inner_fields(self._rows(), self.columns):
             if header is not self.header:
                 if header not in known:
                     positions = self._positions(header, line)
@@ -52,37 +64,64 @@ class Table:
             yield Record(
                 header.place, line, fields, others and {n: cells[i] for n, i in others.items()}
             )
-        named = [column for column, name in self.columns.flags.items() if name]
-        if self.rows and not self.columns.positions(list(self._names)).keys() >= set(named):
+        named = [*self.columns.required, *(one for one, name in self.columns.flags.items() if name)]
+        if self.rows and not self.found >= set(named):
             raise InputError(f"{self.source}: {self.columns.lacking(list(self._names), named)}")
 
     @property
+    def found(self) -> set[str]:
+        """Those of the wanted columns that some row has."""
+        return set(self.columns.positions(list(self._names)))
+
+    @property
     def unused_columns(self) -> list[str]:
-        return sorted(self._names.keys() - self._used - {""})[:_MOST_NAMES_SHOWN]
+        return sorted(
+            self._names.keys() - {one.partition(".")[0] for one in self._used} - self._used - {""}
+        )
 
     def note_remarks(self, notes: Notes) -> None:
-        for remark in self._remarks:
+        for remark in dict.fromkeys(self._remarks):
             notes.add(f"{self.source.name}: {remark}")
 
     def _rows(self) -> Iterator[Row]:
         if isinstance(self.source, Frame):
             return frame_rows(self.source, self.columns)
+        if self.source.is_dir():
+            return self._of_parts(self.source)
         if not self.source.is_file():
             raise InputError(f"{self.source}: no such file.")
-        if format_of(self.source) not in FORMATS:
-            raise InputError(
-                f"{self.source}: this format is not read. Save it as csv, tsv, jsonl, parquet or "
-                "xlsx."
-            )
-        return FORMATS[format_of(self.source)](
-            self.source, self.encoding, self.columns, self._remarks
-        )
+        return self._of_file(self.source, format_of(self.source))
+
+    def _of_file(self, path: Path, kind: str) -> Iterator[Row]:
+        formats = FORMATS | (GRAPH_FORMATS if self.columns.is_edge_list else {})
+        if kind not in formats:
+            raise InputError(f"{path}: this format is not read. Save it as {', '.join(formats)}.")
+        return formats[kind](path, self.text, self.columns, self._remarks)
+
+    def _of_parts(self, folder: Path) -> Iterator[Row]:
+        """As Spark and Dask write a table. A subfolder named label=yes gives its rows a column."""
+        parts = [one.relative_to(folder) for one in folder.rglob("*") if one.is_file()]
+        parts = [one for one in parts if not any(name[0] in "._" for name in one.parts)]
+        if not (parts and format_of(folder) in FORMATS):
+            raise InputError(f"{folder} is a folder, and not a table's parts as in posts.parquet.")
+        for part in sorted(
+            parts, key=lambda one: re.sub(r"\d+", lambda n: n[0].zfill(20), str(one))
+        ):
+            keys = dict(unquote(one).split("=", 1) for one in part.parent.parts if "=" in one)
+            values = [None if value == _NO_PARTITION else value for value in keys.values()]
+            last, wider = None, None
+            for header, line, cells in self._of_file(folder / part, format_of(folder)):
+                if header is not last or not wider:
+                    last, wider = header, header._replace(names=(*keys, *header.names))
+                yield wider, line, [*values, *cells]
 
     def _positions(self, header: Header, line: int) -> dict[str, int]:
         columns, place = self.columns, f"{header.place} {header.line or line}"
-        if not columns.fit(header.names):
-            raise InputError(f"{place}: {columns.lacking(header.names, columns.required)}")
         found = columns.positions(header.names)
+        # A record may leave out the end of an edge that it lacks.
+        enough = any if columns.is_edge_list and not header.line else all
+        if columns.required and not enough(column in found for column in columns.required):
+            raise InputError(f"{place}: {columns.lacking(header.names, columns.required)}")
         for first, *others in found.values():
             if others:
                 raise InputError(f"{place}: two columns are named {plain(header.names[first])!r}.")

@@ -22,12 +22,13 @@ from jaxsocial.data.tables.headers import (
     plain,
     rows_under,
 )
+from jaxsocial.data.text_format import TextFormat
 from jaxsocial.errors import InputError
 
 _LEAST_ROUNDED = 10**15
 
 
-def workbook_rows(path: Path, _: str, columns: Columns, remarks: list[str]) -> Iterator[Row]:
+def workbook_rows(path: Path, _: TextFormat, columns: Columns, remarks: list[str]) -> Iterator[Row]:
     try:
         with zipfile.ZipFile(path) as archive:
             check_unpacked(path, sum(member.file_size for member in archive.infolist()))
@@ -47,7 +48,9 @@ def workbook_rows(path: Path, _: str, columns: Columns, remarks: list[str]) -> I
                 if number > header.line
             )
             yield from rows_under(header, rows)
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl lets those of zipfile, zlib and its parser through
         raise InputError(f"{path} is not a whole xlsx workbook: {error}") from error
 
 

@@ -1,0 +1,140 @@
+"""Edges as they were listed, before they become a graph."""
+
+import itertools
+import math
+from array import array
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jaxsocial.data.tables.headers import plain
+from jaxsocial.data.user_ids import PLACEHOLDERS
+from jaxsocial.graph.arcs import Arcs, arc_weights_of
+from jaxsocial.graph.user_graph import MOST_TYPES, UNKNOWN_USER, UNTYPED, UserGraph
+from jaxsocial.runtime.progress import Notes
+
+_LONGEST_TYPE = 60
+
+
+class EdgeList(NamedTuple):
+    users: list[str]  # the known ones first
+    pairs: np.ndarray  # [rows, 2] positions in `users`
+    weights: np.ndarray | None = None
+    times: np.ndarray | None = None  # as written, or None
+    types: np.ndarray | None = None  # positions in `type_names`
+    type_names: Sequence[str] = (UNTYPED,)
+
+    def rows(self, chosen: np.ndarray) -> "EdgeList":
+        columns: Any = (None if column is None else column[chosen] for column in self[1:-1])
+        return EdgeList._make((self.users, *columns, self.type_names))
+
+    def graph(self, known: Sequence[str]) -> UserGraph:
+        """Of the `known` users, and of those in some row."""
+        kept, wanted = np.bincount(self.pairs.ravel(), minlength=len(self.users)) > 0, set(known)
+        kept |= np.array([user in wanted for user in self.users], bool)
+        numbers = (np.cumsum(kept) - 1).astype(np.int32)
+        pairs = self.pairs if kept.all() else numbers[self.pairs]
+        users = list(itertools.compress(self.users, kept))
+        return UserGraph.from_pairs(users, pairs, self.type_names, self.types)
+
+    def arc_weights(self, graph: UserGraph, adds_types: bool = True) -> np.ndarray:
+        """Where weights differ, those of a pair's several types add up."""
+        pairs = graph.nodes_of(self.users)[self.pairs]
+        weights = np.ones(len(pairs), np.float32) if self.weights is None else self.weights
+        adds_types &= bool(np.any(weights != weights[:1]))
+        kept = (pairs != UNKNOWN_USER).all(axis=1)
+        arcs = Arcs(pairs[kept, 0], pairs[kept, 1], weights[kept])
+        return arc_weights_of(
+            graph, arcs, None if self.types is None or not adds_types else self.types[kept]
+        )
+
+    def respelled(self, changes: Mapping[str, str | None]) -> "EdgeList":
+        """Without the rows that then have an end of None."""
+        if not changes:
+            return self
+        places: dict[str, int] = {}
+        meant = (changes.get(user, user) for user in self.users)
+        numbers = [-1 if user is None else places.setdefault(user, len(places)) for user in meant]
+        pairs = np.array(numbers, np.int32)[self.pairs]
+        return self._replace(users=list(places), pairs=pairs).rows((pairs >= 0).all(axis=1))
+
+
+class EdgeListBuilder:
+    """It keeps a few bytes for each edge."""
+
+    def __init__(self, known: Sequence[str], has_weights: bool, has_times: bool) -> None:
+        self.has_weights, self.has_times = has_weights, has_times
+        self._users = {user: position for position, user in enumerate(known)}
+        self._ends, self._weights, self._types = array("i"), array("f"), array("i")
+        self._times: list[str | None] = []
+        self._spelled: dict[str | None, int] = {}
+
+    def position_of(self, user: str) -> int:
+        return self._users.setdefault(user, len(self._users))
+
+    def add(
+        self, source: int, target: int, kind: str | None, time: str | None, weight: float = math.nan
+    ) -> None:
+        self._ends.extend((source, target))
+        self._types.append(self._spelled.setdefault(kind, len(self._spelled)))
+        if self.has_weights:
+            self._weights.append(weight)
+        if self.has_times:
+            self._times.append(None if time in PLACEHOLDERS else time)
+
+    @property
+    def users(self) -> list[str]:
+        return list(self._users)
+
+    @property
+    def pairs(self) -> np.ndarray:
+        return np.array(self._ends, dtype=np.int32).reshape(-1, 2)
+
+    def built(self, name: str, notes: Notes) -> EdgeList:
+        """An edge with no weight gets 1."""
+        blank = int(np.isnan(self._weights).sum()) * self.has_weights
+        if 0 < blank < len(self._weights):
+            notes.add(f"{name}: {blank:,} edges have no weight, and get 1.")
+        return EdgeList(
+            self.users,
+            self.pairs,
+            np.nan_to_num(self._weights, nan=1) if self.has_weights else None,
+            np.array(self._times, object) if self.has_times else None,
+            *_types(np.asarray(self._types), [*self._spelled], name, notes),
+        )
+
+
+def note_edges(name: str, edges: EdgeList, graph: UserGraph, notes: Notes) -> None:
+    rows, loops = len(edges.pairs), int(np.sum(edges.pairs[:, 0] == edges.pairs[:, 1]))
+    notes.add(
+        f"{name}: {rows:,} rows give {graph.edge_count:,} undirected edges "
+        f"({rows - loops - graph.edge_count:,} repeats, {loops:,} self-loops)."
+        if rows
+        else f"{name} holds no edges."
+    )
+
+
+def _types(
+    numbers: np.ndarray, spellings: Sequence[str | None], table: str, notes: Notes
+) -> tuple[np.ndarray | None, Sequence[str]]:
+    """Each row's, and their names. Letter case and spaces do not count."""
+    names = [
+        UNTYPED if not one or one in PLACEHOLDERS else plain(one)[:_LONGEST_TYPE]
+        for one in spellings
+    ]
+    counts: Counter[str] = Counter()
+    for name, count in zip(names, np.bincount(numbers).tolist(), strict=True):
+        counts[name] += count
+    named = sorted(counts.keys() - {UNTYPED}, key=lambda name: (-counts[name], name))
+    if not named:
+        return None, (UNTYPED,)
+    if rare := {*named[MOST_TYPES - 1 :]}:
+        notes.add(
+            f"Warning: {table} has {len(named):,} types of edge, and the {len(rare):,} rarest "
+            f"count as one, {UNTYPED!r}. --type_column names another column."
+        )
+        names = [UNTYPED if name in rare else name for name in names]
+    distinct, positions = np.unique(names, return_inverse=True)
+    return positions.astype(np.int8)[numbers], tuple(distinct.tolist())

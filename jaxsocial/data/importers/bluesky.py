@@ -1,0 +1,117 @@
+"""Reads Bluesky's feeds, threads, arrays of posts and the Jetstream. Users go by their DIDs."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from jaxsocial.data.config import PrepareConfig
+from jaxsocial.data.importers.activity import (
+    MALFORMED,
+    Activity,
+    Json,
+    Link,
+    activities_in,
+    each,
+    iso_time,
+    unix_time,
+)
+from jaxsocial.data.importers.platform import Platform, convert
+
+_POST = "app.bsky.feed.post"
+_LINKING = {
+    "app.bsky.feed.repost": "repost",
+    "app.bsky.feed.like": "like",
+    "app.bsky.graph.follow": "follow",
+    "app.bsky.graph.block": "block",
+}
+_CONTAINERS = "feed", "posts", "records", "thread"
+_OTHER, _DELETIONS, _HIDDEN = "other events", "deletions", "blocked or missing posts"
+_BLUESKY = Platform(
+    "posts",
+    lambda files, skipped: activities_in(files, _activities, skipped),
+    "Give the JSON of feeds or threads, or the Jetstream's lines.",
+)
+
+
+def convert_bluesky(path: Path, output: Path, config: PrepareConfig) -> list[str]:
+    return convert(_BLUESKY, path, output, config.platform)
+
+
+def _activities(value: Any, skipped: Counter[str]) -> Iterator[Activity]:
+    if isinstance(value, list):
+        yield from each(value, _activities, skipped)
+    elif inner := [value[key] for key in _CONTAINERS if key in value]:
+        yield from each(inner, _activities, skipped)
+    elif "kind" in value:
+        yield from _of_event(value, skipped)
+    elif "post" in value:  # of a feed or a thread. A feed's `reply` only gives context
+        related = [value[key] for key in ("parent", "post", "replies") if value.get(key)]
+        yield from each(related, _activities, skipped)
+        if by := (reason := value.get("reason") or {}).get("by"):
+            uri, time = value["post"]["uri"], iso_time(reason.get("indexedAt"))
+            repost = Link("repost", _owner(uri), uri)
+            yield Activity(f"{by['did']} reposts {uri}", by["did"], None, time, [repost])
+    elif value.get("notFound") or value.get("blocked"):
+        skipped[_HIDDEN] += 1
+    else:
+        record, author = value.get("record") or value["value"], value.get("author") or {}
+        time = _time(record.get("createdAt"), value.get("indexedAt"))
+        yield from _of_record(
+            value["uri"], author.get("did") or _owner(value["uri"]), record, time, skipped
+        )
+
+
+def _of_event(event: Json, skipped: Counter[str]) -> Iterator[Activity]:
+    """Its own time counts, since an author may give a record any."""
+    commit = event.get("commit")
+    if not commit or commit["collection"] not in (_POST, *_LINKING):
+        skipped[_OTHER] += 1
+        return
+    uri = f"at://{event['did']}/{commit['collection']}/{commit['rkey']}"
+    if commit["operation"] == "delete":
+        skipped[_DELETIONS] += 1
+        yield Activity(uri, event["did"], None, is_deletion=True)
+    else:
+        time = unix_time(int(event["time_us"]) / 1e6)
+        yield from _of_record(uri, event["did"], commit["record"], time, skipped)
+
+
+def _of_record(
+    uri: str, author: str | None, record: Json, time: str | None, skipped: Counter[str]
+) -> Iterator[Activity]:
+    if (collection := uri.split("/")[3]) == _POST:
+        yield Activity(uri, author, record["text"], time, list(_links(record)))
+    elif kind := _LINKING.get(collection):
+        subject = record["subject"]
+        user = subject if isinstance(subject, str) else _owner(subject["uri"])
+        yield Activity(uri, author, None, time, [Link(kind, user)])
+    else:
+        skipped[_OTHER] += 1
+
+
+def _links(post: Json) -> Iterator[Link]:
+    """Any program may write a record, so an odd part loses only its own link."""
+    with suppress(*MALFORMED):
+        yield Link("reply", _owner(uri := post["reply"]["parent"]["uri"]), uri)
+    with suppress(*MALFORMED):
+        quoted = post["embed"]["record"]  # with media, it lies one level deeper
+        if f"/{_POST}/" in (uri := quoted.get("record", quoted)["uri"]):
+            yield Link("quote", _owner(uri), uri)
+    with suppress(*MALFORMED):
+        features = (one for facet in post["facets"] for one in facet["features"])
+        yield from (Link("mention", one["did"]) for one in features if "did" in one)
+
+
+def _owner(uri: str) -> str | None:
+    """None where it has a handle, which is not the id that the user has elsewhere."""
+    owner = uri.split("/")[2]
+    return owner if owner.startswith("did:") else None
+
+
+def _time(*written: Any) -> str | None:
+    for one in filter(None, written):
+        with suppress(*MALFORMED):
+            return iso_time(one)
+    return None

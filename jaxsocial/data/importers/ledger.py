@@ -1,0 +1,141 @@
+"""Holds a platform's activities in SQLite, so that memory does not grow with a dump."""
+
+import itertools
+import sqlite3
+import tempfile
+from collections.abc import Iterable, Iterator, Set
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from jaxsocial.data.importers.activity import Activity
+from jaxsocial.data.label_tables import LabelTable
+from jaxsocial.errors import InputError
+
+_SCHEMA = """
+    PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -100000;
+    CREATE TABLE activities (id TEXT UNIQUE, author, text, time, copy_of, alias TEXT, topic);
+    CREATE TABLE links (activity, kind, user, post TEXT);
+    CREATE TABLE deletions (id TEXT);
+    CREATE TABLE labels (id TEXT PRIMARY KEY, label, split);
+"""
+_POSTS = """
+    CREATE TABLE posts AS
+        SELECT a.rowid AS activity, l.id AS labelled, l.label, l.split FROM activities a
+        LEFT JOIN labels l ON l.id IN (a.id, a.alias)
+        WHERE a.text IS NOT NULL AND (l.id IS NOT NULL OR NOT EXISTS (SELECT * FROM labels))
+        GROUP BY a.rowid;
+    CREATE INDEX of_activities ON posts (activity);
+    CREATE TABLE authors (user PRIMARY KEY);
+    INSERT INTO authors SELECT DISTINCT a.author FROM posts JOIN activities a ON a.rowid = activity
+        WHERE a.author IS NOT NULL;
+    CREATE TABLE originals (id TEXT PRIMARY KEY);
+    INSERT OR IGNORE INTO originals SELECT COALESCE(a.copy_of, a.id)
+        FROM posts JOIN activities a ON a.rowid = activity WHERE labelled IS NOT NULL;
+    CREATE VIEW others AS SELECT a.rowid AS number, a.*,
+        CASE WHEN COALESCE(a.author, '') NOT IN authors THEN 'strangers'
+            WHEN COALESCE(a.copy_of, a.id) IN originals THEN 'echoes' ELSE 'timelines' END AS fate
+        FROM activities a WHERE text IS NOT NULL AND a.rowid NOT IN (SELECT activity FROM posts);
+    CREATE INDEX of_aliases ON activities (alias) WHERE alias IS NOT NULL;
+    CREATE VIEW arcs AS SELECT a.author AS source, l.kind, a.time, COALESCE(
+            l.user,
+            (SELECT author FROM activities WHERE id = l.post),
+            (SELECT MIN(author) FROM activities WHERE alias = l.post HAVING COUNT(*) = 1)
+        ) AS target
+        FROM links l JOIN activities a ON a.rowid = l.activity WHERE a.author IS NOT NULL;
+"""
+_COLUMNS = "id", "author", "text", "time", "topic", "label", "split"
+
+
+class Ledger:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        database.executescript(_SCHEMA)
+
+    def record(self, activities: Iterable[Activity], kinds: Set[str]) -> tuple[int, int]:
+        """Gives how many were repeats, and how many a later one has deleted."""
+        run, repeats = self._database.execute, 0
+        for one in activities:
+            row = *one[:4], one.copy_of, one.alias, one.topic
+            if one.is_deletion:
+                run("INSERT INTO deletions VALUES (?)", [one.id])
+            elif (
+                new := run("INSERT OR IGNORE INTO activities VALUES (?,?,?,?,?,?,?)", row)
+            ).rowcount:
+                wanted = [(new.lastrowid, *link) for link in one.links if link.kind in kinds]
+                self._database.executemany("INSERT INTO links VALUES (?,?,?,?)", wanted)
+            else:
+                repeats += one.text is not None
+        return repeats, run("DELETE FROM activities WHERE id IN deletions").rowcount
+
+    def choose_posts(self, labelled: LabelTable | None) -> None:
+        """Without labels, all."""
+        if labelled:
+            rows = (
+                (one, label, labelled.splits.get(one)) for one, label in labelled.labels.items()
+            )
+            self._database.executemany("INSERT INTO labels VALUES (?,?,?)", rows)
+        self._database.executescript(_POSTS)
+
+    def row(self, query: str) -> Any:
+        return self._database.execute(query).fetchone()
+
+    def posts(self) -> Iterator[dict[str, Any]]:
+        return self._rows(
+            "SELECT a.id, author, text, time, topic, label, split "
+            "FROM posts JOIN activities a ON a.rowid = activity ORDER BY activity"
+        )
+
+    def timelines(self) -> Iterator[dict[str, Any]]:
+        return self._rows(
+            "SELECT id, author, text, time FROM others WHERE fate = 'timelines' ORDER BY number"
+        )
+
+    def fates(self) -> dict[str, int]:
+        """Of the texts that are no posts."""
+        return dict(self._database.execute("SELECT fate, COUNT(*) FROM others GROUP BY fate"))
+
+    def choose_edges(self, from_authors: bool, least_links: int) -> None:
+        """With labels, only those of an author. Others must be linked `least_links` times."""
+        own = "source IN authors" + " OR target IN authors" * (not from_authors)
+        own += " OR NOT EXISTS (SELECT * FROM labels)" * (not from_authors)
+        self._database.executescript(f"""
+            CREATE TABLE edges AS
+                SELECT source, target, COUNT(*) AS weight, MIN(time), MAX(time), kind FROM arcs
+                WHERE source IS NOT target AND ({own}) GROUP BY source, target, kind;
+            CREATE TABLE external AS
+                SELECT target, SUM(weight) < {least_links:d} AS is_rare FROM edges
+                WHERE target IS NOT NULL AND target NOT IN authors GROUP BY target;
+            CREATE VIEW kept AS SELECT * FROM edges
+                WHERE target IS NOT NULL
+                AND target NOT IN (SELECT target FROM external WHERE is_rare);
+        """)
+
+    def edges(self) -> Iterator[tuple[Any, ...]]:
+        return self._database.execute("SELECT * FROM kept")
+
+    def links_by_kind(self) -> dict[str, int]:
+        return dict(self._database.execute("SELECT kind, COUNT(*) FROM kept GROUP BY kind"))
+
+    def _rows(self, query: str) -> Iterator[dict[str, Any]]:
+        for row in self._database.execute(query):
+            pairs = zip(_COLUMNS, row, strict=False)
+            yield {name: one for name, one in pairs if one or name not in ("topic", "split")}
+
+
+@contextmanager
+def ledger_beside(output: Path) -> Iterator[Ledger]:
+    """On the disk that is to hold the corpus, since the one for temporary files may be small."""
+    place = next(
+        one
+        for one in itertools.chain([output.absolute()], output.absolute().parents)
+        if one.is_dir()
+    )
+    try:
+        with (
+            tempfile.TemporaryDirectory(prefix=".prepare-", dir=place) as folder,
+            closing(sqlite3.connect(Path(folder, "ledger"))) as database,
+        ):
+            yield Ledger(database)
+    except sqlite3.OperationalError as error:
+        raise InputError(f"{place} could not hold what was read: {error}.") from error

@@ -1,0 +1,72 @@
+"""Reads the statuses of Mastodon's API: timelines, threads, searches and the stream."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from jaxsocial.data.config import PrepareConfig
+from jaxsocial.data.importers.activity import Activity, Json, Link, activities_in, each, iso_time
+from jaxsocial.data.importers.platform import Platform, convert
+from jaxsocial.data.tables.json_files import json_value
+from jaxsocial.data.texts import text_of_html
+
+_CONTAINERS = "ancestors", "descendants", "statuses"
+_MASTODON = Platform(
+    "posts",
+    lambda files, skipped: activities_in(files, _activities, skipped),
+    "Give the JSON of timelines or threads, as the API returns it.",
+)
+
+
+def convert_mastodon(path: Path, output: Path, config: PrepareConfig) -> list[str]:
+    return convert(_MASTODON, path, output, config.platform)
+
+
+def _activities(value: Any, skipped: Counter[str]) -> Iterator[Activity]:
+    """A status goes by its uri, since each server numbers those that it knows for itself."""
+    if isinstance(value, list):
+        yield from each(value, _activities, skipped)
+    elif inner := [value[key] for key in _CONTAINERS if key in value]:
+        yield from each(inner, _activities, skipped)
+    elif value.get("event") == "update":
+        payload = value["payload"]
+        yield from _activities(
+            json_value(payload) if isinstance(payload, str) else payload, skipped
+        )
+    elif "event" in value:
+        skipped["other events"] += 1
+    else:
+        own = value.get("uri") or value["id"], _user(value["account"])
+        time = iso_time(value.get("created_at"))
+        if original := value.get("reblog"):
+            yield from _activities(original, skipped)
+            yield Activity(*own, None, time, [Link("repost", _user(original["account"]))])
+        else:
+            text = "\n".join(
+                filter(None, [value.get("spoiler_text"), text_of_html(value["content"])])
+            )
+            yield Activity(*own, text, time, list(_links(value)), alias=value.get("id"))
+
+
+def _links(status: Json) -> Iterator[Link]:
+    """A reply mentions whom it answers, and that is no further link."""
+    users = {one["id"]: _user(one) for one in status.get("mentions") or ()}
+    if (answered := status.get("in_reply_to_account_id")) and answered != status["account"].get(
+        "id"
+    ):
+        yield Link("reply", users.pop(answered, None), status.get("in_reply_to_id"))
+    yield from (Link("mention", user) for user in users.values())
+    quote = status.get("quote") or {}
+    if quoted := quote.get("quoted_status"):
+        yield Link("quote", _user(quoted["account"]))
+    elif quote.get("quoted_status_id"):
+        yield Link("quote", post=quote["quoted_status_id"])
+
+
+def _user(account: Json) -> str:
+    """As name@server. A server leaves its own name out."""
+    name = account["acct"]
+    server = None if "@" in name else urlsplit(account.get("url") or "").hostname
+    return f"{name}@{server}" if server else name

@@ -1,0 +1,145 @@
+"""From a platform's activities and their labels to posts, timelines and typed edges."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from jaxsocial.data.compression import format_of
+from jaxsocial.data.config import EDGE_KINDS, PlatformConfig
+from jaxsocial.data.importers.activity import Activity
+from jaxsocial.data.importers.ledger import Ledger, ledger_beside
+from jaxsocial.data.importers.writing import refuse_taken, write_corpus
+from jaxsocial.data.label_tables import LabelTable, read_labels
+from jaxsocial.data.labels import Labels
+from jaxsocial.data.tables.headers import Columns
+from jaxsocial.data.tables.table import JSON_LINES, Table
+from jaxsocial.errors import InputError
+from jaxsocial.runtime.progress import progress_bar
+
+_IDS = "tweet_id", "tweet id", "status_id", "id_str", "uri", "id", "post_id", "comment_id"
+_LABELS = Columns({"id": _IDS, "label": ("label",), "split": ("split",)}, ("id", "label"))
+_SHARING = {"retweet", "repost"}
+
+
+class Platform(NamedTuple):
+    noun: str  # for its posts
+    read: Callable[[Sequence[Path], Counter[str]], Iterable[Activity]]  # counts what it skips
+    advice: str  # for an input that holds no posts
+    is_source: Callable[[Path], object] = lambda file: format_of(file) in JSON_LINES
+    # The papers' graph has only an author's own retweets, and few users who are not authors.
+    is_as_in_paper: bool = False
+
+
+def convert(
+    platform: Platform, path: Path, output: Path, config: PlatformConfig, task: str = "custom"
+) -> list[str]:
+    refuse_taken(output, with_timelines=True)
+    labels_file = Path(config.labels).expanduser() if config.labels else None
+    labelled = _labels(labels_file, config, task) if labels_file else None
+    files = [
+        file
+        for file in files_in(path)
+        if (file == path or platform.is_source(file))
+        and not (labels_file and file.samefile(labels_file))
+    ]
+    usual = {"retweet"} if platform.is_as_in_paper else {*EDGE_KINDS} - {"block"}
+    kinds, skipped = {*(config.edge_kinds or usual)}, Counter[str]()
+    least = config.min_retweets or (100 if platform.is_as_in_paper else 1)
+    with ledger_beside(output) as ledger:
+        with progress_bar("reading", None, "record", platform.read(files, skipped)) as activities:
+            repeats, deleted = ledger.record(
+                activities, kinds | _SHARING if kinds & _SHARING else kinds
+            )
+        skipped.update({f"repeated {platform.noun}": repeats, "that were deleted later": deleted})
+        ledger.choose_posts(labelled)
+        ledger.choose_edges(platform.is_as_in_paper, least)
+        summary = [*(labelled.summary if labelled else ())]
+        summary += _of_input(ledger, platform, path, labelled, +skipped)
+        summary += _of_posts(ledger, platform.noun, labelled), _of_edges(ledger, least)
+        columns = "weight", "time", "last_time", "type"
+        write_corpus(output, ledger.posts(), ledger.edges(), ledger.timelines(), columns)
+    return summary
+
+
+def files_in(path: Path) -> list[Path]:
+    found = sorted(path.rglob("*")) if path.is_dir() else [path]
+    return [file for file in found if file.is_file() and not file.name.startswith(".")]
+
+
+def _labels(path: Path, config: PlatformConfig, task: str) -> LabelTable:
+    columns = _LABELS.renamed(config.columns("id", "label", "split"))
+    return read_labels(
+        Table(path, columns, config.format_of("labels")), Labels(task, config), "posts"
+    )
+
+
+def _of_input(
+    ledger: Ledger,
+    platform: Platform,
+    path: Path,
+    labelled: LabelTable | None,
+    skipped: Counter[str],
+) -> Iterator[str]:
+    """It refuses one that gives no posts."""
+    noun, (texts, users, copies, example) = (
+        platform.noun,
+        ledger.row(
+            "SELECT COUNT(*), COUNT(DISTINCT author), COUNT(copy_of), MAX(id) FROM activities "
+            "WHERE text IS NOT NULL"
+        ),
+    )
+    lost = [f"Skipped: {', '.join(f'{n:,} {what}' for what, n in skipped.items())}."] * bool(
+        skipped
+    )
+    if not texts:
+        nothing = f"--input={path} holds no {noun}.", *lost, platform.advice
+        raise InputError(" ".join([*(labelled.summary if labelled else ()), *nothing]))
+    if labelled and not ledger.row("SELECT * FROM posts"):
+        raise InputError(
+            f"no labelled id (such as {min(labelled.labels)}) is among the {texts:,} {noun} of "
+            f"{path} (such as {example})."
+        )
+    query = "SELECT labelled FROM posts WHERE labelled IS NOT NULL GROUP BY 1 HAVING COUNT(*) > 1"
+    if twice := ledger.row(query):
+        raise InputError(
+            f"the labelled id {twice[0]} fits several {noun}. Give whole ids, such as {example}."
+        )
+    yield (
+        f"{texts:,} {noun} by {users:,} users"
+        + f", {copies:,} of them retweets" * bool(copies)
+        + "."
+    )
+    if (every := ledger.row("SELECT COUNT(*) FROM activities")[0]) > texts:
+        yield f"With those that have only links, they are {every:,} records."
+    yield from lost
+
+
+def _of_posts(ledger: Ledger, noun: str, labelled: LabelTable | None) -> str:
+    posts, signed, authors = ledger.row(
+        "SELECT COUNT(*), COUNT(author), COUNT(DISTINCT author) "
+        "FROM posts JOIN activities a ON a.rowid = activity"
+    )
+    written = f"{posts:,} posts by {authors:,} authors"
+    written += f" ({posts - signed:,} have no author)" * (signed < posts)
+    if not labelled:
+        return f"{written}. Without --labels they have no label, and so count as timeline."
+    fates = Counter(ledger.fates())
+    return (
+        f"{written}, and {fates['timelines']:,} {noun} in their timelines. "
+        f"{max(len(labelled.labels) - posts, 0):,} labelled ids have no text (deleted, or not "
+        f"read). Left out of the timelines: {fates['echoes']:,} retweets or originals of posts, "
+        f"and {fates['strangers']:,} {noun} by other users."
+    )
+
+
+def _of_edges(ledger: Ledger, least: int) -> str:
+    kinds = ledger.links_by_kind()
+    external, rare = ledger.row("SELECT COUNT(*), TOTAL(is_rare) FROM external")
+    (unknown,) = ledger.row("SELECT TOTAL(weight) FROM edges WHERE target IS NULL")
+    listed = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items()) or "see --edge_kinds"
+    return (
+        f"{sum(kinds.values()):,} edges ({listed}), with {external - rare:,.0f} external users. "
+        f"Left out: {rare:,.0f} external users below --min_retweets={least}, and {unknown:,.0f} "
+        "links to users whose id the input lacks."
+    )

@@ -1,0 +1,94 @@
+"""A table of labels apart from the posts: by the post's id, or by its author."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from jaxsocial.data.config import DataConfig, PostColumnsConfig
+from jaxsocial.data.dataset import Post
+from jaxsocial.data.labels import Labels, split_of
+from jaxsocial.data.tables.headers import Columns, plain, usual_or_named
+from jaxsocial.data.tables.records import refuse_zeroed_ids
+from jaxsocial.data.tables.table import Source, Table
+from jaxsocial.data.user_ids import are_handles, handle_key
+from jaxsocial.data.votes import Votes
+from jaxsocial.errors import InputError
+from jaxsocial.runtime.progress import Notes
+
+_AUTHORS = "author", "user", "author_id", "user_id", "username", "screen_name", "handle", "id"
+
+
+class LabelTable(NamedTuple):
+    labels: dict[str, str]
+    splits: dict[str, str]
+    left_out: set[str]  # for a tie, or by --skip_labels
+    summary: list[str]
+
+
+def read_labels(
+    table: Table, labels: Labels, unit: str, key_of: Callable[[str], str] = str
+) -> LabelTable:
+    """Its columns are `id`, `label` and perhaps `split`. Several votes give the majority's."""
+    table.columns = labels.among(table.columns)
+    splits, listed, votes, blank = dict[str, str](), dict[str, None](), Votes(), 0
+    for record in table:
+        if (own := labels.votes(record)) == []:
+            blank += 1
+            continue
+        listed[key := key_of(record.filled("id"))] = None
+        for label in own or ():
+            votes.add(key, label)
+        if own and (split := split_of(record)):
+            splits.setdefault(key, split)
+    labels.check(table)
+    refuse_zeroed_ids(str(table.source), "id", listed)
+    if not (found := {key: winner for key in listed if (winner := votes.winner(key))}):
+        raise InputError(f"{table.source} holds no labels.")
+    sizes = ", ".join(f"{n:,} {name}" for name, n in Counter(found.values()).most_common(20))
+    counted = (
+        f"{table.source.name}: {table.rows:,} rows give {sizes}. {blank:,} have no label. "
+        f"{votes.summary(unit)}"
+    )
+    summary = [counted.strip(), *[labels.summary()] * bool(labels.skipped)]
+    return LabelTable(found, splits, listed.keys() - found.keys(), summary)
+
+
+def with_authors_labels(
+    posts: Sequence[Post], source: Source, config: DataConfig, notes: Notes
+) -> list[Post]:
+    """A post's own label comes first. An author who is left out takes their other posts along."""
+    reading, authors = config.reading, sorted({post.author for post in posts if post.author})
+    key_of = handle_key if are_handles(authors, reading.case_sensitive_ids) else str
+    table = Table(
+        source, _columns(reading, reading.author_column), reading.format_of("author_labels")
+    )
+    found = read_labels(table, Labels(config.task, reading), "authors", key_of)
+    keys = {author: key_of(author) for author in authors}
+    if not (matched := found.labels.keys() & keys.values()):
+        raise InputError(
+            f"{source}: none of its ids, such as {min(found.labels)!r}, is an author, such as "
+            f"{min(authors, default=None)!r}. --author_column names the authors' column."
+        )
+    table.note_remarks(notes)
+    labelled, has_splits = [], not (config.split or config.folds)
+    for post in posts:
+        if post.label or not (key := keys.get(post.author or "")):
+            labelled.append(post)
+        elif key not in found.left_out:
+            split = post.split or (found.splits.get(key) if has_splits else None)
+            labelled.append(post._replace(label=found.labels.get(key), split=split))
+    if len({bool(post.split) for post in labelled if post.label}) > 1:
+        raise InputError(f"{source}: some labelled posts have a split, and others have none.")
+    given = sum(bool(post.label) for post in labelled) - sum(bool(post.label) for post in posts)
+    for line in found.summary:
+        notes.add(line)
+    notes.add(
+        f"{given:,} posts take their author's label, and {len(posts) - len(labelled):,} are left "
+        f"out with their author. {len(found.labels) - len(matched):,} labelled users wrote no post."
+    )
+    return labelled
+
+
+def _columns(reading: PostColumnsConfig, author: str | None) -> Columns:
+    spellings = usual_or_named(reading.columns("label", "split"))
+    return Columns({"id": (plain(author or "author"), *_AUTHORS), **spellings}, ("id", "label"))

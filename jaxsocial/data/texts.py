@@ -1,0 +1,103 @@
+"""From a post's cell to its text, in the forms that collectors and platforms save."""
+
+import ast
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from html.parser import HTMLParser
+from typing import Any
+
+import numpy as np
+
+from jaxsocial.data.characters import without_endless_references
+from jaxsocial.data.rules import NEWEST_RULES, Rules
+from jaxsocial.data.tables.records import Record
+from jaxsocial.runtime.progress import Notes
+
+LONGEST_POST = 1_000_000
+_SHARE_OF_HTML = 0.02
+_TAG = re.compile(r"(?i)</(?:p|a|b|i|em|strong|span|div|li|blockquote|code)>|<(?:p|br ?/?)>")
+# Such as that of `a < b` or `<3`. The parser would search to the end of the text for each.
+_NO_TAG = re.compile(r"""<(?!/?[a-zA-Z][\w:-]*+(?:\s(?:[^<>"']|"[^<"]*+"|'[^<']*+')*+)?/?>)""")
+_COMMENT = re.compile(r"<!--[^<>]*-->")
+_INLINE = {"a", "b", "i", "u", "s", "em", "strong", "span", "code", "font", "mark", "small", "wbr"}
+_ESCAPE = r"""\\[\\'nrt]|\\x[0-9a-f]{2}"""
+_PYTHONS_BYTES = re.compile(
+    rf"""b'(?:[ -&(-\[\]-~]|{_ESCAPE})*+'|b"(?:[ !#-\[\]-~]|{_ESCAPE})*+\""""
+)
+
+
+@dataclass
+class Texts:
+    """Reads one table's."""
+
+    is_html: bool | None = False  # None refuses what looks so
+    rules: Rules = NEWEST_RULES
+    count: int = 0
+    blank: int = 0
+    decoded: int = 0
+    tagged: int = 0
+    first_tagged: Record | None = None
+
+    def of(self, record: Record) -> str:
+        text = record.holding("text", _joined(record.fields.get("text"))).text("text") or ""
+        if len(text) > LONGEST_POST:
+            raise record.error(
+                f"a post of {len(text):,} characters. The limit is {LONGEST_POST:,}."
+            )
+        if self.rules >= Rules.FAITHFUL:
+            if text.startswith(("b'", 'b"')) and _PYTHONS_BYTES.fullmatch(text):
+                text = ast.literal_eval(text).decode(errors="replace").strip()
+                self.decoded += 1
+            if self.is_html is None and "<" in text and _TAG.search(text):
+                self.tagged, self.first_tagged = self.tagged + 1, self.first_tagged or record
+        text = text_of_html(text) if self.is_html else text
+        self.count, self.blank = self.count + 1, self.blank + (not text)
+        return text
+
+    def check(self, table: str, notes: Notes) -> None:
+        """Once all are read. A few posts may well be about HTML."""
+        advice = "--html reads them as HTML, and --nohtml as they stand."
+        if self.first_tagged and self.tagged > _SHARE_OF_HTML * self.count:
+            raise self.first_tagged.error(
+                f"this and {self.tagged - 1:,} other texts hold tags such as <p>. {advice}"
+            )
+        if self.tagged:
+            notes.add(f"{table}: {self.tagged:,} texts hold tags, which count as words. {advice}")
+        if self.decoded:
+            notes.add(f"{table}: {self.decoded:,} texts are Python's b'…', and are decoded.")
+
+
+def text_of_html(markup: str) -> str:
+    parser = _TextOfHtml()
+    parser.feed(_NO_TAG.sub("&lt;", without_endless_references(_COMMENT.sub("", markup))))
+    parser.close()
+    return "\n".join(filter(None, map(str.strip, "".join(parser.parts).split("\n"))))
+
+
+class _TextOfHtml(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.parts: list[str] = []
+
+    def handle_starttag(self, tag: str, _: object) -> None:
+        self.handle_endtag(tag)
+
+    def handle_endtag(self, tag: str) -> None:
+        self.parts += ["\n"] * (tag not in _INLINE)
+
+    def handle_data(self, data: str) -> None:
+        self.parts += [data] * (self.cdata_elem not in ("script", "style"))
+
+
+def _joined(cell: Any) -> Any:
+    """Telegram cuts a text wherever its formatting changes. A list of words has no such parts."""
+    if not (isinstance(cell, list) or (isinstance(cell, np.ndarray) and cell.ndim)):
+        return cell
+    parts = [one.get("text") if isinstance(one, Mapping) else one for one in cell]
+    has_formats = any(isinstance(one, Mapping) for one in cell) or not parts
+    return (
+        "".join(map(str, parts))
+        if has_formats and all(isinstance(one, str) for one in parts)
+        else cell
+    )
