@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from jaxsocial.data.characters import normalized
 from jaxsocial.data.tables.headers import plain
 from jaxsocial.data.user_ids import PLACEHOLDERS
 from jaxsocial.graph.arcs import Arcs, arc_weights_of
@@ -120,10 +121,7 @@ def _types(
     numbers: np.ndarray, spellings: Sequence[str | None], table: str, notes: Notes
 ) -> tuple[np.ndarray | None, Sequence[str]]:
     """Each row's, and their names. Letter case and spaces do not count."""
-    names = [
-        UNTYPED if not one or one in PLACEHOLDERS else plain(one)[:_LONGEST_TYPE]
-        for one in spellings
-    ]
+    names = [UNTYPED if not one or one in PLACEHOLDERS else _type_name(one) for one in spellings]
     counts: Counter[str] = Counter()
     for name, count in zip(names, np.bincount(numbers).tolist(), strict=True):
         counts[name] += count
@@ -138,3 +136,10 @@ def _types(
         names = [UNTYPED if name in rare else name for name in names]
     distinct, positions = np.unique(names, return_inverse=True)
     return positions.astype(np.int8)[numbers], tuple(distinct.tolist())
+
+
+def _type_name(written: str) -> str:
+    return (
+        plain(normalized("NFKC", written[: 2 * _LONGEST_TYPE]))[:_LONGEST_TYPE].rstrip(".")
+        or UNTYPED
+    )

@@ -65,6 +65,8 @@ class EdgeReader:
             if table.header and not table.header.is_written and len(builder.pairs):
                 check_unwritten_header(table.header, builder.users, builder.pairs, self.is_user)
             table.note_remarks(self.notes)
+            if not len(builder.pairs):
+                self.notes.add(f"{source.name} holds no edges.")
         for author, user, kind, time in links:
             builder.add(builder.position_of(author), builder.position_of(user), kind, time)
         edges = builder.built(name, self.notes)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Set
 from dataclasses import dataclass, field
 
+from jaxsocial.data.characters import normalized
 from jaxsocial.data.config import PostColumnsConfig
 from jaxsocial.data.dataset import SPLITS
 from jaxsocial.data.rules import NEWEST_RULES, Rules
@@ -43,7 +44,7 @@ class Labels:
     skipped: Counter[str] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
-        self._canonical = functools.cache(lambda label: canonical_label(label, TASKS[self.task]))
+        self._canonical = functools.cache(self._spelling)
         self.skipped.update(dict.fromkeys(map(self._canonical, self.reading.skip_labels or ()), 0))
         self._map = {
             self._canonical(old): self._canonical(new) or None
@@ -110,6 +111,10 @@ class Labels:
                     f"{table.source}: the label {label[:60]!r} would be a class of its own."
                     f"{_ONE_LABEL} --label_map or --skip_labels takes it in double quotes."
                 )
+
+    def _spelling(self, label: str) -> str:
+        label = normalized("NFKC", label) if self.rules >= Rules.FAITHFUL else label
+        return canonical_label(label, TASKS[self.task])
 
     def _written(self, record: Record, column: str) -> str | None:
         cell = record.fields.get(column)

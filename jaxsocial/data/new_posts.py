@@ -47,7 +47,9 @@ class NewPosts:
         """Every row, in order."""
         study, table = self.study["config"], self.table("label", *["topic"] * topics)
         annotators = {"label_column": self.given.label_column or study.get("label_column")}
-        labels = Labels(study["task"], self.reading.replacing(annotators), {*classes})
+        labels = Labels(
+            study["task"], self.reading.replacing(annotators), {*classes}, rules_of(self.study)
+        )
         table.columns, texts = (
             labels.among(table.columns),
             Texts(self.reading.html, rules_of(self.study)),
