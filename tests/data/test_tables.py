@@ -130,7 +130,7 @@ def test_whatever_csv_writes_is_read_back(tmp_path, separator):
     [
         ("posts.csv", b'text,label\n"a\nb",normal\nc, d,normal\n', "line 4: 3 values under 2"),
         ("posts.csv", b'text,label\n"a, b",normal\n"c,normal\n', "line 3: a quote does not"),
-        ("posts.csv", b'"text","label"\n"a \\"b\\"","normal"\n', "line 2: a quote does not"),
+        ("posts.csv", b'"text","label"\n"a \\"b\\"","normal"\n', "line 2: .*--backslash_escapes"),
         ("posts.tsv", b"text\tlabel\nbroken\nline\tnormal\n", "line 2: no label: 1 values"),
         ("posts.csv", b"Title\nTweet;Label\na;normal\n", "line 2: no 'text' column, only: 'Tweet'"),
         ("posts.csv", b"text,label,Label\na,b,c\n", "line 1: two columns are named 'label'"),

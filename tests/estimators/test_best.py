@@ -11,6 +11,7 @@ from jaxsocial.data.reads import ON_REQUEST
 from jaxsocial.data.tokens import Tokenizer
 from jaxsocial.embeddings.model_files import ModelFiles
 from jaxsocial.estimators.best import plan
+from jaxsocial.estimators.best.contest import Contest
 from jaxsocial.estimators.best.plan import Planner
 from jaxsocial.estimators.stacking.candidates import quick_candidates
 from jaxsocial.estimators.stacking.folds import Labelled
@@ -22,11 +23,13 @@ from tests.jobs import EDGES, POSTS, TEST, job, settings_of
 from tests.tiny_encoder import write_encoder
 
 QUICK = "--encoder=best", "--seeds=2"
+HOPELESS = Contest._hopeless
 
 
 @pytest.fixture(scope="module", autouse=True)
-def fine_tunes_on_few_posts():
-    with mock.patch.object(plan, "_LEAST_TO_TUNE", 0):
+def fine_tunes_a_random_encoder_on_few_posts():
+    hopeful = mock.patch.object(Contest, "_hopeless", lambda *_: None)
+    with mock.patch.object(plan, "_LEAST_TO_TUNE", 0), hopeful:
         yield
 
 
@@ -62,6 +65,14 @@ def test_a_job_that_ended_before_its_models_were_saved_trains_nothing_again(
     assert "--n2v_length" in job("run", tmp_path, *QUICK, encoder, "--n2v_length=9", status=1)[1]
     more = "--encoder=ling", *QUICK[1:], encoder
     assert "name best in --encoder too" in job("run", tmp_path, *more, status=1)[1]
+
+
+def test_an_encoder_that_adds_nothing_is_not_fine_tuned(study, encoder, tmp_path, monkeypatch):
+    workdir = shutil.copytree(study[0], tmp_path / "work")
+    shutil.rmtree(workdir / "best")
+    monkeypatch.setattr(Contest, "_hopeless", HOPELESS)
+    job("run", tmp_path, *QUICK, encoder)
+    assert "adds nothing" in read_results(workdir)["models"]["best"]["untried"]["fine-tuned"]
 
 
 def test_a_larger_budget_carries_on_and_ends_where_it_would_have(study, encoder, tmp_path):

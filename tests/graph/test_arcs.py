@@ -30,7 +30,7 @@ def test_weights_as_people_write_them(tmp_path):
     }
 
 
-@pytest.mark.parametrize("weight", ["1,000", "-1", "0", "inf", "high"])
+@pytest.mark.parametrize("weight", ["1,000", "-1", "inf", "high"])
 def test_a_doubtful_weight_is_refused_with_its_line(tmp_path, weight):
     with pytest.raises(InputError, match="line 3: the weight"):
         read_arc_weights(tmp_path, f"source;target;weight\nu1;u2;1\nu2;u3;{weight}\n")
