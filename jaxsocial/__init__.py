@@ -7,18 +7,9 @@ submodule is internal.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from jaxsocial.api import (
-    Corpus,
-    Embeddings,
-    Predictions,
-    Study,
-    embed,
-    export,
-    load_corpus,
-    predict,
-    train,
-    write_report,
-)
+from jaxsocial.api.embeddings import Embeddings, load_embeddings
+from jaxsocial.api.jobs import Corpus, Study, embed, load_corpus, train, write_report
+from jaxsocial.api.models import LoadedModel, Predictions, export, load_model, predict
 from jaxsocial.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,6 +20,7 @@ __all__ = [
     "Corpus",
     "Embeddings",
     "InputError",
+    "LoadedModel",
     "Predictions",
     "Study",
     "__version__",
@@ -36,6 +28,8 @@ __all__ = [
     "embed",
     "export",
     "load_corpus",
+    "load_embeddings",
+    "load_model",
     "predict",
     "train",
     "write_report",

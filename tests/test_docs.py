@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from jaxsocial import api
+from jaxsocial.api import jobs as api
 from jaxsocial.cli.main import main
 from tests.helpers import read_results
 from tests.jobs import EDGES, POSTS, SMALL, hurried

@@ -60,3 +60,11 @@ def run_command(
         print("Stopped. The same command carries on from what was saved.", file=sys.stderr)
         return 128 + getattr(interrupt, "signal", signal.SIGINT)
     return 0
+
+
+def leave_accelerators_alone() -> None:
+    """A training job may hold them. JAX would claim a whole TPU, or most of a GPU's memory."""
+    import jax
+
+    if not jax.config.values["jax_platforms"]:
+        jax.config.update("jax_platforms", "cpu")

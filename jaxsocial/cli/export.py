@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from jaxsocial.cli.command import run_command
+from jaxsocial.cli.command import leave_accelerators_alone, run_command
 from jaxsocial.cli.help import Usage
 from jaxsocial.serving.config import ExportConfig
 
@@ -17,4 +17,5 @@ def _export(config: ExportConfig) -> None:
     config.require("output")
     from jaxsocial.serving.export import export_model
 
+    leave_accelerators_alone()
     print(f"Read {export_model(config) / 'MODEL_CARD.md'} before you pass the folder on.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from jaxsocial.cli.command import run_command
+from jaxsocial.cli.command import leave_accelerators_alone, run_command
 from jaxsocial.cli.help import Usage
 from jaxsocial.report.config import ReportConfig, joined_workdirs
 
@@ -27,4 +27,5 @@ def _report(config: ReportConfig) -> None:
     config.require()
     from jaxsocial.report.writing import write_report
 
+    leave_accelerators_alone()
     print(*write_report(config), sep="\n")

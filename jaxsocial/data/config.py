@@ -41,7 +41,7 @@ class PostColumnsConfig(Settings):
                 raise InputError(f"--label_map has {pair!r}. Write OLD=NEW, as in 1=hateful.")
             if renamed.setdefault(old.strip(), new) != new:
                 raise InputError(f"--label_map gives {old!r} two meanings.")
-        encodings_in(self.encoding)
+        encodings_in(self.encoding or "utf-8")
 
     def format_of(self, role: str) -> TextFormat:
         return TextFormat.of(self.encoding, role, self.backslash_escapes)
@@ -82,6 +82,11 @@ class TablesConfig(PostColumnsConfig):
         0,
         1,
     )
+    labelled: str | None = setting(
+        None, "A sheet of predict --to_label that has been filled in, or a folder of them."
+    )
+    time_column: str | None = setting(None, "The posts' column of times, if it is not time.")
+    time_format: str | None = setting(None, "Its spelling where that is in doubt, as in %d/%m/%Y.")
 
 
 @dataclass(frozen=True)
@@ -94,8 +99,16 @@ class ReadingConfig(TablesConfig):
         None, "A table of authors and labels, for the posts that have no label of their own."
     )
     min_links: int = setting(0, "Leaves out users who wrote no post and have fewer edges.", 0)
-    time_column: str | None = setting(None, "For --split=time: the column, if it is not time.")
-    time_format: str | None = setting(None, "Its spelling where that is in doubt, as in %d/%m/%Y.")
+
+
+@dataclass(frozen=True)
+class NewTablesConfig(TablesConfig):
+    """Of tables that a saved model meets. What is left unset is as in its study."""
+
+    encoding: str | None = setting(  # type: ignore[assignment]
+        None, "The tables' encoding, if it is not the study's. One may differ: utf-16,edges=utf-8."
+    )
+    min_overlap: float = setting(0.0, "Refuses --edges if less than this share is known.", 0, 1)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.runtime.allocator import release_freed_memory
 
 SPLITS = ("train", "validation", "test")
+AT_RANDOM, BY_UNCERTAINTY = "random", "uncertainty"
 _TEXTS_BETWEEN_RELEASES, _MOST_TEXTS_KEPT = 500_000, 50_000
 
 
@@ -30,6 +31,7 @@ class Post(NamedTuple):
     split: str | None = None
     time: str | None = None  # as written, and read only to split by it
     topic: str | None = None
+    chosen_by: str | None = None  # if it was on a sheet of --to_label
 
 
 class Arrival(NamedTuple):

@@ -1,7 +1,7 @@
 """Tokenised texts, held as one array of word numbers."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -97,7 +97,9 @@ class Documents:
     def in_vocabulary(self, vocabulary: Iterable[str]) -> "Documents":
         """The same documents, with their tokens numbered by `vocabulary`."""
         words = list(dict.fromkeys(vocabulary))
-        return Documents(words, _renumbering(self.words, words)[self.tokens], self.offsets)
+        return Documents(
+            words, renumbering(self.words, _positions(words))[self.tokens], self.offsets
+        )
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,7 @@ class Excerpt:
 
     @cached_property
     def _numbers(self) -> np.ndarray:
-        return _renumbering(self.source.words, self.words)
+        return renumbering(self.source.words, _positions(self.words))
 
 
 def tokens_to_read(lengths: np.ndarray, max_tokens: int | None) -> int:
@@ -136,7 +138,10 @@ def in_parts(documents: np.ndarray) -> list[np.ndarray]:
     return np.split(documents, range(_DOCUMENTS_AT_ONCE, len(documents), _DOCUMENTS_AT_ONCE))
 
 
-def _renumbering(old: Sequence[str], new: Sequence[str]) -> np.ndarray:
+def renumbering(old: Sequence[str], positions: Mapping[str, int]) -> np.ndarray:
     """Its last entry keeps an unknown word unknown."""
-    positions = {word: position for position, word in enumerate(new)}
     return np.array([*(positions.get(word, UNKNOWN_WORD) for word in old), UNKNOWN_WORD], np.int32)
+
+
+def _positions(words: Sequence[str]) -> dict[str, int]:
+    return {word: position for position, word in enumerate(words)}

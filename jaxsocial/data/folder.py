@@ -17,10 +17,12 @@ from jaxsocial.data.post_links import advice_on_links
 from jaxsocial.data.posts import read_posts, read_timelines, with_plain_authors
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.rules import Rules
+from jaxsocial.data.sheets import filled_in, sheets_in, with_sheet
 from jaxsocial.data.splitting import split_posts, unit_of_split, with_validation
 from jaxsocial.data.tables.table import DELIMITED, FORMATS, GRAPH_FORMATS, JSON_LINES, Source
 from jaxsocial.data.tasks import TASKS
 from jaxsocial.data.time_split import split_by_time
+from jaxsocial.data.unscored import apart_from_unscored, with_unscored
 from jaxsocial.errors import InputError
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.runtime.allocator import pausing_collection
@@ -45,6 +47,10 @@ def read_dataset(
     everything, unused_columns = read_posts(source, config, notes, rules, Reads.TOPIC in reads)
     if "author_labels" in tables:
         everything = with_authors_labels(everything, tables["author_labels"], config, notes)
+    for sheet in sheets_in(tables.get("labelled")):
+        quiet = Notes(quiet=True)
+        rows = read_posts(sheet, config, quiet, rules, Reads.TOPIC in reads, "labelled")[0]
+        everything = with_sheet(everything, filled_in(rows, sheet, notes), sheet)
     posts = [post for post in everything if post.label is not None]
     timelines = [post for post in everything if post.label is None]
     if posts and timelines:
@@ -55,13 +61,17 @@ def read_dataset(
         posts, timelines = with_plain_authors(posts, timelines, source.name, config, notes)
     # Before copies are left out, so that every fold has the same users.
     authors = sorted({post.author for post in posts if post.author is not None})
+    posts, unscored = apart_from_unscored(posts)
     split = unit_of_split(posts, config, rules) if posts and not posts[0].split else "own"
     if split == "time":
-        posts, timelines, period = split_by_time(posts, timelines, config, notes, rules)
+        posts, past, period = split_by_time(posts, timelines + unscored, config, notes, rules)
+        timelines = [post for post in past if not post.label]
+        unscored = [post for post in past if post.label]
     elif split != "own":
         posts = split_posts(posts, config, notes, rules)
     elif {post.split for post in posts} == {"train", "test"}:
         posts = with_validation(posts, config, notes, rules)
+    posts = with_unscored(posts, unscored, notes)
     classes = _classes(source, posts, config.task) if posts else ()
     if empty := sum(not post.text for post in posts):
         notes.add(f"{empty:,} posts have no text. They are kept.")

@@ -12,6 +12,7 @@ from jaxsocial.data.post_links import PostLinks
 from jaxsocial.data.posts import plain_table
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.rules import Rules
+from jaxsocial.data.sheets import sheets_in
 from jaxsocial.data.tables.table import Source
 from jaxsocial.data.time_split import Period
 from jaxsocial.data.times import seconds_of
@@ -50,6 +51,7 @@ def read_network(
     of_posts = [
         plain_table(tables[one], config, one) for one in ("posts", "timelines") if one in tables
     ]
+    of_posts += [plain_table(one, config, "labelled") for one in sheets_in(tables.get("labelled"))]
     edges = reader.read(source, PostLinks(of_posts, reading, reader.is_user, notes), name)
     past, undated = edges, 0
     if period:

@@ -1,81 +1,120 @@
 """Reads the posts that a saved model is applied to, a part at a time."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from jaxsocial.data.config import TablesConfig
+from jaxsocial.data.config import NewTablesConfig
 from jaxsocial.data.dataset import Post
 from jaxsocial.data.labels import Labels
 from jaxsocial.data.posts import id_of, topic_of
 from jaxsocial.data.rules import rules_of
-from jaxsocial.data.tables.headers import Columns, usual_or_named
-from jaxsocial.data.tables.records import refuse_zeroed_ids
+from jaxsocial.data.sheets import chosen_by, filled_in, key_of, sheets_in
+from jaxsocial.data.tables.headers import Columns, plain, usual_or_named
+from jaxsocial.data.tables.records import CHOSEN_BY, Record, refuse_zeroed_ids, whole_characters
 from jaxsocial.data.tables.table import Source, Table
+from jaxsocial.data.text_format import encodings_in
 from jaxsocial.data.texts import Texts
 from jaxsocial.data.votes import majority
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
 
 POSTS_AT_ONCE, _CHARACTERS_AT_ONCE = 50_000, 20_000_000
-_INHERITED = "label_map", "skip_labels", "html", "edge_columns", "mentions"
+# The study's names for columns serve beside the usual ones, and so are not among these.
+_INHERITED = (
+    *("encoding", "backslash_escapes", "html", "label_map", "skip_labels"),
+    *("edge_columns", "mentions", "time_format"),
+)
+
+
+class Part(NamedTuple):
+    posts: list[Post]
+    cells: dict[str, list[Any]]  # of the further columns that were asked for
 
 
 @dataclass(frozen=True)
 class NewPosts:
-    """Columns, labels and links may be spelled as the study's flags had them."""
+    """They are read as the study's flags had its own read, unless the `given` ones differ."""
 
     source: Source
-    given: TablesConfig
+    given: NewTablesConfig
     study: Mapping[str, Any]  # its results
     notes: Notes
+    role: str = "posts"
 
     @cached_property
-    def reading(self) -> TablesConfig:
-        own, study = dict(self.given.items()), self.study["config"]
+    def reading(self) -> NewTablesConfig:
+        own, study = dict(self.given.items()), {"encoding": "utf-8"} | self.study["config"]
         return self.given.replacing({one: study.get(one) for one in _INHERITED if own[one] is None})
+
+    def spellings(self, column: str) -> Sequence[str]:
+        """Of a column that has a flag."""
+        if named := self.given.columns(column)[column]:
+            return (plain(named),)
+        return usual_or_named({column: self.study["config"].get(f"{column}_column")})[column]
 
     def table(self, *optional: str) -> Table:
         flags = self.given.columns("text", "id", "author", *optional)
-        usual = usual_or_named({one: self.study["config"].get(f"{one}_column") for one in flags})
-        columns = Columns(usual, ["text"], keeps_blank_rows=True).renamed(flags)
-        return Table(self.source, columns, self.given.format_of("posts"))
+        spellings = {one: self.spellings(one) for one in flags} | {CHOSEN_BY: (CHOSEN_BY,)}
+        text = self.reading.format_of(self.role)
+        if not self.given.encoding and self.role not in encodings_in(self.reading.encoding or ""):
+            text = text._replace(is_inherited=True)
+        return Table(self.source, Columns(spellings, ["text"], flags, keeps_blank_rows=True), text)
 
-    def parts(self, classes: Sequence[str], topics: bool) -> Iterator[list[Post]]:
-        """Every row, in order."""
-        study, table = self.study["config"], self.table("label", *["topic"] * topics)
+    @cached_property
+    def column_names(self) -> list[str]:
+        """As written. Each record may name its own, so this reads them all."""
+        for _ in (table := self.table()):
+            if table.header and table.header.line:
+                break
+        return table.written_names
+
+    def parts(
+        self, classes: Sequence[str] | None, topics: bool = False, columns: Sequence[str] = ()
+    ) -> Iterator[Part]:
+        """Every row, in order. Without `classes`, no label is read."""
+        study, rules = self.study["config"], rules_of(self.study)
+        table = self.table(*["label"] * bool(classes), *["topic"] * topics)
         annotators = {"label_column": self.given.label_column or study.get("label_column")}
         labels = Labels(
-            study["task"], self.reading.replacing(annotators), {*classes}, rules_of(self.study)
+            study["task"], self.reading.replacing(annotators), {*(classes or ())}, rules
         )
-        table.columns, texts = (
-            labels.among(table.columns),
-            Texts(self.reading.html, rules_of(self.study)),
-        )
-        part: list[Post] = []
-        characters, next_line = 0, None
+        further = {f" {name}": (plain(name),) for name in columns}
+        table.columns = labels.among(table.columns) if classes else table.columns
+        table.columns = table.columns._replace(spellings={**table.columns.spellings, **further})
+        texts, sheets = Texts(self.reading.html, rules), self._on_sheets(classes)
+        part, characters, next_line = Part([], {name: [] for name in columns}), 0, None
+        unmet = set(sheets)
         for record in table:
-            if len(part) == POSTS_AT_ONCE or characters > _CHARACTERS_AT_ONCE:
-                yield self._checked(part)
-                part, characters = [], 0
-            votes = Counter(labels.votes(record) or ())
-            if unknown := votes.keys() - labels.classes:
-                raise record.error(
-                    f"the model has no label {min(unknown)!r}. See --label_map and --skip_labels."
-                )
-            author, topic = record.identifier("author"), topic_of(record) if topics else None
-            text = texts.of(record)
-            part.append(Post(id_of(record, table.rows), text, author, majority(votes), topic=topic))
-            characters += len(text)
+            if len(part.posts) == POSTS_AT_ONCE or characters > _CHARACTERS_AT_ONCE:
+                yield self._checked(part, table)
+                part, characters = Part([], {name: [] for name in columns}), 0
+            post = Post(
+                id=id_of(record, table.rows),
+                text=texts.of(record),
+                author=record.identifier("author"),
+                label=_label(record, labels) if classes else None,
+                topic=topic_of(record) if topics else None,
+                chosen_by=chosen_by(record) if CHOSEN_BY in record.fields else None,
+            )
+            if sheets and (filled := sheets.get(key_of(post))):
+                post = post._replace(label=filled.label, chosen_by=filled.chosen_by)
+                unmet.discard(key_of(post))
+            part.posts.append(post)
+            for name, cells in part.cells.items():
+                cells.append(_plain_cell(record.fields.get(f" {name}")))
+            characters += len(post.text)
             if table.header and table.header.line and len(table.header.names) == 1:
                 if next_line and record.line > next_line:
                     self.notes.add(f"{self.source.name}: its empty lines get no prediction.")
                 next_line = record.line + 1 + str(record.fields["text"]).count("\n")
-        if not part:
+        if not part.posts:
             raise InputError(f"{self.source} holds no posts.")
-        if self.given.label_column:
+        if self.given.label_column and classes:
             labels.check(table)
         texts.check(self.source.name, self.notes)
         if texts.blank:
@@ -83,9 +122,41 @@ class NewPosts:
             self.notes.add(
                 f"Warning: {texts.blank:,} of {texts.count:,} posts have no text.{advice}"
             )
+        if unmet:
+            self.notes.add(f"{len(unmet):,} posts of --labelled are not in {self.source.name}.")
         table.note_remarks(self.notes)
-        yield self._checked(part)
+        yield self._checked(part, table)
 
-    def _checked(self, posts: list[Post]) -> list[Post]:
-        refuse_zeroed_ids(str(self.source), "author", (post.author for post in posts))
-        return posts
+    def _on_sheets(self, classes: Sequence[str] | None) -> dict[tuple[str, str], Post]:
+        found: dict[tuple[str, str], Post] = {}
+        place = Path(self.given.labelled).expanduser() if self.given.labelled else None
+        for sheet in sheets_in(place) if classes else ():
+            own = NewPosts(sheet, replace(self.given, labelled=None), self.study, Notes(quiet=True))
+            rows = [
+                post for part in replace(own, role="labelled").parts(classes) for post in part[0]
+            ]
+            found |= {key_of(post): post for post in filled_in(rows, sheet, self.notes)}
+        return found
+
+    def _checked(self, part: Part, table: Table) -> Part:
+        refuse_zeroed_ids(str(self.source), "author", (post.author for post in part.posts))
+        if lacking := [f" {name}" for name in part.cells if f" {name}" not in table.found]:
+            raise InputError(
+                f"{self.source}: {table.columns.lacking(table.written_names, lacking)}"
+            )
+        return part
+
+
+def _label(record: Record, labels: Labels) -> str | None:
+    votes = Counter(labels.votes(record) or ())
+    if unknown := votes.keys() - labels.classes:
+        raise record.error(
+            f"the model has no label {min(unknown)!r}. See --label_map and --skip_labels."
+        )
+    return majority(votes)
+
+
+def _plain_cell(cell: Any) -> Any:
+    if isinstance(cell, str):
+        return whole_characters(cell)
+    return None if isinstance(cell, float) and math.isnan(cell) else cell

@@ -9,8 +9,9 @@ from jaxsocial.data.dataset import Post
 from jaxsocial.data.labels import Labels, split_of
 from jaxsocial.data.post_links import edge_columns_of
 from jaxsocial.data.rules import Rules
+from jaxsocial.data.sheets import chosen_by, key_of, with_lasting_id
 from jaxsocial.data.tables.headers import Columns, plain, usual_or_named
-from jaxsocial.data.tables.records import Record, refuse_zeroed_ids
+from jaxsocial.data.tables.records import CHOSEN_BY, Record, refuse_zeroed_ids
 from jaxsocial.data.tables.table import Source, Table
 from jaxsocial.data.texts import Texts
 from jaxsocial.data.user_ids import PLACEHOLDERS, respellings
@@ -22,7 +23,12 @@ _LONGEST_TOPIC, _MOST_NAMES_SHOWN = 1000, 20
 
 
 def read_posts(
-    source: Source, config: DataConfig, notes: Notes, rules: Rules, topics: bool = False
+    source: Source,
+    config: DataConfig,
+    notes: Notes,
+    rules: Rules,
+    topics: bool = False,
+    role: str = "posts",
 ) -> tuple[list[Post], list[str]]:
     """Each distinct post, labelled or not, and the columns that are not read.
 
@@ -30,13 +36,14 @@ def read_posts(
     """
     reading = config.reading
     optional = ["id", "author", "label", *["time"] * (config.split == "time"), *["topic"] * topics]
-    optional += [] if config.split or config.folds else ["split"]
+    optional += [] if config.split or config.folds else ["split"] * (role == "posts")
     flags = reading.columns("text", *optional)
+    optional += [CHOSEN_BY] * (rules >= Rules.FAITHFUL)
     columns = Columns.of(["text"], optional).renamed(flags)
     if reading.author_labels:  # these flags may be meant for that table alone
         columns = columns._replace(flags=flags | {"label": None, "split": None})
     labels, texts = Labels(config.task, reading, rules=rules), Texts(reading.html, rules)
-    table = Table(source, labels.among(columns), reading.format_of("posts"))
+    table = Table(source, labels.among(columns), reading.format_of(role))
     posts: dict[str, Post] = {}
     unsplit: Record | None = None
     repeats, conflicts, votes = 0, 0, Votes()
@@ -52,11 +59,13 @@ def read_posts(
             time=record.text("time"),
             topic=topic_of(record) if topics else None,
         )
+        if CHOSEN_BY in record.fields:
+            post = with_lasting_id(post._replace(chosen_by=chosen_by(record)))
         first = posts.setdefault(post.id, post)
         for label in own if rules >= Rules.GUARDED else ():
             votes.add(post.id, label)
         if first is not post:
-            if (first.text, first.author) != (post.text, post.author):
+            if (key_of(first), first.author) != (key_of(post), post.author):
                 raise record.error(
                     f"the id {post.id} belongs to another post, which begins {first.text[:40]!r}."
                 )
@@ -65,14 +74,14 @@ def read_posts(
             if first.label is not None:
                 continue
             posts[post.id] = post
-        if post.label and not post.split:
+        if post.label and not (post.split or post.chosen_by):
             unsplit = unsplit or record
     if not reading.author_labels:
         labels.check(table)
     texts.check(source.name, notes)
     if not posts:
         raise InputError(f"{source} holds no posts.")
-    if unsplit and any(post.label and post.split for post in posts.values()):
+    if unsplit and any(one.label and one.split and not one.chosen_by for one in posts.values()):
         raise unsplit.error(
             "no split, although other posts have one. Give every labelled post a split, or none."
         )

@@ -37,9 +37,8 @@ def load_dataset(
             corpus = simulate_community(config.task, config.homophily, config.data_seed)
         posts = split_posts(corpus.posts, config, notes, rules)
         return replace(corpus, posts=posts, rules=rules, split=unit_of_split(posts, config, rules))
-    files = {
-        role: getattr(config.reading, role) for role in ("edges", "timelines", "author_labels")
-    }
+    roles = "edges", "timelines", "author_labels", "labelled"
+    files = {role: getattr(config.reading, role) for role in roles}
     given: dict[str, Source] = {
         role: Path(file).expanduser() for role, file in files.items() if file
     }

@@ -32,6 +32,7 @@ class Split:
     validation: Subset
     metric: Metric
     digest: str  # names the corpus and this split of it, for the cache
+    unscored: Sequence[int] = ()  # training rows that are no fair sample, even out of fold
 
     @property
     def classes(self) -> Sequence[str]:

@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 from jaxsocial.errors import InputError
 
-ROLES = ("posts", "edges", "timelines", "labels", "author_labels", "baseline", "user_vectors")
+ROLES = (
+    *("posts", "edges", "timelines", "labels", "author_labels", "labelled"),
+    *("baseline", "user_vectors"),
+)
 
 
 class TextFormat(NamedTuple):

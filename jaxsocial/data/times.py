@@ -53,9 +53,17 @@ def seconds_of(
             problem = f"the time {time[:60]!r}, which cannot be read" if time else "no time"
             beside = f" beside the posts', such as {like[0]!r}" if like else ""
             raise InputError(
-                f"--split=time: {name} has {problem}{beside}. See --time_column and --time_format."
+                f"{name} has {problem}{beside}. See --time_column and --time_format."
             ) from error
     return np.array(seconds)
+
+
+def days_of(written: Sequence[str], time_format: str | None) -> np.ndarray:
+    """In UTC. Here a number must be a date or a Unix time."""
+    if not time_format and all(map(_NUMBER.fullmatch, written)):
+        time_format = "%Y%m%d"
+    seconds = seconds_of(written, ["a post"] * len(written), time_format)
+    return np.floor(seconds).astype("datetime64[s]").astype("datetime64[D]")
 
 
 def _zones(names: set[str]) -> dict[str, int]:
@@ -66,7 +74,7 @@ def _zones(names: set[str]) -> dict[str, int]:
     for name, offsets in meanings.items():
         if len(offsets) > 1 and len(meanings) > 1:
             raise InputError(
-                f"--split=time: the time zone {name} has {len(offsets)} meanings, and not all "
+                f"the time zone {name} has {len(offsets)} meanings, and not all "
                 "times are in it. Write each time with its offset, as in 2024-03-01 08:00+05:30."
             )
     return {name: max(offsets) for name, offsets in meanings.items()}
@@ -105,7 +113,7 @@ def _day_comes_first(written: Sequence[str]) -> bool:
     first, second = (any(int(date[part]) > 12 for date in dates) for part in (1, 2))
     if dates and (first == second or _YEAR_IN_DOUBT.match(dates[0][0])):
         raise InputError(
-            f"--split=time: the dates do not show which part of {dates[0][0]} is the day. "
+            f"the dates do not show which part of {dates[0][0]} is the day. "
             "Say so with --time_format, such as --time_format='%d/%m/%Y %H:%M'."
         )
     return first

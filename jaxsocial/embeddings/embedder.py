@@ -196,6 +196,10 @@ class Embedder:
         search = {"lambda": candidates, "validation": scores, "stranger_cosine": cosines}
         return chosen | {"lambda_from": "validation", "lambda_search": search}
 
+    def pull_per_edge(self, method: str, config: SocializedConfig, lambda_: float | None) -> float:
+        """The weight of one edge's term in an epoch's objective, beside the words'."""
+        return (lambda_ or 0.0) * self._pairs(method, config).moves_per_edge
+
     def best_users(self, method: str) -> tuple[np.ndarray, np.ndarray]:
         """λ, and the user vectors of the data seed."""
         lambda_ = self.choose_lambda(method, self.config)["lambda"] or 0.0

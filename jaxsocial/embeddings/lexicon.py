@@ -21,6 +21,7 @@ from jaxsocial.store.files import made_once
 from jaxsocial.store.steps import digest_of
 
 FORMAT = 1
+_MOST_SPELLINGS = 1000
 _INDEX, _VECTORS = "words.json", "vectors.f32"
 
 
@@ -43,18 +44,17 @@ class Lexicon:
 
         With `strict`, finding none of them or a broken one is an error.
         """
+        found = [(row, token) for token in wanted for row in self._rows.get(token, ())]
         exact: dict[str, int] = {}
         cased: dict[str, int] = {}
-        token_of = folded if self.rules >= Rules.FAITHFUL else str.lower
-        for row, word in enumerate(self._index["words"]):
-            if (token := token_of(word)) in wanted:
-                if (line := self._index["broken"].get(str(row))) is None:
-                    (exact if word == token else cased).setdefault(token, row)
-                elif strict:
-                    raise InputError(
-                        f"{self.source}, line {line}: expected a word and "
-                        f"{self._index['dimensions']} numbers. {EXPECTED}"
-                    )
+        for row, token in sorted(found):
+            if (line := self._index["broken"].get(str(row))) is None:
+                (exact if self._index["words"][row] == token else cased).setdefault(token, row)
+            elif strict:
+                raise InputError(
+                    f"{self.source}, line {line}: expected a word and "
+                    f"{self._index['dimensions']} numbers. {EXPECTED}"
+                )
         if not (rows := cased | exact):
             if strict:
                 raise InputError(
@@ -76,6 +76,15 @@ class Lexicon:
 
         _ = self._index
         made_once(folder, fill)
+
+    @cached_property
+    def _rows(self) -> dict[str, tuple[int, ...]]:
+        """Of each token's spellings."""
+        rows: dict[str, tuple[int, ...]] = {}
+        token_of = folded if self.rules >= Rules.FAITHFUL else str.lower
+        for row, token in enumerate(map(token_of, self._index["words"])):
+            rows[token] = (*rows.get(token, ())[:_MOST_SPELLINGS], row)
+        return rows
 
     @cached_property
     def _index(self) -> dict[str, Any]:

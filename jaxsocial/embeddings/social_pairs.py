@@ -77,6 +77,12 @@ class SocialPairs:
         moves = 2 * (self.config.walk_length - 1) if self.method.walks else 1
         return moves * self.per_epoch / max(int(np.count_nonzero(self.per_document)), 1)
 
+    @property
+    def moves_per_edge(self) -> float:
+        """In an epoch."""
+        moves = 2 * (self.config.walk_length - 1) if self.method.walks else 1
+        return float(moves * self.per_epoch / max(self.graph.edge_count, 1))
+
     def schedule(self, order: np.ndarray) -> "Schedule":
         counts = self.per_document[order] * (np.arange(len(order)) < self.share * len(order))
         return Schedule(self, self.authors[order], np.append(0, np.cumsum(counts)))

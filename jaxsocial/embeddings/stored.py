@@ -1,19 +1,22 @@
 """A method's embeddings in a workdir: every seed's in a checkpoint, and the first's as text."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from gensim.models import KeyedVectors
 
 from jaxsocial.embeddings.config import SocializedConfig
 from jaxsocial.embeddings.embedder import Embedder
 from jaxsocial.embeddings.socialized import Embedding
 from jaxsocial.embeddings.vector_files import write_vectors
 from jaxsocial.errors import Damaged, InputError
+from jaxsocial.graph.user_graph import UNKNOWN_USER
 from jaxsocial.nn.cbow import CBOWTables
 from jaxsocial.store.checkpoints import Checkpoint, load_checkpoint
 from jaxsocial.store.workdir import CHECKPOINT, Workdir
+
+COUNTS, ALL_TEXT = "counts", "all_text"
 
 
 def save_embeddings(
@@ -23,6 +26,7 @@ def save_embeddings(
     settings: SocializedConfig,
     runs: Mapping[int, Embedding],
     simulated: bool,
+    folder_name: str,
 ) -> None:
     users, first = embedder.corpus.graph.users, next(iter(runs.values()))
 
@@ -33,7 +37,7 @@ def save_embeddings(
             names = [users[user] for user in reached.tolist()]
             write_vectors(folder / "users.txt", names, first.users[reached])
 
-    workdir.write(method, write_text_files)
+    workdir.write(folder_name, write_text_files)
     tables = [name for name in CBOWTables._fields if getattr(first, name) is not None]
     description = {
         "method": method,
@@ -45,19 +49,52 @@ def save_embeddings(
         "simulated": simulated,
     }
     arrays = {name: np.stack([getattr(run, name) for run in runs.values()]) for name in tables}
-    workdir.save(method, Checkpoint(description, arrays))
+    workdir.save(folder_name, Checkpoint(description, arrays))
 
 
-def stored_vectors(workdir: Path, method: str, table: str) -> KeyedVectors:
-    """The first seed's `words` or `users`, under names that no file format has changed."""
-    try:
-        description, arrays = load_checkpoint(workdir / method / CHECKPOINT)
-    except Damaged as damage:
-        raise InputError(f"{damage} Call `embed` with that method, which makes it.") from damage
-    if table not in arrays:
-        raise InputError(f"{method} has no vectors of {table}.")
-    names, vectors = description["vocabulary" if table == "words" else table], arrays[table][0]
-    reached = np.flatnonzero(vectors.any(axis=1))
-    keyed = KeyedVectors(vectors.shape[1])
-    keyed.add_vectors([names[row] for row in reached.tolist()], vectors[reached])
-    return keyed
+def save_counts(
+    workdir: Workdir, name: str, embedder: Embedder, pulls: Mapping[str, float]
+) -> None:
+    """Of the text that trained. `pulls` are each method's `pull_per_edge`."""
+    corpus, rows = embedder.corpus, embedder.split.learnable_rows(embedder.corpus)
+    writers = embedder.authors[
+        (embedder.authors != UNKNOWN_USER) & (corpus.documents.lengths[rows] > 0)
+    ]
+    posts = np.bincount(writers, minlength=len(corpus.graph.users))
+    workdir.save(
+        name, Checkpoint({"pulls": dict(pulls)}, {"words": embedder.stream.counts, "posts": posts})
+    )
+
+
+class StoredEmbeddings(NamedTuple):
+    """One method's. An earlier release stored no counts."""
+
+    seeds: Sequence[int]
+    vocabulary: Sequence[str]
+    users: Sequence[str]
+    tables: CBOWTables  # each with a leading axis of seeds
+    settings: SocializedConfig
+    keep_hashtags: bool
+    word_counts: np.ndarray | None = None
+    post_counts: np.ndarray | None = None
+    pull: float = 0.0
+
+    @classmethod
+    def load(cls, folder: Path, method: str) -> "StoredEmbeddings":
+        try:
+            described, arrays = load_checkpoint(folder / method / CHECKPOINT)
+            place = folder / COUNTS / CHECKPOINT
+            counts = load_checkpoint(place) if place.exists() else Checkpoint({"pulls": {}}, {})
+        except Damaged as damage:
+            raise InputError(f"{damage} Call `embed` with that method, which makes it.") from damage
+        return cls(
+            described["seeds"],
+            described["vocabulary"],
+            described["users"] or (),
+            CBOWTables(**arrays),
+            SocializedConfig.of(described["settings"]),
+            described["keep_hashtags"],
+            counts.arrays.get("words"),
+            counts.arrays.get("posts"),
+            counts.description["pulls"].get(method, 0.0),
+        )

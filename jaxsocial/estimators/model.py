@@ -52,13 +52,16 @@ class Contents(NamedTuple):
     """What a model holds that its owner must know of before passing it on."""
 
     users: Sequence[str] = ()  # their ids
-    has_graph: bool = False
+    graph: UserGraph | None = None
     has_history: bool = False  # each user's training labels
     has_ngrams: bool = False  # which overlap, unlike single words
     is_calibrated: bool = False
     encoders: Sequence[str] = ()  # pretrained ones, whose licences apply
     needs_lexicon: bool = False  # the --word_vectors, for words that it has not met
-    edge_types: tuple[str, ...] = ()  # of its graph
+
+    @property
+    def edge_types(self) -> tuple[str, ...]:
+        return tuple(self.graph.types) if self.graph else ()
 
 
 @dataclass(frozen=True)
@@ -94,7 +97,7 @@ class Model(ABC):
         return replace(self, seeds=[seed])
 
     def with_words(self, documents: Documents, lexicon: Lexicon) -> Self:
-        """Knowing those of the documents' words that only the study's --word_vectors had."""
+        """For these documents alone, and with their words that only the --word_vectors had."""
         return self
 
     def with_edges(self, edges: NewEdges) -> tuple[Self, int]:

@@ -125,13 +125,12 @@ class PoolModel(Model):
         parts = [model.contents for model in self._models]
         return Contents(
             users=max((part.users for part in parts), key=len),
-            has_graph=any(part.has_graph for part in parts),
+            graph=next((part.graph for part in parts if part.graph), None),
             has_history=any(part.has_history for part in parts),
             has_ngrams=any(part.has_ngrams for part in parts),
             is_calibrated=True,
             encoders=sorted({name for part in parts for name in part.encoders}),
             needs_lexicon=any(part.needs_lexicon for part in parts),
-            edge_types=max((part.edge_types for part in parts), key=len),
         )
 
     def state(self) -> Checkpoint:

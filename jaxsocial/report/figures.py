@@ -23,7 +23,7 @@ Json = Mapping[str, Any]
 # Each has a shape of its own too.
 _COLOURS = ("#0072B2", "#E69F00", "#000000", "#CC79A7", "#009E73", "#56B4E9", "#D55E00", "#F0E442")
 _MARKERS, _LINES = "o^sDvPX*", ("-", "--", ":")
-_GREY, _PAGE_WIDTH = "#AAAAAA", 9.7
+_GREY, _PAGE_WIDTH, _DPI = "#AAAAAA", 9.7, 200
 _STYLE: Any = {
     "text.parse_math": False,
     "text.usetex": False,
@@ -43,10 +43,10 @@ class Picture(NamedTuple):
     figure: Figure
 
     def rendered(self, kind: str) -> bytes:
-        """As svg or pdf, the same each time."""
+        """As svg, pdf or png, the same each time."""
         undated = {"Date" if kind == "svg" else "CreationDate": None, "Creator": None}
-        with _styled():
-            self.figure.savefig(file := io.BytesIO(), format=kind, metadata=undated)
+        with styled():
+            self.figure.savefig(file := io.BytesIO(), format=kind, metadata=undated, dpi=_DPI)
         self.figure.set_layout_engine("none")  # it is laid out now
         return file.getvalue()
 
@@ -56,7 +56,7 @@ class Picture(NamedTuple):
 
 
 @contextmanager
-def _styled() -> Iterator[None]:
+def styled() -> Iterator[None]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):  # of glyphs
         yield
 
@@ -73,11 +73,11 @@ def panels(
         return []
     columns = min(len(items), int(_PAGE_WIDTH / size[0]))
     rows = math.ceil(len(items) / columns)
-    with _styled():
+    with styled():
         figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
         for number, (title, item) in enumerate(items.items(), 1):
             axes = figure.add_subplot(rows, columns, number)
-            axes.set_title(_short(title, int(11 * size[0])), size=10)
+            axes.set_title(shortened(title, int(11 * size[0])), size=10)
             draw(axes, item)
     return [Picture(name, caption, figure)]
 
@@ -109,13 +109,25 @@ def seed_scores(axes: Axes, scores: Mapping[str, Sequence[float | None]]) -> Non
     axes.grid(axis="x", alpha=0.3)
 
 
-def learning_curves(
+def scores_by_labels(axes: Axes, rungs: Mapping[str, Json], labels: Sequence[int]) -> None:
+    lines = {}
+    for number, (name, one) in enumerate(rungs.items()):
+        style: Any = {"color": colour_of(number), "ls": _LINES[number], "marker": marker_of(number)}
+        axes.fill_between(labels, one["low"], one["high"], color=style["color"], alpha=0.12, lw=0)
+        (lines[name],) = axes.plot(labels, one["score"], **style)
+    axes.set(xscale="log", xlabel="labelled posts")
+    axes.set_xticks(labels, [f"{count:,}" for count in labels])
+    axes.minorticks_off()
+    legend_below(axes, lines, 3)
+
+
+def training_curves(
     axes: Axes, curves: Mapping[str, Sequence[Sequence[float | None] | None]]
 ) -> None:
     """Of one or two kinds, each with a line for each seed."""
     lines = {}
     for number, (name, by_seed) in enumerate(curves.items()):
-        style: Any = {"color": _colour(number), "ls": _LINES[number], "marker": _marker(number)}
+        style: Any = {"color": colour_of(number), "ls": _LINES[number], "marker": marker_of(number)}
         for curve in filter(None, by_seed):
             epochs, values = range(1, len(curve) + 1), np.array(curve, float)
             (lines[name],) = axes.plot(
@@ -124,7 +136,7 @@ def learning_curves(
     axes.set(xlabel="epoch")
     axes.locator_params(axis="x", integer=True, nbins=5)
     if len(lines) > 1:
-        _legend_below(axes, lines)
+        legend_below(axes, lines)
 
 
 def confusion(axes: Axes, counts: Sequence[Sequence[float]], classes: Sequence[str]) -> None:
@@ -143,7 +155,7 @@ def confusion(axes: Axes, counts: Sequence[Sequence[float]], classes: Sequence[s
             c=colour,
             size=min(9, 45 / len(cells)),
         )
-    names = [_short(classes[label]) for label in used.tolist()]
+    names = [shortened(classes[label]) for label in used.tolist()]
     axes.set_xticks(
         range(len(names)), names, rotation=90 * (len(names) * max(map(len, names)) > 28)
     )
@@ -155,10 +167,10 @@ def precision_recall(axes: Axes, curves: Mapping[str, Json]) -> None:
     lines = {}
     for number, (name, curve) in enumerate(curves.items()):
         (lines[f"{name} (AP {curve['average']:.2f})"],) = axes.plot(
-            curve["recall"], curve["precision"], color=_colour(number), ls=_LINES[number]
+            curve["recall"], curve["precision"], color=colour_of(number), ls=_LINES[number]
         )
     axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.02))
-    _legend_below(axes, lines, columns=1)
+    legend_below(axes, lines, columns=1)
 
 
 def users_in_plane(axes: Axes, space: Json, classes: Sequence[str]) -> None:
@@ -173,9 +185,9 @@ def users_in_plane(axes: Axes, space: Json, classes: Sequence[str]) -> None:
     )
     shown, dots = np.where(labels < len(_COLOURS), labels, -2), {}
     for one, _ in Counter(shown.tolist()).most_common():
-        name = {-1: "no label", -2: "other labels"}.get(one) or _short(classes[one])
+        name = {-1: "no label", -2: "other labels"}.get(one) or shortened(classes[one])
         x, y = points[shown == one].T
-        dots[name] = axes.scatter(x, y, 14, _colour(one), marker=_marker(one), lw=0, zorder=2)
+        dots[name] = axes.scatter(x, y, 14, colour_of(one), marker=marker_of(one), lw=0, zorder=2)
     axes.legend([*dots.values()], [*dots], loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0)
     axes.set_axis_off()
 
@@ -191,36 +203,36 @@ def attention(axes: Axes, example: Json, classes: Sequence[str]) -> None:
         label, is_author = user["label"], user is author
         axes.plot([0, x], [0, y], color=_GREY, lw=0.3 + 6 * user["weight"] / heaviest, zorder=1)
         dots[label] = axes.scatter(
-            x, y, 130, _colour(label), marker=_marker(label), edgecolors="white", zorder=2
+            x, y, 130, colour_of(label), marker=marker_of(label), edgecolors="white", zorder=2
         )
         text = (
             f"self {user['weight']:.1%}"
             if is_author
-            else f"{_short(user['id'], 12)}\n{user['weight']:.1%}"
+            else f"{shortened(user['id'], 12)}\n{user['weight']:.1%}"
         )
         box = {"color": "white", "alpha": 0.85, "pad": 1} if is_author else None
         spot = (0, -0.2) if is_author else (1.42 * x, 1.24 * y)
         axes.annotate(text, spot, ha="center", va="center", size=7.5, bbox=box)
-    names = [_short(classes[label]) if label >= 0 else "no label" for label in sorted(dots)]
+    names = [shortened(classes[label]) if label >= 0 else "no label" for label in sorted(dots)]
     handles = [dots[label] for label in sorted(dots)]
     axes.legend(handles, names, loc="lower center", ncols=4, markerscale=0.7, handletextpad=0)
     axes.set(xlim=(-2, 2), ylim=(-1.85, 1.5))
     axes.set_axis_off()
 
 
-def _legend_below(axes: Axes, entries: Mapping[str, Any], columns: int = 2) -> None:
+def legend_below(axes: Axes, entries: Mapping[str, Any], columns: int = 2) -> None:
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.25), "ncols": columns}
     axes.legend([*entries.values()], [*entries], **cast(Any, place))
 
 
-def _colour(label: int) -> str:
+def colour_of(label: int) -> str:
     return _GREY if label < 0 else _COLOURS[label % len(_COLOURS)]
 
 
-def _marker(label: int) -> Any:
+def marker_of(label: int) -> Any:
     return "<h"[label] if label < 0 else _MARKERS[label % len(_MARKERS)]
 
 
-def _short(text: str, length: int = 20) -> str:
+def shortened(text: str, length: int = 20) -> str:
     text = printable(text)
     return text if len(text) <= length else f"{text[: length // 2]}…{text[1 - length // 2 :]}"

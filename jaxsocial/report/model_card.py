@@ -12,7 +12,7 @@ from jaxsocial.report.text import corpus_table, corpus_title, model_title, numbe
 from jaxsocial.report.verdict import verdict_of
 
 
-def model_card(results: Mapping[str, Any], name: str, contents: Contents) -> str:
+def model_card(results: Mapping[str, Any], name: str, contents: Contents, threshold: str) -> str:
     users, encoders = contents.users, contents.encoders
     data, record = results["data"], results["models"][name]
     tables = [
@@ -26,7 +26,7 @@ def model_card(results: Mapping[str, Any], name: str, contents: Contents) -> str
     if users:
         people = (
             f"It holds salted hashes of {len(users):,} users' ids, with what it learned of each"
-            f"{', and their graph' * contents.has_graph}. The users cannot be listed from those, "
+            f"{', and their graph' * bool(contents.graph)}. The users cannot be listed from those, "
             "but someone who guesses a handle can still test for it, and get the model's view of "
             "that user. So it is personal data. The model judges a post partly by who wrote it, "
             "so a harmless post can be flagged for the company that its author keeps."
@@ -45,6 +45,10 @@ def model_card(results: Mapping[str, Any], name: str, contents: Contents) -> str
         words = "Its vocabulary is hashed, since it has words that only one author used."
         if contents.has_ngrams:
             words = "Its n-grams can be put together into training posts, with their labels."
+    threshold += (
+        " This threshold is the export's default, and the scores below are without it."
+        * bool(threshold)
+    )
     verdict = verdict_of(results)
     verdict.append("This is about the study's pools of models, and not the exported one alone.")
     return f"""# Model card: {model_title(name)} for {results["task"]}
@@ -62,6 +66,7 @@ jaxsocial predict --workdir=THIS_FOLDER --posts=FILE --output=predictions.csv --
 It is meant for research, and for choosing which posts a person should read. It is not meant to
 decide anything about a person by itself. Its scores hold for posts like those of the study: check
 them again on another platform, language or period. Its probabilities are {probabilities}.
+{markdown_text(threshold)}
 
 ## What the folder holds
 

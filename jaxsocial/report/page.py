@@ -45,12 +45,14 @@ def sections_of(results: Json, analysis: Json, by_column: Sequence[Table]) -> li
     titled = model_title if is_run else method_title
     tables = study_sections(results) if is_run else embedding_sections(results)
     of_verdict = [one for one in reversed(tables) if one.key in ("rungs", "types")]
+    of_curve = [one for one in tables if one.key == "curve"]
     failures = [one for one in failure_tables(analysis, corpus_title(results["data"])) if one.rows]
     sections = [
         Section("", of_verdict, _gains(results)),
+        Section("Would more labels help?", of_curve, _curve(results)),
         Section(
             "Scores",
-            [one for one in tables if one not in of_verdict],
+            [one for one in tables if one not in (*of_verdict, *of_curve)],
             [*_training(results, titled), *_grids(results)],
         ),
         Section("Errors", by_column, _errors(analysis, classes)),
@@ -121,6 +123,15 @@ def _gains(results: Json) -> list[Picture]:
     return panels("rungs", caption, items, figures.intervals, (4.8, 1 + 0.45 * len(rungs)))
 
 
+def _curve(results: Json) -> list[Picture]:
+    if not (curve := results.get("learning_curve")):
+        return []
+    rungs = {RUNG_TITLES[name]: one for name, one in curve["rungs"].items()}
+    caption = "The learning curve of each rung's quick models, with 95% intervals."
+    draw = partial(figures.scores_by_labels, labels=curve["labels"])
+    return panels("learning-curve", caption, {f"Test {results['metric']}": rungs}, draw, (6, 3.8))
+
+
 def _training(results: Json, titled: Callable[[str], str]) -> list[Picture]:
     models, metric = results["models"], results["metric"]
     scores = {titled(name): record["test"] for name, record in models.items() if record["test"]}
@@ -134,7 +145,7 @@ def _training(results: Json, titled: Callable[[str], str]) -> list[Picture]:
             curves[f"{titled(name)}: validation score"] = {"score": record["validation_curves"]}
     by_seed = {f"Test {metric}": scores} if scores else {}
     learning = (
-        "Learning curves, with a line for each seed. The loss is the error that training lowers. "
+        "Training curves, with a line for each seed. The loss is the error that training lowers. "
         "Where validation's rises while training's falls, a model is learning its posts by heart."
     )
     size = 4.8, 1 + 0.35 * len(scores)
@@ -146,7 +157,7 @@ def _training(results: Json, titled: Callable[[str], str]) -> list[Picture]:
             figures.seed_scores,
             size,
         ),
-        *panels("curves", learning, curves, figures.learning_curves, (4.8, 2.7)),
+        *panels("curves", learning, curves, figures.training_curves, (4.8, 2.7)),
     ]
 
 

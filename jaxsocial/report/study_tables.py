@@ -7,6 +7,7 @@ from typing import Any
 from jaxsocial.estimators.estimator import OUT_OF_FOLD
 from jaxsocial.evaluation.significance import LEVEL, MARKS
 from jaxsocial.report.best_tables import candidates_table
+from jaxsocial.report.curve_tables import curve_table
 from jaxsocial.report.evidence_tables import evidence_tables, rungs_table, types_table
 from jaxsocial.report.score_columns import ScoreColumns
 from jaxsocial.report.terms import CLASS_SCORES, SEEDS, model_meanings
@@ -47,6 +48,7 @@ def study_sections(results: Results) -> list[Table]:
         *sections,
         per_class,
         *evidence_tables(results),
+        curve_table(results),
         types_table(results),
         rungs_table(results),
     )

@@ -3,11 +3,45 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from jaxsocial.data.config import TablesConfig
+from jaxsocial.data.config import NewTablesConfig
 from jaxsocial.errors import InputError
 from jaxsocial.estimators.table import ESTIMATORS
 from jaxsocial.report.config import UseConfig
-from jaxsocial.settings import setting
+from jaxsocial.settings import Settings, setting
+
+PERIODS = ("day", "week", "month")
+_MOST_TO_LABEL = 20_000
+
+
+@dataclass(frozen=True)
+class ThresholdConfig(Settings):
+    threshold: str | None = setting(
+        None, "The probability at which a post gets --positive, or f1 for validation's best."
+    )
+    precision: float | None = setting(
+        None,
+        "Choose a threshold that validation shows, with 95% confidence, to be this precise.",
+        1e-6,
+        1,
+    )
+    positive: str | None = setting(None, "The label that a threshold is for. By default, hateful.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.threshold and self.precision:
+            raise InputError("give --threshold or --precision, and not both.")
+        if self.positive and not (self.threshold or self.precision):
+            raise InputError("--positive needs --threshold or --precision.")
+        _ = self.fixed
+
+    @property
+    def fixed(self) -> float | None:
+        if self.threshold is None or self.threshold.lower() == "f1":
+            return None
+        with suppress(ValueError):
+            if 0 <= float(self.threshold) <= 1:
+                return float(self.threshold)
+        raise InputError(f"--threshold={self.threshold} must be f1, or between 0 and 1.")
 
 
 @dataclass(frozen=True)
@@ -15,6 +49,7 @@ class _ModelConfig(UseConfig):
     encoder: str | None = setting(
         None, "The model. By default the best on validation.", choices=ESTIMATORS
     )
+    decision: ThresholdConfig = field(default_factory=ThresholdConfig)
 
 
 @dataclass(frozen=True)
@@ -26,6 +61,32 @@ class ExportConfig(_ModelConfig):
 
 
 @dataclass(frozen=True)
+class FindingsConfig(Settings):
+    title = "Findings"
+
+    keep_columns: tuple[str, ...] | None = setting(
+        None, "Columns of the posts to copy into the output, or all."
+    )
+    authors: str | None = setting(
+        None, "A CSV file for each author's label. A graph for Gephi goes beside it.", is_place=True
+    )
+    shares: str | None = setting(
+        None,
+        "A CSV file for each class's share, corrected for the model's errors. A plot goes beside.",
+        is_place=True,
+    )
+    group_by: str | None = setting(None, "Gives --shares by this column, or day, week or month.")
+    to_label: int | None = setting(
+        None, "Makes the output a sheet of so many posts for people to label.", 1, _MOST_TO_LABEL
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.group_by and not self.shares:
+            raise InputError("--group_by needs --shares.")
+
+
+@dataclass(frozen=True)
 class PredictConfig(_ModelConfig):
     output: str | None = setting(None, "The CSV file to write.", is_place=True)
     posts: str | None = setting(None, "A table with text, and perhaps id, author and label.")
@@ -34,37 +95,25 @@ class PredictConfig(_ModelConfig):
     explain: bool = setting(
         False, "Add the words, contacts and types of edge that move each answer most."
     )
-    threshold: str | None = setting(
-        None, "The probability at which a post gets --positive, or f1 for validation's best."
-    )
-    precision: float | None = setting(
-        None,
-        "Choose a threshold that validation shows, with 95% confidence, to be this precise.",
-        1e-6,
-        1,
-    )
-    positive: str | None = setting(None, "The label that a threshold is for. By default, hateful.")
-    tables: TablesConfig = field(default_factory=TablesConfig)
+    findings: FindingsConfig = field(default_factory=FindingsConfig)
+    tables: NewTablesConfig = field(default_factory=NewTablesConfig)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.threshold and self.precision:
-            raise InputError("give --threshold or --precision, and not both.")
-        if self.positive and not (self.threshold or self.precision):
-            raise InputError("--positive needs --threshold or --precision.")
-        if (self.output or "").lower().endswith((".xlsx", ".parquet", ".json", ".jsonl", ".gz")):
-            raise InputError(f"--output={self.output}: predictions are CSV, so name a .csv file.")
-        if self.tables.case_sensitive_ids is not None:
+        findings, tables = self.findings, self.tables
+        files = {"output": self.output, "authors": findings.authors, "shares": findings.shares}
+        others = ".xlsx", ".parquet", ".json", ".jsonl", ".gz", ".gexf", ".png", ".pdf"
+        for flag, file in files.items():
+            if (file or "").lower().endswith(others):
+                raise InputError(f"--{flag}={file}: it is written as CSV, so name a .csv file.")
+        if tables.case_sensitive_ids is not None:
             raise InputError("--case_sensitive_ids has no use here: ids count as in the study.")
-        if self.tables.split_column:
+        if tables.split_column:
             raise InputError("--split_column has no use here: every row gets a prediction.")
-        _ = self.fixed_threshold
-
-    @property
-    def fixed_threshold(self) -> float | None:
-        if self.threshold is None or self.threshold.lower() == "f1":
-            return None
-        with suppress(ValueError):
-            if 0 <= float(self.threshold) <= 1:
-                return float(self.threshold)
-        raise InputError(f"--threshold={self.threshold} must be f1, or between 0 and 1.")
+        is_by_time = (findings.group_by or "").strip().lower() in PERIODS
+        if (tables.time_column or tables.time_format) and not is_by_time:
+            raise InputError("--time_column and --time_format need --group_by=day, week or month.")
+        if findings.to_label and self.explain:
+            raise InputError(
+                "a sheet of --to_label hides the model's answers, so has no --explain."
+            )

@@ -36,7 +36,7 @@ class Explainer:
         contents = self.model.contents
         has = (
             self.model.reads & (Reads.TEXT | Reads.RAW_TEXT),
-            contents.has_graph,
+            contents.graph,
             contents.edge_types[1:],
         )
         return list(itertools.compress(KINDS, has))

@@ -11,7 +11,8 @@ from jaxsocial.estimators.model import Contents
 from jaxsocial.estimators.table import restore_model, text_alone
 from jaxsocial.report.model_card import model_card
 from jaxsocial.serving.config import ExportConfig
-from jaxsocial.serving.saved import MANIFEST, SavedModel, SavedModels
+from jaxsocial.serving.decisions import Validation, decision_of
+from jaxsocial.serving.saved import MANIFEST, THRESHOLD, SavedModel, SavedModels
 from jaxsocial.serving.user_names import UserNames
 from jaxsocial.store.checkpoints import Checkpoint, save_checkpoint
 from jaxsocial.store.checksums import record_checksums
@@ -35,11 +36,17 @@ def export_model(config: ExportConfig) -> Path:
     if not config.personal_data:
         for one, loaded in models.items():
             _refuse_personal_data(one, loaded.model.contents, results["data"])
+    decision = None
+    if config.decision.changes():
+        model, task, metric, *_ = models[name]
+        validation = Validation.restore(saved.validation(name), model.seeds)
+        decision = decision_of(config.decision, task, metric, validation)
     salt, trained = secrets.token_hex(16), saved.trained_texts
     manifest = {
         "format": FORMAT,
         "exported": name,
         "salt": salt,
+        THRESHOLD: decision and decision._asdict(),
         "records_texts": trained is not None,
         **{key: results[key] for key in ("command", "task", "metric", "seeds", "versions")},
         "data": {key: value for key, value in results["data"].items() if key in _OF_DATA},
@@ -57,7 +64,9 @@ def export_model(config: ExportConfig) -> Path:
             save_checkpoint(folder / one / SCORED, saved.validation(one))
         if any(loaded.model.contents.needs_lexicon for loaded in models.values()):
             saved.lexicon.keep_in(folder / LEXICON)
-        card = model_card(results, name, models[name].model.contents)
+        card = model_card(
+            results, name, models[name].model.contents, decision.note if decision else ""
+        )
         (folder / "MODEL_CARD.md").write_text(card, encoding="utf-8")
         for receipt in folder.rglob("commit_success.txt"):
             receipt.write_text("")  # Orbax notes the path that it wrote to

@@ -1,119 +1,181 @@
-"""Applies a saved model to posts, a part at a time, and scores it if they have labels."""
+"""Applies a loaded model to posts, a part at a time, and scores it if they have labels."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from jaxsocial.data.new_posts import NewPosts
 from jaxsocial.data.tables.frames import Frame
+from jaxsocial.data.tables.headers import plain
 from jaxsocial.data.tables.table import Source
-from jaxsocial.evaluation.metrics import class_scores, confusion_matrix
+from jaxsocial.errors import InputError
+from jaxsocial.evaluation.metrics import Metric, class_scores
 from jaxsocial.graph.user_graph import UNKNOWN_USER
 from jaxsocial.report.text import Table, as_text
 from jaxsocial.runtime.progress import Notes, progress_bar
+from jaxsocial.serving import authors, shares, sheet
+from jaxsocial.serving.answers import Recorder
 from jaxsocial.serving.config import PredictConfig
+from jaxsocial.serving.loaded import Loaded
 from jaxsocial.serving.predictor import Predictor
-from jaxsocial.serving.saved import SavedModels
 from jaxsocial.store.outputs import refuse_overwriting, write_csv
-from jaxsocial.training.problem import forget_compilations
 
 
-class Prediction:
-    """Its counts and scores hold once `rows` has been gone through."""
+class Outcome(NamedTuple):
+    rows: list[dict[str, Any]]  # empty if they went to a file
+    posts: int
+    score: float | None
+    notes: list[str]
+    summary: str
 
-    def __init__(self, config: PredictConfig, posts: Source, edges: Source | None) -> None:
-        self.output = Path(config.output).expanduser() if config.output else None
-        if self.output:
-            inputs = [source for source in (posts, edges) if isinstance(source, Path)]
-            refuse_overwriting(self.output, "id,prediction,", inputs)
-        self.notes, saved = Notes(), SavedModels.at(config.workdir)
-        self._posts = NewPosts(posts, config.tables, saved.results, self.notes)
-        is_read_twice = self._posts.reading.edge_columns or self._posts.reading.mentions
-        if is_read_twice and isinstance(posts, Frame) and isinstance(posts.rows, Iterator):
-            self._posts = replace(self._posts, source=posts._replace(rows=[*posts.rows]))
-        self.predictor = Predictor(saved, config, self.notes)
-        self.predictor.add_edges(edges, self._posts)
-        self.count, self._confusion = 0, np.zeros((len(self.predictor.metric.classes),) * 2, int)
 
-    def rows(self) -> Iterator[list[Any]]:
-        predictor, classes, strangers = self.predictor, self.predictor.metric.classes, 0
-        numbers = {label: number for number, label in enumerate(classes)}
-        topics, without_topic, seen = predictor.reads_topic, 0, 0
-        scored = []
+def predict(
+    loaded: Loaded, config: PredictConfig, posts: Source, edges: Source | None, keeps_rows: bool
+) -> Outcome:
+    """Writes the files that `config` names."""
+    asked, notes, classes = config.findings, Notes(), loaded.metric.classes
+    output, of_authors, of_shares = _files(config, posts, edges)
+    for remark in loaded.remarks:
+        notes.add(remark)
+    new = NewPosts(posts, config.tables, loaded.saved.results, notes)
+    is_read_again = new.reading.edge_columns or new.reading.mentions or asked.changes()
+    if is_read_again and isinstance(posts, Frame) and isinstance(posts.rows, Iterator):
+        new = NewPosts(posts._replace(rows=[*posts.rows]), new.given, new.study, notes)
+    grouping = shares.Grouping.of(asked.group_by, new, classes) if of_shares else None
+    loaded = loaded.with_edges(
+        edges, [new.table()], new.reading, notes, bool(new.given.edge_columns)
+    )
+    predictor, kept = Predictor(loaded, config, notes), _kept_columns(asked.keep_columns, new)
+    recorder = Recorder(classes, loaded.names, bool(of_authors or of_shares or asked.to_label))
+    counts, group = Counter[str](), grouping and grouping.column
+
+    def predicted() -> Iterator[Sequence[Any]]:
         with progress_bar("predicting", None, "post") as bar:
-            for posts in self._posts.parts(classes, topics):
-                if self.count:
-                    forget_compilations()
-                answers, is_seen, rows = predictor.apply(posts)
-                labels = np.array([numbers.get(post.label or "", -1) for post in posts])
-                known, seen = (labels >= 0) & ~is_seen, seen + int(is_seen.sum())
-                keys = np.array([hash((post.id, post.text)) for post in posts])
-                scored.append(np.stack([keys, labels, answers])[:, known])
-                if predictor.users:
-                    nodes = predictor.users.nodes_of(predictor.names.of(p.author) for p in posts)
-                    strangers += int(np.sum(nodes == UNKNOWN_USER))
-                without_topic += sum(post.topic is None for post in posts)
-                self.count += len(posts)
-                bar.update(len(posts))
-                yield from rows
-        self._confusion = _confusion_by_majority(np.hstack(scored), len(classes))
-        if topics and without_topic:
-            self.notes.add(
-                f"Warning: the model reads a post's topic, and {without_topic:,} of {self.count:,} "
-                "posts have none. --topic_column names their column."
-            )
-        if seen:
-            self.notes.add(
-                f"{seen:,} of {self.count:,} posts have the text of a training or validation post. "
-                "They are marked seen_in_training, and no score counts them."
-            )
-        elif self._confusion.any() and not predictor.trained_texts:
-            self.notes.add(
-                "Warning: this model is from an earlier release, and cannot tell its training "
-                "posts, which inflate a score. Repeating its job's command records them."
-            )
-        if strangers:
-            self.notes.add(
-                f"{strangers:,} of {self.count:,} posts have no author whom the model knows, and "
-                "are judged by their text. --author_column names authors; --edges places new ones."
-            )
+            for part in new.parts(classes, predictor.reads_topic, [*kept, *filter(None, [group])]):
+                applied = predictor.apply(part.posts)
+                recorder.add(part.posts, applied, part.cells[group] if group else None)
+                nodes = loaded.nodes_of(post.author for post in part.posts)
+                counts.update(
+                    posts=len(part.posts),
+                    seen=int(applied.is_seen.sum()),
+                    strangers=int(np.sum(nodes == UNKNOWN_USER)) if loaded.users else 0,
+                    without_topic=sum(post.topic is None for post in part.posts),
+                )
+                bar.update(len(part.posts))
+                yield from zip(*applied.columns, *map(part.cells.get, kept), strict=True)  # type: ignore[arg-type]
 
-    def write(self) -> None:
-        assert self.output
-        write_csv(self.output, self.predictor.header, self.rows())
+    header, rows = _with_kept(predictor.header, kept), predicted()
+    if asked.to_label:
+        _exhaust(rows)
+        header, rows = sheet.sheet_of(asked.to_label, recorder, loaded, new, kept)
+    listed = []
+    if output:
+        write_csv(output, header, rows)
+    elif keeps_rows:
+        listed = [dict(zip(header, row, strict=True)) for row in rows]
+    else:
+        _exhaust(rows)
+    answers = recorder.answers().distinct()[1]
+    confusion = answers.confusion(len(classes))
+    _note_counts(counts, predictor, notes, int(answers.is_labelled.sum()), int(confusion.sum()))
+    tables = [_score_table(loaded.metric, confusion)]
+    made = [f"Posts to label: {output}" if asked.to_label else f"{counts['posts']:,} predictions"]
+    made[0] += "" if asked.to_label else f": {output}" if output else "."
+    if of_authors:
+        made.append(authors.write_authors(of_authors, answers, recorder.authors, predictor, notes))
+    if of_shares and grouping:
+        groups = grouping.groups([*recorder.groups])
+        tables.append(shares.write_shares(of_shares, answers, groups, loaded, notes))
+        made.append(f"Shares: {', '.join(map(str, shares.files_of(of_shares)))}")
+    score = loaded.metric.of_confusion(confusion) if confusion.any() else None
+    summary = "\n\n".join(filter(None, [as_text(tables), "\n".join(made)]))
+    return Outcome(listed, counts["posts"], score, notes.lines, summary)
 
-    @property
-    def score(self) -> float | None:
-        return (
-            self.predictor.metric.of_confusion(self._confusion) if self._confusion.any() else None
+
+def _files(config: PredictConfig, *sources: Source | None) -> list[Path | None]:
+    """The output, the authors and the shares. None may replace a file of the user's."""
+    named = config.output, config.findings.authors, config.findings.shares
+    files = [Path(name).expanduser() if name else None for name in named]
+    if len({one.resolve() for one in files if one}) < sum(map(bool, files)):
+        raise InputError("--output, --authors and --shares must name different files.")
+    inputs = [source for source in sources if isinstance(source, Path)]
+    starts = (
+        sheet.START if config.findings.to_label else "id,prediction,",
+        authors.START,
+        shares.START,
+    )
+    beside = (lambda path: [path]), authors.files_of, shares.files_of
+    for flag, file, start, files_of in zip(
+        ("output", "authors", "shares"), files, starts, beside, strict=True
+    ):
+        for one in files_of(file) if file else ():
+            refuse_overwriting(one, start if one == file else "", inputs, flag)
+    return files
+
+
+def _kept_columns(asked: Sequence[str] | None, posts: NewPosts) -> list[str]:
+    """As the input spells them. The output has the ids anyway."""
+    written = {plain(name): name for name in posts.column_names} if asked else {}
+    names = written if asked == ("all",) else dict.fromkeys(map(plain, asked or ()))
+    return [written.get(name, name) for name in names if name != "id"]
+
+
+def _with_kept(header: Sequence[str], kept: Sequence[str]) -> list[str]:
+    joined = list(header)
+    for name in kept:
+        while plain(name) in map(plain, joined):
+            name = f"input_{name}"
+        joined.append(name)
+    return joined
+
+
+def _exhaust(rows: Iterable[Any]) -> None:
+    for _ in rows:
+        pass
+
+
+def _note_counts(
+    counts: Counter[str], predictor: Predictor, notes: Notes, labelled: int, scored: int
+) -> None:
+    of_all = f"of {counts['posts']:,} posts"
+    if predictor.reads_topic and counts["without_topic"]:
+        notes.add(
+            f"Warning: the model reads a post's topic, and {counts['without_topic']:,} {of_all} "
+            "have none. --topic_column names their column."
+        )
+    if counts["seen"]:
+        notes.add(
+            f"{counts['seen']:,} {of_all} have the text of a training or validation post. "
+            "They are marked seen_in_training, and no score counts them."
+        )
+    elif scored and not predictor.loaded.trained_texts:
+        notes.add(
+            "Warning: this model is from an earlier release, and cannot tell its training "
+            "posts, which inflate a score. Repeating its job's command records them."
+        )
+    if labelled > scored:
+        notes.add(
+            f"{labelled - scored:,} labelled posts are not scored: they were seen in training or "
+            "chosen by uncertainty, or their labels tie."
+        )
+    if counts["strangers"]:
+        notes.add(
+            f"{counts['strangers']:,} {of_all} have no author whom the model knows, and "
+            "are judged by their text. --author_column names authors; --edges places new ones."
         )
 
-    def summary(self) -> str:
-        metric, confusion = self.predictor.metric, self._confusion
-        scores = np.transpose(class_scores(confusion))
-        rows = [
-            [label, f"{confusion[number].sum():,}", *(f"{score:.3f}" for score in scores[number])]
-            for number, label in enumerate(metric.classes)
-            if confusion.any()
-        ]
-        title = (
-            f"{metric.title}: {self.score or 0:.3f}, on {confusion.sum():,} new posts with a label"
-        )
-        scored = as_text([Table(title, rows, ("Class", "Posts", "Precision", "Recall", "F1"))])
-        made = f"{self.count:,} predictions" + (f": {self.output}" if self.output else ".")
-        return "\n\n".join(filter(None, [scored, made]))
 
-
-def _confusion_by_majority(rows: np.ndarray, classes: int) -> np.ndarray:
-    """Several rows of one post count once, with their most frequent label, as in a study."""
-    keys, labels, answers = rows
-    _, first, posts = np.unique(keys, return_index=True, return_inverse=True)
-    pairs, votes = np.unique(posts * classes + labels, return_counts=True)
-    posts, labels, most = pairs // classes, pairs % classes, np.zeros(len(first), int)
-    np.maximum.at(most, posts, votes)
-    wins = votes == most[posts]
-    wins &= np.bincount(posts, wins)[posts] == 1
-    return confusion_matrix(labels[wins], answers[first][posts[wins]], classes)
+def _score_table(metric: Metric, confusion: np.ndarray) -> Table:
+    if not confusion.any():
+        return Table("", [])
+    scores = np.transpose(class_scores(confusion))
+    rows = [
+        [label, f"{confusion[number].sum():,}", *(f"{score:.3f}" for score in scores[number])]
+        for number, label in enumerate(metric.classes)
+    ]
+    score, posts = metric.of_confusion(confusion), confusion.sum()
+    title = f"{metric.title}: {score:.3f}, on {posts:,} new posts with a label"
+    return Table(title, rows, ("Class", "Posts", "Precision", "Recall", "F1"))

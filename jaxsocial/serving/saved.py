@@ -20,7 +20,7 @@ from jaxsocial.store.checksums import is_whole
 from jaxsocial.store.results import FINAL_MODELS, read_results, results_in
 from jaxsocial.store.workdir import CHECKPOINT, LEXICON, SCORED, TRAINED_TEXTS
 
-MANIFEST = "model.json"
+MANIFEST, THRESHOLD = "model.json", "threshold"
 _FOR_AN_EXPORT = "Copy the folder again, or export the model again from its workdir."
 _FOR_A_WORKDIR = "Repeat the job's command, which makes it again."
 

@@ -17,11 +17,12 @@ class TrainedTexts(NamedTuple):
     texts: np.ndarray  # whole ones, and the beginnings of retweets that were cut short
     beginnings: np.ndarray  # of all
     salt: str | None = None
+    held_out_authors: Sequence[str] = ()  # whose labels could not train. An export has none
 
     @classmethod
-    def of(cls, digests: TextDigests) -> "TrainedTexts":
+    def of(cls, digests: TextDigests, held_out_authors: Sequence[str]) -> "TrainedTexts":
         texts = np.union1d(digests.whole, digests.beginning[digests.is_cut])
-        return cls(texts, np.unique(digests.beginning))
+        return cls(texts, np.unique(digests.beginning), None, held_out_authors)
 
     def salted(self, salt: str) -> "TrainedTexts":
         texts, beginnings = (np.sort(_salted(one, salt)) for one in (self.texts, self.beginnings))
@@ -30,16 +31,22 @@ class TrainedTexts(NamedTuple):
     def holds(self, posts: Sequence[Post]) -> np.ndarray:
         digests = TextDigests.of(posts)
         whole, beginning = (_salted(one, self.salt) for one in (digests.whole, digests.beginning))
-        is_cut_copy = digests.is_cut & np.isin(beginning, self.beginnings)
-        return np.isin(whole, self.texts) | np.isin(beginning, self.texts) | is_cut_copy
+        is_cut_copy = digests.is_cut & _among(beginning, self.beginnings)
+        return _among(whole, self.texts) | _among(beginning, self.texts) | is_cut_copy
 
     def checkpoint(self) -> Checkpoint:
-        return Checkpoint({"salt": self.salt}, {"texts": self.texts, "beginnings": self.beginnings})
+        description = {"salt": self.salt, "held_out_authors": list(self.held_out_authors)}
+        return Checkpoint(description, {"texts": self.texts, "beginnings": self.beginnings})
 
     @classmethod
     def restore(cls, checkpoint: Checkpoint) -> "TrainedTexts":
         description, arrays = checkpoint
-        return cls(arrays["texts"], arrays["beginnings"], description["salt"])
+        authors = description.get("held_out_authors", ())
+        return cls(arrays["texts"], arrays["beginnings"], description["salt"], authors)
+
+
+def _among(digests: np.ndarray, ascending: np.ndarray) -> np.ndarray:
+    return ascending.take(np.searchsorted(ascending, digests), mode="clip") == digests
 
 
 def _salted(digests: np.ndarray, salt: str | None) -> np.ndarray:

@@ -14,10 +14,15 @@ class UserNames:
     salt: str | None = None
     ids: dict[str, str] = field(default_factory=dict)  # of the names that new edges have brought
 
-    def of(self, user: str | None) -> str | None:
+    def key_of(self, user: str | None) -> str | None:
+        """The same for all spellings of one user."""
         if user is None or user in PLACEHOLDERS:
             return None
-        key = handle_key(user) if self.are_handles else user
+        return handle_key(user) if self.are_handles else user
+
+    def of(self, user: str | None) -> str | None:
+        if (key := self.key_of(user)) is None:
+            return None
         if self.salt is not None:
             return salted_hash(key, self.salt)
         return self._by_key.get(key, user) if self.are_handles else user

@@ -16,13 +16,15 @@ _LONGEST_START = 200
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 
 
-def refuse_overwriting(path: Path, own_start: str, inputs: Sequence[Path] = ()) -> None:
+def refuse_overwriting(
+    path: Path, own_start: str, inputs: Sequence[Path] = (), flag: str = "output"
+) -> None:
     """For a file that the user names. An output of another kind does not match `own_start`."""
     is_input = path.exists() and any(one.exists() and path.samefile(one) for one in inputs)
     if is_input or not _is_ours(path) or not _begins_with(path, own_start):
         raise InputError(
             f"{path} exists, and is not an earlier output as jaxsocial wrote it. Move it, or "
-            "choose another --output."
+            f"choose another --{flag}."
         )
 
 
@@ -89,3 +91,8 @@ def _as_text(cell: str) -> str:
     """An apostrophe keeps a spreadsheet from running the cell as a formula."""
     is_formula = cell.startswith(("=", "+", "-", "@", "\t", "\r")) and not _NUMBER.fullmatch(cell)
     return f"'{cell}" if is_formula else cell
+
+
+def without_apostrophe(cell: str) -> str:
+    """A cell of ours as it was before it was written."""
+    return cell[1:] if cell.startswith("'") and _as_text(cell[1:]) == cell else cell

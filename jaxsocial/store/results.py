@@ -14,7 +14,7 @@ RESULTS = "results.json"
 FINAL_MODELS = "final_models"
 # Of its `config`: the flags that may name a file or folder of the user's.
 FILE_FLAGS = (
-    *("data", "edges", "timelines", "author_labels", "baseline", "workdir"),
+    *("data", "edges", "timelines", "author_labels", "labelled", "baseline", "workdir"),
     *("word_vectors", "user_vectors", "text_encoder"),
 )
 

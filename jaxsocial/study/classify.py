@@ -15,6 +15,7 @@ from jaxsocial.study.config import StudyConfig
 from jaxsocial.study.data import StudyData
 from jaxsocial.study.job import claimed
 from jaxsocial.study.judgement import awaits_control
+from jaxsocial.study.learning_curve import joined
 from jaxsocial.study.outcomes import pooled
 from jaxsocial.study.plan import StudyPlan, plan_study
 from jaxsocial.study.rungs import network_model
@@ -82,10 +83,10 @@ def _cross_validate(plan: StudyPlan) -> Findings:
     data.notes.add(
         f"Cross-validation: {len(outcomes.posts.ids):,} posts are each tested in one of "
         f"{len(numbers)} folds, and a seed's test score is on all of them. Figures 2 and 3 and the "
-        "learning curves are the first fold's. The models for predict and export were then fitted "
+        "training curves are the first fold's. The models for predict and export were then fitted "
         "on all posts."
     )
-    return Findings(outcomes, folds[0][1].inspection)
+    return Findings(outcomes, folds[0][1].inspection, joined([one.curve for _, one in folds]))
 
 
 def _mean_records(folds: Sequence[dict[str, Any]]) -> dict[str, dict[str, Any]]:

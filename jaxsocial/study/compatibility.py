@@ -10,6 +10,7 @@ from jaxsocial.study.config import JobConfig
 # No stored work depends on these. best names what it keeps by its budget.
 RUNTIME_FLAGS = frozenset(
     {*RuntimeConfig.flags(), "report", "control", "verdict", "baseline", "budget_minutes"}
+    | {"learning_curve", "all_text"}
 )
 # Files are compared by their content, and further models are added.
 _MAY_DIFFER = (

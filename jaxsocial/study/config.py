@@ -69,6 +69,9 @@ class StudyConfig(JobConfig):
         "Train the network's models again on a rewired graph. By default if there is a gain, which "
         "a verdict cannot credit without it. --control always does, and adds ling.",
     )
+    learning_curve: bool = setting(
+        False, "Show how the quick models' scores grow with the number of labelled posts."
+    )
     models: ModelsConfig = field(default_factory=ModelsConfig)
 
     def __post_init__(self) -> None:
@@ -124,6 +127,9 @@ class EmbedConfig(JobConfig):
         ("all",), "The methods to train, with commas between.", choices=(*METHODS, "all")
     )
     socialized: SocializedConfig = field(default_factory=SocializedConfig)
+    all_text: bool = setting(
+        False, "Once λ is chosen, also train on the held-out posts. The scores stay held out."
+    )
     share: float = setting(1.0, "The share of each split that the tables use.", 1e-6, 1)
     search: bool = setting(False, "Choose the walks' settings on validation, and draw Figure 1.")
     grids: WalkGridConfig = field(default_factory=WalkGridConfig)

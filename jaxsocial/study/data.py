@@ -12,7 +12,7 @@ import numpy as np
 
 from jaxsocial.data.config import DataConfig
 from jaxsocial.data.corpus import Corpus
-from jaxsocial.data.dataset import Dataset
+from jaxsocial.data.dataset import BY_UNCERTAINTY, Dataset
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.reads import ON_REQUEST, Reads
 from jaxsocial.data.rules import NEWEST_RULES, Rules
@@ -109,9 +109,9 @@ class StudyData:
 
     @cached_property
     def split(self) -> Split:
-        return Split(
-            self._subset("train"), self._subset("validation"), self.metric, self.dataset.digest
-        )
+        posts, parts = self.dataset.posts, (self._subset("train"), self._subset("validation"))
+        unscored = [row for row, post in enumerate(posts) if post.chosen_by == BY_UNCERTAINTY]
+        return Split(*parts, self.metric, self.dataset.digest, unscored)
 
     @cached_property
     def test(self) -> Subset:

@@ -13,7 +13,7 @@ from jaxsocial.data.reads import Reads
 from jaxsocial.embeddings.config import METHODS, SocializedConfig
 from jaxsocial.embeddings.embedder import Embedder, trial_of
 from jaxsocial.embeddings.socialized import Embedding
-from jaxsocial.embeddings.stored import save_embeddings
+from jaxsocial.embeddings.stored import COUNTS, save_counts, save_embeddings
 from jaxsocial.embeddings.walk_search import search_walks
 from jaxsocial.errors import InputError
 from jaxsocial.evaluation.significance import welch_test
@@ -25,6 +25,7 @@ from jaxsocial.runtime.progress import log
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.outputs import writing_output
 from jaxsocial.store.workdir import CHECKPOINT, SCORED
+from jaxsocial.study.all_text import train_on_all_text
 from jaxsocial.study.config import EmbedConfig
 from jaxsocial.study.data import StudyData
 from jaxsocial.study.embedding_evidence import weigh_embeddings
@@ -52,7 +53,9 @@ def run_embedding_study(
         for method in methods:
             if not has_finished(method, results, workdir, CHECKPOINT):
                 record, runs = _train_and_score(embedder, method, settings, scoring)
-                save_embeddings(workdir, method, embedder, settings, runs, data.dataset.simulated)
+                save_embeddings(
+                    workdir, method, embedder, settings, runs, data.dataset.simulated, method
+                )
                 del runs  # every seed's tables
                 if (predictions := record.pop("predictions", None)) is not None:
                     workdir.save(method, Checkpoint({}, {"test": predictions}), SCORED)
@@ -64,6 +67,12 @@ def run_embedding_study(
             models[method] = models.pop(method)  # keeps the paper's order
             _compare_with_swe(models)
             workdir.write_results(results)
+        pulls = {
+            one: embedder.pull_per_edge(one, settings, models[one]["lambda"]) for one in models
+        }
+        save_counts(workdir, COUNTS, embedder, pulls)
+        if config.all_text:
+            train_on_all_text(embedder, settings, results, workdir)
         add_attention_scores(results, embedder, scoring.test, workdir, config)
         if config.search:
             workdir.write("figure1.png", lambda path: _write_figure(path, results))

@@ -37,6 +37,7 @@ from jaxsocial.training.groups import Runner
 _PER_HOST = (
     *("workdir", "cache", "coordinator", "process"),
     *("word_vectors", "user_vectors", "baseline", "edges", "timelines", "author_labels"),
+    "labelled",
 )
 _OWN_NAMES = (
     *("predictions.csv", "trials.csv", "verdict.csv", "baseline", "figure1.png", PROGRESS, LEXICON),

@@ -41,6 +41,7 @@ def plan_study(config: StudyConfig, data: StudyData | None = None) -> StudyPlan:
         reads |= VERDICT_READS
     elif config.baseline:
         raise InputError("--baseline serves a verdict, which needs a model such as --encoder=gat.")
+    reads |= VERDICT_READS if config.learning_curve else Reads.NOTHING
     config, data, workdir = open_job(config, data, reads, config.encoder or ())
     with failing_together():
         return _plan(config, data, workdir)

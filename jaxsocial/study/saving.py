@@ -7,6 +7,7 @@ import numpy as np
 
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split, Subset
+from jaxsocial.data.unscored import held_out_authors
 from jaxsocial.embeddings.lexicon import Lexicon
 from jaxsocial.embeddings.word_lookup import lexicon_of
 from jaxsocial.estimators.model import Model
@@ -33,7 +34,8 @@ def save_for_serving(plan: StudyPlan, split: Split, context: Context) -> Lexicon
     digests = plan.data.dataset.text_digests.select(
         np.append(split.train.rows, split.validation.rows)
     )
-    workdir.save(TRAINED_TEXTS, TrainedTexts.of(digests).checkpoint())
+    held_out = () if plan.config.corpus.folds else sorted(held_out_authors(plan.data.dataset.posts))
+    workdir.save(TRAINED_TEXTS, TrainedTexts.of(digests, held_out).checkpoint())
     return lexicon
 
 

@@ -38,6 +38,7 @@ from jaxsocial.study.evidence import weigh_evidence
 from jaxsocial.study.inspection import inspect_models
 from jaxsocial.study.job import finish, has_finished
 from jaxsocial.study.judgement import awaits_control
+from jaxsocial.study.learning_curve import Curve, curve_of, described
 from jaxsocial.study.outcomes import Outcomes, held_out_posts
 from jaxsocial.study.plan import StudyPlan
 from jaxsocial.study.results import environment
@@ -62,6 +63,7 @@ _TRIALS = (*PAPER_GRID, "validation", "epochs", "outcome")
 class Findings(NamedTuple):
     outcomes: Outcomes
     inspection: dict[str, Any]  # for analysis.json
+    curve: Curve
 
 
 def run_split(
@@ -119,11 +121,14 @@ def run_split(
     if config.report:
         inspection, entropy = inspect_models(predictions, candidate, data, workdir, lexicon)
         outcomes = outcomes._replace(posts=posts._replace(entropy=entropy))
-    return Findings(outcomes, inspection)
+    curve = curve_of(data, config.models, context) if config.learning_curve else {}
+    return Findings(outcomes, inspection, curve)
 
 
 def conclude(plan: StudyPlan, findings: Findings) -> None:
-    (outcomes, inspection), results = findings, plan.results
+    (outcomes, inspection, curve), results = findings, plan.results
+    if curve:
+        results["learning_curve"] = described(curve, outcomes)
     results["evidence"] = weigh_evidence(outcomes, results, network_model(results))
     results["evidence"]["verdict"]["sentence"] = " ".join(verdict_of(results))
     if outcomes.rungs:

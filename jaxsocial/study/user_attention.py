@@ -18,8 +18,9 @@ from jaxsocial.study.job import recall_notes
 from jaxsocial.study.scoring import single_class_seeds
 from jaxsocial.training.batches import PREDICTION_BATCH, plan_chunks, with_reserved_rows
 from jaxsocial.training.groups import Runner
+from jaxsocial.training.inference import TrainedRuns
 from jaxsocial.training.outcome import for_every_seed, outcome_of
-from jaxsocial.training.problem import Batches, Problem, Table, predict, take_runs
+from jaxsocial.training.problem import Batches, Problem, Table, take_runs
 from jaxsocial.training.sentences import sentence_collate
 from jaxsocial.training.step import Trial
 from jaxsocial.training.sweep import train_sweep
@@ -115,7 +116,8 @@ def _train_and_test(
     ]
     runs = train_sweep(problem, trials, training, title, runner)
     seeds, params, record = outcome_of(runs, config.seed_numbers, title, notes)
-    predictions = predict(model, params, problem.frozen, batches(test).chunks).argmax(axis=2)
+    predictions = TrainedRuns(model, params).probabilities(problem.frozen, batches(test).chunks)
+    predictions = predictions.argmax(axis=2)
     scores = [split.metric(test.labels, run) for run in predictions]
     return record | {
         "test": for_every_seed(scores, seeds, config.seed_numbers),

@@ -54,7 +54,7 @@ def plan_chunks(
     lengths: np.ndarray,
     collate: Collate,
     batch_size: int,
-    seed: int,
+    seed: int | None,
     most_lengths: int = 3,
     cost: int = 1,
 ) -> list[Batch]:
@@ -62,8 +62,9 @@ def plan_chunks(
 
     Posts are grouped by length. Within a group, batches over the edge budget get a shape of their
     own, so that a hub does not widen every batch. A token has the `cost` of so many in the BiLSTM.
+    With no `seed`, a batch has posts of nearly one length, which suits prediction.
     """
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed or 0)
     needed = math.ceil(len(lengths) / batch_size)
     steps = int(np.clip(needed // 32, 1, _MOST_STEPS_IN_CHUNK))
     shuffled = rng.permutation(len(lengths))
@@ -73,7 +74,8 @@ def plan_chunks(
 
     chunks: list[Batch] = []
     for group in np.split(np.arange(len(shares)), _cuts(widths, most_lengths - 1)):
-        posts = rng.permutation(np.concatenate([shares[share] for share in group]))
+        posts = np.concatenate([shares[share] for share in group])
+        posts = posts if seed is None else rng.permutation(posts)
         batches = [(part, collate(part)) for part in np.array_split(posts, len(group) * steps)]
         batches.sort(key=lambda batch: batch[1].edges)
         edges = np.array([collated.edges for _, collated in batches])

@@ -1,7 +1,8 @@
-"""A model with its data, and the compiled calls that start, train and apply many runs of it."""
+"""A model with its data, and the compiled calls that start, train and validate many runs of it."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import flax.linen as nn
@@ -16,13 +17,14 @@ from jaxsocial.training.batches import Batch
 from jaxsocial.training.optimiser import Params
 from jaxsocial.training.step import (
     Recipe,
-    Tables,
     TrainState,
     Trial,
     initial_state,
     predict_chunk,
     train_chunk,
 )
+
+_CHUNKS_AHEAD = 2
 
 
 class Table(NamedTuple):
@@ -77,7 +79,7 @@ class Problem(NamedTuple):
             return train_chunk(self.model, self.recipe, state, shared)
 
         trial = Trial(0, 0.0, 0.0, 0.0, 0.0)
-        return memory.bytes_for(start_and_train, trial, self.start, _largest(self.train.chunks))
+        return memory.bytes_for(start_and_train, trial, self.start, largest(self.train.chunks))
 
 
 class ProblemOnDevices:
@@ -89,84 +91,50 @@ class ProblemOnDevices:
         self._shared = devices.replicate((problem.frozen, problem.train.labels), self.mesh)
 
     def start(self, trials: Sequence[Trial]) -> TrainState:
-        initialise = _compiled(self.mesh, initial_state, self._problem.model)
+        initialise = compiled(self.mesh, initial_state, self._problem.model)
         return initialise(devices.shard_trials(trials, self.mesh), self._problem.start)
 
     def train(self, state: TrainState, chunk: Batch) -> tuple[TrainState, jax.Array]:
         """Also gives each run's summed loss."""
-        train = _compiled(self.mesh, train_chunk, self._problem.model, self._problem.recipe)
+        train = compiled(self.mesh, train_chunk, self._problem.model, self._problem.recipe)
         return jax.block_until_ready(train(state, (*self._shared, chunk)))
 
     def validate(self, params: Params) -> list[tuple[float, float]]:
         """Each run's score and loss."""
         model, (chunks, labels) = self._problem.model, self._problem.validation
-        logs = _by_post(predict_chunk, model, params, self._shared[0], chunks, self._runs)
+        predict = compiled(self.mesh, predict_chunk, model)
+        outputs = (predict(params, (self._shared[0], chunk)) for chunk in chunks)
+        logs = by_post(chunks, outputs, self._runs)
         scores = [self._problem.metric(labels, predictions) for predictions in logs.argmax(axis=2)]
         losses = -logs[:, np.arange(len(labels)), labels].mean(axis=1)
         return list(zip(scores, losses.tolist(), strict=True))
-
-
-def predict(
-    model: nn.Module, params: Params, frozen: Tables, chunks: Sequence[Batch]
-) -> np.ndarray:
-    """Probabilities as [runs, posts, classes], from the stacked `params` of several runs."""
-    return np.exp(apply_runs(predict_chunk, model, params, frozen, chunks))
-
-
-def apply_runs(
-    function: Callable, model: nn.Module, params: Params, frozen: Tables, chunks: Sequence[Batch]
-) -> np.ndarray:
-    """`predict_chunk` or `attend_chunk` for all runs and posts, in groups that fit the devices."""
-
-    def bytes_per_run() -> int:
-        one_run = functools.partial(function, model)
-        return memory.bytes_for(one_run, take_runs(params, 0), (frozen, _largest(chunks)))
-
-    runs, parts = len(jax.tree.leaves(params)[0]), []
-    size = memory.runs_that_fit(runs, bytes_per_run)
-    for first in range(0, runs, size):
-        count = min(size, runs - first)
-        mesh = devices.mesh_for(count)
-        part = devices.shard(take_runs(params, slice(first, first + count)), mesh)
-        parts.append(
-            _by_post(function, model, part, devices.replicate(frozen, mesh), chunks, count)
-        )
-    return np.concatenate(parts)
-
-
-def forget_compilations() -> None:
-    """Each part of a long stream has shapes of its own, and their programs would add up."""
-    _compiled.cache_clear()
 
 
 def take_runs(stacked: Any, runs: int | slice) -> Any:
     return jax.tree.map(lambda array: array[runs], stacked)
 
 
-def _by_post(
-    function: Callable,
-    model: nn.Module,
-    params: Params,
-    frozen: Tables,
-    chunks: Sequence[Batch],
-    runs: int,
-) -> np.ndarray:
+def by_post(chunks: Sequence[Batch], outputs: Iterable[jax.Array], runs: int) -> np.ndarray:
     """[runs, posts, width], where a narrower chunk's output ends in zeros."""
-    compiled = _compiled(devices.mesh_for(runs), function, model)
-    outputs = [devices.unshard(compiled(params, (frozen, one)), np.arange(runs)) for one in chunks]
-    posts, width = sum(one.present.sum() for one in chunks), max(one.shape[-1] for one in outputs)
+    fetched, waiting, every = [], deque[jax.Array](), np.arange(runs)
+    for output in outputs:  # the host prepares a chunk while the devices compute the last ones
+        waiting.append(output)
+        if len(waiting) > _CHUNKS_AHEAD:
+            fetched.append(devices.unshard(waiting.popleft(), every))
+    fetched += [devices.unshard(output, every) for output in waiting]
+    posts, width = sum(one.present.sum() for one in chunks), max(one.shape[-1] for one in fetched)
     joined = np.zeros((runs, posts, width), np.float32)
-    for chunk, output in zip(chunks, outputs, strict=True):
+    for chunk, found in zip(chunks, fetched, strict=True):
         present = chunk.present == 1
-        joined[:, chunk.posts[present], : output.shape[-1]] = output[:, present]
+        joined[:, chunk.posts[present], : found.shape[-1]] = found[:, present]
     return joined
 
 
-def _largest(chunks: Sequence[Batch]) -> Batch:
+def largest(chunks: Sequence[Batch]) -> Batch:
     return max(chunks, key=lambda chunk: sum(array.size for array in jax.tree.leaves(chunk)))
 
 
 @functools.lru_cache(maxsize=32)  # a search compiles more than memory should keep
-def _compiled(mesh: Mesh, function: Callable, *static: Any) -> Callable[[Any, Any], Any]:
+def compiled(mesh: Mesh, function: Callable, *static: Any) -> Callable[[Any, Any], Any]:
     donate, once = function is train_chunk, function is initial_state
     return devices.over_runs(functools.partial(function, *static), mesh, donate, once=once)

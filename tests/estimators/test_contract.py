@@ -99,7 +99,7 @@ def test_it_reads_and_holds_only_what_it_says(fitted):
     anonymous = model.probabilities(posts._replace(authors=[None] * len(posts.authors)))
     assert knows_authors or np.array_equal(anonymous, found)
     assert bool(model.contents.users) == knows_authors == ("u1" in str(model.state().description))
-    assert model.contents.has_graph == bool(model.explains)
+    assert bool(model.contents.graph) == bool(model.explains)
     if not model.reads & (Reads.TEXT | Reads.RAW_TEXT):
         blank = Documents.from_texts([""] * len(posts.authors), Tokenizer())
         np.testing.assert_array_equal(model.probabilities(Posts(blank, posts.authors)), found)

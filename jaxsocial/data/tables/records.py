@@ -17,6 +17,7 @@ _LONG_NUMBER = re.compile("[0-9]{16,40}")
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 _SPREADSHEET_DIGITS, _ZEROS_BEYOND_CHANCE = 15, 9
 _GAPS = ("nan", "NaT", "<NA>")  # of a data frame
+CHOSEN_BY = "chosen_by"  # the column that marks a row as one that we wrote
 ROUNDED = "has been rounded, as spreadsheets round long numbers. Export the ids again, as text."
 
 

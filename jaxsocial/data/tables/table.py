@@ -13,11 +13,12 @@ from jaxsocial.data.tables.frames import Frame, frame_rows, parquet_rows
 from jaxsocial.data.tables.graph_files import matrix_rows, xml_graph_rows
 from jaxsocial.data.tables.headers import Columns, Header, Row, plain
 from jaxsocial.data.tables.json_files import json_rows
-from jaxsocial.data.tables.records import Record
+from jaxsocial.data.tables.records import CHOSEN_BY, Record
 from jaxsocial.data.tables.workbooks import workbook_rows
 from jaxsocial.data.text_format import UTF_8, TextFormat
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
+from jaxsocial.store.outputs import without_apostrophe
 
 Source = Path | Frame
 Reader = Callable[[Path, TextFormat, Columns, list[str]], Iterator[Row]]
@@ -45,7 +46,7 @@ class Table:
     text: TextFormat = UTF_8
     rows: int = 0
     header: Header | None = None
-    _names: dict[str, None] = field(default_factory=dict)
+    _names: dict[str, str] = field(default_factory=dict)  # from plain to as written
     _remarks: list[str] = field(default_factory=list)
     _used: set[str] = field(default_factory=set)
 
@@ -55,10 +56,13 @@ class Table:
             if header is not self.header:
                 if header not in known:
                     positions = self._positions(header, line)
-                    known[header] = positions, self._other_positions(header, line, positions)
-                self.header, (positions, others) = header, known[header]
+                    mark = [i for i, name in enumerate(header.names) if plain(name) == CHOSEN_BY]
+                    known[header] = positions, self._other_positions(header, line, positions), mark
+                self.header, (positions, others, mark) = header, known[header]
             if len(cells) != len(header.names):
                 _check_width(header, line, cells, positions | others)
+            if mark and mark[0] < len(cells) and plain(cells[mark[0]]):
+                cells = [without_apostrophe(one) if isinstance(one, str) else one for one in cells]
             self.rows += 1
             fields = {name: cells[i] for name, i in positions.items()}
             yield Record(
@@ -72,6 +76,10 @@ class Table:
     def found(self) -> set[str]:
         """Those of the wanted columns that some row has."""
         return set(self.columns.positions(list(self._names)))
+
+    @property
+    def written_names(self) -> list[str]:
+        return [written for name, written in self._names.items() if name]
 
     @property
     def unused_columns(self) -> list[str]:
@@ -126,7 +134,8 @@ class Table:
             if others:
                 raise InputError(f"{place}: two columns are named {plain(header.names[first])!r}.")
             self._used.add(plain(header.names[first]))
-        self._names |= dict.fromkeys(map(plain, header.names))
+        for name in header.names:
+            self._names.setdefault(plain(name), str(name).strip())
         return {column: places[0] for column, places in found.items()}
 
     def _other_positions(self, header: Header, line: int, read: dict[str, int]) -> dict[str, int]:

@@ -70,6 +70,11 @@ class AuthorInput:
 
     def contacts(self, frozen: Tables) -> Contacts:
         """Users who have a history are drawn first."""
+        if "_contacts" not in vars(self):  # its history changes only together with itself
+            vars(self)["_contacts"] = self._sampled_contacts(frozen)
+        return vars(self)["_contacts"]
+
+    def _sampled_contacts(self, frozen: Tables) -> Contacts:
         assert self.sampling
         favoured = np.zeros(len(self.graph.users), bool)
         if "history" in frozen:

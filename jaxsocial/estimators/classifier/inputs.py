@@ -33,7 +33,7 @@ class ClassifierInputs:
         return self.text.reads | Reads.where(topic=self.topics) | of_authors
 
     def chunks(self, posts: Posts) -> list[Batch]:
-        return self._chunks(posts, PREDICTION_BATCH, 0, _SHAPES_IN_PREDICTION, None)
+        return self._chunks(posts, PREDICTION_BATCH, None, _SHAPES_IN_PREDICTION, None)
 
     def training_chunks(
         self, posts: Posts, batch_size: int, seed: int, own_labels: np.ndarray | None = None
@@ -53,7 +53,12 @@ class ClassifierInputs:
         return cls(classes, text, described["topics"], authors, arrays.get("frozen", {}))
 
     def _chunks(
-        self, posts: Posts, batch_size: int, seed: int, shapes: int, own_labels: np.ndarray | None
+        self,
+        posts: Posts,
+        batch_size: int,
+        seed: int | None,
+        shapes: int,
+        own_labels: np.ndarray | None,
     ) -> list[Batch]:
         lengths, of_text = self.text.collator(posts)
         collators, columns = [of_text], {"lengths": lengths}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self, cast
 
 import numpy as np
@@ -18,8 +19,9 @@ from jaxsocial.graph.contacts import ABSENT
 from jaxsocial.nn.classifier import SocialClassifier
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.batches import RESERVED_ROWS
+from jaxsocial.training.inference import TrainedRuns
 from jaxsocial.training.optimiser import Params
-from jaxsocial.training.problem import apply_runs, predict, take_runs
+from jaxsocial.training.problem import take_runs
 from jaxsocial.training.step import attend_chunk
 from jaxsocial.users.newcomers import NewEdges
 
@@ -48,7 +50,7 @@ class ClassifierModel(Model):
             authors, frozen = inputs.authors.with_stand_ins(posts, inputs.frozen)
             inputs = replace(inputs, authors=authors, frozen=frozen)
             posts = posts._replace(authors=authors.graph.users[-len(posts.authors) :])
-        return predict(self.network, self.params, inputs.frozen, inputs.chunks(posts))
+        return self._runs.probabilities(inputs.frozen, inputs.chunks(posts))
 
     def of_seed(self, seed: int) -> Self:
         run = self.seeds.index(seed)
@@ -58,13 +60,14 @@ class ClassifierModel(Model):
         text = self.inputs.text
         if not (isinstance(text, Words) and text.scaling):
             return self
-        known, spelled = (
-            set(text.vocabulary),
-            zip(documents.words, text.entries(documents.words), strict=True),
-        )
-        if not (found := lexicon.vectors_of({word for word, one in spelled if one not in known})):
+        entries = dict(zip(documents.words, text.entries(documents.words), strict=True))
+        unknown = {word for word, entry in entries.items() if entry not in text.positions}
+        if not (found := lexicon.vectors_of(unknown)):
             return self
-        return self._borrowing(
+        known = [entry for word, entry in entries.items() if word not in unknown]
+        rows = [*range(RESERVED_ROWS), *(text.positions[one] + RESERVED_ROWS for one in known)]
+        narrow = replace(text, vocabulary=known, borrowed=0)
+        return self._with_table(narrow, lambda table: table[..., rows, :])._borrowing(
             text.entries([*found]), text.scaling.apply(np.stack([*found.values()]))
         )
 
@@ -100,7 +103,7 @@ class ClassifierModel(Model):
             vectors = self.params["layers"]["gat"]["attention"]
             return attention_on_neighbours(graph, frozen["users"], vectors, nodes, most)
         chunks = self.inputs.chunks(posts)
-        alpha = apply_runs(attend_chunk, self.network, self.params, frozen, chunks)
+        alpha = self._runs.apply(attend_chunk, frozen, chunks)
         contacts = authors.contacts(frozen).around(nodes, authors.sampling.fanout[0])
         sizes = np.sum(contacts.kinds != ABSENT, axis=1)
         rows = zip(contacts.users, alpha.mean(axis=0, dtype=float), sizes, strict=True)
@@ -119,9 +122,8 @@ class ClassifierModel(Model):
         history = bool(authors.sampling and authors.sampling.labels)
         return contents._replace(
             users=authors.graph.users,
-            has_graph=authors.attends,
+            graph=authors.graph if authors.attends else None,
             has_history=history,
-            edge_types=tuple(authors.graph.types),
         )
 
     def state(self) -> Checkpoint:
@@ -137,6 +139,12 @@ class ClassifierModel(Model):
         inputs = ClassifierInputs.restore(state, options["classes"])
         network = SocialClassifier(**options, transformer=inputs.text.transformer)
         return cls(state.description["seeds"], network, inputs, state.arrays["params"])
+
+    @cached_property
+    def _runs(self) -> TrainedRuns:
+        if shape := self.network.transformer:
+            return TrainedRuns(self.network, self.params, shape.positions)
+        return TrainedRuns(self.network, self.params)
 
     def _own(self) -> Self:
         """Without its borrowed words."""

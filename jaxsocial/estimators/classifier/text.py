@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 
 from jaxsocial.data.corpus import Posts
-from jaxsocial.data.documents import share_cut
+from jaxsocial.data.documents import Documents, renumbering, share_cut
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.user_ids import salted_hash
 from jaxsocial.embeddings.lookup import Scaling
@@ -66,6 +67,10 @@ class Words(TextInput):
     def contents(self) -> Contents:
         return Contents(needs_lexicon=bool(self.scaling))
 
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {word: position for position, word in enumerate(dict.fromkeys(self.vocabulary))}
+
     def entries(self, words: Sequence[str]) -> Sequence[str]:
         """As the vocabulary spells them."""
         return words if self.salt is None else [salted_hash(word, self.salt) for word in words]
@@ -75,8 +80,8 @@ class Words(TextInput):
 
     def collator(self, posts: Posts) -> tuple[np.ndarray, Collate]:
         documents = posts.documents.select(np.arange(len(posts.authors)), self.max_tokens)
-        documents = replace(documents, words=self.entries(documents.words))
-        documents = documents.in_vocabulary(self.vocabulary)
+        numbers = renumbering(self.entries(documents.words), self.positions)
+        documents = Documents(self.vocabulary, numbers[documents.tokens], documents.offsets)
 
         def collate(batch: np.ndarray) -> Collated:
             rows, tokens = collate_tokens(documents.select(batch))

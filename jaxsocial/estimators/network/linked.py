@@ -52,9 +52,7 @@ class LinkedModel(Model):
 
     @property
     def contents(self) -> Contents:
-        return Contents(
-            self.graph.users, has_graph=True, has_history=True, edge_types=tuple(self.graph.types)
-        )
+        return Contents(self.graph.users, self.graph, has_history=True)
 
     def placed_in(self, joined: UserGraph) -> int:
         """The newcomers who have an edge to a user whom it knows."""

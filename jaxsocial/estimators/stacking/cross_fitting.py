@@ -71,7 +71,8 @@ def entrant_of(
 
 def _fitted(estimator: Estimator, corpus: Corpus, labelled: Labelled, context: Context) -> Entrant:
     began = time.monotonic()
-    log.info("Fitting %s", estimator.name)
+    if not context.notes.quiet:
+        log.info("Fitting %s", estimator.name)
     if isinstance(estimator, CrossFitted):
         entrant = estimator.cross_fit(corpus, labelled, context)
     else:

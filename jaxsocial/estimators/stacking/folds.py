@@ -1,17 +1,18 @@
 """The labelled posts, in folds that stand to the rest as the test posts stand to them all."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from jaxsocial.data.corpus import Corpus
-from jaxsocial.data.split import Split
+from jaxsocial.data.split import Split, Subset
 from jaxsocial.evaluation.bootstrap import clusters_of
 from jaxsocial.graph.user_graph import UNKNOWN_USER
 from jaxsocial.runtime.progress import Notes
+from jaxsocial.store.steps import digest_of
 
 FOLDS = 5
 _MOST_POSTS, _NEARLY = 200_000, 0.8
@@ -97,6 +98,18 @@ class Labelled:
         if not training_posts:
             return self
         return self._at(np.arange(len(self.rows))[-training_posts - self.validation :])
+
+    def among(self, is_kept: np.ndarray) -> "Labelled":
+        """As if only these of its posts had been labelled."""
+
+        def kept(part: Subset) -> Subset:
+            own = np.isin(part.rows, self.rows[is_kept])
+            return Subset(part.rows[own], part.labels[own])
+
+        train, validation = kept(self.split.train), kept(self.split.validation)
+        digest = digest_of(self.split.digest, is_kept)
+        split = replace(self.split, train=train, validation=validation, digest=digest)
+        return replace(self._at(np.flatnonzero(is_kept)), split=split)
 
     def _at(self, posts: np.ndarray) -> "Labelled":
         columns = (one[posts] for one in (self.rows, self.labels, self.nodes, self.authors))

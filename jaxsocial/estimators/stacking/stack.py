@@ -67,7 +67,8 @@ def score_and_loss(pooled: Entrant, labelled: Labelled, last: int = 0) -> dict[s
     """Of its posts, or the `last` of them. Only the pool's few weights saw their labels."""
     last = last or len(pooled.logs)
     logs, labels = pooled.logs[-last:], labelled.labels[-last:]
-    if (counted := labelled.folds.is_counted[-last:]).any():
+    is_fair = ~np.isin(labelled.rows, labelled.split.unscored)
+    if (counted := (labelled.folds.is_counted & is_fair)[-last:]).any():
         logs, labels = logs[counted], labels[counted]
     answers = np.argmax(np.exp(logs) * decided(pooled, labelled).decision_weights, axis=1)
     loss = -logs[np.arange(len(labels)), labels].mean()

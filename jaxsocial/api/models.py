@@ -1,0 +1,133 @@
+"""Applying a trained model, and handing it over."""
+
+import threading
+from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from jaxsocial.api.common import Place, Setting, folders_of, running, source_of
+from jaxsocial.api.jobs import Study
+from jaxsocial.errors import InputError
+from jaxsocial.runtime.progress import Notes
+from jaxsocial.serving.config import ExportConfig, PredictConfig
+from jaxsocial.store.files import for_the_owner_alone
+
+if TYPE_CHECKING:
+    from jaxsocial.serving.loaded import Loaded
+
+_THRESHOLDS = {"threshold", "precision"}
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """What `predict` returns."""
+
+    rows: list[dict[str, Any]] = field(repr=False)  # empty if they went to a file
+    count: int
+    score: float | None  # in the task's metric, on the posts that have a label
+    notes: list[str]
+
+
+@dataclass(frozen=True, repr=False)
+class LoadedModel:
+    """What `load_model` returns. Threads may share it, and their calls take turns."""
+
+    _loaded: "Loaded"
+    _settings: Mapping[str, Setting]
+    _turn: threading.Lock
+
+    @property
+    def encoder(self) -> str:
+        return self._loaded.name
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self._loaded.metric.classes)
+
+    def predict(
+        self,
+        posts: Place | Any,
+        *,
+        edges: Place | Any = None,
+        output: Place | None = None,
+        **settings: Setting,
+    ) -> Predictions:
+        """As `jaxsocial.predict`. The `edges` count for this call alone."""
+        from jaxsocial.serving.prediction import predict
+
+        config = self._config(settings | {"output": output})
+        sources = source_of("posts", posts), None if edges is None else source_of("edges", edges)
+        writes = config.output or config.findings.authors or config.findings.shares
+        with self._turn, for_the_owner_alone() if writes else nullcontext():
+            return Predictions(*predict(self._loaded, config, *sources, keeps_rows=True)[:-1])
+
+    def with_edges(self, edges: Place | Any, **settings: Setting) -> "LoadedModel":
+        """Another model, which knows these edges too. This one stays as it is."""
+        from jaxsocial.data.new_posts import NewPosts
+
+        source, notes = source_of("edges", edges), Notes()
+        given, study = self._config(settings).tables, self._loaded.saved.results
+        with self._turn:
+            reading = NewPosts(source, given, study, notes).reading
+            return replace(self, _loaded=self._loaded.with_edges(source, [], reading, notes))
+
+    def _config(self, settings: Mapping[str, Setting]) -> PredictConfig:
+        if fixed := sorted(settings.keys() & {"workdir", "encoder", "seed"}):
+            raise InputError(f"{fixed[0]} is a setting of load_model.")
+        replaced = _THRESHOLDS if settings.keys() & _THRESHOLDS else set()
+        usual = {flag: one for flag, one in self._settings.items() if flag not in replaced}
+        return PredictConfig.of({**usual, **settings})
+
+    def __repr__(self) -> str:
+        return f"LoadedModel({self.encoder}, of {self._loaded.saved.folder})"
+
+
+def load_model(
+    model: Study | Place,
+    encoder: str | None = None,
+    *,
+    seed: int | None = None,
+    **settings: Setting,
+) -> LoadedModel:
+    """Reads a study's, a workdir's or an export's model once, for any number of predictions.
+
+    `settings`, such as `threshold`, are the defaults of its `predict`.
+    """
+    from jaxsocial.serving.loaded import Loaded
+    from jaxsocial.serving.saved import SavedModels
+
+    config = PredictConfig.of(
+        {**settings, **folders_of(model, None), "encoder": encoder, "seed": seed}
+    )
+    with running(quiet=True):
+        loaded = Loaded(SavedModels.at(config.workdir), config.encoder, config.seed)
+    return LoadedModel(loaded, settings, threading.Lock())
+
+
+def predict(
+    model: Study | Place,
+    posts: Place | Any,
+    *,
+    edges: Place | Any = None,
+    output: Place | None = None,
+    quiet: bool = False,
+    **settings: Setting,
+) -> Predictions:
+    """Does what `jaxsocial predict` does, with a study, a workdir or an exported folder.
+
+    With `output`, the rows stream into that CSV file, and memory stays bounded.
+    """
+    given: Any = settings
+    loaded = load_model(model, **given)
+    with running(quiet):
+        return loaded.predict(posts, edges=edges, output=output)
+
+
+def export(model: Study | Place, output: Place, **settings: Setting) -> Path:
+    """Does what `jaxsocial export` does, and returns the new folder."""
+    from jaxsocial.serving.export import export_model
+
+    with for_the_owner_alone():
+        return export_model(ExportConfig.of({**settings, **folders_of(model, output)}))

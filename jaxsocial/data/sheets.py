@@ -1,0 +1,75 @@
+"""The sheets that `predict --to_label` writes, once people have filled them in."""
+
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from jaxsocial.data.compression import format_of
+from jaxsocial.data.dataset import AT_RANDOM, BY_UNCERTAINTY, Post
+from jaxsocial.data.tables.headers import plain
+from jaxsocial.data.tables.records import CHOSEN_BY, Record
+from jaxsocial.data.tables.table import FORMATS, Source
+from jaxsocial.errors import InputError
+from jaxsocial.runtime.progress import Notes
+
+
+def sheets_in(place: Source | None) -> list[Source]:
+    """One sheet, or those of a folder."""
+    if not (isinstance(place, Path) and place.is_dir()):
+        return [place] if place else []
+    files = (one for one in sorted(place.iterdir()) if one.name[0] not in ".~")
+    if not (sheets := [one for one in files if format_of(one) in FORMATS]):
+        raise InputError(f"--labelled={place}: the folder holds no table.")
+    return [*sheets]
+
+
+def chosen_by(record: Record) -> str | None:
+    how = plain(record.text(CHOSEN_BY))
+    if how not in ("", AT_RANDOM, BY_UNCERTAINTY):
+        raise record.error(
+            f"{CHOSEN_BY} is {how[:40]!r}, and not {AT_RANDOM}, {BY_UNCERTAINTY} or blank. If the "
+            "column is not from --to_label, rename it."
+        )
+    return how or None
+
+
+def with_lasting_id(post: Post) -> Post:
+    """One that was named after its row would share its name with that row of another table."""
+    if not (post.chosen_by and post.id.startswith("line-")):
+        return post
+    return post._replace(id=f"{post.id}-{zlib.crc32(key_of(post)[1].encode()):08x}")
+
+
+def key_of(post: Post) -> tuple[str, str]:
+    """A spreadsheet may change the line breaks."""
+    return post.id, " ".join(post.text.split())
+
+
+def filled_in(rows: Sequence[Post], sheet: Source, notes: Notes) -> list[Post]:
+    labelled = [post for post in rows if post.label]
+    if not all(post.chosen_by for post in labelled):
+        raise InputError(
+            f"{sheet}: a row has no {CHOSEN_BY}, which says whether its post may be scored. Keep "
+            "that column as --to_label wrote it."
+        )
+    if blank := len(rows) - len(labelled):
+        notes.add(f"{sheet.name}: {blank:,} of {len(rows):,} rows have no label yet.")
+    return labelled
+
+
+def with_sheet(posts: Sequence[Post], labelled: Sequence[Post], sheet: Source) -> list[Post]:
+    """Its posts take the place of their unlabelled selves."""
+    joined = {post.id: post for post in posts}
+    for post in labelled:
+        own = joined.setdefault(post.id, post)
+        if key_of(own) != key_of(post):
+            raise InputError(f"{sheet}: the id {post.id} is another post's in the corpus.")
+        if own.label not in (None, post.label):
+            raise InputError(
+                f"{sheet}: the post {post.id} is {post.label} here, and {own.label} elsewhere."
+            )
+        joined[post.id] = own._replace(label=post.label, chosen_by=post.chosen_by)
+        row = post.id.rpartition("-")[0]
+        if (twin := joined.get(row)) and not twin.label and key_of(twin)[1] == key_of(post)[1]:
+            del joined[row]
+    return list(joined.values())

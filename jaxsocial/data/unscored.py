@@ -1,0 +1,49 @@
+"""Posts that were labelled because a model was unsure of them. They are no fair test."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from jaxsocial.data.copies import TextDigests
+from jaxsocial.data.dataset import BY_UNCERTAINTY, Post
+from jaxsocial.errors import InputError
+from jaxsocial.runtime.progress import Notes
+
+
+def apart_from_unscored(posts: Sequence[Post]) -> tuple[list[Post], list[Post]]:
+    """The posts to split, and those that only train. A corpus's own test stays as it is."""
+    has_splits = any(post.split for post in posts if not post.chosen_by)
+    parts: tuple[list[Post], list[Post]] = [], []
+    for post in posts:
+        is_unplaced = bool(post.chosen_by) and has_splits and not post.split
+        kept = post if has_splits or not post.chosen_by else post._replace(split=None)
+        parts[post.chosen_by == BY_UNCERTAINTY or is_unplaced].append(kept)
+    if posts and not parts[0]:
+        raise InputError("every labelled post was chosen by uncertainty, so none can be a test.")
+    return parts
+
+
+def with_unscored(posts: Sequence[Post], unscored: Sequence[Post], notes: Notes) -> list[Post]:
+    """They train, unless that would give away a held-out text, or an author who is new there."""
+    if not unscored:
+        return list(posts)
+    held_out = [post for post in posts if post.split != "train"]
+    of_held_out, own = np.split(
+        TextDigests.of([*held_out, *unscored]).fingerprints(), [len(held_out)]
+    )
+    authors, pairs = held_out_authors(posts), zip(unscored, np.isin(own, of_held_out), strict=True)
+    kept = [post for post, is_copy in pairs if not (is_copy or post.author in authors)]
+    left_out = len(unscored) - len(kept)
+    notes.add(
+        f"{len(kept):,} posts from --to_label only train, and no score counts them."
+        + f" {left_out:,} more have a held-out author or text, and are left out." * bool(left_out)
+    )
+    return [*posts, *(post._replace(split="train") for post in kept)]
+
+
+def held_out_authors(posts: Sequence[Post]) -> set[str]:
+    """Those who have no training post. None, if most held-out posts' authors have one."""
+    trained = {post.author for post in posts if post.split == "train"}
+    held_out = [post.author for post in posts if post.split != "train" and post.author]
+    unseen = [author for author in held_out if author not in trained]
+    return set(unseen) if 2 * len(unseen) > len(held_out) else set()

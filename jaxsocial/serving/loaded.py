@@ -1,0 +1,128 @@
+"""A saved model in memory, with all that applying it reads from its folder."""
+
+import copy
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from jaxsocial.data.config import TablesConfig
+from jaxsocial.data.corpus import Posts
+from jaxsocial.data.edge_list import note_edges
+from jaxsocial.data.edges import EdgeReader
+from jaxsocial.data.post_links import PostLinks
+from jaxsocial.data.reads import Reads
+from jaxsocial.data.rules import rules_of
+from jaxsocial.data.tables.table import Source, Table
+from jaxsocial.data.tokens import Tokenizer
+from jaxsocial.errors import InputError
+from jaxsocial.estimators.model import Model
+from jaxsocial.estimators.table import text_alone
+from jaxsocial.graph.user_graph import UserGraph
+from jaxsocial.runtime.devices import multiplying_in
+from jaxsocial.runtime.progress import Notes
+from jaxsocial.serving.config import ThresholdConfig
+from jaxsocial.serving.decisions import Decision, Validation, decision_of
+from jaxsocial.serving.saved import THRESHOLD, SavedModels
+from jaxsocial.users.newcomers import NewEdges
+
+
+class Loaded:
+    """No prediction changes it."""
+
+    def __init__(self, saved: SavedModels, encoder: str | None, seed: int | None) -> None:
+        self.saved, self.seed, self.name = saved, seed, saved.choose(encoder)
+        model, self.task, self.metric, keep_hashtags, simulated = saved.load(self.name)
+        self.model, self.names = self._of_seed(self.name, model), saved.user_names(model)
+        self.tokenizer = Tokenizer(keep_hashtags, rules_of(saved.results))
+        self.lexicon, self.trained_texts = saved.lexicon, saved.trained_texts
+        seeds = f"the mean of {len(model.seeds)} seeds" if seed is None else f"seed {seed}"
+        self.remarks = [f"Model: {self.name}, {seeds}."]
+        self.remarks += ["Warning: this model was trained on SIMULATED data."] * simulated
+        self._decisions: dict[ThresholdConfig, Decision] = {}
+
+    @cached_property
+    def users(self) -> UserGraph | None:
+        """With their edges, if the model has those."""
+        contents = self.model.contents
+        return contents.graph or (
+            UserGraph.without_edges(contents.users) if contents.users else None
+        )
+
+    @cached_property
+    def validation(self) -> Validation:
+        return Validation.restore(self.saved.validation(self.name), self.model.seeds)
+
+    @cached_property
+    def text_model(self) -> tuple[str, Model] | None:
+        """The study's like of this model that reads no author."""
+        if self.users and (alone := text_alone(self.name)) in self.saved.results["models"]:
+            return alone, self._of_seed(alone, self.saved.load(alone).model)
+        return None
+
+    def decision(self, asked: ThresholdConfig) -> Decision | None:
+        """Unless one is asked for, that of an export."""
+        if not (asked.threshold or asked.precision):
+            stored, exported = map(self.saved.results.get, (THRESHOLD, "exported"))
+            return Decision(**stored) if stored and exported == self.name else None
+        if asked not in self._decisions:
+            self._decisions = {asked: decision_of(asked, self.task, self.metric, self.validation)}
+        return self._decisions[asked]
+
+    def mean_of(self, model: Model, posts: Posts) -> np.ndarray:
+        """[posts, classes], over the seeds of this model or of the text's."""
+        with self.saved.reading():
+            model = model.with_words(posts.documents, self.lexicon)
+        with multiplying_in(self.saved.results["config"]["bfloat16"]):
+            return model.probabilities(posts).mean(axis=0)
+
+    def nodes_of(self, authors: Iterable[str | None]) -> np.ndarray:
+        return (self.users or UserGraph.without_edges([])).nodes_of(map(self.names.of, authors))
+
+    def with_edges(
+        self,
+        source: Source | None,
+        posts: Sequence[Table],
+        reading: TablesConfig,
+        notes: Notes,
+        needs_columns: bool = False,
+    ) -> Self:
+        """A copy with those of a list, and those that the `posts` hold if the study's did."""
+        reads, is_in_posts = self.model.reads, posts and (reading.edge_columns or reading.mentions)
+        if source and Reads.GRAPH not in reads:
+            notes.add(f"Warning: {self.name} reads no graph, so --edges changes nothing.")
+        if not (source or is_in_posts) or Reads.GRAPH not in reads:
+            return self
+        names, weighted = replace(self.names, ids={**self.names.ids}), Reads.WEIGHTS in reads
+        spelled: Any = {"usual": self.saved.results["config"], "name_of": names.of}
+        reader = EdgeReader(
+            names.users, names.respelling, reading, notes, reads_weights=weighted, **spelled
+        )
+        links = PostLinks(posts, reading, reader.is_user, notes, needs_columns) if posts else ()
+        name = " and ".join(one.name for one in (source, is_in_posts and posts[0].source) if one)
+        edges = reader.read(source, links, name)
+        if not (source or len(edges.pairs)):
+            return self
+        graph, types = edges.graph(names.users), self.model.contents.edge_types
+        note_edges(name, edges, graph, notes)
+        if Reads.TYPES in reads and types[1:] and (unmet := {*graph.types} - {*types}):
+            notes.add(
+                f"Warning: the model knows the types {', '.join(types)}. Edges of another type, or "
+                f"of none, count as plain links: {', '.join(sorted(unmet))}."
+            )
+        arc_weights = edges.arc_weights(graph) if weighted or Reads.DIRECTION in reads else None
+        wider = copy.copy(self)
+        wider.model, placed = self.model.with_edges(NewEdges(graph, arc_weights, names.ids))
+        wider.names = replace(names, users=wider.model.contents.users)
+        vars(wider).pop("users", None)
+        notes.add(f"{placed:,} newcomers are placed by their neighbours.")
+        return wider
+
+    def _of_seed(self, name: str, model: Model) -> Model:
+        if self.seed is None:
+            return model
+        if self.seed not in model.seeds:
+            raise InputError(f"--seed={self.seed}: {name} has {', '.join(map(str, model.seeds))}.")
+        return model.of_seed(self.seed)

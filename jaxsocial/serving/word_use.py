@@ -1,0 +1,163 @@
+"""Whether groups use a word differently: embedding regression (Rodriguez et al., 2023)."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.stats import false_discovery_control
+
+from jaxsocial.data.config import NewTablesConfig
+from jaxsocial.data.documents import UNKNOWN_WORD, Documents, renumbering
+from jaxsocial.data.new_posts import NewPosts
+from jaxsocial.data.tables.headers import plain
+from jaxsocial.data.tables.table import Source
+from jaxsocial.data.tokens import Tokenizer
+from jaxsocial.embeddings.contexts import Contexts, pooled_vectors
+from jaxsocial.errors import InputError
+from jaxsocial.evaluation.group_difference import Difference, group_difference
+from jaxsocial.runtime.progress import Notes
+from jaxsocial.serving.vectors import Vectors
+
+_MOST_GROUPS, _LEAST_AUTHORS, _MOST_AUTHORS, _LEAST_USES = 20, 5, 2000, 20
+# An author with so many uses of a word has half the weight of one with very many.
+_HALF_WEIGHT = 3
+
+
+@dataclass(frozen=True, repr=False)
+class WordUse:
+    """What `Embeddings.word_use` returns."""
+
+    groups: Sequence[str]
+    notes: Sequence[str]
+    _contexts: Contexts
+    _tokenizer: Tokenizer
+    _authors: np.ndarray  # of each post
+    _group_of: np.ndarray  # each author
+
+    def differences(self, words: Iterable[str] | None = None) -> pd.DataFrame:
+        """For these words, or all that enough authors use. The clearest difference is first."""
+        spelled, words = (
+            self._contexts.documents.words,
+            [words] if isinstance(words, str) else words,
+        )
+        if words is None:
+            numbers = [number for number, word in enumerate(spelled) if any(map(str.isalnum, word))]
+        else:
+            numbers = list(dict.fromkeys(map(self._number, words)))
+        tested = {number: own for number in numbers if len(own := self._tested_authors(number))}
+        if words is not None and (rare := [one for one in numbers if one not in tested]):
+            raise InputError(
+                f"a test needs {_LEAST_AUTHORS} authors in each of two groups, and fewer use "
+                f"{spelled[rare[0]]!r}."
+            )
+        rows = []
+        for number in sorted(tested, key=lambda one: len(tested[one])):  # they share permutations
+            vectors, weights, uses = self._by_author(number, tested[number])
+            found = group_difference(vectors, self._group_of[tested[number]], weights)
+            rows.append([spelled[number], uses, len(vectors), *found])
+        table = pd.DataFrame(rows, columns=["word", "uses", "authors", *Difference._fields])
+        table["q"] = false_discovery_control(table["p"].astype(float)) if rows else []
+        return table.sort_values("z", ascending=False, ignore_index=True)
+
+    def nearest(self, word: str, top: int = 10) -> pd.DataFrame:
+        """For each group, the words that are nearest to its use of this one."""
+        contexts, number = self._contexts, self._number(word)
+        authors = self._users_of(number)
+        vectors, weights, _ = self._by_author(number, authors)
+        counts, known = self._counts * (contexts.rows != UNKNOWN_WORD), contexts.vectors
+        others = np.flatnonzero(counts >= min(_LEAST_USES, np.median(counts[counts > 0])))
+        others, rows = others[others != number], []
+        directions = known[contexts.rows[others]]
+        directions /= np.maximum(np.linalg.norm(directions, axis=1, keepdims=True), 1e-12)
+        for group in np.unique(self._group_of[authors]):
+            inside = self._group_of[authors] == group
+            mean = weights[inside] @ vectors[inside]
+            cosines = directions @ mean / max(np.linalg.norm(mean), 1e-12)
+            rows += [
+                (
+                    self.groups[group],
+                    contexts.documents.words[others[one]],
+                    cosines[one],
+                    inside.sum(),
+                )
+                for one in np.argsort(-cosines)[:top]
+            ]
+        return pd.DataFrame(rows, columns=["group", "word", "cosine", "authors"])
+
+    @cached_property
+    def _counts(self) -> np.ndarray:
+        return self._contexts.documents.counts()
+
+    def _number(self, word: str) -> int:
+        tokens = Documents.from_texts([word], self._tokenizer).words
+        if len(tokens) != 1 or tokens[0] not in self._contexts.documents.words:
+            raise InputError(f"{word!r} is not one word of these posts.")
+        return self._contexts.documents.words.index(tokens[0])
+
+    def _users_of(self, word: int) -> np.ndarray:
+        return np.unique(self._authors[self._contexts.documents_of(self._contexts.uses_of(word))])
+
+    def _tested_authors(self, word: int) -> np.ndarray:
+        """Of the groups in which enough use it, if there are two."""
+        if self._counts[word] < 2 * _LEAST_AUTHORS:
+            return np.zeros(0, int)
+        authors = self._users_of(word)
+        if len(authors) > _MOST_AUTHORS:
+            authors = np.sort(np.random.default_rng(0).permutation(authors)[:_MOST_AUTHORS])
+        is_large = np.bincount(self._group_of[authors]) >= _LEAST_AUTHORS
+        return authors[is_large[self._group_of[authors]] & (is_large.sum() > 1)]
+
+    def _by_author(self, word: int, authors: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+        """Each one's vector of it and their weight, and their uses in all."""
+        uses = self._contexts.uses_of(word)
+        whose = self._authors[self._contexts.documents_of(uses)]
+        uses, owners = uses[kept := np.isin(whose, authors)], np.searchsorted(authors, whose[kept])
+        sizes = np.bincount(owners, minlength=len(authors))
+        vectors = self._contexts.embedded(uses, owners, len(authors))
+        return vectors, sizes / (sizes + _HALF_WEIGHT), len(uses)
+
+
+def word_use_in(source: Source, reading: NewTablesConfig, by: str, vectors: Vectors) -> WordUse:
+    notes, authors, left_out = Notes(), list[int](), 0
+    numbers: dict[str, int] = {}
+    groups: dict[str, str] = {}
+    group_of: list[str] = []
+
+    def texts() -> Iterator[str]:
+        nonlocal left_out
+        for posts, cells in NewPosts(source, reading, vectors.results, notes).parts(
+            None, columns=[by]
+        ):
+            for post, cell in zip(posts, cells[by], strict=True):
+                if not ((author := vectors.names.key_of(post.author)) and (group := plain(cell))):
+                    left_out += 1
+                    continue
+                authors.append(numbers.setdefault(author, len(numbers)))
+                groups.setdefault(group, str(cell).strip())
+                group_of.extend([group] * (len(numbers) - len(group_of)))
+                if group_of[authors[-1]] != group:
+                    raise InputError(
+                        f"{source}: {post.author} has two values of {by}. The test deals authors "
+                        "into groups, so each must be in one."
+                    )
+                yield post.text
+
+    documents = Documents.from_texts(texts(), vectors.tokenizer)
+    if not 2 <= len(groups) <= _MOST_GROUPS:
+        raise InputError(
+            f"{source}: the posts with an author have {len(groups):,} values of {by}, and a "
+            f"comparison takes 2 to {_MOST_GROUPS}."
+        )
+    if left_out:
+        notes.add(f"{left_out:,} posts have no author or no {by}, and are left out.")
+    vocabulary, keys = vectors.stored.vocabulary, sorted(groups)
+    rows = renumbering(documents.words, {word: row for row, word in enumerate(vocabulary)})[:-1]
+    if np.all(rows == UNKNOWN_WORD):
+        raise InputError(f"{source}: none of its words has a vector.")
+    contexts = Contexts(documents, rows, pooled_vectors(np.asarray(vectors.stored.tables.words)))
+    of_authors = np.array(authors), np.array([*map(keys.index, group_of)])
+    return WordUse(
+        [groups[key] for key in keys], notes.lines, contexts, vectors.tokenizer, *of_authors
+    )

@@ -1,0 +1,196 @@
+import csv
+import json
+
+import networkx
+import numpy as np
+import pandas as pd
+import pytest
+
+import jaxsocial
+from jaxsocial.cli.main import main
+from jaxsocial.errors import InputError
+from tests.helpers import read, read_results, two_camps
+from tests.jobs import EDGES, POSTS, job
+
+NEW = (
+    pd.DataFrame(two_camps(posts=900, seed=1)[0])
+    .drop(columns="split")
+    .assign(id=lambda posts: "n" + posts.id, text=lambda posts: "@someone " + posts.text)
+)
+UNLABELLED = NEW.drop(columns="label")
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    flags = "--encoder=words,propagation", "--seeds=1", "--learning_curve", "--report"
+    return job("run", tmp_path_factory.mktemp("findings"), *flags)
+
+
+@pytest.fixture(scope="module")
+def model(study):
+    return jaxsocial.load_model(study[0], "propagation")
+
+
+def test_a_learning_curve_shows_what_the_network_saves(study):
+    curve = read_results(study[0])["learning_curve"]
+    text, network = curve["rungs"]["text"], curve["rungs"]["with_network"]
+    assert curve["labels"] == sorted(curve["labels"]) and curve["labels"][-1] == 240
+    assert network["low"][-1] > text["score"][-1] and curve["network_needs"] < 120
+    assert "as well as all 240 do with the text alone" in study[1]
+    assert (study[0] / "figures" / "learning-curve.pdf").exists()
+
+
+def test_kept_columns_follow_the_prediction_as_text(study, tmp_path):
+    rows = [{"id": 1, "text": "a", "Prediction": "=1+1"}, {"text": "b", "user": {"Town": "Graz"}}]
+    (posts := tmp_path / "posts.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    command = ["predict", f"--workdir={study[0]}", f"--posts={posts}", f"--output={tmp_path}/o.csv"]
+    assert main([*command, "--keep_columns=all"]) == 0
+    header, first, _ = csv.reader((tmp_path / "o.csv").read_text().splitlines())
+    assert header[-3:] == ["text", "input_Prediction", "user"] and first[-3:] == ["a", "'=1+1", ""]
+    found = jaxsocial.predict(study[0], rows, keep_columns="user.town").rows
+    assert [row["user.town"] for row in found] == [None, "Graz"]
+    with pytest.raises(InputError, match="no 'town' column, only: 'id'"):
+        jaxsocial.predict(study[0], rows, keep_columns="town")
+
+
+def test_predict_reads_as_its_study_did(tmp_path):
+    def saved(name, posts, encoding):
+        texts = 'é \\"x\\" ' + posts.text
+        rows = '"' + texts + '",' + posts.label + "," + posts.author.fillna("")
+        (tmp_path / name).write_text("\n".join(["Body,label,author", *rows]), encoding)
+        return tmp_path / name
+
+    flags = {"encoding": "cp1252", "backslash_escapes": True, "text_column": "body"}
+    corpus = jaxsocial.load_corpus(saved("posts.csv", pd.DataFrame(POSTS), "cp1252"), **flags)
+    study = jaxsocial.train(corpus, encoder="words", seeds=1, workdir=tmp_path / "w", report=False)
+    found = jaxsocial.predict(study, saved("new.csv", NEW[:1], "cp1252"), keep_columns="body")
+    assert found.rows[0]["Body"].startswith('é "x"')
+    with pytest.raises(InputError, match="could be UTF-8 as well as cp1252"):
+        jaxsocial.predict(study, saved("utf.csv", NEW[:1], "utf-8"))
+    assert jaxsocial.predict(study, tmp_path / "utf.csv", encoding="utf-8").count == 1
+
+
+def test_authors_get_the_mean_of_their_posts_and_a_graph(model, tmp_path):
+    rows = pd.DataFrame(model.predict(NEW, authors=tmp_path / "a.csv", keep_columns="author").rows)
+    authors, graph = pd.read_csv(tmp_path / "a.csv"), networkx.read_gexf(tmp_path / "a.gexf")
+    assert list(authors) == [
+        "author",
+        "posts",
+        "prediction",
+        *(f"p_{one}" for one in model.classes),
+    ]
+    expected = rows.groupby("author").p_hateful.agg(["mean", "size"]).loc[authors.author]
+    np.testing.assert_allclose(authors[["p_hateful", "posts"]], expected, atol=1e-5)
+    drawn = {frozenset(graph.nodes[end]["label"] for end in edge) for edge in graph.edges}
+    assert drawn == {frozenset(edge) for edge in EDGES if edge[0] != edge[1]}
+    assert {graph.nodes[node]["prediction"] for node in graph} == {"hateful", "normal"}
+
+
+def test_shares_by_a_column_are_corrected_and_say_what_they_assume(study, tmp_path):
+    is_first = (NEW.label == "hateful") == (np.random.default_rng(0).random(900) < 0.85)
+    posts = NEW.assign(Forum=np.where(is_first, ["A"] * 450 + ["a "] * 450, "b"))
+    posts["label"] = posts.label.where(~is_first & (np.random.default_rng(1).random(900) < 0.3))
+    model, file = jaxsocial.load_model(study[0], "words"), tmp_path / "s.csv"
+    notes = model.predict(posts.drop(columns="label"), shares=file, group_by="forum").notes
+    found = pd.read_csv(file).query("label == 'hateful'").set_index("group")
+    assert list(found.index) == ["A", "b"] and (found.assumes == "stable_errors").all()
+    assert found.counted["A"] < found.share["A"] and found.low["A"] < 0.85 < found.high["A"]
+    assert "assume that the model errs" in " ".join(notes) and (tmp_path / "s.png").exists()
+    model.predict(posts[~is_first], shares=file)
+    (row,) = pd.read_csv(file).query("label == 'hateful'").itertuples()
+    assert row.assumes == "random_sample" and row.low < 0.15 < row.high < row.low + 0.2
+
+
+def test_labels_of_one_class_alone_are_not_taken_for_a_sample(model, tmp_path):
+    posts = NEW.assign(label=NEW.label.where(NEW.label == "hateful"))
+    assert "no random sample" in " ".join(model.predict(posts, shares=tmp_path / "s.csv").notes)
+    np.testing.assert_allclose(pd.read_csv(tmp_path / "s.csv").share, 0.5, atol=0.08)
+
+
+@pytest.mark.parametrize(
+    ("period", "times", "groups"),
+    [
+        ("week", ["2024-03-03 23:00", "4 March 2024", ""], ["(blank)", "2024-02-26", "2024-03-04"]),
+        ("day", ["2024-03-01T23:30-02:00", "1709337600", "2024-03-02"], ["2024-03-02"]),
+        ("month", ["20240131", "20240201", "20231231"], ["2023-12", "2024-01", "2024-02"]),
+    ],
+)
+def test_shares_over_time(model, tmp_path, period, times, groups):
+    posts = UNLABELLED.assign(When=times * 300)
+    model.predict(posts, shares=tmp_path / "s.csv", group_by=period, time_column="when")
+    assert list(pd.read_csv(tmp_path / "s.csv").group.unique()) == groups
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"group_by": "week"}, "--time_column"),
+        ({"group_by": "day", "time_column": "number"}, "cannot be read"),
+        ({"group_by": "day", "time_column": "date"}, "which part of 03/04/2024 is the day"),
+    ],
+)
+def test_times_in_doubt_are_refused(model, tmp_path, settings, message):
+    with pytest.raises(InputError, match=message):
+        model.predict(
+            NEW.assign(number=7, date="03/04/2024"), shares=tmp_path / "s.csv", **settings
+        )
+
+
+@pytest.fixture
+def sheet(model, tmp_path):
+    """Filled in."""
+    model.predict(UNLABELLED, to_label=200, output=tmp_path / "sheet.csv")
+    rows = pd.read_csv(tmp_path / "sheet.csv")
+    assert list(rows) == ["id", "text", "author", "label", "chosen_by"] and rows.label.isna().all()
+    rows["label"] = rows.id.map(NEW.set_index("id").label)
+    rows.to_csv(tmp_path / "sheet.csv", index=False)
+    return tmp_path / "sheet.csv"
+
+
+def test_a_sheet_is_spread_over_authors_and_is_not_overwritten(model, sheet):
+    rows = pd.read_csv(sheet)
+    unsure, held_out = (
+        rows[rows.chosen_by == "uncertainty"],
+        {post["author"] for post in POSTS if post["split"] != "train"},
+    )
+    assert len(unsure) == 160 and rows.id.is_unique and not held_out & {*unsure.author.dropna()}
+    assert unsure.author.nunique() > 30
+    with pytest.raises(InputError, match="not an earlier output"):
+        model.predict(UNLABELLED, to_label=200, output=sheet)
+    more = model.predict(UNLABELLED, to_label=50, labelled=sheet).rows
+    assert len(more) == 50 and not {row["id"] for row in more} & {*rows.id}
+
+
+def test_only_a_sheets_random_part_is_scored_or_used_for_shares(model, sheet, tmp_path):
+    def findings():
+        found = model.predict(UNLABELLED, labelled=sheet, shares=tmp_path / "s.csv")
+        return found.score, (tmp_path / "s.csv").read_text()
+
+    before, rows = findings(), pd.read_csv(sheet)
+    rows.loc[rows.chosen_by == "uncertainty", "label"] = "normal"
+    rows.to_csv(sheet, index=False)
+    assert findings() == before and "random_sample" in before[1]
+
+
+@pytest.mark.parametrize(
+    "split", [{}, {"split": "author"}, {"split": "post"}, {"folds": 3, "fold": 2}]
+)
+def test_a_sheet_goes_back_in_and_its_unsure_posts_only_train(sheet, split):
+    rows = pd.read_csv(sheet)
+    dataset, notes = read([*POSTS, *UNLABELLED.to_dict("records")], labelled=sheet, **split)
+    appended, _ = read(pd.concat([pd.DataFrame(POSTS), rows]), **split)
+    assert sorted(dataset.posts) == sorted(appended.posts) and "only train" in notes
+    posts = pd.DataFrame(dataset.posts)
+    unsure = posts[posts.chosen_by == "uncertainty"]
+    assert {*unsure.split} == {"train"} and unsure.text.str.startswith("@someone").all()
+    assert not {*posts.id} & {post.id for post in dataset.timelines}
+    if split.get("split") != "post":
+        assert not {*unsure.author.dropna()} & {*posts.author[posts.split != "train"]}
+
+
+def test_a_sheet_of_posts_without_ids_clashes_with_none(model, tmp_path):
+    rows = pd.DataFrame(model.predict(UNLABELLED.drop(columns="id"), to_label=50).rows)
+    corpus = pd.DataFrame(POSTS).drop(columns="id")
+    assert len(read(corpus, labelled=rows.assign(label="normal"))[0].posts) > 340
+    with pytest.raises(InputError, match="a row has no chosen_by"):
+        read(corpus, labelled=rows.assign(label="normal", chosen_by=""))
