@@ -20,6 +20,7 @@ from scipy import stats
 from threadpoolctl import threadpool_limits
 
 from jaxsocial.data.config import DataConfig
+from jaxsocial.data.reads import Reads
 from jaxsocial.estimators.config import ModelsConfig
 from jaxsocial.estimators.stacking.candidates import Candidate
 from jaxsocial.estimators.stacking.folds import Labelled
@@ -48,7 +49,8 @@ ROUND, ROUNDS = 100, 5
 def curves_of(name: str, flags: argparse.Namespace) -> np.ndarray:
     """[repeats, at random and chosen, rounds]"""
     threadpool_limits(1)
-    data = StudyData.load(DataConfig(task=CORPORA[name][0], data=str(flags.folder / name)))
+    config = DataConfig(task=CORPORA[name][0], data=str(flags.folder / name))
+    data = StudyData.load(config, reads=Reads.RAW_TEXT)
     corpus, scored = data.corpus, data.split.validation if flags.validation else data.test
     every = Labelled.of(corpus, data.split, 0, data.notes)
     is_offered, count = ~np.isin(every.rows, scored.rows), len(every.rows)
