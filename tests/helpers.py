@@ -2,6 +2,8 @@
 
 import csv
 import json
+import re
+from pathlib import Path
 
 import numpy as np
 
@@ -103,3 +105,9 @@ def labelled_of(labels, validation=10, folds=None):
     parts = (Subset(rows[one], labels[one]) for one in np.split(rows, [-validation]))
     folds = folds or Folds(rows % 5, rows % 5)
     return Labelled(Split(*parts, metric, ""), rows, labels, rows, rows, folds, 0.0)
+
+
+def blocks(page):
+    """The code of a page of the manual."""
+    text = (Path(__file__).parents[1] / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(r"```(python|sh|diff)\n(.*?)```", text, re.DOTALL)

@@ -1,28 +1,28 @@
 """The code of the manual's pages. Only the size of their training is changed."""
 
-import re
+import http.server
+import json
 import shlex
 import shutil
 import subprocess
 import sys
+import threading
+import urllib.error
+import urllib.request
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import jaxsocial
 from jaxsocial.api import jobs as api
 from jaxsocial.cli.main import main
-from tests.helpers import read_results
+from tests.helpers import blocks, read_results
 from tests.jobs import EDGES, POSTS, SMALL, hurried
 
 ROOT = Path(__file__).parents[1]
 QUICK = [flag for flag in SMALL["run"] if not flag.startswith("--no")]
-
-
-def blocks(page):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    return re.findall(r"```(python|sh|diff)\n(.*?)```", text, re.DOTALL)
 
 
 def commands(block, *flags):
@@ -119,3 +119,16 @@ def test_the_python_page(monkeypatch):
 def test_comparing_two_sets_of_predictions():
     exec(blocks("evidence.md")[0][1], names := {})
     assert names["found"].gain == pytest.approx(2 / 3) and names["found"].p < 0.01
+
+
+def test_the_web_service(whole):
+    jaxsocial.export(whole, "model", encoder="gat")
+    exec(blocks("predicting.md")[0][1], names := {"__name__": "imported"})
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), names["Classify"]) as service:
+        threading.Thread(target=service.serve_forever, args=(0.01,), daemon=True).start()
+        address = f"http://127.0.0.1:{service.server_port}"
+        with urllib.request.urlopen(address, b'[{"text": "w1", "author": "u1"}]') as answer:
+            assert json.load(answer)[0]["prediction"] == "hateful"
+        with pytest.raises(urllib.error.HTTPError, match="400"):
+            urllib.request.urlopen(address, b'"model/model.json"')
+        service.shutdown()

@@ -6,7 +6,7 @@ import pytest
 
 import jaxsocial
 from jaxsocial.errors import InputError
-from tests.helpers import read_results
+from tests.helpers import blocks, read_results
 from tests.jobs import job
 
 FLAGS = "--method=w2v,swe", "--epochs=30", "--dimensions=16", "--lambda=0.01"
@@ -109,3 +109,11 @@ def test_a_workdir_without_counts_opens(workdirs, tmp_path):
     assert vectors.marking_words("swe", "u0").word[0] == "slogan0"
     with pytest.raises(InputError, match="Repeat its command"):
         vectors.newcomer("swe", "bank")
+
+
+def test_the_manuals_example(workdirs, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(workdirs[1], "W")
+    pd.DataFrame(POSTS).to_csv("posts.csv", index=False)
+    exec(blocks("embeddings.md")[0][1], names := {})
+    assert names["markers"].word[0] == "slogan1" and len(names["like_the_newcomer"]) == 10
