@@ -93,3 +93,16 @@ def test_a_post_of_which_the_network_knows_nothing_keeps_the_texts_answer():
 def test_names_are_hashtags_handles_and_hosts():
     text = "RT @A.bsky.social: #Tag a@b.c https://www.Example.org/x?y &#35;amp"
     assert names_in(text) == ["@a.bsky.social", "#tag", "example.org", "#amp"]
+
+
+def test_a_solve_that_stops_early_shifts_no_score(monkeypatch):
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(600, 60)) / np.arange(1, 61) ** 0.5
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    kernel = ((points @ points.T + 0.5) ** 2).astype(np.float32)
+    targets = (rng.random((600, 1)) < 0.2).astype(np.float32) - 0.5
+    exact = kernel @ np.linalg.solve(kernel + 0.02 * np.eye(600), targets)
+    for steps in range(12, 30):
+        monkeypatch.setattr(ridge, "_MOST_STEPS", steps)
+        found = kernel @ ridge.duals_of(kernel.__matmul__, np.ones_like(targets), targets, 0.02)
+        assert abs(found.mean() - exact.mean()) < 0.03

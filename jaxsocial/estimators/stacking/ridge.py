@@ -91,20 +91,25 @@ def duals_of(
     targets: np.ndarray,
     penalty: float,
 ) -> np.ndarray:
-    """R·a, by conjugate gradients on (R·K·R + penalty)·a = R·y, where R² holds the weights."""
+    """R·a, where (R·K·R + penalty)·a = R·y and R² holds the weights, by conjugate residuals.
+
+    Stopped early, conjugate gradients would leave a large error along K's leading direction, which
+    shifts every score.
+    """
     roots = np.sqrt(weights)
     residuals = roots * targets
-    duals, directions = np.zeros_like(residuals), residuals.copy()
-    sizes = first = np.sum(residuals**2, axis=0)
+    duals, directions, moves = (np.zeros_like(residuals) for _ in range(3))
+    goals, before = _TOLERANCE**2 * np.sum(residuals**2, axis=0), np.ones(1, residuals.dtype)
     for _ in range(_MOST_STEPS):
-        if np.all(sizes <= _TOLERANCE**2 * first):
+        if np.all(np.sum(residuals**2, axis=0) <= goals):
             break
-        images = roots * kernel(roots * directions) + penalty * directions
-        steps = sizes / np.maximum(np.sum(directions * images, axis=0), 1e-30)
+        images = roots * kernel(roots * residuals) + penalty * residuals
+        sizes = np.sum(residuals * images, axis=0)
+        carried, before = sizes / np.maximum(before, 1e-30), sizes
+        directions, moves = residuals + carried * directions, images + carried * moves
+        steps = sizes / np.maximum(np.sum(moves**2, axis=0), 1e-30)
         duals += steps * directions
-        residuals -= steps * images
-        sizes, before = np.sum(residuals**2, axis=0), sizes
-        directions = residuals + sizes / np.maximum(before, 1e-30) * directions
+        residuals -= steps * moves
     return roots * duals
 
 
