@@ -31,7 +31,6 @@ ESTIMATORS = COMPARED | {
     "walks": "jaxsocial.estimators.network.surroundings:WalksEstimator",
     "neighbours": "jaxsocial.estimators.network.surroundings:NeighboursEstimator",
     "propagation": "jaxsocial.estimators.network.propagation:PropagationEstimator",
-    "correction": "jaxsocial.estimators.network.propagation:CorrectionEstimator",
     "quadratic": "jaxsocial.estimators.quadratic:QuadraticEstimator",
     BEST_TEXT: "jaxsocial.estimators.best.estimator:BestOfText",
     BEST: "jaxsocial.estimators.best.estimator:BestEstimator",

@@ -50,8 +50,8 @@ def rungs_table(results: Results) -> Table:
     legend = [
         "Each rung pools the models of the one before with more, by weights that no test label has "
         "set. Words, characters and names (hashtags, handles and links' hosts) are quick linear "
-        "models of the text. Author, contacts, spectrum (the graph's broad shape), propagation (of "
-        "labels along edges) and correction (of the text's errors) are those of the network.",
+        "models of the text. Author, contacts, spectrum (the graph's broad shape), neighbours "
+        "(what they wrote) and propagation (of labels along edges) are those of the network.",
         f"The intervals and p come from swapping two rungs' predictions for each of the "
         f"{how['authors']:,} test authors. p is how often chance alone gives such a difference.",
         *(

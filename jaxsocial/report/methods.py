@@ -136,7 +136,7 @@ def _of_rungs(
     )
     author = "models of the author's identity, and then " * (AUTHOR in rungs)
     quick = (
-        ", the propagation of labels and of the text's errors (Huang et al., 2021), and "
+        ", the propagation of labels (Huang et al., 2021), and "
         "regressions on the author's contacts and the graph's spectrum"
     )
     yield f"To that pool we added {author}the network's models{quick * has_edges}."

@@ -24,7 +24,6 @@ _MODELS = {
     "spectrum": "is a regression on the author's place in the graph's broad shape",
     "walks": "is a regression on the node2vec vectors of the author's contacts",
     "neighbours": "is a regression on what the author's contacts, and theirs, have written",
-    "correction": "spreads a text model's errors over the graph, and corrects it by them",
     "propagation": "spreads the training labels over the graph, and reads no text",
     "quadratic": "is a regression on a pretrained text encoder's features",
     "best_text": "pools the strongest models that read only the text",

@@ -18,7 +18,7 @@ _TITLES = {
         name: name.capitalize()
         for name in (
             *("words", "characters", "names", "quadratic", "author", "contacts", "spectrum"),
-            *("walks", "neighbours", "propagation", "correction"),
+            *("walks", "neighbours", "propagation"),
         )
     },
     "best": "Best",

@@ -1,4 +1,4 @@
-"""`propagation` spreads the authors' labels over the graph, and `correction` the text's errors."""
+"""`propagation` spreads the authors' labels over the graph."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -12,11 +12,10 @@ from jaxsocial.data.split import Split
 from jaxsocial.estimators.costs import Cost
 from jaxsocial.estimators.model import Contents
 from jaxsocial.estimators.network.linked import LinkedModel, is_linked, matrix_of
-from jaxsocial.estimators.stacking.cross_fitting import CrossFitted, entrant_of
+from jaxsocial.estimators.stacking.cross_fitting import CrossFitted
 from jaxsocial.estimators.stacking.entrant import Entrant
 from jaxsocial.estimators.stacking.folds import FOLDS, Labelled
-from jaxsocial.estimators.stacking.stack import blend_of, stacked
-from jaxsocial.estimators.terms import TermsEstimator
+from jaxsocial.estimators.stacking.stack import blend_of
 from jaxsocial.evaluation.pooling import Pool
 from jaxsocial.graph.propagation import influences, propagated_labels, scores_with
 from jaxsocial.graph.removal import Rows
@@ -83,12 +82,8 @@ class PropagationEstimator(CrossFitted):
     def cost(self, corpus: Corpus, split: Split) -> Cost:
         return Cost(_work(corpus, split) * _SECONDS_PER_EDGE_AND_CLASS)
 
-    def observed(self, corpus: Corpus, labelled: Labelled, context: Context) -> np.ndarray:
-        """[posts, classes]. Each row adds up to 1."""
-        return np.eye(labelled.classes)[labelled.labels]
-
     def cross_fit(self, corpus: Corpus, labelled: Labelled, context: Context) -> Entrant:
-        graph, observed = corpus.graph, self.observed(corpus, labelled, context).astype(np.float32)
+        graph, observed = corpus.graph, np.eye(labelled.classes, dtype=np.float32)[labelled.labels]
         counts = partial(labelled.totals, observed, len(graph.users))
         at_once = max(_NUMBERS_AT_ONCE // (len(graph.users) * labelled.classes), 1)
 
@@ -105,28 +100,6 @@ class PropagationEstimator(CrossFitted):
         model = PropagationModel([0], graph, counts(FOLDS), spread(FOLDS).copy(), pool)
         scores = np.tensordot(pool.weights, variants, 1)
         return Entrant.of_scores(model, scores, is_linked(corpus, labelled))
-
-
-class CorrectionEstimator(PropagationEstimator):
-    """The first step of Correct and Smooth (Huang et al., 2021). `propagation` is the second."""
-
-    flags = TermsEstimator.flags
-
-    @property
-    def reads(self) -> Reads:  # type: ignore[override]
-        return super().reads | self._text.reads
-
-    def observed(self, corpus: Corpus, labelled: Labelled, context: Context) -> np.ndarray:
-        expected = np.exp(self._text.pooled(corpus, labelled, context).logs)
-        return super().observed(corpus, labelled, context) - expected + labelled.class_shares
-
-    def pooled(self, corpus: Corpus, labelled: Labelled, context: Context) -> Entrant:
-        own = {self.name: entrant_of(self, corpus, labelled, context)}
-        return stacked(self._text.pooled(corpus, labelled, context), own, labelled, is_social=True)
-
-    @property
-    def _text(self) -> TermsEstimator:
-        return TermsEstimator("words", self.settings)
 
 
 def _with_direction(scores: np.ndarray) -> list[np.ndarray]:

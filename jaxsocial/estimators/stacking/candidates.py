@@ -67,7 +67,7 @@ def quick_candidates(corpus: Corpus, labelled: Labelled) -> list[Candidate]:
     if corpus.graph.edge_count:
         is_weighted = np.ptp(edge_weights_of(corpus.arc_weights_or_ones)) > 0
         flags["contacts"] = {"edge_weights": True} if is_weighted else {}
-        flags |= {"spectrum": {}, "neighbours": {}, "propagation": {}, "correction": topic}
+        flags |= {"spectrum": {}, "neighbours": {}, "propagation": {}}
     every = (Candidate(name, name, own) for name, own in flags.items())
     return [
         one for one in every if not one.estimator(ModelsConfig()).obstacle(corpus, labelled.split)

@@ -28,13 +28,10 @@ class CrossFitted(Estimator):
     def cross_fit(self, corpus: Corpus, labelled: Labelled, context: Context) -> Entrant:
         """Its model has one seed, and need not be calibrated."""
 
-    def pooled(self, corpus: Corpus, labelled: Labelled, context: Context) -> Entrant:
-        """What --encoder trains."""
-        return stacked(None, {self.name: entrant_of(self, corpus, labelled, context)}, labelled)
-
     def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
         labelled = Labelled.of(corpus, split, context.data_seed, context.notes)
-        return fit_of(self.pooled(corpus, labelled, context), labelled, context.seeds)
+        pooled = stacked(None, {self.name: entrant_of(self, corpus, labelled, context)}, labelled)
+        return fit_of(pooled, labelled, context.seeds)
 
 
 def fit_of(pooled: Entrant, labelled: Labelled, seeds: Sequence[int], **more: Any) -> Fit:
