@@ -101,4 +101,8 @@ def load_embeddings(workdir: Place) -> Embeddings:
 
 
 def _listed(items: Any) -> Sequence[str]:
-    return [str(one) for one in ([items] if isinstance(items, str | int) else items)]
+    """One item or several, without a data frame's gaps."""
+    from pandas import isna
+
+    several = isinstance(items, Iterable) and not isinstance(items, str)
+    return [str(one) for one in (items if several else [items]) if not isna(one)]

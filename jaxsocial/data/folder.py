@@ -22,7 +22,7 @@ from jaxsocial.data.splitting import split_posts, unit_of_split, with_validation
 from jaxsocial.data.tables.table import DELIMITED, FORMATS, GRAPH_FORMATS, JSON_LINES, Source
 from jaxsocial.data.tasks import TASKS
 from jaxsocial.data.time_split import split_by_time
-from jaxsocial.data.unscored import apart_from_unscored, with_unscored
+from jaxsocial.data.unscored import apart_from_unscored, in_training_period, with_unscored
 from jaxsocial.errors import InputError
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.runtime.allocator import pausing_collection
@@ -64,9 +64,8 @@ def read_dataset(
     posts, unscored = apart_from_unscored(posts)
     split = unit_of_split(posts, config, rules) if posts and not posts[0].split else "own"
     if split == "time":
-        posts, past, period = split_by_time(posts, timelines + unscored, config, notes, rules)
-        timelines = [post for post in past if not post.label]
-        unscored = [post for post in past if post.label]
+        posts, timelines, period = split_by_time(posts, timelines, config, notes, rules)
+        unscored = in_training_period(unscored, period, config.reading.time_format, notes)
     elif split != "own":
         posts = split_posts(posts, config, notes, rules)
     elif {post.split for post in posts} == {"train", "test"}:

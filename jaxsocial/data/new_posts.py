@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from jaxsocial.data.dataset import Post
 from jaxsocial.data.labels import Labels
 from jaxsocial.data.posts import id_of, topic_of
 from jaxsocial.data.rules import rules_of
-from jaxsocial.data.sheets import chosen_by, filled_in, key_of, sheets_in
+from jaxsocial.data.sheets import GARBLED, chosen_by, filled_in, key_of, sheets_in
 from jaxsocial.data.tables.headers import Columns, plain, usual_or_named
 from jaxsocial.data.tables.records import CHOSEN_BY, Record, refuse_zeroed_ids, whole_characters
 from jaxsocial.data.tables.table import Source, Table
@@ -88,7 +88,7 @@ class NewPosts:
         table.columns = table.columns._replace(spellings={**table.columns.spellings, **further})
         texts, sheets = Texts(self.reading.html, rules), self._on_sheets(classes)
         part, characters, next_line = Part([], {name: [] for name in columns}), 0, None
-        unmet = set(sheets)
+        unmet = {key_of(one) for own in sheets.values() for one in own}
         for record in table:
             if len(part.posts) == POSTS_AT_ONCE or characters > _CHARACTERS_AT_ONCE:
                 yield self._checked(part, table)
@@ -101,9 +101,8 @@ class NewPosts:
                 topic=topic_of(record) if topics else None,
                 chosen_by=chosen_by(record) if CHOSEN_BY in record.fields else None,
             )
-            if sheets and (filled := sheets.get(key_of(post))):
-                post = post._replace(label=filled.label, chosen_by=filled.chosen_by)
-                unmet.discard(key_of(post))
+            if filled := sheets.get(post.id):
+                post = _with_label_of(filled, post, record, unmet)
             part.posts.append(post)
             for name, cells in part.cells.items():
                 cells.append(_plain_cell(record.fields.get(f" {name}")))
@@ -116,7 +115,7 @@ class NewPosts:
             raise InputError(f"{self.source} holds no posts.")
         if self.given.label_column and classes:
             labels.check(table)
-        texts.check(self.source.name, self.notes)
+        texts.check(self.source.name, self.notes, may_refuse=isinstance(self.source, Path))
         if texts.blank:
             advice = " --text_column names the texts' column." * (texts.blank == texts.count)
             self.notes.add(
@@ -127,15 +126,18 @@ class NewPosts:
         table.note_remarks(self.notes)
         yield self._checked(part, table)
 
-    def _on_sheets(self, classes: Sequence[str] | None) -> dict[tuple[str, str], Post]:
-        found: dict[tuple[str, str], Post] = {}
-        place = Path(self.given.labelled).expanduser() if self.given.labelled else None
-        for sheet in sheets_in(place) if classes else ():
-            own = NewPosts(sheet, replace(self.given, labelled=None), self.study, Notes(quiet=True))
-            rows = [
-                post for part in replace(own, role="labelled").parts(classes) for post in part[0]
-            ]
-            found |= {key_of(post): post for post in filled_in(rows, sheet, self.notes)}
+    def _on_sheets(self, classes: Sequence[str] | None) -> dict[str, list[Post]]:
+        """By id. A sheet's columns have the study's names, whatever those of these posts are."""
+        found: dict[str, list[Post]] = {}
+        if not (classes and self.given.labelled):
+            return found
+        unnamed = dict.fromkeys(flag for flag in self.given.flags() if flag.endswith("_column"))
+        given = self.given.replacing({**unnamed, "labelled": None})
+        for sheet in sheets_in(Path(self.given.labelled).expanduser()):
+            own = NewPosts(sheet, given, self.study, Notes(quiet=True), "labelled")
+            rows = [post for part in own.parts(classes) for post in part.posts]
+            for post in filled_in(rows, sheet, self.notes):
+                found.setdefault(post.id, []).append(post)
         return found
 
     def _checked(self, part: Part, table: Table) -> Part:
@@ -154,6 +156,20 @@ def _label(record: Record, labels: Labels) -> str | None:
             f"the model has no label {min(unknown)!r}. See --label_map and --skip_labels."
         )
     return majority(votes)
+
+
+def _with_label_of(
+    filled: Sequence[Post], post: Post, record: Record, unmet: set[tuple[str, str]]
+) -> Post:
+    """`filled` are the sheets' rows of its id. A row's number also names other tables' posts."""
+    if not (same := [one for one in filled if key_of(one) == key_of(post)]):
+        if post.id.startswith("line-"):
+            return post
+        raise record.error(f"the post {post.id} has another text in --labelled. {GARBLED}")
+    if len(labels := {one.label for one in (post, *same) if one.label}) > 1:
+        raise record.error(f"with --labelled, it has the labels {' and '.join(sorted(labels))}.")
+    unmet.discard(key_of(post))
+    return post._replace(label=same[0].label, chosen_by=same[0].chosen_by)
 
 
 def _plain_cell(cell: Any) -> Any:

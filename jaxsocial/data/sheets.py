@@ -12,6 +12,8 @@ from jaxsocial.data.tables.table import FORMATS, Source
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
 
+GARBLED = "Was the sheet's text edited, or opened in another encoding than UTF-8?"
+
 
 def sheets_in(place: Source | None) -> list[Source]:
     """One sheet, or those of a folder."""
@@ -63,7 +65,7 @@ def with_sheet(posts: Sequence[Post], labelled: Sequence[Post], sheet: Source) -
     for post in labelled:
         own = joined.setdefault(post.id, post)
         if key_of(own) != key_of(post):
-            raise InputError(f"{sheet}: the id {post.id} is another post's in the corpus.")
+            raise InputError(f"{sheet}: the id {post.id} has another text in the corpus. {GARBLED}")
         if own.label not in (None, post.label):
             raise InputError(
                 f"{sheet}: the post {post.id} is {post.label} here, and {own.label} elsewhere."

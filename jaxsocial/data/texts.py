@@ -55,10 +55,10 @@ class Texts:
         self.count, self.blank = self.count + 1, self.blank + (not text)
         return text
 
-    def check(self, table: str, notes: Notes) -> None:
-        """Once all are read. A few posts may well be about HTML."""
+    def check(self, table: str, notes: Notes, may_refuse: bool = True) -> None:
+        """Once all are read. A few posts may well be about HTML, and so may all of a request's."""
         advice = "--html reads them as HTML, and --nohtml as they stand."
-        if self.first_tagged and self.tagged > _SHARE_OF_HTML * self.count:
+        if may_refuse and self.first_tagged and self.tagged > _SHARE_OF_HTML * self.count:
             raise self.first_tagged.error(
                 f"this and {self.tagged - 1:,} other texts hold tags such as <p>. {advice}"
             )

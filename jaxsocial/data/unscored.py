@@ -1,11 +1,14 @@
 """Posts that were labelled because a model was unsure of them. They are no fair test."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
 
 from jaxsocial.data.copies import TextDigests
 from jaxsocial.data.dataset import BY_UNCERTAINTY, Post
+from jaxsocial.data.time_split import Period
+from jaxsocial.data.times import seconds_of
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
 
@@ -39,6 +42,19 @@ def with_unscored(posts: Sequence[Post], unscored: Sequence[Post], notes: Notes)
         + f" {left_out:,} more have a held-out author or text, and are left out." * bool(left_out)
     )
     return [*posts, *(post._replace(split="train") for post in kept)]
+
+
+def in_training_period(
+    unscored: Sequence[Post], period: Period, time_format: str | None, notes: Notes
+) -> list[Post]:
+    times, names = [post.time or "" for post in unscored], (f"the post {p.id}" for p in unscored)
+    seconds = seconds_of(times, names, time_format, period.examples) if unscored else np.zeros(0)
+    if later := int(np.sum(seconds > period.end_of_training)):
+        notes.add(
+            f"Warning: {later:,} posts from --to_label are later than the training posts, so "
+            "--split=time leaves them out. Another --split trains on them."
+        )
+    return list(itertools.compress(unscored, seconds <= period.end_of_training))
 
 
 def held_out_authors(posts: Sequence[Post]) -> set[str]:

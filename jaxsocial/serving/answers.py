@@ -22,7 +22,7 @@ class Answers(NamedTuple):
     answers: np.ndarray
     is_seen: np.ndarray
     is_labelled: np.ndarray
-    labels: np.ndarray  # only of the posts that may be scored
+    labels: np.ndarray  # but none of a post that was chosen by uncertainty
     authors: np.ndarray
     groups: np.ndarray
 
@@ -36,9 +36,10 @@ class Answers(NamedTuple):
     def select(self, rows: np.ndarray) -> "Answers":
         return Answers(*(column[rows] for column in self))
 
-    def distinct(self) -> tuple[np.ndarray, "Answers"]:
+    def distinct(self, in_each_group: bool = False) -> tuple[np.ndarray, "Answers"]:
         """Each post's first row, with its most frequent label, as in a study."""
-        _, first, posts = np.unique(self.keys, return_index=True, return_inverse=True)
+        keys = self.keys + self.groups * in_each_group
+        _, first, posts = np.unique(keys, return_index=True, return_inverse=True)
         classes, known = self.labels.max(initial=0) + 1, self.labels != NO_LABEL
         pairs, votes = np.unique((posts * classes + self.labels)[known], return_counts=True)
         (voted, labels), most = np.divmod(pairs, classes), np.zeros(len(first), int)
@@ -54,7 +55,7 @@ class Answers(NamedTuple):
         return first[order], own.select(order)
 
     def confusion(self, classes: int) -> np.ndarray:
-        known = self.labels != NO_LABEL
+        known = (self.labels != NO_LABEL) & ~self.is_seen
         return confusion_matrix(self.labels[known], self.answers[known], classes)
 
 
@@ -71,10 +72,12 @@ class Recorder:
 
     def add(self, posts: Sequence[Post], applied: Applied, groups: Sequence[Any] | None) -> None:
         labels = np.array([self._labels.get(post.label, NO_LABEL) for post in posts])
-        is_unfair = applied.is_seen | [post.chosen_by == BY_UNCERTAINTY for post in posts]
+        is_unfair = [post.chosen_by == BY_UNCERTAINTY for post in posts]
         written = ("" if one is None else str(one).strip() for one in groups or [""] * len(posts))
         part = Answers(
-            np.array([hash((post.id, post.text)) for post in posts]),
+            np.array(
+                [hash((post.id, post.text, self._names.key_of(post.author))) for post in posts]
+            ),
             np.array([hash(post.text) for post in posts]),
             applied.probabilities.astype(np.float32),
             applied.answers,

@@ -67,13 +67,15 @@ def predict(
                 bar.update(len(part.posts))
                 yield from zip(*applied.columns, *map(part.cells.get, kept), strict=True)  # type: ignore[arg-type]
 
-    header, rows = _with_kept(predictor.header, kept), predicted()
+    header, rows, encoding = _with_kept(predictor.header, kept), predicted(), "utf-8"
     if asked.to_label:
         _exhaust(rows)
-        header, rows = sheet.sheet_of(asked.to_label, recorder, loaded, new, kept)
+        header, chosen = sheet.sheet_of(asked.to_label, recorder, loaded, new, kept)
+        # Without a byte order mark, Excel garbles the texts, and saves them so.
+        rows, encoding = iter(chosen), "utf-8" if str(chosen).isascii() else "utf-8-sig"
     listed = []
     if output:
-        write_csv(output, header, rows)
+        write_csv(output, header, rows, encoding)
     elif keeps_rows:
         listed = [dict(zip(header, row, strict=True)) for row in rows]
     else:
@@ -88,7 +90,8 @@ def predict(
         made.append(authors.write_authors(of_authors, answers, recorder.authors, predictor, notes))
     if of_shares and grouping:
         groups = grouping.groups([*recorder.groups])
-        tables.append(shares.write_shares(of_shares, answers, groups, loaded, notes))
+        grouped = recorder.answers().distinct(in_each_group=True)[1]
+        tables.append(shares.write_shares(of_shares, grouped, groups, loaded, notes))
         made.append(f"Shares: {', '.join(map(str, shares.files_of(of_shares)))}")
     score = loaded.metric.of_confusion(confusion) if confusion.any() else None
     summary = "\n\n".join(filter(None, [as_text(tables), "\n".join(made)]))

@@ -11,32 +11,18 @@ from jaxsocial.data.new_posts import NewPosts
 from jaxsocial.data.tables.headers import plain
 from jaxsocial.data.times import days_of
 from jaxsocial.errors import InputError
-from jaxsocial.evaluation.shares import (
-    AdjustedCount,
-    Shares,
-    chance_of_a_random_sample,
-    prediction_powered,
-)
 from jaxsocial.report.text import Table
 from jaxsocial.runtime.progress import Notes
-from jaxsocial.serving.answers import NO_LABEL, Answers
+from jaxsocial.serving.answers import Answers
 from jaxsocial.serving.config import PERIODS
 from jaxsocial.serving.loaded import Loaded
+from jaxsocial.serving.share_estimates import estimates_of
 from jaxsocial.store.outputs import write_csv, writing_output
 
 START = "group,label,share,"
 _HEADER = "group", "label", "share", "low", "high", "counted", "posts", "assumes"
 _ALL, _BLANK = "all", "(blank)"
 _MOST_CLASSES, _MOST_GROUPS, _ROWS_PRINTED = 50, 20_000, 60
-_LEAST_LABELLED, _LEAST_OF_A_CLASS, _NOT_BY_CHANCE = 30, 10, 0.001
-_STABLE, _SAMPLED = "stable_errors", "random_sample"
-_ASSUMPTIONS = {
-    _STABLE: "the model errs on each class's posts as it did on the labelled posts that it was "
-    "checked on. That fails if a class is put in other words here, as it may be in another "
-    "period or group.",
-    _SAMPLED: "the group's labelled posts are a random sample of it. Nothing is assumed of the "
-    "model.",
-}
 
 
 class Groups(NamedTuple):
@@ -94,53 +80,21 @@ def write_shares(
 ) -> Table:
     from jaxsocial.report.share_figures import shares_picture  # matplotlib is slow to import
 
-    validation, numbers = loaded.validation, groups.numbers[answers.groups]
-    present = np.flatnonzero(validation.probabilities.mean(axis=0) > 1e-4)
-    present = np.union1d(present, np.append(validation.labels, answers.labels[answers.labels >= 0]))
-    classes = [loaded.metric.classes[one] for one in present.tolist()]
-    probabilities, authors = answers.probabilities[:, present].astype(float), answers.clusters
-    labels = np.where(
-        answers.labels == NO_LABEL, NO_LABEL, np.searchsorted(present, answers.labels)
-    )
-    is_labelled, is_new = labels != NO_LABEL, ~answers.is_seen
-    sample = probabilities[is_new], is_labelled[is_new], authors[is_new]
-    if is_labelled.any() and chance_of_a_random_sample(*sample) < _NOT_BY_CHANCE:
-        notes.add(
-            "Warning: the labelled posts differ from the others by more than chance, so they are "
-            "no random sample, and the shares go without their labels."
-        )
-        labels, is_labelled = np.full_like(labels, NO_LABEL), np.zeros_like(is_labelled)
-    reference = (
-        np.vstack([validation.probabilities[:, present], probabilities[is_labelled]]),
-        np.append(np.searchsorted(present, validation.labels), labels[is_labelled]),
-        np.append(validation.authors, validation.authors.max() + 1 + authors[is_labelled]),
-    )
-    adjusted, found, rows = AdjustedCount.of(*reference), dict[str, Shares](), []
-    by_group = np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])
-    for name, own in zip(groups.names, by_group, strict=False):
-        if not len(own):
-            continue
-        if is_sampled := is_labelled[own].sum() >= min(_LEAST_LABELLED, len(own)):
-            found[name] = prediction_powered(probabilities[own], labels[own], authors[own])
-        else:
-            found[name] = adjusted.shares(probabilities[own], authors[own])
-        counted = [np.mean(answers.answers[own] == one) for one in present]
-        figures = np.round([*found[name], counted], 4).T.tolist()
-        basis = len(own), _SAMPLED if is_sampled else _STABLE
-        rows += [[name, label, *one, *basis] for label, one in zip(classes, figures, strict=True)]
+    numbered = answers._replace(groups=groups.numbers[answers.groups])
+    present, estimates = estimates_of(numbered, loaded.validation, loaded.metric.classes, notes)
+    classes, rows = [loaded.metric.classes[one] for one in present], []
+    for group, one in estimates.items():
+        figures = np.round([*one.shares, one.counted], 4).T.tolist()
+        rows += [
+            [groups.names[group], label, *own, one.posts, one.assumes]
+            for label, own in zip(classes, figures, strict=True)
+        ]
+    found = {groups.names[group]: one.shares for group, one in estimates.items()}
     write_csv(path, _HEADER, rows)
     picture = shares_picture(found, classes, groups.period)
     for file in files_of(path)[1:]:
         with writing_output(file) as partial:
             partial.write_bytes(picture.rendered(file.suffix[1:]))
-    used, sizes = {str(row[-1]) for row in rows}, np.bincount(reference[1], minlength=len(classes))
-    for name in sorted(used):
-        notes.add(f"Shares marked {name} assume that {_ASSUMPTIONS[name]}")
-    if _STABLE in used and sizes.min() < _LEAST_OF_A_CLASS:
-        notes.add(
-            f"Warning: only {sizes.min()} labelled posts show how the model errs on "
-            f"{classes[sizes.argmin()]}, so the shares are rough. --to_label draws more."
-        )
     return _table(rows)
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,7 @@ START = f".*,{CHOSEN_BY}"
 
 def sheet_of(
     count: int, recorder: Recorder, loaded: Loaded, posts: NewPosts, kept: Sequence[str]
-) -> tuple[list[str], Iterator[Sequence[Any]]]:
+) -> tuple[list[str], list[list[Any]]]:
     """Its columns have the study's names. It is shuffled, and shows no answer of the model's."""
     rows, answers = recorder.answers().distinct()
     trained, names = loaded.trained_texts, map(loaded.names.key_of, recorder.authors)
@@ -62,7 +62,7 @@ def sheet_of(
             listed.append([*own, chosen[start + row], *map(cells.get, further)])
         start += len(part.posts)
     order = np.random.default_rng(0).permutation(len(listed))
-    return [*first, *further], (listed[row] for row in order)
+    return [*first, *further], [listed[row] for row in order]
 
 
 def choose(

@@ -16,6 +16,7 @@ from jaxsocial.data.tokens import Tokenizer
 from jaxsocial.embeddings.fold_in import fold_in
 from jaxsocial.embeddings.stored import ALL_TEXT, StoredEmbeddings
 from jaxsocial.errors import InputError
+from jaxsocial.runtime.progress import log
 from jaxsocial.serving.user_names import UserNames
 
 # A rare word's vector is mostly noise.
@@ -69,6 +70,8 @@ class Vectors:
             raise InputError(
                 f"{self.method} knows none of this user's words, and none of their friends."
             )
+        if unknown := {one for one in friends if self.names.of(one) not in self._rows}:
+            log.warning("%d of the friends have no vector, and do not count.", len(unknown))
         fixed = stored.word_counts, stored.settings, stored.pull
         tables = zip(users[:, known], self._table("words"), self._table("outputs"), strict=True)
         return np.stack(

@@ -63,8 +63,10 @@ def write_text(path: Path, text: str) -> None:
         partial.write_text(text, encoding="utf-8", errors="surrogateescape")
 
 
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    with writing_output(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+def write_csv(
+    path: Path, header: Sequence[str], rows: Iterable[Sequence[object]], encoding: str = "utf-8"
+) -> None:
+    with writing_output(path) as partial, partial.open("w", encoding=encoding, newline="") as file:
         writer = csv.writer(file)
         writer.writerow(map(_as_text, header))
         writer.writerows(

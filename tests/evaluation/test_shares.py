@@ -73,8 +73,10 @@ def test_with_every_label_the_interval_is_clopper_and_pearsons():
 def test_labels_of_flagged_posts_are_no_random_sample():
     rng = np.random.default_rng(0)
     probabilities, _, authors = sample(rng, [0.8, 0.2], 1000)
-    drawn = rng.random(1000) < 0.1
-    assert chance_of_a_random_sample(probabilities, drawn, authors) > 0.001
+    draws = rng.random((400, 1000)) < 0.1
+    chances = [chance_of_a_random_sample(probabilities, drawn, authors) for drawn in draws]
+    drawn = draws[0]
+    assert np.mean(np.array(chances) < 0.05) < 0.05
     assert (
         chance_of_a_random_sample(probabilities, drawn & (probabilities[:, 1] > 0.5), authors)
         < 1e-4

@@ -86,7 +86,7 @@ def test_authors_get_the_mean_of_their_posts_and_a_graph(model, tmp_path):
     assert {graph.nodes[node]["prediction"] for node in graph} == {"hateful", "normal"}
 
 
-def test_shares_by_a_column_are_corrected_and_say_what_they_assume(study, tmp_path):
+def test_shares_by_a_column_cover_the_truth_and_say_what_they_assume(study, tmp_path):
     is_first = (NEW.label == "hateful") == (np.random.default_rng(0).random(900) < 0.85)
     posts = NEW.assign(Forum=np.where(is_first, ["A"] * 450 + ["a "] * 450, "b"))
     posts["label"] = posts.label.where(~is_first & (np.random.default_rng(1).random(900) < 0.3))
@@ -94,7 +94,7 @@ def test_shares_by_a_column_are_corrected_and_say_what_they_assume(study, tmp_pa
     notes = model.predict(posts.drop(columns="label"), shares=file, group_by="forum").notes
     found = pd.read_csv(file).query("label == 'hateful'").set_index("group")
     assert list(found.index) == ["A", "b"] and (found.assumes == "stable_errors").all()
-    assert found.counted["A"] < found.share["A"] and found.low["A"] < 0.85 < found.high["A"]
+    assert found.low["A"] < 0.85 < found.high["A"] and found.low["b"] < 0.15 < found.high["b"]
     assert "assume that the model errs" in " ".join(notes) and (tmp_path / "s.png").exists()
     model.predict(posts[~is_first], shares=file)
     (row,) = pd.read_csv(file).query("label == 'hateful'").itertuples()
@@ -194,3 +194,47 @@ def test_a_sheet_of_posts_without_ids_clashes_with_none(model, tmp_path):
     assert len(read(corpus, labelled=rows.assign(label="normal"))[0].posts) > 340
     with pytest.raises(InputError, match="a row has no chosen_by"):
         read(corpus, labelled=rows.assign(label="normal", chosen_by=""))
+
+
+def test_training_posts_count_by_their_labels_or_not_at_all(model, tmp_path):
+    trained = pd.DataFrame(POSTS).query("split == 'train' and label == 'hateful'")
+    posts, file = pd.concat([trained, UNLABELLED[:100]]), tmp_path / "s.csv"
+    model.predict(posts, shares=file)
+    (row,) = pd.read_csv(file).query("label == 'hateful'").itertuples()
+    assert row.posts == 190 and row.share == pytest.approx(140 / 190, abs=0.04)
+    notes = model.predict(posts.drop(columns="label"), shares=file).notes
+    assert "leave out 90 posts" in " ".join(notes) and (pd.read_csv(file).posts == 100).all()
+
+
+def test_each_groups_labels_are_checked_apart_and_a_post_may_be_in_two(model, tmp_path):
+    only = [NEW.label.where(NEW.label == one) for one in ("hateful", "normal")]
+    posts = pd.concat([NEW.assign(label=labels, tag=tag) for tag, labels in enumerate(only)])
+    model.predict(posts, shares=tmp_path / "s.csv", group_by="tag")
+    found = pd.read_csv(tmp_path / "s.csv")
+    assert (found.posts == 900).all() and (found.assumes == "stable_errors").all()
+
+
+def test_a_sheet_that_excel_would_garble_or_that_another_contradicts(model, tmp_path):
+    posts = UNLABELLED.assign(text="it’s " + UNLABELLED.text).rename(columns={"text": "body"})
+    model.predict(posts, text_column="body", to_label=20, output=tmp_path / "ann.csv")
+    assert (tmp_path / "ann.csv").read_bytes().startswith(b"\xef\xbb\xbfid,text,")
+    rows = pd.read_csv(tmp_path / "ann.csv").assign(label="normal")
+    rows.to_csv(tmp_path / "ann.csv", index=False)
+    assert model.predict(posts, text_column="body", labelled=tmp_path).score is not None
+    rows.assign(label="hateful").to_csv(tmp_path / "bob.csv", index=False)
+    with pytest.raises(InputError, match="the labels hateful and normal"):
+        model.predict(posts, text_column="body", labelled=tmp_path)
+    rows.assign(text=rows.text.str.replace("’", "â€™")).to_csv(tmp_path / "bob.csv", index=False)
+    with pytest.raises(InputError, match="another encoding"):
+        model.predict(posts, text_column="body", labelled=tmp_path / "bob.csv")
+
+
+def test_a_split_by_time_trains_on_no_later_sheet(sheet):
+    corpus = pd.DataFrame(POSTS).assign(time=range(300))
+    dataset, notes = read(corpus, labelled=pd.read_csv(sheet).assign(time=999), split="time")
+    assert "160 posts from --to_label are later" in notes
+    assert "uncertainty" not in {post.chosen_by for post in dataset.posts}
+
+
+def test_one_post_with_a_tag_is_answered(model):
+    assert model.predict([{"text": "you <b>fool</b>"}]).count == 1
