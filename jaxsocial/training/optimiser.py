@@ -15,7 +15,8 @@ ADAM = optax.scale_by_adam(b1=0.9, b2=0.999)
 # Most rows of a table are in a few batches an epoch. At the layers' rate they would hardly move.
 TABLE_SPEED = 10
 # Scores are small sums of small vectors, and training stops before they would grow at that rate.
-ATTENTION_SPEED = 30.0
+# Much faster, they learn a few hundred authors by heart.
+ATTENTION_SPEED = 5.0
 _ATTENTION = "attention"
 _SCORING = (_ATTENTION, "asking", "answering", "kinds", "type_scores", "type_gains")
 _WARM_UP = 0.1
