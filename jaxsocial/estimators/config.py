@@ -33,7 +33,7 @@ class ClassifierConfig(Settings):
     gat_heads: int = setting(2, "Attention heads.", 1, 64)
     attention_speed: float | None = setting(
         None,
-        "How many times as fast as the other layers the attention learns. By default 30. At 0 it "
+        "How many times as fast as the other layers the attention learns. By default 5. At 0 it "
         "stays a plain mean of the neighbours.",
         0,
         1000,
