@@ -16,7 +16,8 @@ from jaxsocial.training.optimiser import Params
 from jaxsocial.training.problem import by_post, compiled, largest, take_runs
 from jaxsocial.training.step import Tables, predict_chunk
 
-_SHORTEST_AXIS = 32
+_SHORTEST_AXIS, _FEWEST_PLACES = 32, 8
+_OF_FIXED_WIDTH = "features", "own_labels"
 
 
 @dataclass(frozen=True)
@@ -79,21 +80,22 @@ def _padded_steps(chunks: Sequence[Batch], widest: int) -> Iterator[Batch]:
     """Each as a chunk of its own, whose axes are powers of 2 or, for a few posts, of 4."""
     base = 4 if len(chunks) == len(chunks[0].posts) == 1 else 2
 
-    def rounded(size: int) -> int:
-        ladder = (_SHORTEST_AXIS * base**power for power in range(32))
-        return next(one for one in ladder if one >= size)
+    def rounded(size: int, least: int = _SHORTEST_AXIS) -> int:
+        return next(one for one in (least * base**power for power in range(32)) if one >= size)
 
-    def padded(array: np.ndarray) -> np.ndarray:
-        first, *others = array.shape
-        if array.dtype.kind != "f":  # the further axes of those are features
+    def padded(path: Any, array: np.ndarray) -> np.ndarray:
+        (first, *others), name = array.shape, getattr(path[-1], "name", None)
+        if name in ("tokens", "segments"):
             others = [min(rounded(size), max(size, widest)) for size in others]
+        elif name not in _OF_FIXED_WIDTH:
+            others = [rounded(size, _FEWEST_PLACES) for size in others]
         wider = np.zeros((1, first if first == 1 else rounded(first), *others), array.dtype)
         wider[0][tuple(map(slice, array.shape))] = array
         return wider
 
     for chunk in chunks:
         for step in range(len(chunk.posts)):
-            yield jax.tree.map(padded, jax.tree.map(itemgetter(step), chunk))
+            yield jax.tree.map_with_path(padded, jax.tree.map(itemgetter(step), chunk))
 
 
 @functools.lru_cache(maxsize=256)

@@ -150,7 +150,7 @@ def test_forms_of_a_copy_also_when_predicting(form):
     original, copy, other = (Post("", one) for one in (text, form.format(text), f"not {text}"))
     assert len({*TextDigests.of([original, copy, other]).fingerprints()}) == 2
     for trained in (original, copy):
-        known = TrainedTexts.of(TextDigests.of([trained])).salted("salt")
+        known = TrainedTexts.of(TextDigests.of([trained]), ()).salted("salt")
         assert [known.holds([post])[0] for post in (original, copy, other)] == [True, True, False]
 
 

@@ -92,7 +92,7 @@ def test_a_newcomer_is_placed_by_posts_or_friends(vectors):
 def test_a_word_with_two_meanings_differs_by_party(vectors):
     use = vectors.word_use(POSTS, by="party")
     table, nearest = use.differences().set_index("word"), use.nearest("Bank", top=5)
-    assert table.q["bank"] < 0.05 and table.explained["bank"] > 0.5
+    assert table.q["bank"] < 0.05 and table.z["bank"] > 10
     topics = nearest.groupby("group").word.agg(lambda words: words.str[:5].mode()[0])
     assert topics.to_dict() == {"Left": "money", "Right": "river"}
     posts = pd.DataFrame(POSTS)

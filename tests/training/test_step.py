@@ -63,7 +63,7 @@ def test_three_steps_are_those_of_adam_with_l2_on_the_rows_that_the_batch_reads(
     for _ in range(3):
         state, _ = ours(state, problem.frozen, problem.train.labels, batch)
         updates, moments = jax.jit(plain.update)(gradient(params), moments, params)
-        updates["layers"]["gat"]["attention"] *= 30
+        updates["layers"]["gat"]["attention"] *= 5
         params = optax.apply_updates(params, updates)
 
     close = partial(np.testing.assert_allclose, atol=2e-5, rtol=1e-3)
