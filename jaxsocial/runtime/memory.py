@@ -24,19 +24,19 @@ def bytes_for(function: Callable, *arguments: Any) -> int:
     return _bytes(jaxpr.invars) + _bytes_inside(jaxpr)
 
 
-def runs_that_fit(wanted: int, bytes_per_run: Callable[[], int]) -> int:
+def runs_that_fit(wanted: int, bytes_per_run: Callable[[], int], trains: bool = True) -> int:
     """Follows the memory's size and not what is free, so that a command repeats exactly."""
     if wanted == 1:
         return 1
-    return min(wanted, max(hosts.on_leader(lambda: _capacity(bytes_per_run())), 1))
+    return min(wanted, max(hosts.on_leader(lambda: _capacity(bytes_per_run(), trains)), 1))
 
 
-def _capacity(size: int) -> int:
+def _capacity(size: int, trains: bool) -> int:
     if limit := (jax.local_devices()[0].memory_stats() or {}).get("bytes_limit"):
         on_each = int(_SHARE_OF_ACCELERATOR * limit) // size
         return min(max(on_each, 1), _MOST_ON_ACCELERATOR) * jax.device_count()
     runs, cores = int(_SHARE_OF_HOST * _host_memory()) // size, jax.local_device_count()
-    most = _MOST_ON_CORE if size < _LARGE_RUN else _MOST_LARGE_ON_CORE
+    most = _MOST_ON_CORE if size < _LARGE_RUN or not trains else _MOST_LARGE_ON_CORE
     return (min(runs // cores, most) * cores or runs) * jax.process_count()
 
 

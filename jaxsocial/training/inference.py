@@ -45,7 +45,7 @@ class TrainedRuns:
             shapes = tuple((one.shape, one.dtype) for one in arrays)
             return _bytes_for(function, self.model, tree, shapes)
 
-        size = memory.runs_that_fit(runs, bytes_per_run)
+        size = memory.runs_that_fit(runs, bytes_per_run, trains=False)
         groups = ((first, min(first + size, runs)) for first in range(0, runs, size))
         return np.concatenate([self._of_group(function, frozen, steps, one) for one in groups])
 

@@ -17,6 +17,7 @@ from jaxsocial.training.step import Tables
 # A transformer's padding costs so much that more shapes are worth compiling.
 _SHAPES_FOR_SUBWORDS, _COST_OF_A_SUBWORD = 5, 10
 _SHAPES_IN_TRAINING, _SHAPES_IN_PREDICTION = 3, 2
+_MANY_POSTS, _LARGE_BATCH = 4000, 512
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,12 @@ class ClassifierInputs:
 
     def chunks(self, posts: Posts) -> list[Batch]:
         return self._chunks(posts, PREDICTION_BATCH, None, _SHAPES_IN_PREDICTION, None)
+
+    def large_chunks(self, posts: Posts) -> list[Batch]:
+        """The more posts a batch has, the more words they share, which are projected once."""
+        is_many = len(posts.authors) >= _MANY_POSTS and not self.text.transformer
+        size = _LARGE_BATCH if is_many else PREDICTION_BATCH
+        return self._chunks(posts, size, None, _SHAPES_IN_PREDICTION, None)
 
     def training_chunks(
         self, posts: Posts, batch_size: int, seed: int, own_labels: np.ndarray | None = None

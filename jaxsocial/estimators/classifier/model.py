@@ -50,7 +50,7 @@ class ClassifierModel(Model):
             authors, frozen = inputs.authors.with_stand_ins(posts, inputs.frozen)
             inputs = replace(inputs, authors=authors, frozen=frozen)
             posts = posts._replace(authors=authors.graph.users[-len(posts.authors) :])
-        return self._runs.probabilities(inputs.frozen, inputs.chunks(posts))
+        return self._runs.probabilities(inputs.frozen, inputs.large_chunks(posts))
 
     def of_seed(self, seed: int) -> Self:
         run = self.seeds.index(seed)
