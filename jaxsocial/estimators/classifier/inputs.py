@@ -17,7 +17,7 @@ from jaxsocial.training.step import Tables
 # A transformer's padding costs so much that more shapes are worth compiling.
 _SHAPES_FOR_SUBWORDS, _COST_OF_A_SUBWORD = 5, 10
 _SHAPES_IN_TRAINING, _SHAPES_IN_PREDICTION = 3, 2
-_MANY_POSTS, _LARGE_BATCH = 4000, 512
+_MANY_POSTS, _FEW_EDGES, _LARGE_BATCH = 4000, 8, 512
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,14 @@ class ClassifierInputs:
         return self._chunks(posts, PREDICTION_BATCH, None, _SHAPES_IN_PREDICTION, None)
 
     def large_chunks(self, posts: Posts) -> list[Batch]:
-        """The more posts a batch has, the more words they share, which are projected once."""
-        is_many = len(posts.authors) >= _MANY_POSTS and not self.text.transformer
-        size = _LARGE_BATCH if is_many else PREDICTION_BATCH
+        """Many posts share their words, which are projected once. Many edges undo that gain."""
+        is_large = len(posts.authors) >= _MANY_POSTS and not self.text.transformer
+        if is_large and self.authors:
+            graph = self.authors.graph
+            is_large = (
+                np.append(graph.degrees, 0)[graph.nodes_of(posts.authors)].mean() <= _FEW_EDGES
+            )
+        size = _LARGE_BATCH if is_large else PREDICTION_BATCH
         return self._chunks(posts, size, None, _SHAPES_IN_PREDICTION, None)
 
     def training_chunks(
