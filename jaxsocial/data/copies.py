@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -62,6 +62,12 @@ class TextDigests(NamedTuple):
         originals = np.bincount(texts, ~self.is_retweet)
         is_own = (originals[texts] >= _LEAST_WRITERS_OF_A_PHRASE) & ~self.is_retweet
         return np.where(is_own, own, own[first][texts]).astype(np.int32)
+
+
+def are_copies(posts: Sequence["Post"], others: Sequence["Post"]) -> np.ndarray:
+    """For each of the `posts`: whether one of the `others` has its text."""
+    of_others, own = np.split(TextDigests.of([*others, *posts]).fingerprints(), [len(others)])
+    return np.isin(own, of_others)
 
 
 def _packed_digests(post: "Post") -> bytes:

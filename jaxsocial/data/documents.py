@@ -98,7 +98,7 @@ class Documents:
         """The same documents, with their tokens numbered by `vocabulary`."""
         words = list(dict.fromkeys(vocabulary))
         return Documents(
-            words, renumbering(self.words, _positions(words))[self.tokens], self.offsets
+            words, renumbering(self.words, positions_of(words))[self.tokens], self.offsets
         )
 
 
@@ -119,7 +119,7 @@ class Excerpt:
 
     @cached_property
     def _numbers(self) -> np.ndarray:
-        return renumbering(self.source.words, _positions(self.words))
+        return renumbering(self.source.words, positions_of(self.words))
 
 
 def tokens_to_read(lengths: np.ndarray, max_tokens: int | None) -> int:
@@ -143,5 +143,5 @@ def renumbering(old: Sequence[str], positions: Mapping[str, int]) -> np.ndarray:
     return np.array([*(positions.get(word, UNKNOWN_WORD) for word in old), UNKNOWN_WORD], np.int32)
 
 
-def _positions(words: Sequence[str]) -> dict[str, int]:
+def positions_of(words: Iterable[str]) -> dict[str, int]:
     return {word: position for position, word in enumerate(words)}

@@ -5,11 +5,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from jaxsocial.data.compression import format_of
 from jaxsocial.data.config import DataConfig
-from jaxsocial.data.copies import TextDigests
+from jaxsocial.data.copies import are_copies
 from jaxsocial.data.dataset import SPLITS, Dataset, Network, Post
 from jaxsocial.data.label_tables import with_authors_labels
 from jaxsocial.data.network import read_network
@@ -163,10 +161,7 @@ def _without_held_out(
     ids, contents = {post.id for post in held_out}, {content(post) for post in held_out}
     kept = [post for post in timelines if post.id not in ids and content(post) not in contents]
     if rules >= Rules.GUARDED:
-        of_held_out, own = np.split(
-            TextDigests.of([*held_out, *kept]).fingerprints(), [len(held_out)]
-        )
-        kept = list(itertools.compress(kept, ~np.isin(own, of_held_out)))
+        kept = list(itertools.compress(kept, ~are_copies(kept, held_out)))
     if left_out := len(timelines) - len(kept):
         notes.add(f"{left_out:,} timeline posts copy a validation or test post, and are left out.")
     return kept

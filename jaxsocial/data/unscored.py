@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jaxsocial.data.copies import TextDigests
+from jaxsocial.data.copies import are_copies
 from jaxsocial.data.dataset import BY_UNCERTAINTY, Post
 from jaxsocial.data.time_split import Period
 from jaxsocial.data.times import seconds_of
@@ -31,10 +31,10 @@ def with_unscored(posts: Sequence[Post], unscored: Sequence[Post], notes: Notes)
     if not unscored:
         return list(posts)
     held_out = [post for post in posts if post.split != "train"]
-    of_held_out, own = np.split(
-        TextDigests.of([*held_out, *unscored]).fingerprints(), [len(held_out)]
+    authors, pairs = (
+        held_out_authors(posts),
+        zip(unscored, are_copies(unscored, held_out), strict=True),
     )
-    authors, pairs = held_out_authors(posts), zip(unscored, np.isin(own, of_held_out), strict=True)
     kept = [post for post, is_copy in pairs if not (is_copy or post.author in authors)]
     left_out = len(unscored) - len(kept)
     notes.add(

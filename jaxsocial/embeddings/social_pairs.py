@@ -74,14 +74,16 @@ class SocialPairs:
     @property
     def moves_per_document(self) -> float:
         """The pair moves of an average document that brings any."""
-        moves = 2 * (self.config.walk_length - 1) if self.method.walks else 1
-        return moves * self.per_epoch / max(int(np.count_nonzero(self.per_document)), 1)
+        return self._moves_per_epoch / max(int(np.count_nonzero(self.per_document)), 1)
 
     @property
     def moves_per_edge(self) -> float:
         """In an epoch."""
-        moves = 2 * (self.config.walk_length - 1) if self.method.walks else 1
-        return float(moves * self.per_epoch / max(self.graph.edge_count, 1))
+        return float(self._moves_per_epoch / max(self.graph.edge_count, 1))
+
+    @property
+    def _moves_per_epoch(self) -> float:
+        return (2 * (self.config.walk_length - 1) if self.method.walks else 1) * self.per_epoch
 
     def schedule(self, order: np.ndarray) -> "Schedule":
         counts = self.per_document[order] * (np.arange(len(order)) < self.share * len(order))

@@ -1,6 +1,5 @@
 """--shares: each class's share of all posts or of each group, as a table and a plot."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxsocial.data.new_posts import NewPosts
-from jaxsocial.data.tables.headers import plain
+from jaxsocial.data.tables.headers import in_natural_order, plain
 from jaxsocial.data.times import days_of
 from jaxsocial.errors import InputError
 from jaxsocial.report.text import Table
@@ -65,7 +64,7 @@ class Grouping(NamedTuple):
             raise InputError(
                 f"--group_by gives {len(first):,} groups; the limit is {_MOST_GROUPS:,}."
             )
-        keys = sorted(first, key=lambda one: re.sub(r"\d+", lambda n: n[0].zfill(20), one))
+        keys = sorted(first, key=in_natural_order)
         numbers = {key: number for number, key in enumerate(keys)}
         of_written = np.array([numbers[plain(named[one])] for one in written])
         return Groups([first[key] for key in keys], of_written, self.period)

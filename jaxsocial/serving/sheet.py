@@ -16,7 +16,7 @@ from jaxsocial.data.tables.records import CHOSEN_BY
 from jaxsocial.errors import InputError
 from jaxsocial.evaluation.active_learning import SHARE_AT_RANDOM, spread_choice, uncertainty
 from jaxsocial.graph.user_graph import UserGraph
-from jaxsocial.serving.answers import NO_AUTHOR, Answers, Recorder
+from jaxsocial.serving.answers import Answers, Recorder
 from jaxsocial.serving.loaded import Loaded
 
 START = f".*,{CHOSEN_BY}"
@@ -79,7 +79,7 @@ def choose(
     taken = np.append(answers.texts[drawn], answers.texts[answers.is_labelled])
     others = others[~np.isin(answers.texts[others], np.append(taken, 0))]
     clusters = answers.clusters
-    contacts = _contacts(clusters, np.where(answers.authors == NO_AUTHOR, -1, nodes), graph)
+    contacts = _contacts(clusters, nodes, graph)
     unsure = others[spread_choice(merits[others], clusters[others], contacts, count - len(drawn))]
     return dict.fromkeys(drawn.tolist(), AT_RANDOM) | dict.fromkeys(unsure.tolist(), BY_UNCERTAINTY)
 

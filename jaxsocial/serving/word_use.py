@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.stats import false_discovery_control
 
 from jaxsocial.data.config import NewTablesConfig
-from jaxsocial.data.documents import UNKNOWN_WORD, Documents, renumbering
+from jaxsocial.data.documents import UNKNOWN_WORD, Documents, positions_of, renumbering
 from jaxsocial.data.new_posts import NewPosts
 from jaxsocial.data.tables.headers import plain
 from jaxsocial.data.tables.table import Source
@@ -153,7 +153,7 @@ def word_use_in(source: Source, reading: NewTablesConfig, by: str, vectors: Vect
     if left_out:
         notes.add(f"{left_out:,} posts have no author or no {by}, and are left out.")
     vocabulary, keys = vectors.stored.vocabulary, sorted(groups)
-    rows = renumbering(documents.words, {word: row for row, word in enumerate(vocabulary)})[:-1]
+    rows = renumbering(documents.words, positions_of(vocabulary))[:-1]
     if np.all(rows == UNKNOWN_WORD):
         raise InputError(f"{source}: none of its words has a vector.")
     contexts = Contexts(documents, rows, pooled_vectors(np.asarray(vectors.stored.tables.words)))

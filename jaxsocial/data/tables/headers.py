@@ -73,6 +73,11 @@ def plain(name: Any) -> str:
     return "" if name is None else " ".join(str(name).lower().split())
 
 
+def in_natural_order(name: object) -> str:
+    """A key that sorts 9 before 10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), str(name))
+
+
 def usual_or_named(flags: Mapping[str, str | None]) -> dict[str, Sequence[str]]:
     """Spellings for a further table, whose columns may be named as the posts' are, or as usual."""
     return {column: (plain(name or column), column) for column, name in flags.items()}

@@ -1,6 +1,5 @@
 """A user's table in any format, as records with the wanted columns."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +10,7 @@ from jaxsocial.data.tables.cells import with_inner_fields
 from jaxsocial.data.tables.delimited import delimited_rows
 from jaxsocial.data.tables.frames import Frame, frame_rows, parquet_rows
 from jaxsocial.data.tables.graph_files import matrix_rows, xml_graph_rows
-from jaxsocial.data.tables.headers import Columns, Header, Row, plain
+from jaxsocial.data.tables.headers import Columns, Header, Row, in_natural_order, plain
 from jaxsocial.data.tables.json_files import json_rows
 from jaxsocial.data.tables.records import CHOSEN_BY, Record
 from jaxsocial.data.tables.workbooks import workbook_rows
@@ -112,9 +111,7 @@ class Table:
         parts = [one for one in parts if not any(name[0] in "._" for name in one.parts)]
         if not (parts and format_of(folder) in FORMATS):
             raise InputError(f"{folder} is a folder, and not a table's parts as in posts.parquet.")
-        for part in sorted(
-            parts, key=lambda one: re.sub(r"\d+", lambda n: n[0].zfill(20), str(one))
-        ):
+        for part in sorted(parts, key=in_natural_order):
             keys = dict(unquote(one).split("=", 1) for one in part.parent.parts if "=" in one)
             values = [None if value == _NO_PARTITION else value for value in keys.values()]
             last, wider = None, None

@@ -9,7 +9,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from jaxsocial.data.corpus import Posts
-from jaxsocial.data.documents import Documents, renumbering, share_cut
+from jaxsocial.data.documents import Documents, positions_of, renumbering, share_cut
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.user_ids import salted_hash
 from jaxsocial.embeddings.lookup import Scaling
@@ -69,7 +69,7 @@ class Words(TextInput):
 
     @cached_property
     def positions(self) -> dict[str, int]:
-        return {word: position for position, word in enumerate(dict.fromkeys(self.vocabulary))}
+        return positions_of(dict.fromkeys(self.vocabulary))
 
     def entries(self, words: Sequence[str]) -> Sequence[str]:
         """As the vocabulary spells them."""
