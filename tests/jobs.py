@@ -52,8 +52,8 @@ def hurried():
     """Sizes no run's memory and saves a sweep only at its end. Both are slow."""
     saver = groups._saver
 
-    def last_saver(store, trials):
-        return lambda saved: "state" in saved.arrays or saver(store, trials)(saved)
+    def last_saver(save, trials):
+        return lambda saved: "state" in saved.arrays or saver(save, trials)(saved)
 
     sizing = mock.patch.object(memory, "bytes_for", lambda *_: 1)
     with sizing, mock.patch.object(groups, "_saver", last_saver):

@@ -58,7 +58,7 @@ def seconds_of(work: str, corpus: str, scratch: Path) -> float:
         return timed(lambda: StudyData.load(config).corpus)[0]
     data = StudyData.load(DataConfig(task="custom", data=corpus))
     problem = random_problem(data.corpus, data.split, trains_words=True)
-    train = partial(Sweep(problem, seeds=10).train, problem.train.chunks[:_CHUNKS])
+    train = partial(Sweep(problem, seeds=10).train, range(_CHUNKS))
     with keeping_compilations(scratch):
         train()
     return in_turns([train], rounds=3)[0]

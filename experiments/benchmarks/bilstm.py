@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -24,9 +23,7 @@ def compiled_epoch(problem: Problem, is_tuned: bool) -> Callable[[], None]:
     # Another name makes it another model, and so keeps its compiled program apart.
     problem = problem._replace(model=problem.model.clone(name=f"tuned_{is_tuned}"))
     with mock.patch.object(fused_bilstm, "is_cpu", lambda: is_tuned):
-        sweep = Sweep(problem, _SEEDS)
-        sweep.compile()
-    return partial(sweep.train, problem.train.chunks)
+        return Sweep(problem, _SEEDS).train
 
 
 def main() -> None:

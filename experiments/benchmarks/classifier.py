@@ -45,8 +45,8 @@ def compare(problem: Problem, peak: float) -> list[tuple[str, ...]]:
     batches = list(torch_batches(*problem.train))
     peers = [partial(TorchRun(problem, bilstm, seed=0).train, batches) for bilstm in BILSTMS]
     sweeps = [Sweep(problem, seeds) for seeds in _SEEDS]
-    compiling = [sweep.compile() for sweep in sweeps]
-    epochs = [partial(sweep.train, problem.train.chunks) for sweep in sweeps]
+    compiling = [sweep.compiling for sweep in sweeps]
+    epochs = [sweep.train for sweep in sweeps]
     medians = in_turns([*peers, *epochs], _ROUNDS)
     peer_seconds, our_seconds = min(medians[: len(peers)]), medians[len(peers) :]
     posts = len(problem.train.labels)

@@ -3,7 +3,6 @@
 import argparse
 import tempfile
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -40,9 +39,7 @@ def main() -> None:
         authors = graph.nodes_of(data.corpus.author_ids(np.arange(len(data.corpus.documents))))
         corpus = replace(data.corpus, graph=graph, authors=authors)
         problem = random_problem(corpus, data.split, trains_words=True)
-        sweep = Sweep(problem, seeds=2)
-        sweep.compile()
-        epochs.append(partial(sweep.train, problem.train.chunks))
+        epochs.append(Sweep(problem, seeds=2).train)
     steps = 1000 * np.array(in_turns(epochs, _ROUNDS)) / problem.steps_per_epoch
     rows = [
         (f"{len(graph.users):,}", f"{graph.edge_count:,}", f"{step:.1f}")

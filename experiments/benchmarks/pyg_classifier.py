@@ -122,7 +122,9 @@ class TorchRun:
         self.model, rate = TorchClassifier(problem, bilstm).to(_DEVICE), _TRAINING.learning_rate
         parts = (self.model.lstm, self.model.gat, self.model.classify)
         layers = [weight for part in parts for weight in part.parameters()]
-        self.optimisers = [torch.optim.Adam(layers, rate, weight_decay=_TRAINING.l2, fused=True)]
+        self.optimisers: list[torch.optim.Optimizer] = [
+            torch.optim.Adam(layers, rate, weight_decay=_TRAINING.l2, fused=True)
+        ]
         if self.model.words.weight.requires_grad:
             self.optimisers.append(
                 torch.optim.SparseAdam([self.model.words.weight], TABLE_SPEED * rate)

@@ -71,9 +71,7 @@ def paper_a(data: StudyData, record: Record) -> None:
     problem = record.stage(
         "Batches", lambda: random_problem(data.corpus, data.split, trains_words=True)
     )
-    sweep = Sweep(problem, seeds=2)
-    sweep.compile()
-    record.stage("GAT epoch, two seeds", lambda: sweep.train(problem.train.chunks))
+    record.stage("GAT epoch, two seeds", Sweep(problem, seeds=2).train)
 
 
 def paper_b(data: StudyData, record: Record) -> None:

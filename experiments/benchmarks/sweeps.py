@@ -13,8 +13,11 @@ from jaxsocial.embeddings.lookup import USER_SCALE, WORD_SCALE, Lookup
 from jaxsocial.estimators.classifier.estimator import trials_of
 from jaxsocial.estimators.classifier.setup import Setup, attending_side, words_side
 from jaxsocial.estimators.config import ModelsConfig
-from jaxsocial.training.batches import Batch, with_reserved_rows
-from jaxsocial.training.problem import Problem, ProblemOnDevices, Table
+from jaxsocial.runtime.backlog import Backlog
+from jaxsocial.runtime.devices import mesh_for
+from jaxsocial.training.batches import with_reserved_rows
+from jaxsocial.training.on_devices import ProblemOnDevices, compile_ahead
+from jaxsocial.training.problem import Problem, Table
 
 MAX_TOKENS = 100  # as the peer reads
 SETTINGS, _WORD_DIMENSIONS = ModelsConfig(), 100
@@ -41,15 +44,15 @@ def random_problem(corpus: Corpus, split: Split, trains_words: bool) -> Problem:
 
 class Sweep:
     def __init__(self, problem: Problem, seeds: int) -> None:
-        self._chunks, self._placed = problem.train.chunks, ProblemOnDevices(problem, seeds)
-        self._state = self._placed.start(trials_of(SETTINGS, range(seeds)))
+        self.compiling = timed(partial(compile_ahead, problem, seeds))[0]
+        self._chunks = range(len(problem.train.chunks))
+        self._placed = ProblemOnDevices(problem, mesh_for(seeds))
+        self._states = self._placed.start(trials_of(SETTINGS, range(seeds)))
 
-    def compile(self) -> float:
-        """The seconds that compiling took: those of each shape's first chunk beyond its second."""
-        shapes = {tuple(x.shape for x in jax.tree.leaves(chunk)): chunk for chunk in self._chunks}
-        first, second = (timed(partial(self.train, list(shapes.values())))[0] for _ in range(2))
-        return first - second
-
-    def train(self, chunks: Sequence[Batch]) -> None:
-        for chunk in chunks:
-            self._state, _ = self._placed.train(self._state, chunk)
+    def train(self, chunks: Sequence[int] | None = None) -> None:
+        """By default an epoch. It waits for the devices as often as a job does, and at its end."""
+        backlog = Backlog(jax.block_until_ready)
+        for chunk in self._chunks if chunks is None else chunks:
+            self._states, losses = self._placed.train(self._states, chunk)
+            backlog.add(losses)
+        backlog.settle()

@@ -17,9 +17,9 @@ from jaxsocial.embeddings.pretrained import Pretrained
 from jaxsocial.nn.transformer import Transformer, TransformerShape
 from jaxsocial.runtime.cpu import compiler_options, multiplies_bfloat16
 from jaxsocial.runtime.progress import progress_bar
+from jaxsocial.runtime.sizes import sizes
 
-_TEXTS_AT_ONCE, _TOKENS_AT_ONCE = 2000, 1024
-_CALLS_AT_ONCE = 2  # one fills the gaps between the other's matrix products
+_TEXTS_AT_ONCE = 2000
 _LEAST_TOKENS = 8
 _LINK, _HANDLE = re.compile(r"https?://\S+"), re.compile(r"(?<!\w)@\w+")
 # No more of a post than this for each token can be read, and a tokenizer would go through it all.
@@ -77,26 +77,29 @@ def features_of(pretrained: Pretrained, subwords: Subwords, is_mixed: bool = Fal
     encode, params = _compiled(pretrained.shape, is_mixed), pretrained.params
     if is_mixed and multiplies_bfloat16():  # or each call would round them again
         params = jax.tree.map_with_path(_rounded_if_kernel, params)
-    params, precision = jax.device_put(params), jax.config.values["jax_default_matmul_precision"]
+    is_resident = pretrained.embeddings.nbytes <= sizes().resident_bytes
+    params, table = jax.device_put((params, pretrained.embeddings if is_resident else None))
+    precision = jax.config.values["jax_default_matmul_precision"]
     step = 2 ** np.ceil(np.log2(subwords.lengths.clip(min=32))).astype(int) // 4
     widths = np.minimum(-(-subwords.lengths.clip(min=1) // step) * step, subwords.tokens.shape[1])
     features, batches = np.zeros((len(widths), 2 * pretrained.shape.width), np.float32), []
     for width in np.unique(widths).tolist():
-        alike, size = np.flatnonzero(widths == width), max(_TOKENS_AT_ONCE // width, 1)
+        alike, size = np.flatnonzero(widths == width), max(sizes().encoder_tokens // width, 1)
         batches += [(one, width, size) for one in np.split(alike, range(size, len(alike), size))]
 
     def encoded(batch: tuple[np.ndarray, int, int]) -> int:
         posts, width, size = batch
         rows = np.resize(posts, size)
-        vectors = pretrained.embeddings[subwords.tokens[rows, :width]]
+        tokens = subwords.tokens[rows, :width]
+        tokens = tokens if is_resident else pretrained.embeddings[tokens]
+        inputs = jax.device_put((tokens, subwords.segments[rows, :width], subwords.lengths[rows]))
         with jax.default_matmul_precision(precision):  # a thread does not inherit it
-            found = encode(params, vectors, subwords.segments[rows, :width], subwords.lengths[rows])
-        features[posts] = np.asarray(found)[: len(posts)]
+            features[posts] = jax.device_get(encode(params, table, *inputs))[: len(posts)]
         return len(posts)
 
     with (
         progress_bar("text encoder", len(widths), "post") as bar,
-        ThreadPoolExecutor(_CALLS_AT_ONCE) as threads,
+        ThreadPoolExecutor(sizes().encoder_calls) as threads,  # each fills the others' gaps
     ):
         for done in threads.map(encoded, batches):
             bar.update(done)
@@ -109,8 +112,10 @@ def _rounded_if_kernel(path: Any, array: np.ndarray) -> np.ndarray:
 
 @functools.lru_cache(maxsize=4)
 def _compiled(shape: TransformerShape, is_mixed: bool) -> Any:
-    def encode(params: Any, *inputs: jax.Array) -> jax.Array:
-        encoded: Any = Transformer(shape, is_mixed).apply({"params": params}, *inputs)
+    def encode(params: Any, table: Any, tokens: jax.Array, *inputs: jax.Array) -> jax.Array:
+        """Without a table, the tokens come as their vectors."""
+        vectors = tokens if table is None else table[tokens]
+        encoded: Any = Transformer(shape, is_mixed).apply({"params": params}, vectors, *inputs)
         return encoded.features
 
     return jax.jit(encode, compiler_options=compiler_options(one_core=False))

@@ -1,8 +1,8 @@
 """node2vec (Grover and Leskovec, 2016): second-order walks into skip-gram, both jitted."""
 
+import functools
 import math
-from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -15,16 +15,19 @@ from jaxsocial.nn.negative_sampling import draw_noise, keep_probability, noise_d
 from jaxsocial.nn.skipgram import SkipGramTables, skipgram_update
 from jaxsocial.nn.uniform import uniform
 from jaxsocial.nn.walks import Bias, WalkGraph, random_walks
+from jaxsocial.runtime.backlog import Backlog
 from jaxsocial.runtime.cpu import compiler_options
 from jaxsocial.runtime.interrupts import saving_on_signal
 from jaxsocial.runtime.progress import progress_bar
+from jaxsocial.runtime.sizes import sizes
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.steps import Store
 
 PAPER_EPOCHS = 20
 _STEP_BUDGET = 10_000_000
 _LEARNING_RATE, _SUBSAMPLING = 0.025, 1e-3
-_WALKS_PER_UPDATE, _UPDATES_PER_CHUNK, _SHARED_NEGATIVES = 16, 64, 32
+_FEWEST_WALKS, _SHARED_NEGATIVES = 4, 32
+_LEAST_UPDATES_IN_CHUNK, _LEAST_WALKS_IN_CHUNK = 32, 1024
 _LEAST_CHUNKS_BETWEEN_SAVES = 16
 _SHARE_OF_WHOLE_WALKS = 0.99
 
@@ -58,14 +61,16 @@ def node2vec(
     connected = np.flatnonzero(graph.degrees).astype(np.int32)
     epochs = node2vec_epochs(graph, config)
     starts = np.concatenate([rng.permutation(connected) for _ in range(epochs * config.n2v_walks)])
-    chunks = math.ceil(len(starts) / (_UPDATES_PER_CHUNK * _WALKS_PER_UPDATE))
-    shape = (chunks, _UPDATES_PER_CHUNK, _WALKS_PER_UPDATE)
+    saved = progress.load()  # keeps its size, whatever device it was saved on
+    width = saved.description["walks_in_update"] if saved else walks_in_update(len(connected))
+    updates = max(_LEAST_WALKS_IN_CHUNK // width, _LEAST_UPDATES_IN_CHUNK)
+    shape = (chunks := math.ceil(len(starts) / (updates * width)), updates, width)
     is_walk = (np.arange(math.prod(shape)) < len(starts)).reshape(shape)
     rates = _LEARNING_RATE * (1 - (np.cumsum(is_walk).reshape(shape)[..., 0] - 1) / len(starts))
 
     size = (len(graph.users), dimensions)
     initial = (rng.random(size, dtype=np.float32) - 0.5) / dimensions
-    tables = SkipGramTables(jnp.asarray(initial), jnp.zeros(size))
+    tables = jax.device_put(SkipGramTables(initial, np.zeros_like(initial)))
     # A walk visits users in proportion to their degree, so degrees stand in for counts.
     counts, bias = graph.degrees, None
     if weights is not None:
@@ -74,40 +79,57 @@ def node2vec(
     noise = jnp.asarray(noise_distribution(counts))
     keep = jnp.asarray(keep_probability(counts, _SUBSAMPLING))
     walk_graph, key = WalkGraph.of(graph), jax.random.key(seed)
-    chunk, starts = 0, np.resize(starts, shape)
-    if saved := progress.load():
-        chunk, tables = saved.description["chunk"], SkipGramTables(**saved.arrays)
-
-    options = compiler_options(one_core=True)
-    draw = jax.jit(partial(draw_chunk, config=config), compiler_options=options)
-    train = jax.jit(train_chunk, static_argnums=(3, 4), donate_argnums=0, compiler_options=options)
+    chunk, starts, rates = 0, np.resize(starts, shape), rates.astype(np.float32)
+    if saved:
+        chunk, tables = saved.description["chunk"], jax.device_put(SkipGramTables(**saved.arrays))
+    draw, train = _compiled(config)
 
     def drawn(chunk: int) -> Walks:
-        work = jax.random.fold_in(key, chunk), starts[chunk], is_walk[chunk]
-        return draw(*work, walk_graph, noise, keep, bias=bias)
+        work = jax.device_put((np.int32(chunk), starts[chunk], is_walk[chunk]))
+        return draw(key, *work, walk_graph, noise, keep, bias=bias)
 
-    length = _usual_length(np.asarray(drawn(0).present)[is_walk[0]])
+    length = _usual_length(jax.device_get(drawn(0).present)[is_walk[0]])
+    backlog = Backlog(jax.block_until_ready)
 
-    def save() -> None:
-        progress.save(Checkpoint({"chunk": chunk}, tables._asdict()))
+    def checkpoint() -> Checkpoint:
+        arrays = jax.tree.map(np.copy, jax.device_get(tables._asdict()))
+        return Checkpoint({"chunk": chunk, "walks_in_update": width}, arrays)
 
     with (
+        progress.saving() as save,
         progress_bar("node2vec", chunks, "chunk") as bar,
-        saving_on_signal(save) as stop_if_signalled,
+        saving_on_signal(lambda: save(checkpoint())) as stop_if_signalled,
     ):
         while chunk < chunks:
             stop_if_signalled()
-            tables = train(tables, drawn(chunk), rates[chunk], length, config.n2v_window)
-            jax.block_until_ready(tables)
+            work = drawn(chunk), jax.device_put(rates[chunk]), length, config.n2v_window
+            tables, done = train(tables, *work)
+            backlog.add(done)
             chunk += 1
             bar.update(chunk - bar.n)
             if chunk % max(chunks // epochs, _LEAST_CHUNKS_BETWEEN_SAVES) == 0:
-                save()
-    return connected, np.asarray(tables.inputs)[connected]
+                save(checkpoint())
+    return connected, jax.device_get(tables.inputs)[connected]
+
+
+def walks_in_update(users: int) -> int:
+    """A power of 2. The fewer the users, the more often an update's walks would meet."""
+    wanted = np.clip(users // sizes().users_per_walk, _FEWEST_WALKS, sizes().most_walks)
+    return 2 ** int(math.log2(wanted))
+
+
+@functools.lru_cache(maxsize=4)
+def _compiled(config: Node2VecConfig) -> tuple[Any, Any]:
+    options = compiler_options(one_core=True)
+    return (
+        jax.jit(functools.partial(draw_chunk, config=config), compiler_options=options),
+        jax.jit(train_chunk, static_argnums=(3, 4), donate_argnums=0, compiler_options=options),
+    )
 
 
 def draw_chunk(
     key: jax.Array,
+    number: jax.Array,
     starts: jax.Array,
     is_walk: jax.Array,
     graph: WalkGraph,
@@ -116,7 +138,7 @@ def draw_chunk(
     config: Node2VecConfig,
     bias: Bias | None = None,
 ) -> Walks:
-    walk_key, keep_key, noise_key = jax.random.split(key, 3)
+    walk_key, keep_key, noise_key = jax.random.split(jax.random.fold_in(key, number), 3)
     walks = random_walks(
         walk_key, graph, starts.ravel(), config.n2v_length, config.n2v_p, config.n2v_q, bias
     ).reshape(*starts.shape, -1)
@@ -128,13 +150,16 @@ def draw_chunk(
 
 def train_chunk(
     tables: SkipGramTables, walks: Walks, rates: jax.Array, length: int, window: int
-) -> SkipGramTables:
+) -> tuple[SkipGramTables, jax.Array]:
+    """Also gives a number to wait for, since the next call uses the tables up."""
+
     def update(tables: SkipGramTables, step: tuple[jax.Array, ...]) -> tuple[SkipGramTables, None]:
         users, present, negatives, rate = step
         return skipgram_update(tables, users, present, negatives, window, rate), None
 
     steps = walks.users[..., :length], walks.present[..., :length], walks.negatives, rates
-    return jax.lax.scan(update, tables, steps)[0]
+    tables = jax.lax.scan(update, tables, steps)[0]
+    return tables, tables.inputs[0, 0]
 
 
 def _usual_length(present: np.ndarray) -> int:

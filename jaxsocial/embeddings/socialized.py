@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -29,10 +29,14 @@ from jaxsocial.nn.negative_sampling import noise_distribution
 from jaxsocial.nn.walks import Bias, WalkGraph
 from jaxsocial.runtime import devices, memory
 from jaxsocial.runtime.allocator import release_freed_memory
+from jaxsocial.runtime.backlog import Backlog
+from jaxsocial.runtime.devices import Rounds
 from jaxsocial.runtime.interrupts import saving_on_signal
 from jaxsocial.runtime.progress import log, progress_bar
 from jaxsocial.store.checkpoints import Checkpoint
-from jaxsocial.training.groups import Runner, Save
+from jaxsocial.store.steps import Save
+from jaxsocial.training.groups import Runner
+from jaxsocial.training.problem import take_runs
 
 _LAST_SHARE_OF_RATE = 1e-4
 # Rows of whole cache lines train a seventh faster. The added columns are 0, and stay so.
@@ -97,114 +101,113 @@ class Trainer:
         )
 
     def bytes_per_run(self, trial: Trial) -> int:
-        def start_and_train(trial: Trial, shared: tuple[Fixed, Chunk]) -> Any:
-            return train_chunk(self.program, initial_state(self.shape, trial, None), shared)
-
         chunk = next(epoch_chunks(self.stream, self.pairs, 0, self.order_seed), None)
-        return memory.bytes_for(start_and_train, trial, (self.fixed, chunk)) if chunk else 1
+        static = self.program, self.shape
+        return memory.bytes_for(_start_and_train, static, trial, self.fixed, chunk) if chunk else 1
 
     def train(
         self, trials: list[Trial], saved: Checkpoint | None, save: Save
     ) -> list[Embedding | None]:
-        epochs, runs = self.pairs.epochs, np.arange(len(trials))
+        epochs, runs = self.pairs.epochs, len(trials)
         if saved is None:
             _ = self.fixed  # building it takes much memory, so the tables wait
             release_freed_memory()
             saved = self._first_checkpoint(trials)
         elif saved.description["epoch"] < epochs:
             log.info("%s resumes in epoch %d.", self.title, saved.description["epoch"] + 1)
-        began = saved.description["epoch"]
-        arrays = (self._carry_on(trials, saved, save) if began < epochs else saved).arrays
-        return [_embedding(jax.tree.map(itemgetter(run), arrays), began) for run in runs]
+        began, arrays = saved.description["epoch"], saved.arrays
+        if began < epochs:
+            arrays = self._carry_on(trials, saved, save)
+        tables = jax.tree.map(itemgetter(np.s_[..., : self.shape[2]]), arrays["tables"])
+        by_run = (take_runs(arrays | {"tables": tables}, run) for run in range(runs))
+        return [_embedding(run, began) for run in by_run]
 
     def _first_checkpoint(self, trials: list[Trial]) -> Checkpoint:
-        mesh, losses = devices.mesh_for(len(trials)), (len(trials), self.pairs.epochs, 2)
-        start = _compiled(initial_state, self.shape, mesh)
-        state = start(devices.shard_trials(trials, mesh), None)
-        return _checkpoint(devices.unshard(state, np.arange(len(trials))), np.zeros(losses), 0, 0)
+        rounds = Rounds.of(len(trials), devices.mesh_for(len(trials)))
+        start = _compiled(initial_state, self.shape, rounds.mesh)
+        states = [start(one, None) for one in rounds.spread(devices.stack_trials(trials))]
+        arrays = rounds.gather([_as_dict(state) for state in states])
+        description = {"epoch": 0, "chunk": 0, "most_blocks": self.stream.most_blocks}
+        losses = np.zeros((len(trials), self.pairs.epochs, 2))
+        return Checkpoint(description, arrays | {"losses": losses})
 
-    def _carry_on(self, trials: list[Trial], saved: Checkpoint, save: Save) -> Checkpoint:
+    def _carry_on(self, trials: list[Trial], saved: Checkpoint, save: Save) -> dict[str, Any]:
         """A chunk's content and keys follow from its epoch and number, which mark the position."""
-        epochs, runs = self.pairs.epochs, np.arange(len(trials))
+        epochs, rounds = self.pairs.epochs, Rounds.of(len(trials), devices.mesh_for(len(trials)))
         epoch, done = saved.description["epoch"], saved.description["chunk"]
-        mesh, losses = devices.mesh_for(len(trials)), np.array(saved.arrays.pop("losses"))
-        fixed, dimensions = devices.replicate(self.fixed, mesh), self.pairs.config.dimensions
-        vars(self)["fixed"] = fixed  # so that a large graph is not held twice
-        state = _onto_devices(trials, saved.arrays, mesh)
+        stream = replace(self.stream, most_blocks=saved.description["most_blocks"])
+        mesh, losses = rounds.mesh, np.array(saved.arrays.pop("losses"))
+        fixed = vars(self)["fixed"] = devices.replicate(self.fixed, mesh)  # not held twice
+        states = _onto_devices(trials, saved.arrays, rounds)
         train = _compiled(train_chunk, self.program, mesh, light=not self.pairs.per_document.any())
         release_freed_memory()
-        pending: list[jax.Array] = []
+        arrays: dict[str, Any] = {}
 
-        def settle(keep: int) -> None:
-            """Waits for all but the last chunks, so that the host prepares while devices train."""
-            while len(pending) > keep:
-                losses[:, epoch] += devices.unshard(pending.pop(0), runs)
+        def add_losses(results: list[tuple[int, list[jax.Array]]]) -> None:
+            numbers, summed = zip(*results, strict=True)
+            for number, one in zip(numbers, devices.unshard_each(summed, len(trials)), strict=True):
+                losses[:, number] += one
 
         def save_progress() -> None:
-            nonlocal saved
-            settle(keep=0)
-            saved.arrays.clear()  # makes room for the next copy
-            saved = _checkpoint(_off_devices(state, runs, dimensions), losses, epoch, done)
-            save(saved)
+            nonlocal arrays
+            backlog.settle()
+            arrays = {}  # makes room for the next copy
+            _make_room_for(states[0].tables.words)
+            arrays = rounds.to_save([_as_dict(state) for state in states])
+            position = saved.description | {"epoch": epoch, "chunk": done}
+            save(Checkpoint(position, arrays | {"losses": losses.copy()}))
 
-        per_epoch = math.ceil(self.stream.expected_chunks)
+        backlog, per_epoch = Backlog(add_losses), math.ceil(stream.expected_chunks)
         # A save takes longer than a small corpus's epoch.
-        between_saves = max(
-            min(epochs // _LEAST_SAVES, _CHUNKS_BETWEEN_SAVES // max(per_epoch, 1)), 1
-        )
+        between_saves = max(_CHUNKS_BETWEEN_SAVES // max(per_epoch * rounds.turns, 1), 1)
         with (
             progress_bar(self.title, epochs * per_epoch, "chunk") as bar,
             saving_on_signal(save_progress) as stop_if_signalled,
         ):
             while epoch < epochs:
-                chunks = epoch_chunks(self.stream, self.pairs, epoch, self.order_seed)
+                chunks = epoch_chunks(stream, self.pairs, epoch, self.order_seed)
                 for chunk in itertools.islice(chunks, done, None):
                     stop_if_signalled()
-                    state, loss = train(state, (fixed, chunk))
-                    pending.append(loss)
-                    settle(keep=2)
+                    shared = fixed, devices.replicate(chunk, mesh)
+                    states, loss = zip(*(train(state, shared) for state in states), strict=True)
+                    backlog.add((epoch, loss))
                     done += 1
                     bar.update(epoch * per_epoch + min(done, per_epoch) - bar.n)
-                settle(keep=0)
                 epoch, done = epoch + 1, 0
-                if epoch % between_saves == 0 or epoch == epochs:
+                if (
+                    epoch % min(between_saves, max(epochs // _LEAST_SAVES, 1)) == 0
+                    or epoch == epochs
+                ):
                     save_progress()
-        return saved
+        return rounds.on_host(arrays) | {"losses": losses}
 
 
-def _onto_devices(trials: list[Trial], arrays: dict[str, Any], mesh: Mesh) -> State:
+def _start_and_train(program: Program, shape: Any, trial: Trial, *shared: Any) -> Any:
+    return train_chunk(program, initial_state(shape, trial, None), shared)
+
+
+def _onto_devices(trials: list[Trial], arrays: dict[str, Any], rounds: Rounds) -> Sequence[State]:
     """Takes the tables out of `arrays` one at a time, because each is copied on its way."""
 
-    def placed(table: np.ndarray | None) -> jax.Array | None:
-        if table is None:
-            return None
-        _make_room_for(table)
-        table = np.pad(table, ((0, 0), (0, 0), (0, -table.shape[2] % _FLOATS_IN_CACHE_LINE)))
-        return devices.shard(table, mesh)
+    def placed(table: np.ndarray | None) -> list[Any]:
+        if table is not None:
+            _make_room_for(table)
+            table = np.pad(table, ((0, 0), (0, 0), (0, -table.shape[2] % _FLOATS_IN_CACHE_LINE)))
+        return rounds.spread(table)
 
-    tables: Any = {name: placed(arrays["tables"].pop(name)) for name in CBOWTables._fields}
-    visits = devices.shard(arrays.pop("visits"), mesh)
-    return State(devices.shard_trials(trials, mesh), CBOWTables(**tables), visits)
+    tables = map(CBOWTables, *(placed(arrays["tables"].pop(name)) for name in CBOWTables._fields))
+    visits = rounds.spread(arrays.pop("visits"))
+    return list(map(State, rounds.spread(devices.stack_trials(trials)), tables, visits))
 
 
-def _off_devices(state: State, runs: np.ndarray, dimensions: int) -> State:
-    def narrowed(table: jax.Array) -> np.ndarray:
-        _make_room_for(table)
-        return devices.unshard(table, runs, np.s_[:, :dimensions])
-
-    visits = devices.unshard(state.visits, runs)
-    return state._replace(tables=jax.tree.map(narrowed, state.tables), visits=visits)
+def _as_dict(state: State) -> dict[str, Any]:
+    return {"tables": state.tables._asdict(), "visits": state.visits}
 
 
 def _make_room_for(table: np.ndarray | jax.Array) -> None:
     """A large table seldom fits the gaps that earlier copies have left in the heap."""
     if table.nbytes > _LARGE_TABLE:
         release_freed_memory()
-
-
-def _checkpoint(state: State, losses: np.ndarray, epoch: int, chunk: int) -> Checkpoint:
-    arrays = {"tables": state.tables._asdict(), "visits": state.visits, "losses": losses}
-    return Checkpoint({"epoch": epoch, "chunk": chunk}, arrays)
 
 
 def _embedding(run: dict[str, Any], resumed_from: int) -> Embedding | None:

@@ -12,6 +12,7 @@ from tqdm import tqdm
 from jaxsocial.data.documents import Documents
 from jaxsocial.embeddings.config import epochs_for, subsampling_for
 from jaxsocial.runtime.progress import progress_bar
+from jaxsocial.runtime.threads import stop_if_abandoned
 
 PARAGRAPH_MIN_COUNT = 5
 _PAPER_PARAGRAPH_EPOCHS, _SUBSAMPLING = 30, 1e-3
@@ -81,3 +82,4 @@ class _EpochProgress(CallbackAny2Vec):
 
     def on_epoch_end(self, model: Word2Vec) -> None:
         self._bar.update()
+        stop_if_abandoned()

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from jaxsocial.data.documents import Documents, Excerpt
 from jaxsocial.nn.negative_sampling import keep_probability
+from jaxsocial.runtime.sizes import sizes
 
-_BLOCK_LENGTH, _MOST_BLOCKS, _STEPS_IN_CHUNK = 64, 16, 16
+_BLOCK_LENGTH, _STEPS_IN_CHUNK = 64, 16
 # A small corpus gets smaller steps, to stay near the word-by-word algorithm.
 _LEAST_STEPS_IN_EPOCH = 128
 _DOCUMENTS_AT_ONCE = 512
@@ -21,6 +22,7 @@ class TokenStream:
     documents: Documents | Excerpt
     counts: np.ndarray  # of each of their words
     subsampling: float
+    most_blocks: int = field(default_factory=lambda: sizes().cbow_blocks)  # in a step
 
     @cached_property
     def keep(self) -> np.ndarray:
@@ -30,7 +32,7 @@ class TokenStream:
     def shape(self) -> tuple[int, int, int]:
         """Of a chunk: [steps, blocks, length]."""
         blocks = self.keep @ self.counts // (_BLOCK_LENGTH * _LEAST_STEPS_IN_EPOCH)
-        return _STEPS_IN_CHUNK, int(np.clip(blocks, 1, _MOST_BLOCKS)), _BLOCK_LENGTH
+        return _STEPS_IN_CHUNK, int(np.clip(blocks, 1, self.most_blocks)), _BLOCK_LENGTH
 
     @property
     def expected_chunks(self) -> float:

@@ -12,10 +12,12 @@ from jaxsocial.embeddings.encoder_features import parsed_tokenizer, subwords_of
 from jaxsocial.embeddings.pretrained import outline_of
 from jaxsocial.estimators.config import ModelsConfig
 from jaxsocial.estimators.text_encoders import suitable_encoders
-from jaxsocial.runtime.cpu import multiplies_bfloat16
+from jaxsocial.runtime.cpu import is_cpu, multiplies_bfloat16
+from jaxsocial.runtime.sizes import operations_per_second
 
-# Operations a second on real tokens, in a pass forward. An accelerator's is a cautious guess.
-_OF_A_CORE, _OF_AN_ACCELERATOR, _MOST_CORES = 60e9, 3e12, 8
+_OF_A_CORE = 60e9  # operations a second on real tokens, in a pass forward
+# A BiLSTM's small products wait for each other, however large the accelerator.
+_MOST_CORES, _MOST_CORES_IN_ACCELERATOR = 8, 50
 _GAIN_OF_BFLOAT16 = 1.5
 _SECONDS_TO_STORE = 1e-7  # a weight, as often as a job does
 _POSTS_COUNTED = 500
@@ -35,20 +37,24 @@ class Cost(NamedTuple):
 
 
 def cores() -> float:
-    """The devices' speed, in cores of a CPU."""
-    if jax.default_backend() != "cpu":
-        return _OF_AN_ACCELERATOR / _OF_A_CORE
-    return min(jax.local_device_count(), os.cpu_count() or 1, _MOST_CORES)
+    """The devices' speed on a classifier, in cores of a CPU."""
+    return min(_operations_per_second() / _OF_A_CORE, _MOST_CORES_IN_ACCELERATOR)
+
+
+def _operations_per_second() -> float:
+    if is_cpu():
+        return _OF_A_CORE * min(jax.local_device_count(), os.cpu_count() or 1, _MOST_CORES)
+    return operations_per_second(jax.devices()[0].device_kind)
 
 
 class EncoderCost(NamedTuple):
     """Seconds, with the --text_encoder."""
 
-    per_post: float  # in full precision
+    per_post: float  # on a CPU, in full precision
     to_store: float
 
     def frozen(self, posts: int) -> float:
-        gain = _GAIN_OF_BFLOAT16 if multiplies_bfloat16() else 1
+        gain = _GAIN_OF_BFLOAT16 if is_cpu() and multiplies_bfloat16() else 1
         return COMPILATION / 2 + self.to_store + posts * self.per_post / gain
 
 
@@ -63,6 +69,6 @@ def cost_of_encoding(settings: ModelsConfig, corpus: Corpus, split: Split) -> En
     read = subwords_of(tokenizer, shape, posts.texts or [], topics, max_tokens)
     words = parsed_tokenizer(tokenizer, read.tokens.shape[1]).get_vocab_size()
     return EncoderCost(
-        float(read.lengths.mean()) * shape.operations_per_token / (_OF_A_CORE * cores()),
+        float(read.lengths.mean()) * shape.operations_per_token / _operations_per_second(),
         (words * shape.width + shape.operations_per_token / 2) * _SECONDS_TO_STORE,
     )

@@ -82,7 +82,8 @@ def _forward(
 
 def _backward(saved: tuple, gradients: tuple[jax.Array, jax.Array]) -> tuple:
     (inputs, kernel, rows, first, trace), (last_gradient, state_gradients) = saved, gradients
-    last, transposed = rows.shape[1] - 1, kernel.swapaxes(1, 2)
+    last, units = rows.shape[1] - 1, kernel.shape[1]
+    transposed = jnp.pad(kernel.swapaxes(1, 2), ((0, 0), (0, 0), (0, -units % 64)))
 
     def step_back(done: jax.Array, state: tuple) -> tuple:
         # A step's slices are read one step ahead: fused with the arithmetic, XLA would not
@@ -90,7 +91,7 @@ def _backward(saved: tuple, gradients: tuple[jax.Array, jax.Array]) -> tuple:
         *this_step, gates = state
         step = last - done
         gate_gradient, cell_gradient = _update_gradients(*this_step)
-        hidden_gradient = gate_gradient @ transposed + _read(state_gradients, step)
+        hidden_gradient = (gate_gradient @ transposed)[..., :units] + _read(state_gradients, step)
         gates, earlier = _write(gates, gate_gradient, step), jnp.maximum(step - 1, 0)
         return (
             _read(gates, earlier),

@@ -1,6 +1,6 @@
 """Skip-gram with negative sampling on walks, as matrix products."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -13,8 +13,8 @@ NEGATIVES_PER_PAIR = 5
 
 
 class SkipGramTables(NamedTuple):
-    inputs: jax.Array
-    outputs: jax.Array
+    inputs: Any
+    outputs: Any
 
 
 def window_weights(length: int, window: int) -> np.ndarray:

@@ -10,6 +10,7 @@ import jax
 from jaxsocial.runtime.allocator import prepare_heap
 
 _MOST_CPU_DEVICES = 16
+_GPUS_WITHOUT_BFLOAT16 = "5.", "6.", "7."  # NVIDIA's compute capabilities
 _QUICK_TO_COMPILE = {"xla_backend_optimization_level": 1}
 _WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}
 _ONE_CORE = {
@@ -45,9 +46,10 @@ def compiler_options(one_core: bool, once: bool = False) -> dict[str, Any] | Non
 
 @functools.cache
 def multiplies_bfloat16() -> bool:
-    """A CPU without instructions for it only loses time by converting."""
+    """Hardware without instructions for it only loses time by converting."""
     if not is_cpu():
-        return True
+        capability = getattr(jax.devices()[0], "compute_capability", "")
+        return not capability.startswith(_GPUS_WITHOUT_BFLOAT16)
     described = Path("/proc/cpuinfo")
     return described.exists() and "avx512_bf16" in described.read_text()
 

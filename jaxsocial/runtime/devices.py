@@ -3,14 +3,15 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from jaxsocial.runtime.cpu import compiler_options
+from jaxsocial.runtime import hosts
+from jaxsocial.runtime.cpu import compiler_options, is_cpu, multiplies_bfloat16
+from jaxsocial.runtime.sizes import sizes
 
 _RUNS = "runs"
 
@@ -25,55 +26,117 @@ def describe_devices() -> dict[str, Any]:
     }
 
 
-def multiplying_in(bfloat16: bool) -> AbstractContextManager:
+def uses_bfloat16(asked: bool | None) -> bool:
+    return not is_cpu() and multiplies_bfloat16() if asked is None else asked
+
+
+def multiplying_in(bfloat16: bool | None) -> AbstractContextManager:
     """JAX's own default rounds to TF32 on a GPU, and to bfloat16 on a TPU."""
-    return jax.default_matmul_precision("BF16_BF16_F32" if bfloat16 else "float32")
-
-
-def runs_per_device(runs: int) -> int:
-    return math.ceil(runs / jax.device_count())
+    return jax.default_matmul_precision("BF16_BF16_F32" if uses_bfloat16(bfloat16) else "float32")
 
 
 def mesh_for(runs: int) -> Mesh:
     """A device for each run, as far as they go. Every process must take part in a computation."""
-    return Mesh(np.array(jax.devices()[: runs if jax.process_count() == 1 else None]), (_RUNS,))
+    by_process = sorted(jax.devices(), key=lambda device: device.process_index)
+    return Mesh(np.array(by_process[: runs if jax.process_count() == 1 else None]), (_RUNS,))
+
+
+class Rounds(NamedTuple):
+    """Runs take turns on the devices, in rounds of one width, which all share a program."""
+
+    mesh: Mesh
+    width: int
+    runs: int
+
+    @classmethod
+    def of(cls, runs: int, mesh: Mesh) -> "Rounds":
+        """Several hosts have one round, which they can save as it lies."""
+        on_each = math.ceil(runs / mesh.size)
+        most = sizes().runs_in_call if jax.process_count() == 1 else on_each
+        return cls(mesh, min(on_each, most) * mesh.size, runs)
+
+    @property
+    def turns(self) -> int:
+        return math.ceil(self.runs / self.width)
+
+    def spread(self, tree: Any) -> list[Any]:
+        """Each round's part of host arrays. Repeats fill the last one."""
+        order = np.arange(self.turns * self.width).reshape(self.turns, -1) % self.runs
+        return [_shard(tree, runs, self.mesh) for runs in order]
+
+    def gather(self, rounds: Sequence[Any]) -> Any:
+        return _gather(rounds, self.runs)
+
+    def to_save(self, rounds: Sequence[Any]) -> Any:
+        """Several hosts keep their arrays sharded, with the repeats at the end."""
+        return rounds[0] if jax.process_count() > 1 else self.gather(rounds)
+
+    def on_host(self, saved: Any) -> Any:
+        """What `to_save` gave, without a further copy if it is there already."""
+        return self.gather([saved]) if jax.process_count() > 1 else saved
 
 
 def shard(tree: Any, mesh: Mesh) -> Any:
-    """Shards the leading axis of host arrays round-robin, with repeats in the last round."""
+    """Shards the leading axis of host arrays, with repeats to fill the last devices."""
 
-    def place(runs: np.ndarray) -> jax.Array:
-        rounds = math.ceil(len(runs) / mesh.size)
-        order = np.arange(rounds * mesh.size).reshape(rounds, mesh.size).T.ravel() % len(runs)
-        return _place(np.asarray(runs)[order], mesh, PartitionSpec(_RUNS))
-
-    return jax.tree.map(place, tree)
+    runs = max(map(len, jax.tree.leaves(tree)), default=1)
+    return _shard(tree, np.arange(math.ceil(runs / mesh.size) * mesh.size) % runs, mesh)
 
 
-def shard_trials(trials: Sequence[Any], mesh: Mesh) -> Any:
-    """One named tuple of sharded arrays, from each run's tuple of a seed and its settings."""
+def _shard(tree: Any, runs: np.ndarray, mesh: Mesh) -> Any:
+    return jax.tree.map(lambda one: _place(np.asarray(one)[runs], mesh, PartitionSpec(_RUNS)), tree)
+
+
+def stack_trials(trials: Sequence[Any]) -> Any:
+    """One named tuple of arrays, from each run's tuple of a seed and its settings."""
     seeds, *settings = zip(*trials, strict=True)
-    return shard(type(trials[0])(np.array(seeds, np.int32), *np.array(settings, np.float32)), mesh)
+    return type(trials[0])(np.array(seeds, np.int32), *np.array(settings, np.float32))
 
 
 def replicate(tree: Any, mesh: Mesh) -> Any:
     return jax.tree.map(lambda array: _place(np.asarray(array), mesh, PartitionSpec()), tree)
 
 
-def unshard(tree: Any, runs: np.ndarray, part: Any = ...) -> Any:
-    """Copies a `part` of some runs to every host, by their places before `shard`."""
+def outline(tree: Any, mesh: Mesh, runs: int | None = None) -> Any:
+    """What `replicate` would give, without values. With `runs`, what `shard` would of so many."""
+    leading, spec = ((), PartitionSpec()) if runs is None else ((runs,), PartitionSpec(_RUNS))
 
-    def fetch(array: jax.Array) -> np.ndarray:
-        devices = array.sharding.num_devices
-        if jax.process_count() > 1:
-            shards = np.split(multihost_utils.process_allgather(array, tiled=True), devices)
-        else:
-            # The whole array would first be joined into a copy, which JAX then keeps.
-            ordered = sorted(array.addressable_shards, key=lambda shard: shard.index[0].start)
-            shards = [np.asarray(shard.data) for shard in ordered]
-        return np.stack([shards[run % devices][run // devices][part] for run in runs])
+    def of(array: Any) -> jax.ShapeDtypeStruct:
+        kind = jax.dtypes.canonicalize_dtype(array.dtype)
+        shape = (*leading, *array.shape[len(leading) :])
+        return jax.ShapeDtypeStruct(shape, kind, sharding=NamedSharding(mesh, spec))
 
-    return jax.tree.map(fetch, tree)
+    return jax.tree.map(of, tree)
+
+
+def unshard(tree: Any, runs: int) -> Any:
+    """Copies the runs to the memory of every host, and leaves out the repeats."""
+    return _gather([tree], runs)
+
+
+def unshard_each(results: Sequence[Sequence[jax.Array]], runs: int) -> list[np.ndarray]:
+    """Several calls' results, each from all its rounds, with one wait for the devices."""
+    return _gather([[*one] for one in zip(*results, strict=True)], runs)
+
+
+def _gather(rounds: Sequence[Any], runs: int) -> Any:
+    def own_shards(array: jax.Array) -> list[jax.Array]:
+        """The whole array would first be joined into a copy, which JAX then keeps."""
+        ordered = sorted(array.addressable_shards, key=lambda shard: shard.index[0].start or 0)
+        return [shard.data for shard in ordered]
+
+    def joined(shards: list[np.ndarray]) -> np.ndarray:
+        own = [run for shard in shards for run in shard]
+        if jax.process_count() == 1:
+            return np.stack(own[:runs])
+        return hosts.from_all(np.stack(own))[:runs]
+
+    structure, by_leaf = (
+        jax.tree.structure(rounds[0]),
+        zip(*map(jax.tree.leaves, rounds), strict=True),
+    )
+    shards = [[shard for array in leaf for shard in own_shards(array)] for leaf in by_leaf]
+    return jax.tree.unflatten(structure, map(joined, jax.device_get(shards)))
 
 
 def over_runs(
@@ -82,7 +145,7 @@ def over_runs(
     donate: bool = False,
     light: bool = False,
     once: bool = False,
-) -> Callable[[Any, Any], Any]:
+) -> jax.stages.Wrapped:
     """Compiles `function(one_run, shared)` into a function of all runs: jit(shard(vmap)).
 
     `light` says that its operations are too small to gain from any idle cores.
@@ -100,4 +163,6 @@ def over_runs(
 
 def _place(array: np.ndarray, mesh: Mesh, spec: PartitionSpec) -> jax.Array:
     """Each process copies only the parts that its own devices hold."""
+    if jax.process_count() == 1:
+        return jax.device_put(array, NamedSharding(mesh, spec))
     return jax.make_array_from_callback(array.shape, NamedSharding(mesh, spec), array.__getitem__)

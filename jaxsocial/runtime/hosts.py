@@ -1,9 +1,11 @@
-"""Several processes as one job. All run the same code, and only process 0 touches the workdir."""
+"""Several processes as one job. All run the same code, and process 0 keeps the workdir."""
 
 import os
+import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -13,6 +15,9 @@ from jax.experimental import multihost_utils
 
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.config import RuntimeConfig
+
+# What hosts exchange passes through every device, so it goes in pieces.
+_BYTES_AT_ONCE = 2**26
 
 
 def join_hosts(config: RuntimeConfig) -> None:
@@ -52,6 +57,29 @@ def on_any_host(condition: bool) -> bool:
     return bool(multihost_utils.process_allgather(np.int32(condition)).any())
 
 
+def from_all(own: np.ndarray) -> np.ndarray:
+    """Every process's array, one after another along the first axis."""
+    sent, processes = own.reshape(-1).view(np.uint8), jax.process_count()
+    received = np.empty((processes, len(sent)), np.uint8)
+    for piece in _pieces(len(sent), _BYTES_AT_ONCE // processes):
+        received[:, piece] = multihost_utils.process_allgather(sent[piece])
+    return received.view(own.dtype).reshape(processes * len(own), *own.shape[1:])
+
+
+def share_a_disk(folder: Path) -> bool:
+    """Whether every process finds in its `folder` what process 0 writes into its own."""
+
+    def write_mark() -> str:
+        folder.mkdir(parents=True, exist_ok=True)
+        (mark := folder / f".seen-{uuid.uuid4().hex}").touch()
+        return mark.name
+
+    mark = folder / on_leader(write_mark)
+    is_shared = not on_any_host(not os.access(mark, os.W_OK))
+    on_leader(mark.unlink)
+    return is_shared
+
+
 @contextmanager
 def failing_together() -> Iterator[None]:
     """A user's mistake on one host ends all of them. The block must not talk to other hosts."""
@@ -89,4 +117,10 @@ def _broadcast(tree: dict[str, Any]) -> Any:
     size = multihost_utils.broadcast_one_to_all(np.array([len(packed)], np.int64).view(np.int32))
     if not is_leader():
         packed = np.zeros(size.view(np.int64).item(), np.uint8)
-    return serialization.msgpack_restore(multihost_utils.broadcast_one_to_all(packed).tobytes())
+    pieces = _pieces(len(packed), _BYTES_AT_ONCE)
+    received = (multihost_utils.broadcast_one_to_all(packed[piece]).tobytes() for piece in pieces)
+    return serialization.msgpack_restore(b"".join(received))
+
+
+def _pieces(total: int, size: int) -> list[slice]:
+    return [slice(first, first + size) for first in range(0, total, size)]

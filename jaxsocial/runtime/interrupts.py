@@ -1,5 +1,6 @@
 """Ctrl-C and SIGTERM: they stop a job at once or, in a training loop, once it has saved."""
 
+import itertools
 import os
 import signal
 import sys
@@ -13,6 +14,7 @@ import jax
 
 from jaxsocial.errors import Interrupted
 from jaxsocial.runtime import hosts
+from jaxsocial.runtime.sizes import sizes
 
 
 @dataclass
@@ -56,14 +58,23 @@ def handling_signals() -> Iterator[None]:
 def saving_on_signal(save: Callable[[], None]) -> Iterator[Callable[[], None]]:
     """Holds signals back. Yields a function to call wherever `save` would be safe."""
 
+    # Asking other hosts waits for the devices.
+    is_due = itertools.cycle(
+        [True] + [False] * (sizes().calls_ahead - 1) * (jax.process_count() > 1)
+    )
+
     def stop_if_signalled() -> None:
         if hosts.on_any_host(_signals.waiting is not None):
             save()
             raise Interrupted(_signals.waiting or signal.SIGTERM)
 
+    def stop_if_due() -> None:
+        if next(is_due):
+            stop_if_signalled()
+
     _signals.deferred = True
     try:
-        yield stop_if_signalled
+        yield stop_if_due
         stop_if_signalled()
     finally:
         _signals.deferred = False

@@ -1,5 +1,6 @@
 """How many runs the devices can hold at once."""
 
+import functools
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -18,9 +19,18 @@ _LARGE_RUN, _MOST_LARGE_ON_CORE = 2**28, 2
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
-def bytes_for(function: Callable, *arguments: Any) -> int:
-    """The size of every array in the computation. XLA needs less, because it reuses memory."""
-    jaxpr = jax.make_jaxpr(function)(*arguments).jaxpr
+def bytes_for(function: Callable, static: tuple, *arguments: Any) -> int:
+    """Of every array in `function(*static, *arguments)`. XLA needs less, as it reuses memory."""
+    arrays, tree = jax.tree.flatten(arguments)
+    return _bytes_for(function, static, tree, tuple(map(jax.typeof, arrays)))
+
+
+@functools.lru_cache(maxsize=256)
+def _bytes_for(function: Callable, static: tuple, tree: Any, types: tuple) -> int:
+    arguments = jax.tree.unflatten(
+        tree, [jax.ShapeDtypeStruct(one.shape, one.dtype) for one in types]
+    )
+    jaxpr = jax.make_jaxpr(functools.partial(function, *static))(*arguments).jaxpr
     return _bytes(jaxpr.invars) + _bytes_inside(jaxpr)
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -9,6 +10,7 @@ from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 log = logging.getLogger("jaxsocial")
+HELPER = "jaxsocial-helper"  # names the threads that work beside the main one, and draw no bar
 
 
 def progress_bar(
@@ -23,7 +25,8 @@ def progress_bar(
         unit=unit,
         unit_scale=total is None or total > 10_000,
         leave=False,
-        disable=not log.isEnabledFor(logging.INFO),
+        disable=not log.isEnabledFor(logging.INFO)
+        or threading.current_thread().name.startswith(HELPER),
         bar_format=None if terminal else "{l_bar}{bar}{r_bar}\n",
         delay=1 if terminal else 5,
         mininterval=0.2 if terminal else 15,

@@ -17,6 +17,7 @@ from jax.experimental.compilation_cache import compilation_cache
 
 import jaxsocial
 from jaxsocial.errors import InputError
+from jaxsocial.runtime.sizes import sizes
 from jaxsocial.store.steps import Store, digest_of
 
 _UNREADABLE_PROGRAM = re.compile(r"Error reading persistent compilation cache entry for '(.+?)'")
@@ -58,7 +59,7 @@ def feature_store(cache: Path, bfloat16: bool) -> Store:
     """Other code may compute other vectors, so the source and libraries are in their name."""
     libraries = [version(name) for name in ("gensim", "jax", "numpy")]
     return Store(cache, is_cache=True).at(
-        "vectors", _source_digest(), libraries, jax.default_backend(), bfloat16
+        "vectors", _source_digest(), libraries, jax.default_backend(), bfloat16, sizes()
     )
 
 

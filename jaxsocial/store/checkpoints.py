@@ -1,11 +1,12 @@
 """Versioned orbax checkpoints: nested dicts of arrays, and a JSON description."""
 
+import itertools
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,9 +16,9 @@ import orbax.checkpoint as ocp
 
 from jaxsocial.errors import Damaged, InputError
 from jaxsocial.store.checksums import CHECKSUMS, is_whole, record_checksums
-from jaxsocial.store.upgrades import upgrade_format_1
+from jaxsocial.store.upgrades import upgrade_format_1, upgrade_format_4
 
-FORMAT = 4
+FORMAT = 5
 _FIRST_WITH_CHECKSUMS = 3
 # Orbax takes these for a pattern, and TensorStore a backslash for a separator.
 _MISREAD_IN_PATH = re.compile(r"[\[*?\\]")
@@ -60,20 +61,40 @@ def load_checkpoint(folder: Path) -> Checkpoint:
         (folder / item / CHECKSUMS).exists() for item in items
     ):
         raise damaged
-    arrays = (
-        _restored(folder, "arrays", ocp.args.PyTreeRestore(), damaged) if "arrays" in items else {}
+    on_host = jax.tree.map(
+        lambda _: ocp.RestoreArgs(restore_type=np.ndarray), description.pop("sharded", None)
     )
+    restore = ocp.args.PyTreeRestore(restore_args=on_host)
+    arrays = _restored(folder, "arrays", restore, damaged) if "arrays" in items else {}
     if version == 1:
         upgrade_format_1(description, arrays)
+    if version <= 4:
+        upgrade_format_4(description, arrays)
     return Checkpoint(description, arrays)
 
 
-def save_step(folder: Path, checkpoint: Checkpoint) -> None:
-    """As the folder's next step. The one before goes only once this one is whole."""
-    with _writing(folder), _manager(folder) as manager:
-        latest = manager.latest_step()
-        # Forced, or orbax would first ask the other hosts whether they are being pre-empted.
-        manager.save(0 if latest is None else latest + 1, args=_to_save(checkpoint), force=True)
+@contextmanager
+def saving_steps(folder: Path, together: bool = False) -> Iterator[Callable[[Checkpoint], None]]:
+    """Yields a function that begins to save the folder's next step. The block's end waits for it.
+
+    The step before goes only once the new one is whole, and until then its host arrays must not
+    change. All processes save `together`, each its own shards, or else this one saves alone.
+    """
+    with ExitStack() as stack:
+        with _writing(folder):
+            manager = stack.enter_context(_manager(folder, together))
+        steps = itertools.count(max(manager.all_steps(), default=-1) + 1)
+
+        def save(checkpoint: Checkpoint) -> None:
+            with _writing(folder):
+                # Forced, or orbax would first ask the other hosts whether they are pre-empted.
+                manager.save(next(steps), args=_to_save(checkpoint, together), force=True)
+
+        try:
+            yield save
+        finally:
+            with _writing(folder):
+                stack.close()
 
 
 def load_latest_step(folder: Path) -> Checkpoint | None:
@@ -94,11 +115,12 @@ def _restored(folder: Path, item: str, args: Any, damaged: Damaged) -> dict[str,
         raise damaged from error
 
 
-def _to_save(checkpoint: Checkpoint) -> ocp.args.Composite:
-    items: dict[str, Any] = {}
-    if checkpoint.arrays:
-        items["arrays"] = ocp.args.PyTreeSave(jax.tree.map(np.asarray, checkpoint.arrays))
-    own = {"format": FORMAT, "items": ["description", *items]}
+def _to_save(checkpoint: Checkpoint, sharded: bool = False) -> ocp.args.Composite:
+    arrays = checkpoint.arrays if sharded else jax.tree.map(np.asarray, checkpoint.arrays)
+    items: dict[str, Any] = {"arrays": ocp.args.PyTreeSave(arrays)} if arrays else {}
+    own: dict[str, Any] = {"format": FORMAT, "items": ["description", *items]}
+    if sharded:  # orbax must be told of each array that it comes back without its devices
+        own["sharded"] = jax.tree.map(lambda _: True, arrays)
     return ocp.args.Composite(description=ocp.args.JsonSave(own | checkpoint.description), **items)
 
 
@@ -126,16 +148,18 @@ def _writing(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _manager(folder: Path) -> Iterator[ocp.CheckpointManager]:
+def _manager(folder: Path, together: bool = False) -> Iterator[ocp.CheckpointManager]:
+    processes = ocp.options.MultiprocessingOptions() if together else _this_process()
     options = ocp.CheckpointManagerOptions(
         max_to_keep=1,
         create=False,
-        enable_async_checkpointing=False,
-        multiprocessing_options=_this_process(),
+        async_options=ocp.AsyncOptions(create_directories_asynchronously=False),
+        multiprocessing_options=processes,
     )
+    handlers = _handlers(processes)
     with (
         _plainly_named(folder) as plain,
-        ocp.CheckpointManager(plain, options=options, handler_registry=_handlers()) as manager,
+        ocp.CheckpointManager(plain, options=options, handler_registry=handlers) as manager,
     ):
         yield manager
 
@@ -143,7 +167,7 @@ def _manager(folder: Path) -> Iterator[ocp.CheckpointManager]:
 def _checkpointer() -> ocp.Checkpointer:
     alone = _this_process()
     handler = ocp.CompositeCheckpointHandler(
-        handler_registry=_handlers(),
+        handler_registry=_handlers(alone),
         composite_options=ocp.CompositeOptions(multiprocessing_options=alone),
     )
     return ocp.Checkpointer(handler, multiprocessing_options=alone)
@@ -155,17 +179,19 @@ def _this_process() -> ocp.options.MultiprocessingOptions:
     return ocp.options.MultiprocessingOptions(primary_host=this, active_processes={this})
 
 
-def _handlers() -> ocp.handlers.DefaultCheckpointHandlerRegistry:
+def _handlers(
+    processes: ocp.options.MultiprocessingOptions,
+) -> ocp.handlers.DefaultCheckpointHandlerRegistry:
     registry = ocp.handlers.DefaultCheckpointHandlerRegistry()
     # Nothing changes an array while it is saved, so it needs no copy.
     uncopied = np.ndarray, ocp.type_handlers.NumpyHandler(deepcopy_host_arrays=False)
-    unused = jax.Array, ocp.type_handlers.get_type_handler(jax.Array)  # Orbax warns without one
+    sharded = jax.Array, ocp.type_handlers.get_type_handler(jax.Array)
     arrays = _SealedArrays(
         use_compression=False,  # weights hardly compress
-        multiprocessing_options=_this_process(),
-        type_handler_registry=ocp.type_handlers.create_type_handler_registry(uncopied, unused),
+        multiprocessing_options=processes,
+        type_handler_registry=ocp.type_handlers.create_type_handler_registry(uncopied, sharded),
     )
-    description = _SealedJson(multiprocessing_options=_this_process())
+    description = _SealedJson(multiprocessing_options=processes)
     for args in (ocp.args.PyTreeSave, ocp.args.PyTreeRestore):
         registry.add("arrays", args, arrays)
     for json_args in (ocp.args.JsonSave, ocp.args.JsonRestore):

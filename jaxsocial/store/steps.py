@@ -1,10 +1,12 @@
 """A tree of named places on disk, each of which keeps the latest checkpoint saved to it."""
 
 import dataclasses
+import functools
 import hashlib
 import json
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +14,16 @@ import jax
 import numpy as np
 
 from jaxsocial.errors import Damaged, InputError
-from jaxsocial.runtime import hosts
+from jaxsocial.runtime import devices, hosts
 from jaxsocial.runtime.progress import log
 from jaxsocial.store.checkpoints import (
     Checkpoint,
     load_latest_step,
-    save_step,
+    saving_steps,
 )
 from jaxsocial.store.files import locked
 
+Save = Callable[[Checkpoint], None]
 _REMEDY = (
     "Delete the workdir's progress and control folders, and repeat the command. Finished models "
     "stay as they are."
@@ -58,8 +61,31 @@ class Store:
         return Checkpoint(*parts) if parts else None
 
     def save(self, checkpoint: Checkpoint) -> None:
+        def save() -> None:
+            with self._saving_alone() as begin:
+                begin(checkpoint)
+
         if self.folder:
-            hosts.on_leader(lambda: self._save(checkpoint))
+            hosts.on_leader(save)
+
+    @contextmanager
+    def saving(self, sharded: bool = False) -> Iterator[Save]:
+        """Yields a function that saves in the background. The block's end waits for the last save.
+
+        Of arrays that are `sharded` over hosts, each writes its own part if they share the disk.
+        """
+        with ExitStack() as stack:
+
+            @functools.cache  # finished work saves nothing
+            def opened() -> Save:
+                assert self.folder
+                if jax.process_count() == 1:
+                    return stack.enter_context(self._saving_alone())
+                if sharded and hosts.share_a_disk(self.folder):
+                    return stack.enter_context(saving_steps(self.folder, together=True))
+                return stack.enter_context(self._saving_on_leader())
+
+            yield lambda checkpoint: opened()(checkpoint) if self.folder else None
 
     def remember(self, compute: Callable[[], Checkpoint]) -> Checkpoint:
         checkpoint = self.load()
@@ -93,8 +119,23 @@ class Store:
                     shutil.rmtree(step)
                 return None
 
-    def _save(self, checkpoint: Checkpoint) -> None:
+    @contextmanager
+    def _saving_alone(self) -> Iterator[Save]:
         assert self.folder
         self.folder.mkdir(parents=True, exist_ok=True)
-        with locked(self.folder / ".lock"):
-            save_step(self.folder, checkpoint)
+        with locked(self.folder / ".lock"), saving_steps(self.folder) as save:
+            yield save
+
+    @contextmanager
+    def _saving_on_leader(self) -> Iterator[Save]:
+        def gathered(array: Any) -> np.ndarray:
+            return devices.unshard(array, len(array)) if isinstance(array, jax.Array) else array
+
+        def save(checkpoint: Checkpoint) -> None:
+            arrays = jax.tree.map(gathered, checkpoint.arrays)
+            hosts.on_leader(lambda: alone()(checkpoint._replace(arrays=arrays)))
+
+        with ExitStack() as stack:
+            alone = functools.cache(lambda: stack.enter_context(self._saving_alone()))
+            yield save
+            hosts.on_leader(stack.close)

@@ -1,4 +1,4 @@
-"""The folder that a job writes and resumes from. Only process 0 touches it."""
+"""The folder that a job writes and resumes from. Process 0 keeps it."""
 
 import shutil
 from collections.abc import Callable, Mapping

@@ -28,7 +28,11 @@ class JobConfig(Settings):
     corpus: DataConfig = field(default_factory=DataConfig)
     seeds: int = setting(10, "Runs of each model.", 1, MOST_SEEDS)
     first_seed: int = setting(0, "The number of the first run.", 0, LARGEST_SEED)
-    bfloat16: bool = setting(False, "Multiply matrices in bfloat16, for speed on a GPU or TPU.")
+    bfloat16: bool | None = setting(
+        None,
+        "Multiply matrices in bfloat16, which is the default on a GPU or TPU that has it. "
+        "--nobfloat16 keeps full precision.",
+    )
     report: bool = setting(True, "End with report.html. --noreport leaves it out.")
     runtime: RuntimeConfig = field(default_factory=RuntimeConfig)
 

@@ -13,7 +13,7 @@ from jaxsocial.data.rules import NEWEST_RULES, Rules, rules_of
 from jaxsocial.errors import InputError
 from jaxsocial.estimators.estimator import BUDGET, FAILED_DOWNLOAD, OUT_OF_FOLD
 from jaxsocial.runtime import hosts
-from jaxsocial.runtime.devices import multiplying_in
+from jaxsocial.runtime.devices import multiplying_in, uses_bfloat16
 from jaxsocial.runtime.progress import Notes, log
 from jaxsocial.store import cache
 from jaxsocial.store.results import RESULTS, read_results
@@ -66,6 +66,8 @@ def open_job(
     data = read(data, stored_job(config.runtime.workdir))
     workdir = workdir_of(config, data.dataset, models)
     data = read(data, stored := stored_job(workdir.path))
+    if stored and config.bfloat16 is None:
+        config = replace(config, bfloat16=stored["config"].get("bfloat16"))
     if data.dataset.rules < Rules.GUARDED:
         data.notes.add(
             "This workdir keeps the split, labels and vocabulary that an earlier release gave it. "
@@ -129,7 +131,7 @@ def claimed(
         yield replace(
             unsaved_context(config, data.notes),
             runner=Runner(workdir.progress, config.runtime.runs_at_once),
-            vector_cache=cache.feature_store(cache_folder, config.bfloat16),
+            vector_cache=cache.feature_store(cache_folder, uses_bfloat16(config.bfloat16)),
         )
 
 

@@ -12,11 +12,12 @@ from jaxsocial.embeddings.lookup import Lookup, half_whitened
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.nn.hierarchical import HierarchicalClassifier
 from jaxsocial.runtime.progress import log
+from jaxsocial.runtime.sizes import sizes
 from jaxsocial.store.workdir import Workdir
 from jaxsocial.study.config import EmbedConfig
 from jaxsocial.study.job import recall_notes
 from jaxsocial.study.scoring import single_class_seeds
-from jaxsocial.training.batches import PREDICTION_BATCH, plan_chunks, with_reserved_rows
+from jaxsocial.training.batches import plan_chunks, with_reserved_rows
 from jaxsocial.training.groups import Runner
 from jaxsocial.training.inference import TrainedRuns
 from jaxsocial.training.outcome import for_every_seed, outcome_of
@@ -93,7 +94,9 @@ def _train_and_test(
     lengths = corpus.documents.lengths
     max_tokens = tokens_to_read(lengths[split.train.rows], config.max_tokens)
 
-    def batches(part: Subset, batch_size: int = PREDICTION_BATCH, most_lengths: int = 1) -> Batches:
+    prediction_batch = sizes().prediction_batch
+
+    def batches(part: Subset, batch_size: int = prediction_batch, most_lengths: int = 1) -> Batches:
         documents = corpus.documents.select(part.rows, max_tokens)
         names = corpus.author_ids(part.rows)
         authors = UserGraph.without_edges(users.names).nodes_of(names) if users else None

@@ -13,7 +13,6 @@ import numpy as np
 
 # Table row 0 pads, row 1 stands for an unknown word or user (-1), and item i is row i + 2.
 RESERVED_ROWS = 2
-PREDICTION_BATCH = 64
 _MOST_STEPS_IN_CHUNK = 32
 # A further shape must save this much work in an epoch to be worth compiling.
 _LEAST_TOKENS_SAVED = 12_000

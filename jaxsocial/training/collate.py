@@ -8,6 +8,8 @@ from jaxsocial.graph.neighbourhoods import neighbourhoods
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.training.batches import table_rows
 
+_FEW_USERS = 1024
+
 
 def distinct_rows(items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The table rows of the distinct words or users, and each item's position among those rows."""
@@ -37,4 +39,6 @@ def collate_authors(
         return users, positions, None
     around = neighbourhoods(graph, np.unique(authors))
     edges = around._replace(nodes=None, senders=around.senders + 1, receivers=around.receivers + 1)
-    return table_rows(around.nodes), positions, edges
+    # Few rows are padded to what the degrees allow, so that a control needs no other program.
+    rows, most = table_rows(around.nodes), min(len(edges.senders), len(graph.users) + 1, _FEW_USERS)
+    return np.pad(rows, (0, max(most + 1 - len(rows), 0))), positions, edges

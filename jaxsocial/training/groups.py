@@ -10,10 +10,9 @@ from jaxsocial.runtime.allocator import release_freed_memory
 from jaxsocial.runtime.memory import runs_that_fit
 from jaxsocial.runtime.progress import log
 from jaxsocial.store.checkpoints import Checkpoint
-from jaxsocial.store.steps import Store
+from jaxsocial.store.steps import Save, Store
 
 Result = TypeVar("Result")
-Save = Callable[[Checkpoint], None]
 
 
 @dataclass(frozen=True)
@@ -47,20 +46,22 @@ class Runner:
                 if not set(group) & set(missing):
                     continue
             else:
-                size = size or self._group_size(len(set(trials)), bytes_per_run)
+                if not size:
+                    runs = len(set(trials))
+                    size = self.group_size(runs, bytes_per_run)
+                    if size < runs:
+                        groups = math.ceil(runs / size)
+                        log.info("%d runs train in %d groups, to fit in memory.", runs, groups)
                 group = missing[:size]
-            results |= zip(group, train(group, saved, _saver(store, group)), strict=True)
+            with store.saving(sharded=True) as save:
+                results |= zip(group, train(group, saved, _saver(save, group)), strict=True)
             release_freed_memory()
         return [results[trial] for trial in trials]
 
-    def _group_size(self, runs: int, bytes_per_run: Callable[[], int]) -> int:
+    def group_size(self, runs: int, bytes_per_run: Callable[[], int]) -> int:
         groups = math.ceil(runs / (self.runs_at_once or runs_that_fit(runs, bytes_per_run)))
-        if groups > 1:
-            log.info("%d runs train in %d groups, to fit in memory.", runs, groups)
         return math.ceil(runs / groups)
 
 
-def _saver(store: Store, trials: Sequence[Any]) -> Save:
-    return lambda saved: store.save(
-        Checkpoint(saved.description | {"trials": trials}, saved.arrays)
-    )
+def _saver(save: Save, trials: Sequence[Any]) -> Save:
+    return lambda saved: save(Checkpoint(saved.description | {"trials": trials}, saved.arrays))

@@ -1,6 +1,5 @@
 """Applies trained runs to posts, in so few shapes that a loaded model soon compiles no more."""
 
-import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
@@ -12,8 +11,9 @@ import numpy as np
 
 from jaxsocial.runtime import devices, memory
 from jaxsocial.training.batches import Batch
+from jaxsocial.training.on_devices import by_post, compiled
 from jaxsocial.training.optimiser import Params
-from jaxsocial.training.problem import by_post, compiled, largest, take_runs
+from jaxsocial.training.problem import largest, take_runs
 from jaxsocial.training.step import Tables, predict_chunk
 
 _SHORTEST_AXIS, _FEWEST_PLACES = 32, 8
@@ -41,9 +41,7 @@ class TrainedRuns:
         def bytes_per_run() -> int:
             one_run = take_runs(self.params, 0)
             tables, shared = _own_rows(largest(steps), frozen, one_run.get("tables", {}))
-            arrays, tree = jax.tree.flatten(({**one_run, "tables": tables}, shared))
-            shapes = tuple((one.shape, one.dtype) for one in arrays)
-            return _bytes_for(function, self.model, tree, shapes)
+            return memory.bytes_for(function, (self.model,), {**one_run, "tables": tables}, shared)
 
         size = memory.runs_that_fit(runs, bytes_per_run, trains=False)
         groups = ((first, min(first + size, runs)) for first in range(0, runs, size))
@@ -59,9 +57,9 @@ class TrainedRuns:
             self._layers[group] = devices.shard(params["layers"], mesh)
         layers, call = self._layers[group], compiled(mesh, function, self.model)
 
-        def output(step: Batch) -> jax.Array:
+        def output(step: Batch) -> list[jax.Array]:
             tables, shared = _own_rows(step, frozen, params.get("tables", {}))
-            return call({"layers": layers, "tables": devices.shard(tables, mesh)}, shared)
+            return [call({"layers": layers, "tables": devices.shard(tables, mesh)}, shared)]
 
         return by_post(steps, map(output, steps), runs)
 
@@ -96,9 +94,3 @@ def _padded_steps(chunks: Sequence[Batch], widest: int) -> Iterator[Batch]:
     for chunk in chunks:
         for step in range(len(chunk.posts)):
             yield jax.tree.map_with_path(padded, jax.tree.map(itemgetter(step), chunk))
-
-
-@functools.lru_cache(maxsize=256)
-def _bytes_for(function: Callable, model: nn.Module, tree: Any, shapes: tuple) -> int:
-    arguments = jax.tree.unflatten(tree, [jax.ShapeDtypeStruct(*one) for one in shapes])
-    return memory.bytes_for(functools.partial(function, model), *arguments)

@@ -110,6 +110,11 @@ def train_chunk(
     return state, losses.sum()
 
 
+def keep_better(run: tuple[jax.Array, Params, Params], _: None) -> Params:
+    has_improved, latest, best = run
+    return jax.tree.map(lambda new, old: jnp.where(has_improved, new, old), latest, best)
+
+
 def predict_chunk(model: nn.Module, params: Params, shared: tuple) -> jax.Array:
     """Log-probabilities, as [steps, posts, classes]."""
     return jax.nn.log_softmax(_outputs(model, params, *shared).logits)

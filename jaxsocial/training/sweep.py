@@ -10,17 +10,21 @@ import optax
 
 from jaxsocial.runtime import devices
 from jaxsocial.runtime.allocator import release_freed_memory
+from jaxsocial.runtime.backlog import Backlog
+from jaxsocial.runtime.devices import Rounds
 from jaxsocial.runtime.interrupts import saving_on_signal
 from jaxsocial.runtime.progress import log, progress_bar
 from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.store.steps import Save
 from jaxsocial.training.config import TrainingConfig
-from jaxsocial.training.groups import Runner, Save
+from jaxsocial.training.groups import Runner
+from jaxsocial.training.on_devices import ProblemOnDevices, compile_ahead, compiled
 from jaxsocial.training.optimiser import Params
-from jaxsocial.training.problem import Problem, ProblemOnDevices, take_runs
-from jaxsocial.training.step import TrainState, Trial
+from jaxsocial.training.problem import Problem, take_runs
+from jaxsocial.training.step import TrainState, Trial, keep_better
 from jaxsocial.training.stopping import History, patience_in_epochs
 
-# Dropping stopped runs means compiling again, which about this many tokens pay for.
+# A narrower round means compiling again, which about this many tokens pay for.
 _TOKENS_WORTH_A_COMPILATION = 2_400_000
 
 
@@ -48,7 +52,7 @@ def train_sweep(
                 log.info("%s resumes in epoch %d.", title, sweep.epoch + 1)
             sweep.train(title, save)
         return [
-            Run(history, take_runs(sweep.best, run), resumed_from)
+            Run(history, sweep.dropped.get(str(run), {}), resumed_from)
             for run, history in enumerate(sweep.histories)
         ]
 
@@ -56,13 +60,13 @@ def train_sweep(
 
 
 def _first_checkpoint(problem: Problem, trials: Sequence[Trial], keep_params: bool) -> Checkpoint:
-    runs = np.arange(len(trials))
-    state = devices.unshard(ProblemOnDevices(problem, len(trials)).start(trials), runs)
-    arrays = {"state": _as_dicts(state)}
-    if keep_params:
-        arrays["best"] = jax.tree.map(np.copy, state.params)
-    description = {"epoch": 0, "chunk": 0, "held": runs.tolist(), "histories": [{}] * len(trials)}
-    return Checkpoint(description, arrays)
+    runs, mesh = len(trials), devices.mesh_for(len(trials))
+    compile_ahead(problem, runs)
+    state = Rounds.of(runs, mesh).gather(ProblemOnDevices(problem, mesh).start(trials))
+    description = {"epoch": 0, "chunk": 0, "held": [*range(runs)], "histories": [{}] * runs}
+    return Checkpoint(
+        description, {"state": _as_dicts(state), "best": state.params if keep_params else {}}
+    )
 
 
 class _Sweep:
@@ -71,19 +75,26 @@ class _Sweep:
     A step's key follows from its seed and Adam's count, and the order of chunks from the epoch.
     """
 
-    state: TrainState
+    # Of the `held` runs, on the devices, with an entry for each round.
+    states: list[TrainState]
+    best: list[Params]
 
     def __init__(self, problem: Problem, config: TrainingConfig, saved: Checkpoint) -> None:
         self.problem, self.config = problem, config
         self.epoch, self.chunk = saved.description["epoch"], saved.description["chunk"]
         self.histories = [History(**fields) for fields in saved.description["histories"]]
-        self.pending: list[jax.Array] = []  # losses that are still on the devices
+        self.losses = Backlog(self._add_losses)
         self.summed = np.array(saved.description.get("summed_losses", [0.0] * len(self.histories)))
-        self.best = jax.tree.map(np.array, saved.arrays.get("best", {}))
+        self.mesh = devices.mesh_for(len(self.histories))
+        self.held = np.array(saved.description["held"])
+        self.dropped: dict[str, Params] = saved.arrays.get("dropped", {})  # the others' best
+        release_freed_memory()
         if self.running.any():
-            release_freed_memory()
-            self._hold(np.array(saved.description["held"]), _from_dicts(saved.arrays.pop("state")))
-            release_freed_memory()
+            self.on_devices = ProblemOnDevices(problem, self.mesh)
+            self._hold(_from_dicts(saved.arrays.pop("state")), saved.arrays.pop("best", {}))
+        else:
+            self._drop(np.arange(len(self.held)), saved.arrays.pop("best", {}))
+        release_freed_memory()
 
     @property
     def epochs_left(self) -> np.ndarray:
@@ -94,10 +105,14 @@ class _Sweep:
     def running(self) -> np.ndarray:
         return self.epochs_left > 0
 
+    @property
+    def rounds(self) -> Rounds:
+        return Rounds.of(len(self.held), self.mesh)
+
     def train(self, title: str, save: Save) -> None:
-        chunks = self.problem.train.chunks
+        chunks = len(self.problem.train.chunks)
         with (
-            progress_bar(title, len(chunks), "chunk") as bar,
+            progress_bar(title, chunks, "chunk") as bar,
             saving_on_signal(lambda: save(self._checkpoint())) as stop_if_signalled,
         ):
             while running := self.running.sum():
@@ -105,61 +120,74 @@ class _Sweep:
                 bar.set_description(f"{title}, epoch {epoch}, {running} running", refresh=False)
                 bar.update(self.chunk - bar.n)
                 rng = np.random.default_rng([self.problem.order_seed, epoch])
-                for chunk in rng.permutation(len(chunks))[self.chunk :]:
+                for chunk in rng.permutation(chunks)[self.chunk :]:
                     stop_if_signalled()
-                    self.state, loss = self.on_devices.train(self.state, chunks[chunk])
-                    self.pending.append(loss)
+                    self.states, losses = self.on_devices.train(self.states, chunk)
+                    self.losses.add(losses)
                     self.chunk += 1
                     bar.update()
                 self.epoch, self.chunk = epoch, 0
                 self._validate()
                 self._drop_stopped()
                 save(self._checkpoint())
+        self._drop(np.arange(len(self.held)), self.rounds.gather(self.best))
 
-    def _hold(self, runs: np.ndarray, state: TrainState) -> None:
-        self.held, self.on_devices = runs, ProblemOnDevices(self.problem, len(runs))
-        self.state = devices.shard(state, self.on_devices.mesh)
+    def _hold(self, state: TrainState, best: Params) -> None:
+        self.states, self.best = self.rounds.spread(state), self.rounds.spread(best)
+
+    def _drop(self, lanes: np.ndarray, best: Params) -> None:
+        for lane in lanes if best else ():
+            self.dropped[str(self.held[lane])] = jax.tree.map(np.array, take_runs(best, lane))
 
     def _validate(self) -> None:
-        results = self.on_devices.validate(self.state.params)
-        lanes = np.flatnonzero(self.running[self.held])
-        training = self._summed_losses() / len(self.problem.train.labels)
+        latest = [state.params for state in self.states]
+        results = self.on_devices.validate(latest, len(self.held))
+        self.losses.settle()
+        training = self.summed / len(self.problem.train.labels)
         self.summed[:] = 0
-        for lane in lanes:
+        for lane in np.flatnonzero(self.running[self.held]):
             self.histories[self.held[lane]].add(*results[lane], training[self.held[lane]])
-        improved = lanes[[self.histories[run].best_epoch == self.epoch for run in self.held[lanes]]]
-        if self.best and len(improved):
-            latest = devices.unshard(self.state.params, improved)
-            for kept, new in zip(*map(jax.tree.leaves, (self.best, latest)), strict=True):
-                kept[self.held[improved]] = new
+        improved = np.array([self.histories[run].best_epoch == self.epoch for run in self.held])
+        if self.best[0] and improved.any():
+            keep = compiled(self.mesh, keep_better)
+            rounds = zip(self.rounds.spread(improved), latest, self.best, strict=True)
+            self.best = [keep(one, None) for one in rounds]
 
-    def _summed_losses(self) -> np.ndarray:
-        """Of this epoch so far. A run that has diverged counts 0, as JSON has no NaN."""
-        while self.pending:
-            losses = devices.unshard(self.pending.pop(0), np.arange(len(self.held)))
+    def _add_losses(self, results: list[list[jax.Array]]) -> None:
+        """A run that has diverged counts 0, as JSON has no NaN."""
+        for losses in devices.unshard_each(results, len(self.held)):
             self.summed[self.held] += np.nan_to_num(losses, posinf=0)
-        return self.summed
 
     def _drop_stopped(self) -> None:
         """Decided by counts and never by a clock, so that a command repeats exactly."""
-        lanes = np.flatnonzero(self.running[self.held])
-        saved = devices.runs_per_device(len(self.held)) - devices.runs_per_device(len(lanes))
-        tokens = saved * self.problem.tokens_per_epoch * self.epochs_left.max()
-        if tokens >= _TOKENS_WORTH_A_COMPILATION:
-            self._hold(self.held[lanes], devices.unshard(self.state, lanes))
+        is_running, now = self.running[self.held], self.rounds
+        if not is_running.any():
+            return
+        then = Rounds.of(is_running.sum(), self.mesh)
+        narrower = (now.width - then.width) // self.mesh.size
+        tokens = narrower * self.problem.tokens_per_epoch * self.epochs_left.max()
+        if then.turns < now.turns or tokens >= _TOKENS_WORTH_A_COMPILATION:
+            state, best = now.gather(self.states), now.gather(self.best)
+            self.states, self.best = [], []
+            self._drop(np.flatnonzero(~is_running), best)
+            self.held = self.held[is_running]
+            self._hold(*take_runs((state, best), is_running))
 
     def _checkpoint(self) -> Checkpoint:
+        self.losses.settle()
         description = {
             "epoch": self.epoch,
             "chunk": self.chunk,
             "held": self.held.tolist(),
-            "summed_losses": self._summed_losses().tolist(),
+            "summed_losses": self.summed.tolist(),
             "histories": [dataclasses.asdict(history) for history in self.histories],
         }
-        arrays = {"best": self.best} if self.best else {}
+        on_devices = [{"best": best} if best else {} for best in self.best]
         if self.running.any():
-            arrays["state"] = _as_dicts(devices.unshard(self.state, np.arange(len(self.held))))
-        return Checkpoint(description, arrays)
+            for arrays, state in zip(on_devices, self.states, strict=True):
+                arrays["state"] = _as_dicts(state)
+        dropped = {"dropped": dict(self.dropped)} if self.dropped else {}
+        return Checkpoint(description, self.rounds.to_save(on_devices) | dropped)
 
 
 def _as_dicts(state: TrainState) -> dict[str, Any]:

@@ -6,10 +6,13 @@ from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
 from jaxsocial.embeddings.config import Node2VecConfig
+from jaxsocial.embeddings.lookup import Lookup
 from jaxsocial.embeddings.node2vec import PAPER_EPOCHS, node2vec, node2vec_epochs
 from jaxsocial.graph.arcs import transition_weights
 from jaxsocial.graph.vicinity import near
+from jaxsocial.training.batches import RESERVED_ROWS
 from jaxsocial.training.context import Context
+from jaxsocial.training.problem import Table
 from jaxsocial.users.source import UserSource, UserVectors
 
 _SECONDS_PER_STEP_AND_DIMENSION = 1.8e-8
@@ -30,6 +33,11 @@ class Node2VecUsers(UserSource):
         steps = np.count_nonzero(graph.degrees) * config.n2v_walks * config.n2v_length
         per_step = self.settings.user_dimensions * _SECONDS_PER_STEP_AND_DIMENSION
         return float(steps and steps * node2vec_epochs(graph, config) * per_step)
+
+    def outline(self, corpus: Corpus) -> Lookup:
+        rows = len(corpus.graph.users) + RESERVED_ROWS
+        blank = np.broadcast_to(np.float32(0), (rows, self.settings.user_dimensions))
+        return Lookup(corpus.graph.users, Table(blank))
 
     def vectors(self, corpus: Corpus, split: Split, context: Context) -> UserVectors:
         settings, config, kept = self.settings, self.settings.node2vec, self._walked(corpus)

@@ -49,6 +49,10 @@ class UserSource(ABC):
         """Roughly how long `vectors` takes, from counts."""
         return 0.0
 
+    def outline(self, corpus: Corpus) -> Lookup | None:
+        """A blank lookup of the right shape, if `vectors` leaves cores idle for other work."""
+        return None
+
     def lookup(self, corpus: Corpus, split: Split, context: Context) -> Lookup:
         """Its vectors, as a classifier reads them."""
         split = split if Reads.LABELS in self.reads else split.without_labels()

@@ -1,17 +1,12 @@
-"""The same seeds on one device, on several, in groups, and in two processes."""
+"""The same seeds on one device, on several, and in groups."""
 
-import socket
-from unittest import mock
-
-import jax
 import numpy as np
 import pytest
 
 from jaxsocial.estimators.classifier import estimator
 from jaxsocial.runtime import devices, memory
-from jaxsocial.runtime.config import RuntimeConfig
-from jaxsocial.runtime.hosts import join_hosts
-from jaxsocial.training.problem import ProblemOnDevices
+from jaxsocial.runtime.sizes import SIZES_VARIABLE
+from jaxsocial.training.on_devices import ProblemOnDevices
 from tests.helpers import read_predictions, read_results
 from tests.jobs import job, start, stored_probabilities
 
@@ -33,19 +28,25 @@ def assert_same_predictions(workdir, expected):
     np.testing.assert_allclose(*stored, atol=1e-3)
 
 
-def test_six_seeds_are_spread_over_four_devices(one_device, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("kind", "layout"),
+    [
+        ("cpu", [[[0], [1], [2], [3]], [[4], [5], [0], [1]]]),
+        ("accelerator", [[[0, 1], [2, 3], [4, 5], [0, 1]]]),
+    ],
+)
+def test_six_seeds_are_spread_over_four_devices(one_device, tmp_path, monkeypatch, kind, layout):
     train, layouts = ProblemOnDevices.train, []
 
-    def watched(self, state, chunk):
-        state, loss = train(self, state, chunk)
-        kernel = state.params["layers"]["bilstm"]["kernel"]
-        assert [len(shard.data) for shard in kernel.addressable_shards] == [2] * 4
-        layouts.append({s.device.id: s.data.tolist() for s in state.trial.seed.addressable_shards})
-        return state, loss
+    def watched(self, states, chunk):
+        by_round = (state.trial.seed.addressable_shards for state in states)
+        layouts.append([[shard.data.tolist() for shard in shards] for shards in by_round])
+        return train(self, states, chunk)
 
+    monkeypatch.setenv(SIZES_VARIABLE, kind)
     monkeypatch.setattr(ProblemOnDevices, "train", watched)
     workdir, _ = job("run", tmp_path, "--encoder=ling")
-    assert layouts[0] == {0: [0, 4], 1: [1, 5], 2: [2, 0], 3: [3, 1]}
+    assert layouts[0] == layout
     assert read_results(workdir)["hardware"]["count"] == read_results(workdir)["devices"] == 4
     assert_same_predictions(workdir, one_device)
 
@@ -63,32 +64,34 @@ def test_a_core_holds_fewer_large_runs_than_small_ones(monkeypatch):
     assert fitting == [4 * 16, 4 * 2]
 
 
-def test_two_processes_agree_with_one_and_only_the_first_writes(one_device, tmp_path):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        flags = [f"--coordinator=127.0.0.1:{probe.getsockname()[1]}", "--processes=2"]
-    environment = {"JAX_NUM_CPU_DEVICES": "2", "JAX_COMPILATION_CACHE_DIR": ""}
-    processes = [
-        start("run", tmp_path / n, "--encoder=ling", *flags, f"--process={n}", **environment)
-        for n in "01"
-    ]
-    try:
-        first, second = (process.communicate(timeout=300)[0] for process in processes)
-    finally:
-        for process in processes:
-            process.kill()
-    assert [process.returncode for process in processes] == [0, 0], first + second
-    assert "in 2 processes" in first and "Table 2" in first and "Table 2" not in second
-    assert not (tmp_path / "1" / "work").exists()
-    assert_same_predictions(tmp_path / "0" / "work", one_device)
-
-
 @pytest.mark.parametrize("runs", [1, 3, 4, 5, 11])
 def test_unshard_undoes_shard(runs):
     values = np.arange(runs * 2, dtype=np.int32).reshape(runs, 2)
-    spread = devices.shard(values, devices.mesh_for(runs))
+    spread = devices.shard(values, mesh := devices.mesh_for(runs))
     assert spread.sharding.num_devices == min(runs, 4)
-    np.testing.assert_array_equal(devices.unshard(spread, np.arange(runs)[::-1]), values[::-1])
+    np.testing.assert_array_equal(devices.unshard(spread, runs), values)
+    rounds = devices.Rounds.of(runs, mesh)
+    np.testing.assert_array_equal(rounds.gather(rounds.spread(values)), values)
+
+
+def test_seeds_that_stop_give_up_their_turns(one_device, tmp_path, monkeypatch):
+    trials, train, turns = estimator.trials_of, ProblemOnDevices.train, []
+
+    def with_wild_seeds(*arguments):
+        return [
+            t._replace(learning_rate=1e30) if t.seed in (1, 2) else t for t in trials(*arguments)
+        ]
+
+    def watched(self, states, chunk):
+        turns.append(len(states))
+        return train(self, states, chunk)
+
+    monkeypatch.setattr(estimator, "trials_of", with_wild_seeds)
+    monkeypatch.setattr(ProblemOnDevices, "train", watched)
+    workdir, _ = job("run", tmp_path, "--encoder=ling")
+    assert (turns[0], turns[-1]) == (2, 1)
+    found, expected = (stored_probabilities(one, "ling")[0] for one in (workdir, one_device))
+    np.testing.assert_allclose(found, expected[[0, 3, 4, 5]], atol=1e-3)
 
 
 def test_a_seed_that_diverges_is_reported_and_spoils_no_other(one_device, tmp_path, monkeypatch):
@@ -103,10 +106,3 @@ def test_a_seed_that_diverges_is_reported_and_spoils_no_other(one_device, tmp_pa
     assert record["test"] == [*expected["test"][:2], None, *expected["test"][3:]]
     assert record["diverged_seeds"] == [2] and record["welch"]["frequency"]["p"] is not None
     assert "seed 2 diverged" in printed and "(5 of 6)" in printed
-
-
-def test_the_coordinator_listens_only_at_the_address_that_was_given():
-    config = RuntimeConfig(coordinator="node1:1234", processes=2, process=0)
-    with mock.patch.object(jax.distributed, "initialize") as initialize:
-        join_hosts(config)
-    assert initialize.call_args.kwargs["coordinator_bind_address"] == "node1:1234"

@@ -1,4 +1,4 @@
-"""Every training step and walk lowers for the accelerators, though none is at hand."""
+"""Every jitted step lowers for the accelerators, at their sizes, though none is at hand."""
 
 import re
 from functools import partial
@@ -9,9 +9,10 @@ import pytest
 
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.tokens import Tokenizer
-from jaxsocial.embeddings import node2vec, socialized_step
+from jaxsocial.embeddings import encoder_features, node2vec, socialized_step
 from jaxsocial.embeddings.config import Node2VecConfig, SocializedConfig
 from jaxsocial.embeddings.embedder import trial_of
+from jaxsocial.embeddings.pretrained import load_pretrained
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
 from jaxsocial.embeddings.socialized import Trainer, epoch_chunks
 from jaxsocial.embeddings.token_stream import TokenStream
@@ -21,6 +22,7 @@ from jaxsocial.nn.hierarchical import HierarchicalClassifier
 from jaxsocial.nn.skipgram import SkipGramTables
 from jaxsocial.nn.walks import WalkGraph
 from jaxsocial.runtime import devices
+from jaxsocial.runtime.sizes import SIZES_VARIABLE, sizes
 from jaxsocial.training import step
 from jaxsocial.training.batches import plan_chunks
 from jaxsocial.training.context import Context
@@ -37,6 +39,7 @@ TRIAL = step.Trial(0, 0.1, 0.5, 0.1, 0.0)
 
 @pytest.fixture(autouse=True)
 def as_on_an_accelerator(monkeypatch):
+    monkeypatch.setenv(SIZES_VARIABLE, "accelerator")
     monkeypatch.setattr(fused_bilstm, "is_cpu", lambda: False)
     monkeypatch.setattr(transformer, "multiplies_bfloat16", lambda: True)
 
@@ -54,7 +57,7 @@ def lowered(function, *arguments):
 
 def lowered_sweep(start, train, trial, start_from, shared):
     mesh = devices.mesh_for(2)
-    trials = devices.shard_trials([trial] * 2, mesh)
+    trials = devices.shard(devices.stack_trials([trial] * 10), mesh)
     state = jax.eval_shape(devices.over_runs(start, mesh), trials, start_from)
     return lowered(devices.over_runs(train, mesh), state, shared)
 
@@ -99,23 +102,49 @@ def test_a_fine_tuned_transformer_with_two_hops_of_attention(tmp_path):
 @pytest.mark.parametrize("method", METHODS)
 def test_socialized_embeddings_and_their_walks(method):
     config = SocializedConfig(dimensions=4, subsampling=0, walk_length=4, q=2)
-    stream = TokenStream(DOCUMENTS, DOCUMENTS.counts(), 0)
+    stream = TokenStream(DOCUMENTS, DOCUMENTS.counts() * 10**6, 0)
+    assert stream.shape[1] == sizes().cbow_blocks
     pairs = SocialPairs(METHODS[method], config, GRAPH, np.ones(4, bool), AUTHORS)
     trainer = Trainer(stream, pairs, 0, method, q_is_one=method != "brw")
     start = partial(socialized_step.initial_state, trainer.shape)
     train = partial(socialized_step.train_chunk, trainer.program)
     shared = trainer.fixed, next(epoch_chunks(stream, pairs, 0, 0))
-    lowered_sweep(start, train, trial_of(config, 0, 1.0), None, shared)
+    with devices.multiplying_in(bfloat16=True):
+        lowered_sweep(start, train, trial_of(config, 0, 1.0), None, shared)
 
 
 def test_node2vec_and_its_walks():
     table, shares = np.ones((4, 3), np.float32), np.ones(4, np.float32)
-    work = jax.random.key(0), np.zeros((2, 2), np.int32), np.ones((2, 2), bool)
+    shape = 2, node2vec.walks_in_update(users=10**6)
+    assert shape[1] == sizes().most_walks
+    work = jax.random.key(0), np.int32(0), np.zeros(shape, np.int32), np.ones(shape, bool)
     draw = jax.jit(partial(node2vec.draw_chunk, config=Node2VecConfig(n2v_p=2, n2v_q=0.5)))
     lowered(draw, *work, WalkGraph.of(GRAPH), shares, shares)
     walks = jax.eval_shape(draw, *work, WalkGraph.of(GRAPH), shares, shares)
     train = jax.jit(partial(node2vec.train_chunk, length=9, window=3))
-    lowered(train, SkipGramTables(table, table), walks, shares[:2])
+    with devices.multiplying_in(bfloat16=True):
+        lowered(train, SkipGramTables(table, table), walks, shares[:2])
+
+
+def test_prediction_and_attention():
+    problem, mesh = problem_of("gat"), devices.mesh_for(2)
+    trials = devices.shard(devices.stack_trials([TRIAL] * 10), mesh)
+    start = devices.over_runs(partial(step.initial_state, problem.model), mesh)
+    params = start.eval_shape(trials, problem.start).params
+    for function in (step.predict_chunk, step.attend_chunk):
+        call = devices.over_runs(partial(function, problem.model), mesh)
+        with devices.multiplying_in(bfloat16=True):
+            lowered(call, params, (problem.frozen, problem.validation.chunks[0]))
+
+
+def test_a_frozen_transformer_with_its_table_on_the_device(tmp_path):
+    encoder = load_pretrained(str(write_encoder(tmp_path / "tiny")))
+    tokens = np.zeros((sizes().encoder_tokens // 16, 16), np.int32)
+    inputs = encoder.params, encoder.embeddings, tokens, tokens.astype(np.int8), tokens[:, 0]
+    with devices.multiplying_in(bfloat16=True):
+        assert "xbf16>" in lowered(
+            encoder_features._compiled.__wrapped__(encoder.shape, True), *inputs
+        )
 
 
 def test_the_memory_estimate_covers_what_xla_allocates(monkeypatch):

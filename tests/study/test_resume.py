@@ -192,7 +192,7 @@ def test_embed_adds_a_method(unbroken, tmp_path):
     [
         ("--dropout=0.1", POSTS, "--dropout=0.5, not 0.1"),
         ("--seeds=2", POSTS, "--seeds=6, not 2"),
-        ("--bfloat16", POSTS, "--bfloat16=False, not True"),
+        ("--bfloat16", POSTS, "--bfloat16=(unset), not True"),
         ("--encoder=gat", POSTS[1:], "other data"),
     ],
 )

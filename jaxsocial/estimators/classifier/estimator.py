@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -29,9 +30,11 @@ from jaxsocial.estimators.costs import COMPILATION, Cost, cores, cost_of_encodin
 from jaxsocial.estimators.estimator import Estimator, Fit
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.runtime.progress import Notes
+from jaxsocial.runtime.threads import beside
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.config import SearchConfig, TrainingConfig
 from jaxsocial.training.context import Context
+from jaxsocial.training.on_devices import compile_ahead
 from jaxsocial.training.outcome import outcome_of
 from jaxsocial.training.search import Cell, Plan, plan_search, run_search
 from jaxsocial.training.step import Trial
@@ -92,15 +95,13 @@ class ClassifierEstimator(Estimator):
         """What reading the author adds to training on one core."""
         return 0
 
-    def author_side(self, corpus: Corpus, split: Split, context: Context) -> AuthorSide:
-        return AuthorSide()
-
     def set_up(self, corpus: Corpus, split: Split, context: Context) -> Setup:
-        authors, text = self.author_side(corpus, split, context), TextSide(NoText(), {})
+        """Here without the author."""
+        text = TextSide(NoText(), {})
         if self.reads_text:
             text = text_side(self.settings, corpus, split, context)
         topics = usual_topics(corpus, split, context.notes) if Reads.TOPIC in self.reads else []
-        return Setup(corpus, split, text, authors, topics, context.data_seed)
+        return Setup(corpus, split, text, AuthorSide(), topics, context.data_seed)
 
     def search_plan(self, split: Split, seed: int) -> Plan:
         read = self.flags
@@ -171,8 +172,32 @@ class WithUserVectors(ClassifierEstimator):
     def microseconds_per_post(self) -> float:
         return 10 if self.source.noise_scale else 5
 
-    def author_side(self, corpus: Corpus, split: Split, context: Context) -> AuthorSide:
-        names, table, *_ = self.source.lookup(corpus, split, context)
+    def set_up(self, corpus: Corpus, split: Split, context: Context) -> Setup:
+        """Where the source leaves a core idle, that learns the words and compiles."""
+        outline, notes = self.source.outline(corpus), Notes(quiet=True)
+        if not outline or Reads.RAW_TEXT in self.reads:
+            users = self.source.lookup(corpus, split, context)
+            setup = super().set_up(corpus, split, context)
+        else:
+            ahead = partial(self._ahead, outline, corpus, split, replace(context, notes=notes))
+            with beside(ahead) as set_up:
+                users, setup = self.source.lookup(corpus, split, context), set_up()
+        for line in notes.lines:
+            context.notes.add(line)
+        return replace(setup, authors=self.author_side(users, corpus, split, context))
+
+    def _ahead(self, outline: Lookup, corpus: Corpus, split: Split, context: Context) -> Setup:
+        setup, seeds = super().set_up(corpus, split, context), len(context.seeds)
+        if not (self.settings.tuning.search or context.is_control):
+            authors = self.author_side(outline, corpus, split, context)
+            problem = replace(setup, authors=authors).problem(self.settings)
+            compile_ahead(problem, context.runner.group_size(seeds, problem.bytes_per_run))
+        return setup
+
+    def author_side(
+        self, users: Lookup, corpus: Corpus, split: Split, context: Context
+    ) -> AuthorSide:
+        names, table, *_ = users
         places_newcomers = Reads.GRAPH in self.source.reads and not table.trains
         linked = corpus.graph.degrees > 0 if places_newcomers else None
         return AuthorSide(
@@ -209,11 +234,12 @@ class WithAttention(WithUserVectors):
             return 300
         return 50 if self.settings.users.reads_of_edges else 30
 
-    def author_side(self, corpus: Corpus, split: Split, context: Context) -> AuthorSide:
+    def author_side(
+        self, users: Lookup, corpus: Corpus, split: Split, context: Context
+    ) -> AuthorSide:
         if (source := self.settings.users.gat_vectors) != "n2v" and "gat_vectors" in self.flags:
             context.notes.add(f"The GAT reads --gat_vectors={source}, not node2vec's.")
-        users = self.source.lookup(corpus, split, context).table
-        return attending_side(self.settings, users, corpus, split, context.data_seed)
+        return attending_side(self.settings, users.table, corpus, split, context.data_seed)
 
 
 class WithAttentionToLabels(WithAttention):

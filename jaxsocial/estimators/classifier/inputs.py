@@ -10,8 +10,9 @@ from jaxsocial.data.reads import Reads
 from jaxsocial.estimators.classifier.authors import AuthorInput
 from jaxsocial.estimators.classifier.text import TEXT_INPUTS, TextInput
 from jaxsocial.nn.classifier import PostInputs
+from jaxsocial.runtime.sizes import sizes
 from jaxsocial.store.checkpoints import Checkpoint
-from jaxsocial.training.batches import PREDICTION_BATCH, Batch, Collated, plan_chunks
+from jaxsocial.training.batches import Batch, Collated, plan_chunks
 from jaxsocial.training.step import Tables
 
 # A transformer's padding costs so much that more shapes are worth compiling.
@@ -34,7 +35,7 @@ class ClassifierInputs:
         return self.text.reads | Reads.where(topic=self.topics) | of_authors
 
     def chunks(self, posts: Posts) -> list[Batch]:
-        return self._chunks(posts, PREDICTION_BATCH, None, _SHAPES_IN_PREDICTION, None)
+        return self._chunks(posts, sizes().prediction_batch, None, _SHAPES_IN_PREDICTION, None)
 
     def large_chunks(self, posts: Posts) -> list[Batch]:
         """Many posts share their words, which are projected once. Many edges undo that gain."""
@@ -44,7 +45,7 @@ class ClassifierInputs:
             is_large = (
                 np.append(graph.degrees, 0)[graph.nodes_of(posts.authors)].mean() <= _FEW_EDGES
             )
-        size = _LARGE_BATCH if is_large else PREDICTION_BATCH
+        size = _LARGE_BATCH if is_large else sizes().prediction_batch
         return self._chunks(posts, size, None, _SHAPES_IN_PREDICTION, None)
 
     def training_chunks(

@@ -14,10 +14,10 @@ from jaxsocial.estimators.classifier.estimator import ClassifierEstimator, trial
 from jaxsocial.estimators.classifier.setup import Setup
 from jaxsocial.estimators.config import ModelsConfig
 from jaxsocial.estimators.estimator import Estimator
-from jaxsocial.runtime.memory import runs_that_fit
+from jaxsocial.runtime.devices import mesh_for
 from jaxsocial.runtime.progress import log
 from jaxsocial.training.context import Context
-from jaxsocial.training.problem import ProblemOnDevices
+from jaxsocial.training.on_devices import ProblemOnDevices
 from jaxsocial.training.search import THINNING, Cell, Plan, by_shape
 from jaxsocial.training.stopping import patience_in_epochs
 
@@ -56,13 +56,13 @@ def announce_search(
 def _measure(setup: Setup, settings: ModelsConfig, context: Context) -> Speed:
     """Times one chunk of the text-only model, which is most of every model's work."""
     problem, seeds = setup.problem(settings), len(context.seeds)
-    runs = min(seeds, context.runner.runs_at_once or runs_that_fit(seeds, problem.bytes_per_run))
+    runs = context.runner.group_size(seeds, problem.bytes_per_run)
     chunks = problem.train.chunks
-    chunk = max(chunks, key=lambda chunk: chunk.inputs.tokens.size)
-    times, placed = [time.monotonic()], ProblemOnDevices(problem, runs)
-    state = placed.start(trials_of(settings, range(runs)))
+    number, chunk = max(enumerate(chunks), key=lambda numbered: numbered[1].inputs.tokens.size)
+    times, placed = [time.monotonic()], ProblemOnDevices(problem, mesh_for(runs))
+    states = placed.start(trials_of(settings, range(runs)))
     for _ in range(2):
-        state, _ = placed.train(state, chunk)
+        states, _ = jax.block_until_ready(placed.train(states, number))
         times.append(time.monotonic())
     first, steady = np.diff(times)
     shapes = len({chunk.inputs.tokens.shape for chunk in chunks})

@@ -1,0 +1,73 @@
+"""How much work a device gets at once, by its kind.
+
+A CPU wants what stays in a core's cache. An accelerator wants few, large calls. The accelerators'
+sizes are checked for quality on a CPU, and have not been tuned on one.
+"""
+
+import os
+from typing import NamedTuple
+
+import jax
+
+from jaxsocial.errors import InputError
+
+SIZES_VARIABLE = "JAXSOCIAL_SIZES"
+
+
+class Sizes(NamedTuple):
+    runs_in_call: int  # under one device's vmap; further ones take turns
+    calls_ahead: int  # that the host hands out between two waits
+    resident_bytes: int  # batches or token vectors up to this size stay on the device
+    prediction_batch: int
+    encoder_tokens: int  # in a call of a frozen transformer
+    encoder_calls: int  # at once
+    cbow_blocks: int  # the most in a step
+    users_per_walk: int  # node2vec's update has a walk for so many users
+    most_walks: int  # in an update
+
+
+SIZES = {
+    "cpu": Sizes(
+        runs_in_call=1,
+        calls_ahead=2,
+        resident_bytes=0,
+        prediction_batch=64,
+        encoder_tokens=1024,
+        encoder_calls=2,
+        cbow_blocks=16,
+        users_per_walk=8192,
+        most_walks=16,
+    ),
+    "accelerator": Sizes(
+        runs_in_call=256,
+        calls_ahead=16,
+        resident_bytes=2**30,
+        prediction_batch=256,
+        encoder_tokens=16_384,
+        encoder_calls=4,
+        cbow_blocks=256,
+        users_per_walk=16,
+        most_walks=512,
+    ),
+}
+
+# Dense bfloat16 TFLOP/s from the makers' data sheets, of each family's slowest common model. The
+# first name that a device's kind contains counts.
+_PEAKS = {
+    **{"B200": 2250, "H200": 835, "H100": 756, "A100": 312, "L40": 181, "L4": 121, "A10": 70},
+    **{"TPU v6": 918, "TPU v5 lite": 197, "TPU v5": 459, "TPU v4": 275},
+}
+_OTHER_PEAK, _SHARE_OF_PEAK = 30, 0.1
+
+
+def sizes() -> Sizes:
+    usual = "cpu" if jax.default_backend() == "cpu" else "accelerator"
+    if (kind := os.getenv(SIZES_VARIABLE) or usual) not in SIZES:
+        raise InputError(f"{SIZES_VARIABLE}={kind} is not one of {', '.join(SIZES)}.")
+    return SIZES[kind]
+
+
+def operations_per_second(device_kind: str) -> float:
+    """What a plan expects of an accelerator on a transformer's real tokens."""
+    peak = next((peak for name, peak in _PEAKS.items() if name in device_kind), _OTHER_PEAK)
+    return _SHARE_OF_PEAK * peak * 1e12

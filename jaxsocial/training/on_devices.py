@@ -1,0 +1,113 @@
+"""The compiled calls that start, train and validate many runs of a problem."""
+
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+from jax.sharding import Mesh
+
+from jaxsocial.runtime import devices
+from jaxsocial.runtime.backlog import Backlog
+from jaxsocial.runtime.devices import Rounds
+from jaxsocial.runtime.sizes import sizes
+from jaxsocial.runtime.threads import all_at_once
+from jaxsocial.training.batches import Batch
+from jaxsocial.training.optimiser import Params
+from jaxsocial.training.problem import Problem
+from jaxsocial.training.step import (
+    TrainState,
+    Trial,
+    initial_state,
+    predict_chunk,
+    train_chunk,
+)
+
+
+class ProblemOnDevices:
+    """A problem whose shared arrays lie on the devices. Each list has an entry for each round."""
+
+    def __init__(self, problem: Problem, mesh: Mesh) -> None:
+        self._problem, self._mesh = problem, mesh
+        self._frozen, self._labels = devices.replicate((problem.frozen, problem.train.labels), mesh)
+        chunks = problem.train.chunks, problem.validation.chunks
+        is_small = sum(one.nbytes for one in jax.tree.leaves(chunks)) <= sizes().resident_bytes
+        held: Any = devices.replicate(chunks, mesh) if is_small else chunks
+        self._train, self._validation = held
+        # Otherwise each follows while the devices work on those before it.
+        self._placed = lambda chunk: chunk if is_small else devices.replicate(chunk, mesh)
+
+    def start(self, trials: Sequence[Trial]) -> list[TrainState]:
+        initialise = compiled(self._mesh, initial_state, self._problem.model)
+        rounds = Rounds.of(len(trials), self._mesh).spread(devices.stack_trials(trials))
+        start = self._frozen, *devices.replicate(self._problem.start[1:], self._mesh)
+        return [initialise(one, start) for one in rounds]
+
+    def train(
+        self, states: Sequence[TrainState], chunk: int
+    ) -> tuple[list[TrainState], list[jax.Array]]:
+        """Also gives each run's summed loss. It does not wait for the devices."""
+        train = compiled(self._mesh, train_chunk, self._problem.model, self._problem.recipe)
+        shared = self._frozen, self._labels, self._placed(self._train[chunk])
+        trained = [train(state, shared) for state in states]
+        return [state for state, _ in trained], [loss for _, loss in trained]
+
+    def validate(self, params: Sequence[Params], runs: int) -> list[tuple[float, float]]:
+        """Each run's score and loss."""
+        model, (chunks, labels) = self._problem.model, self._problem.validation
+        predict, placed = (
+            compiled(self._mesh, predict_chunk, model),
+            map(self._placed, self._validation),
+        )
+        outputs = ([predict(one, (self._frozen, chunk)) for one in params] for chunk in placed)
+        logs = by_post(chunks, outputs, runs)
+        scores = [self._problem.metric(labels, predictions) for predictions in logs.argmax(axis=2)]
+        losses = -logs[:, np.arange(len(labels)), labels].mean(axis=1)
+        return list(zip(scores, losses.tolist(), strict=True))
+
+
+def compile_ahead(problem: Problem, runs: int) -> None:
+    """Every shape at once. Only shapes count, so a table's values need not be known yet."""
+    rounds, model = Rounds.of(runs, mesh := devices.mesh_for(runs)), problem.model
+    initialise = compiled(mesh, initial_state, model)
+    trial = devices.outline(devices.stack_trials([Trial(0, 0, 0, 0, 0)]), mesh, rounds.width)
+    start, labels = devices.outline((problem.start, problem.train.labels), mesh)
+    state = devices.outline(initialise.eval_shape(trial, start), mesh, rounds.width)
+    train = compiled(mesh, train_chunk, model, problem.recipe)
+    predict = compiled(mesh, predict_chunk, model)
+
+    def shapes(chunks: Sequence[Batch]) -> Iterable[Batch]:
+        alike = {tuple(one.shape for one in jax.tree.leaves(chunk)): chunk for chunk in chunks}
+        return devices.outline([*alike.values()], mesh)
+
+    def compile_call(function: jax.stages.Wrapped, *arguments: Any) -> None:
+        function.lower(*arguments).compile()
+
+    calls: list[tuple] = [
+        (train, state, (start[0], labels, one)) for one in shapes(problem.train.chunks)
+    ]
+    calls += [(predict, state.params, (start[0], one)) for one in shapes(problem.validation.chunks)]
+    calls += [(initialise, trial, start)]
+    all_at_once([functools.partial(compile_call, *call) for call in calls])
+
+
+def by_post(chunks: Sequence[Batch], outputs: Iterable[list[jax.Array]], runs: int) -> np.ndarray:
+    """[runs, posts, width], from each chunk's rounds. A narrower chunk's output ends in zeros."""
+    fetched: list[np.ndarray] = []
+    backlog = Backlog(lambda some: fetched.extend(devices.unshard_each(some, runs)))
+    for output in outputs:
+        backlog.add(output)
+    backlog.settle()
+    posts, width = sum(one.present.sum() for one in chunks), max(one.shape[-1] for one in fetched)
+    joined = np.zeros((runs, posts, width), np.float32)
+    for chunk, found in zip(chunks, fetched, strict=True):
+        present = chunk.present == 1
+        joined[:, chunk.posts[present], : found.shape[-1]] = found[:, present]
+    return joined
+
+
+@functools.lru_cache(maxsize=32)  # a search compiles more than memory should keep
+def compiled(mesh: Mesh, function: Callable, *static: Any) -> Any:
+    donate, once = function is train_chunk, function is initial_state
+    return devices.over_runs(functools.partial(function, *static), mesh, donate, once=once)
