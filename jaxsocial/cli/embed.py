@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from jaxsocial.cli.command import run_command
 from jaxsocial.cli.help import Usage
+from jaxsocial.runtime.allocator import importing
 from jaxsocial.study.config import EmbedConfig
 
 _USAGE = Usage(
@@ -33,9 +34,10 @@ def main(arguments: Sequence[str]) -> int:
 
 def _study(config: EmbedConfig) -> None:
     # Imported late, so that --help and a wrong flag answer at once.
-    from jaxsocial.cli.job import joined_job
-    from jaxsocial.report.embedding_tables import embedding_tables
-    from jaxsocial.study.embed import run_embedding_study
+    with importing():
+        from jaxsocial.cli.job import joined_job
+        from jaxsocial.report.embedding_tables import embedding_tables
+        from jaxsocial.study.embed import run_embedding_study
 
     with joined_job(config.runtime) as reports:
         results, workdir = run_embedding_study(config)

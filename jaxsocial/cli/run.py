@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from jaxsocial.cli.command import run_command
 from jaxsocial.cli.help import Usage
+from jaxsocial.runtime.allocator import importing
 from jaxsocial.study.config import StudyConfig
 
 _USAGE = Usage(
@@ -35,9 +36,10 @@ def main(arguments: Sequence[str]) -> int:
 
 def _study(config: StudyConfig) -> None:
     # Imported late, so that --help and a wrong flag answer at once.
-    from jaxsocial.cli.job import joined_job
-    from jaxsocial.report.study_tables import study_tables
-    from jaxsocial.study.classify import run_study
+    with importing():
+        from jaxsocial.cli.job import joined_job
+        from jaxsocial.report.study_tables import study_tables
+        from jaxsocial.study.classify import run_study
 
     with joined_job(config.runtime) as reports:
         results, workdir = run_study(config)

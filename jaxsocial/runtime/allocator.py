@@ -42,6 +42,14 @@ def pausing_collection() -> Iterator[None]:
             gc.enable()
 
 
+@contextmanager
+def importing() -> Iterator[None]:
+    """Libraries' objects last as long as a command, so the collector need never search them."""
+    with pausing_collection():
+        yield
+        gc.freeze()
+
+
 def _ask_for_huge_pages(libc: ctypes.CDLL) -> None:
     """As NumPy does for its arrays, which speeds up reads of scattered rows.
 
