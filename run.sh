@@ -1,17 +1,14 @@
 #!/usr/bin/env bash
 # ./run.sh [flags]   set up, then experiments/run.py (default: --task=hate --encoder=gat)
 # ./run.sh test      set up, then the tests; further arguments go to pytest
-# ./run.sh install cuda|tpu   set up, with JAX for that accelerator
+# ./run.sh install cuda12|cuda13|tpu   set up, with JAX for that accelerator
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 venv=$root/.venv
 
 if ! cmp -s "$root/setup.cfg" "$venv/installed-setup.cfg"; then
   python=${PYTHON:-python3}
-  if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
-    echo "error: jaxsocial needs Python 3.11 or later. Name one: PYTHON=python3.12 ./run.sh" >&2
-    exit 1
-  fi
+  "$python" - < "$root/jaxsocial/supported.py"
   echo "Installing into $venv (once; a minute or two)" >&2
   "$python" -m venv "$venv"
   "$venv/bin/python" -m pip install --quiet --editable "${root}[test]" >&2
@@ -21,9 +18,9 @@ fi
 if [ "${1:-}" = install ]; then
   case "${2:-}" in
     "") exit ;;
-    cuda | tpu) exec "$venv/bin/python" -m pip install --quiet --editable "${root}[$2]" ;;
+    cuda | cuda12 | cuda13 | tpu) exec "$venv/bin/python" -m pip install --quiet --editable "${root}[$2]" ;;
     *)
-      echo "error: ./run.sh install takes cuda, tpu or nothing, not '$2'." >&2
+      echo "error: ./run.sh install takes cuda12, cuda13, tpu or nothing, not '$2'." >&2
       exit 1
       ;;
   esac

@@ -7,6 +7,7 @@ submodule is internal.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import jaxsocial.supported  # noqa: F401 (first, since other imports fail obscurely elsewhere)
 from jaxsocial.api.embeddings import Embeddings, load_embeddings
 from jaxsocial.api.jobs import Corpus, Study, embed, load_corpus, train, write_report
 from jaxsocial.api.models import LoadedModel, Predictions, export, load_model, predict

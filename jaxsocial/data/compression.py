@@ -7,7 +7,6 @@ import io
 import itertools
 import lzma
 import re
-import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -16,13 +15,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from backports import zstd
+
 from jaxsocial.data.text_format import UTF_8, TextFormat
 from jaxsocial.errors import InputError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 LONGEST_LINE, LARGEST_DOCUMENT = 10_000_000, 500_000_000
 _ALWAYS_UNPACKED, _MOST_EXPANSION = 2**28, 200

@@ -16,6 +16,7 @@ from jaxsocial.estimators.estimator import Estimator, Fit
 from jaxsocial.estimators.ngram_model import NgramModel
 from jaxsocial.estimators.terms import TermsEstimator
 from jaxsocial.estimators.tfidf import CHARACTERS, WORDS, Tfidf
+from jaxsocial.evaluation.logistic import penalty
 from jaxsocial.runtime.progress import progress_bar
 from jaxsocial.training.context import Context
 
@@ -48,7 +49,8 @@ class NgramEstimator(Estimator):
         # The solver's products are too small for threads, which only spin against each other.
         with progress_bar(context.title, len(grid), "fit", grid) as cells, threadpool_limits(1):
             for cell in cells:
-                regression.set_params(**cell).fit(train, split.train.labels)
+                regression.set_params(**penalty(cell["C"]), class_weight=cell["class_weight"])
+                regression.fit(train, split.train.labels)
                 score = split.metric(split.validation.labels, regression.predict(validation))
                 trials.append((score, cell, _coefficients(regression, len(split.classes))))
         _, chosen, coefficients = max(trials, key=lambda trial: trial[0])
@@ -58,7 +60,10 @@ class NgramEstimator(Estimator):
 
     def _search(self) -> tuple[list[dict[str, Any]], LogisticRegression]:
         """Characters bring many times the terms, so they get fewer fits, each from the last."""
-        asked, regression = self.settings.extensions, LogisticRegression(max_iter=1000)
+        asked, regression = (
+            self.settings.extensions,
+            LogisticRegression(solver="lbfgs", max_iter=1000),
+        )
         balances = ["balanced"] if asked.class_weights else [None, "balanced"]
         penalties: Sequence[float] = _INVERSE_PENALTIES
         if asked.characters:

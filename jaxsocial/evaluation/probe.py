@@ -1,22 +1,20 @@
 """Paper B's probe (§4.3): one-vs-rest logistic regression on a post's mean vector."""
 
-from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from os import cpu_count
-from typing import NamedTuple, TypeVar
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
+from jaxsocial.evaluation.logistic import penalty
 from jaxsocial.evaluation.metrics import Metric
 
 PENALTIES = (0.1, 1.0, 10.0, 100.0)
 SAMPLES, SAMPLED_SHARE = 10, 0.6
-# Each thread holds its own copy of the features, six times as large.
-_MOST_THREADS, _FEATURES_FOR_ALL_THREADS = 4, 100_000_000
-
-Item = TypeVar("Item")
+_MOST_FOR_EXACT_STEPS = 512  # features, beyond which the Hessian costs more than it saves
 
 
 class Examples(NamedTuple):
@@ -30,20 +28,20 @@ class Examples(NamedTuple):
 class Probe(NamedTuple):
     c: float
     validation: float
-    classifier: OneVsRestClassifier
+    classifier: Pipeline
 
 
 def fit_probe(train: Examples, validation: Examples, metric: Metric) -> Probe:
     """Chooses the penalty on validation."""
 
     def fit(c: float) -> Probe:
-        classifier = classifier_with(c).fit(*train)
+        classifier = fit_classifier(train, c)
         return Probe(c, score(classifier, validation, metric), classifier)
 
-    return max(_side_by_side(fit, PENALTIES, train), key=lambda probe: probe.validation)
+    return max(map(fit, PENALTIES), key=lambda probe: probe.validation)
 
 
-def score(classifier: OneVsRestClassifier, examples: Examples, metric: Metric) -> float:
+def score(classifier: Pipeline, examples: Examples, metric: Metric) -> float:
     return metric(examples.labels, classifier.predict(examples.features))
 
 
@@ -72,21 +70,19 @@ def sampled_scores(
         size = round(SAMPLED_SHARE * len(rows))
         samples = [rng.permutation(rows)[:size] for _ in range(SAMPLES)]
         if all(len(np.unique(train.labels[sample])) > 1 for sample in samples):
-            fitted = _side_by_side(
-                lambda part: classifier_with(c).fit(*train.subset(part)), samples, train
-            )
+            fitted = (fit_classifier(train.subset(part), c) for part in samples)
             scores[name] = [score(classifier, test, metric) for classifier in fitted]
     return scores
 
 
-def classifier_with(c: float) -> OneVsRestClassifier:
-    return OneVsRestClassifier(LogisticRegression(C=c, solver="liblinear", random_state=0))
+def fit_classifier(train: Examples, c: float) -> Pipeline:
+    """The objective of the paper's LIBLINEAR, which penalises the intercept like any weight."""
+    solver = "newton-cholesky" if train.features.shape[1] <= _MOST_FOR_EXACT_STEPS else "newton-cg"
+    regression = LogisticRegression(**penalty(c), solver=solver, fit_intercept=False, tol=1e-6)
+    return make_pipeline(FunctionTransformer(_with_ones), OneVsRestClassifier(regression)).fit(
+        *train
+    )
 
 
-def _side_by_side(
-    function: Callable[..., Item], arguments: Iterable, train: Examples
-) -> list[Item]:
-    """liblinear releases the interpreter's lock, and its primal solver draws no random numbers."""
-    fitting = max(_FEATURES_FOR_ALL_THREADS // train.features.size, 1)
-    with ThreadPoolExecutor(min(cpu_count() or 1, _MOST_THREADS, fitting)) as pool:
-        return list(pool.map(function, arguments))
+def _with_ones(features: np.ndarray) -> np.ndarray:
+    return np.hstack([features, np.ones((len(features), 1))])

@@ -23,7 +23,8 @@ def attention_weights(
     attention: Float[Array, "2*features heads"], graph: jraph.GraphsTuple, targets: int
 ) -> Float[Array, "edges heads"]:
     """Eq. 2: α_vu = softmax over u of LeakyReLU(Wᵃ·(h_v ‖ h_u))."""
-    as_receiver, as_sender = (graph.nodes @ half for half in jnp.split(attention, 2))
+    for_receiver, for_sender = jnp.split(attention, 2)
+    as_receiver, as_sender = graph.nodes[:targets] @ for_receiver, graph.nodes @ for_sender
     scores = jax.nn.leaky_relu(as_receiver[graph.receivers] + as_sender[graph.senders], LEAKY_SLOPE)
     return jraph.segment_softmax(scores, graph.receivers, targets)
 

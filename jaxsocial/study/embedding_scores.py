@@ -82,9 +82,9 @@ class EmbeddingScores:
         probing, train = self.probing, self.probing.split.train
         return np.stack(
             [
-                probe.classifier_with(c)
-                .fit(*probing.examples(one, train))
-                .predict(probing.examples(one, self.test).features)
+                probe.fit_classifier(probing.examples(one, train), c).predict(
+                    probing.examples(one, self.test).features
+                )
                 for one, c in zip(embeddings, penalties, strict=True)
             ]
         )

@@ -3,6 +3,7 @@ import pytest
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
+from jaxsocial.evaluation.logistic import penalty
 from jaxsocial.evaluation.metrics import Metric
 from jaxsocial.evaluation.pooling import (
     calibration_error,
@@ -25,7 +26,11 @@ def test_two_classes_pool_as_logistic_regression_does():
     evidence = rng.normal(size=(2, 3000))
     labels = drawn([0.5, 2] @ evidence - 1, rng)
     pool = fit_pool(as_logs(evidence), labels, np.ones(3000), penalty=np.zeros((2, 2)))
-    expected = LogisticRegression(C=1e9, tol=1e-8).fit(evidence.T, labels).predict_proba(evidence.T)
+    expected = (
+        LogisticRegression(**penalty(1e9), tol=1e-8)
+        .fit(evidence.T, labels)
+        .predict_proba(evidence.T)
+    )
     np.testing.assert_allclose(pool.probabilities(as_logs(evidence)), expected, atol=1e-3)
 
 

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from scipy import optimize, special
 
 from jaxsocial.embeddings.probing import Probing
 from jaxsocial.embeddings.socialized import Embedding
-from jaxsocial.evaluation.probe import head_and_tail
+from jaxsocial.evaluation.probe import Examples, fit_classifier, head_and_tail
 from tests.helpers import data_of, two_camps
 
 
@@ -28,3 +29,24 @@ def test_a_feature_is_the_mean_content_word_plus_the_author():
     probing = Probing(data.corpus, data.split, ["the", "w1", "w2"])
     features = probing.examples(embedding, data.split.train).features
     assert features[:2, 0] == pytest.approx([105, 0])
+
+
+@pytest.mark.parametrize("width", [5, 600])
+def test_the_probe_minimises_the_papers_objective(width):
+    rng = np.random.default_rng(0)
+    features, labels, c = rng.normal(size=(90, width)), rng.integers(3, size=90), 10.0
+    extended = np.hstack([features, np.ones((90, 1))])
+
+    def objective(weights, signs):
+        margins = signs * (extended @ weights)
+        slope = weights - c * extended.T @ (signs * special.expit(-margins))
+        return weights @ weights / 2 + c * np.logaddexp(0, -margins).sum(), slope
+
+    expected = [
+        optimize.minimize(
+            objective, np.zeros(width + 1), np.where(labels == one, 1, -1), "L-BFGS-B", True
+        ).x
+        for one in range(3)
+    ]
+    found = fit_classifier(Examples(features, labels), c).decision_function(features)
+    np.testing.assert_allclose(found, extended @ np.transpose(expected), atol=0.01)
