@@ -40,26 +40,29 @@ def useful_flops(problem: Problem) -> float:
     return 2 * inputs * 8 * units
 
 
-def compare(problem: Problem, peak: float) -> list[tuple[str, ...]]:
-    """The peer trains one seed. Ten in turn would have the same rate."""
+def epoch_seconds(problem: Problem) -> tuple[float, dict[int, tuple[float, float]]]:
+    """The peer's for one seed, and by the number of seeds ours to compile and to train."""
     batches = list(torch_batches(*problem.train))
     peers = [partial(TorchRun(problem, bilstm, seed=0).train, batches) for bilstm in BILSTMS]
-    sweeps = [Sweep(problem, seeds) for seeds in _SEEDS]
-    compiling = [sweep.compiling for sweep in sweeps]
-    epochs = [sweep.train for sweep in sweeps]
-    medians = in_turns([*peers, *epochs], _ROUNDS)
-    peer_seconds, our_seconds = min(medians[: len(peers)]), medians[len(peers) :]
-    posts = len(problem.train.labels)
+    sweeps = {seeds: Sweep(problem, seeds) for seeds in _SEEDS}
+    medians = in_turns([*peers, *(sweep.train for sweep in sweeps.values())], _ROUNDS)
+    ours = zip(sweeps.items(), medians[len(peers) :], strict=True)
+    return min(medians[: len(peers)]), {n: (one.compiling, seconds) for (n, one), seconds in ours}
+
+
+def compare(problem: Problem, peak: float) -> list[tuple[str, ...]]:
+    """The peer trains one seed. Ten in turn would have the same rate."""
+    (peer_seconds, ours), posts = epoch_seconds(problem), len(problem.train.labels)
     return [
         (
             str(seeds),
-            f"{first:.0f}",
+            f"{compiling:.0f}",
             f"{seeds * posts / seconds:,.0f}",
             f"{posts / peer_seconds:,.0f}",
             f"{seeds * peer_seconds / seconds:.2f}",
             f"{seeds * useful_flops(problem) / seconds / peak:.0%}",
         )
-        for seeds, first, seconds in zip(_SEEDS, compiling, our_seconds, strict=True)
+        for seeds, (compiling, seconds) in ours.items()
     ]
 
 

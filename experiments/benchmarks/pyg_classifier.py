@@ -20,7 +20,7 @@ from jaxsocial.training.optimiser import TABLE_SPEED
 from jaxsocial.training.problem import Problem
 
 _MODEL, _TRAINING = ClassifierConfig(), TrainingConfig()
-_DEVICE, _SAMPLING = "cuda" if torch.cuda.is_available() else "cpu", 16
+DEVICE, _SAMPLING = "cuda" if torch.cuda.is_available() else "cpu", 16
 
 
 class TorchBatch(NamedTuple):
@@ -36,7 +36,7 @@ def torch_batches(chunks: Sequence[Batch], labels: np.ndarray) -> Iterator[Torch
     """The same batches without their padding, which PyTorch does not need."""
 
     def tensor(array: np.ndarray) -> torch.Tensor:
-        return torch.tensor(array, dtype=torch.long, device=_DEVICE)
+        return torch.tensor(array, dtype=torch.long, device=DEVICE)
 
     for chunk in chunks:
         for step in range(len(chunk.posts)):
@@ -119,7 +119,7 @@ class TorchRun:
 
     def __init__(self, problem: Problem, bilstm: type[nn.Module], seed: int) -> None:
         torch.manual_seed(seed)
-        self.model, rate = TorchClassifier(problem, bilstm).to(_DEVICE), _TRAINING.learning_rate
+        self.model, rate = TorchClassifier(problem, bilstm).to(DEVICE), _TRAINING.learning_rate
         parts = (self.model.lstm, self.model.gat, self.model.classify)
         layers = [weight for part in parts for weight in part.parameters()]
         self.optimisers: list[torch.optim.Optimizer] = [

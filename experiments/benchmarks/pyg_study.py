@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from gensim.models import Word2Vec
+from peer_vectors import gensim_node2vec
 from pyg_classifier import TorchBatch, TorchRun, quickest_bilstm, torch_batches
 from sweeps import SETTINGS, gat_setup
 
@@ -20,7 +21,6 @@ from jaxsocial.data.config import DataConfig
 from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.split import Split
 from jaxsocial.embeddings.lookup import Lookup, half_whitened
-from jaxsocial.embeddings.node2vec import node2vec_epochs
 from jaxsocial.embeddings.text_vectors import word_epochs
 from jaxsocial.evaluation.metrics import Metric
 from jaxsocial.runtime.progress import Notes
@@ -43,23 +43,8 @@ def word_vectors(corpus: Corpus, split: Split) -> Lookup:
 
 
 def user_vectors(corpus: Corpus) -> Table:
-    """node2vec with p = q = 1, whose walks NumPy draws all at once."""
-    graph, config, rng = corpus.graph, SETTINGS.users.node2vec, np.random.default_rng(0)
-    connected = np.flatnonzero(graph.degrees)
-    steps = [rng.permutation(np.tile(connected, config.n2v_walks))]
-    while len(steps) < config.n2v_length:
-        chosen = graph.offsets[steps[-1]] + rng.integers(graph.degrees[steps[-1]])
-        steps.append(graph.neighbours[chosen])
-    model = Word2Vec(
-        np.transpose(steps).tolist(),
-        vector_size=SETTINGS.users.user_dimensions,
-        window=config.n2v_window,
-        sg=1,
-        min_count=1,
-        epochs=node2vec_epochs(graph, config),
-        workers=os.cpu_count(),
-    )
-    found = UserVectors(np.array(model.wv.index_to_key), model.wv.vectors)
+    config = SETTINGS.users
+    found = UserVectors(*gensim_node2vec(corpus.graph, config.user_dimensions, config.node2vec))
     return frozen_lookup(corpus, found, "node2vec", Notes()).table
 
 

@@ -35,14 +35,16 @@ def medians(runs: Sequence[dict[str, Any]]) -> dict[str, np.ndarray]:
     }
 
 
-def whole_command(corpus: Path, libraries: float) -> str:
+def whole_job_of_paper_b(corpus: Path) -> str:
+    """One seed of brw at the paper's settings, with its probe and report."""
     with tempfile.TemporaryDirectory() as scratch:
         places = f"--data={corpus}", f"--workdir={scratch}/work", f"--cache={scratch}/cache"
-        seconds, peak = cost_of(EXPERIMENTS / "run.py", "--task=sentiment", *places)
-        record = json.loads(Path(scratch, "work", "results.json").read_text())["models"]["gat"]
+        job = "--task=ratings", "--method=brw", "--seeds=1", "--lambda=0.01"
+        seconds, peak = cost_of(EXPERIMENTS / "embed.py", *job, *places)
+        record = json.loads(Path(scratch, "work", "results.json").read_text())["models"]["brw"]
     return (
-        f"run.py from cold: {seconds / 60:.1f} minutes and {peak - libraries:.2f} GB, for seeds of "
-        f"{min(record['epochs'])} to {max(record['epochs'])} epochs."
+        f"embed.py on a tenth, from cold: {seconds / 60:.1f} minutes and {peak:.2f} GB, of which "
+        f"{record['seconds'] / 60:.1f} minutes are {record['epochs'][0]} epochs and the probe."
     )
 
 
@@ -64,8 +66,8 @@ def main() -> None:
     print(table(f"The size of {flags.shape} (SIMULATED DATA)", rows, _HEADER))
     print(f"Memory is the peak so far, beyond the libraries' {large['libraries']:.2f} GB.")
     print(*large["facts"], sep="\n", flush=True)
-    if flags.shape == "twitter":
-        print(whole_command(whole, large["libraries"]))
+    if flags.shape == "yelp":
+        print(whole_job_of_paper_b(tenth))
 
 
 if __name__ == "__main__":
