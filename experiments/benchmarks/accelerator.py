@@ -36,7 +36,7 @@ from jaxsocial.embeddings.pretrained import Pretrained
 from jaxsocial.nn.transformer import Transformer, TransformerShape
 from jaxsocial.report.text import table
 from jaxsocial.runtime.cpu import is_cpu, multiplies_bfloat16, prepare_cpu
-from jaxsocial.runtime.devices import multiplying_in
+from jaxsocial.runtime.devices import multiplying_in, prefers_bfloat16
 from jaxsocial.store.steps import Store
 from jaxsocial.study.data import StudyData
 
@@ -153,7 +153,7 @@ def main() -> None:
     check = f"The CPU's probabilities {verb}: they differ by up to {difference:.1e}."
     title = titled("Speeds once compiled, on SIMULATED DATA", "torch", "torch_geometric", "gensim")
     output.write_text(f"{title}\n{check}\n", encoding="utf-8")
-    with multiplying_in(bfloat16=None):
+    with multiplying_in(prefers_bfloat16()):
         for timings in (
             classifiers(data),
             word_vectors(scale),

@@ -18,6 +18,7 @@ from jaxsocial.nn.transformer import Transformer, TransformerShape
 from jaxsocial.runtime.cpu import compiler_options, multiplies_bfloat16
 from jaxsocial.runtime.progress import progress_bar
 from jaxsocial.runtime.sizes import sizes
+from jaxsocial.runtime.threads import in_same_precision
 
 _TEXTS_AT_ONCE = 2000
 _LEAST_TOKENS = 8
@@ -79,7 +80,6 @@ def features_of(pretrained: Pretrained, subwords: Subwords, is_mixed: bool = Fal
         params = jax.tree.map_with_path(_rounded_if_kernel, params)
     is_resident = pretrained.embeddings.nbytes <= sizes().resident_bytes
     params, table = jax.device_put((params, pretrained.embeddings if is_resident else None))
-    precision = jax.config.values["jax_default_matmul_precision"]
     step = 2 ** np.ceil(np.log2(subwords.lengths.clip(min=32))).astype(int) // 4
     widths = np.minimum(-(-subwords.lengths.clip(min=1) // step) * step, subwords.tokens.shape[1])
     features, batches = np.zeros((len(widths), 2 * pretrained.shape.width), np.float32), []
@@ -93,15 +93,14 @@ def features_of(pretrained: Pretrained, subwords: Subwords, is_mixed: bool = Fal
         tokens = subwords.tokens[rows, :width]
         tokens = tokens if is_resident else pretrained.embeddings[tokens]
         inputs = jax.device_put((tokens, subwords.segments[rows, :width], subwords.lengths[rows]))
-        with jax.default_matmul_precision(precision):  # a thread does not inherit it
-            features[posts] = jax.device_get(encode(params, table, *inputs))[: len(posts)]
+        features[posts] = jax.device_get(encode(params, table, *inputs))[: len(posts)]
         return len(posts)
 
     with (
         progress_bar("text encoder", len(widths), "post") as bar,
         ThreadPoolExecutor(sizes().encoder_calls) as threads,  # each fills the others' gaps
     ):
-        for done in threads.map(encoded, batches):
+        for done in threads.map(in_same_precision(encoded), batches):
             bar.update(done)
     return features
 

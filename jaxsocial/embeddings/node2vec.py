@@ -98,7 +98,7 @@ def node2vec(
     with (
         progress.saving() as save,
         progress_bar("node2vec", chunks, "chunk") as bar,
-        saving_on_signal(lambda: save(checkpoint())) as stop_if_signalled,
+        saving_on_signal(lambda: save(checkpoint()), backlog.stretch) as stop_if_signalled,
     ):
         while chunk < chunks:
             stop_if_signalled()

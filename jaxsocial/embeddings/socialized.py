@@ -2,15 +2,14 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from jax.sharding import Mesh
 
 from jaxsocial.embeddings.social_pairs import SocialPairs
 from jaxsocial.embeddings.socialized_step import (
@@ -124,7 +123,7 @@ class Trainer:
 
     def _first_checkpoint(self, trials: list[Trial]) -> Checkpoint:
         rounds = Rounds.of(len(trials), devices.mesh_for(len(trials)))
-        start = _compiled(initial_state, self.shape, rounds.mesh)
+        start = devices.over_runs(rounds.mesh, initial_state, self.shape)
         states = [start(one, None) for one in rounds.spread(devices.stack_trials(trials))]
         arrays = rounds.gather([_as_dict(state) for state in states])
         description = {"epoch": 0, "chunk": 0, "most_blocks": self.stream.most_blocks}
@@ -139,7 +138,8 @@ class Trainer:
         mesh, losses = rounds.mesh, np.array(saved.arrays.pop("losses"))
         fixed = vars(self)["fixed"] = devices.replicate(self.fixed, mesh)  # not held twice
         states = _onto_devices(trials, saved.arrays, rounds)
-        train = _compiled(train_chunk, self.program, mesh, light=not self.pairs.per_document.any())
+        light = not self.pairs.per_document.any()
+        train = devices.over_runs(mesh, train_chunk, self.program, donate=True, light=light)
         release_freed_memory()
         arrays: dict[str, Any] = {}
 
@@ -162,7 +162,7 @@ class Trainer:
         between_saves = max(_CHUNKS_BETWEEN_SAVES // max(per_epoch * rounds.turns, 1), 1)
         with (
             progress_bar(self.title, epochs * per_epoch, "chunk") as bar,
-            saving_on_signal(save_progress) as stop_if_signalled,
+            saving_on_signal(save_progress, backlog.stretch) as stop_if_signalled,
         ):
             while epoch < epochs:
                 chunks = epoch_chunks(stream, self.pairs, epoch, self.order_seed)
@@ -242,10 +242,3 @@ def epoch_chunks(stream: TokenStream, pairs: SocialPairs, epoch: int, seed: int)
             blocks=Blocks(words, documents, authors[documents]),
             pairs=schedule.take(number * slots.size + slots) if per_step else None,
         )
-
-
-@lru_cache(maxsize=32)
-def _compiled(
-    function: Callable, static: Any, mesh: Mesh, light: bool = False
-) -> Callable[[Any, Any], Any]:
-    return devices.over_runs(partial(function, static), mesh, function is train_chunk, light)

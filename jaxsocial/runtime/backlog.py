@@ -1,5 +1,6 @@
 """Lets the host run ahead of the devices, and read their results late."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -13,15 +14,15 @@ class Backlog:
     host waits, and a signal never finds a long queue.
     """
 
-    def __init__(self, read: Callable[[list[Any]], object]) -> None:
-        self._read, self._stretch = read, sizes().calls_ahead
+    def __init__(self, read: Callable[[list[Any]], object], most: int = sys.maxsize) -> None:
+        self._read, self.stretch = read, min(sizes().calls_ahead, most)
         self._waiting: list[Any] = []
 
     def add(self, result: Any) -> None:
         self._waiting.append(result)
-        if len(self._waiting) == 2 * self._stretch:
-            self._read(self._waiting[: self._stretch])
-            del self._waiting[: self._stretch]
+        if len(self._waiting) == 2 * self.stretch:
+            self._read(self._waiting[: self.stretch])
+            del self._waiting[: self.stretch]
 
     def settle(self) -> None:
         if self._waiting:

@@ -1,5 +1,6 @@
 """Shards runs (seeds, or settings) over the devices of all hosts, with a vmap on each device."""
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -26,13 +27,14 @@ def describe_devices() -> dict[str, Any]:
     }
 
 
-def uses_bfloat16(asked: bool | None) -> bool:
-    return not is_cpu() and multiplies_bfloat16() if asked is None else asked
+def prefers_bfloat16() -> bool:
+    return not is_cpu() and multiplies_bfloat16()
 
 
-def multiplying_in(bfloat16: bool | None) -> AbstractContextManager:
+def multiplying_in(bfloat16: bool) -> AbstractContextManager:
     """JAX's own default rounds to TF32 on a GPU, and to bfloat16 on a TPU."""
-    return jax.default_matmul_precision("BF16_BF16_F32" if uses_bfloat16(bfloat16) else "float32")
+    is_used = bfloat16 and (is_cpu() or multiplies_bfloat16())  # an old GPU would refuse it
+    return jax.default_matmul_precision("BF16_BF16_F32" if is_used else "float32")
 
 
 def mesh_for(runs: int) -> Mesh:
@@ -61,8 +63,12 @@ class Rounds(NamedTuple):
 
     def spread(self, tree: Any) -> list[Any]:
         """Each round's part of host arrays. Repeats fill the last one."""
-        order = np.arange(self.turns * self.width).reshape(self.turns, -1) % self.runs
-        return [_shard(tree, runs, self.mesh) for runs in order]
+
+        def of(runs: np.ndarray) -> Any:
+            spec = PartitionSpec(_RUNS)
+            return jax.tree.map(lambda one: _place(np.asarray(one)[runs], self.mesh, spec), tree)
+
+        return [*map(of, np.arange(self.turns * self.width).reshape(self.turns, -1) % self.runs)]
 
     def gather(self, rounds: Sequence[Any]) -> Any:
         return _gather(rounds, self.runs)
@@ -80,11 +86,7 @@ def shard(tree: Any, mesh: Mesh) -> Any:
     """Shards the leading axis of host arrays, with repeats to fill the last devices."""
 
     runs = max(map(len, jax.tree.leaves(tree)), default=1)
-    return _shard(tree, np.arange(math.ceil(runs / mesh.size) * mesh.size) % runs, mesh)
-
-
-def _shard(tree: Any, runs: np.ndarray, mesh: Mesh) -> Any:
-    return jax.tree.map(lambda one: _place(np.asarray(one)[runs], mesh, PartitionSpec(_RUNS)), tree)
+    return Rounds(mesh, math.ceil(runs / mesh.size) * mesh.size, runs).spread(tree)[0]
 
 
 def stack_trials(trials: Sequence[Any]) -> Any:
@@ -102,8 +104,8 @@ def outline(tree: Any, mesh: Mesh, runs: int | None = None) -> Any:
     leading, spec = ((), PartitionSpec()) if runs is None else ((runs,), PartitionSpec(_RUNS))
 
     def of(array: Any) -> jax.ShapeDtypeStruct:
-        kind = jax.dtypes.canonicalize_dtype(array.dtype)
-        shape = (*leading, *array.shape[len(leading) :])
+        kind = jax.dtypes.canonicalize_dtype(np.result_type(getattr(array, "dtype", array)))
+        shape = (*leading, *np.shape(array)[len(leading) :])
         return jax.ShapeDtypeStruct(shape, kind, sharding=NamedSharding(mesh, spec))
 
     return jax.tree.map(of, tree)
@@ -139,19 +141,21 @@ def _gather(rounds: Sequence[Any], runs: int) -> Any:
     return jax.tree.unflatten(structure, map(joined, jax.device_get(shards)))
 
 
+@functools.lru_cache(maxsize=64)  # a search compiles more than memory should keep
 def over_runs(
-    function: Callable[[Any, Any], Any],
     mesh: Mesh,
+    function: Callable,
+    *static: Any,
     donate: bool = False,
     light: bool = False,
     once: bool = False,
-) -> jax.stages.Wrapped:
-    """Compiles `function(one_run, shared)` into a function of all runs: jit(shard(vmap)).
+) -> Any:
+    """Compiles `function(*static, one_run, shared)` into a function of all runs: jit(shard(vmap)).
 
     `light` says that its operations are too small to gain from any idle cores.
     """
     sharded = jax.shard_map(
-        jax.vmap(function, in_axes=(0, None)),
+        jax.vmap(functools.partial(function, *static), in_axes=(0, None)),
         mesh=mesh,
         in_specs=(PartitionSpec(_RUNS), PartitionSpec()),
         out_specs=PartitionSpec(_RUNS),

@@ -14,7 +14,6 @@ import jax
 
 from jaxsocial.errors import Interrupted
 from jaxsocial.runtime import hosts
-from jaxsocial.runtime.sizes import sizes
 
 
 @dataclass
@@ -55,13 +54,27 @@ def handling_signals() -> Iterator[None]:
 
 
 @contextmanager
-def saving_on_signal(save: Callable[[], None]) -> Iterator[Callable[[], None]]:
-    """Holds signals back. Yields a function to call wherever `save` would be safe."""
+def holding_signals() -> Iterator[None]:
+    """Until the block's end. A second Ctrl-C still gets through."""
+    if _signals.deferred or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    _signals.deferred = True
+    try:
+        yield
+    finally:
+        _signals.deferred = False
+    if _signals.waiting is not None and jax.process_count() == 1:
+        raise Interrupted(_signals.waiting)
 
-    # Asking other hosts waits for the devices.
-    is_due = itertools.cycle(
-        [True] + [False] * (sizes().calls_ahead - 1) * (jax.process_count() > 1)
-    )
+
+@contextmanager
+def saving_on_signal(save: Callable[[], None], stretch: int) -> Iterator[Callable[[], None]]:
+    """Holds signals back. Yields a function to call wherever `save` would be safe.
+
+    Asking other hosts waits for the devices, so that is done only once in a `stretch` of calls.
+    """
+    calls, every = itertools.count(), stretch if jax.process_count() > 1 else 1
 
     def stop_if_signalled() -> None:
         if hosts.on_any_host(_signals.waiting is not None):
@@ -69,12 +82,9 @@ def saving_on_signal(save: Callable[[], None]) -> Iterator[Callable[[], None]]:
             raise Interrupted(_signals.waiting or signal.SIGTERM)
 
     def stop_if_due() -> None:
-        if next(is_due):
+        if next(calls) % every == 0:
             stop_if_signalled()
 
-    _signals.deferred = True
-    try:
+    with holding_signals():
         yield stop_if_due
         stop_if_signalled()
-    finally:
-        _signals.deferred = False

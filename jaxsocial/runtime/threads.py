@@ -16,24 +16,21 @@ _MOST_THREADS = 8
 _own = threading.local()
 
 
+def may_overlap() -> bool:
+    """Several hosts must call the store in one order, so they do one thing at a time."""
+    return jax.process_count() == 1 and (os.cpu_count() or 1) > 1
+
+
 @contextmanager
 def beside(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
-    """Does `work` while the block runs. Yields a function that waits for its result.
-
-    Several hosts must call the store in one order, so there the work waits for that call.
-    """
-    if jax.process_count() > 1:
-        yield work
-        return
+    """Does `work` while the block runs. Yields a function that waits for its result."""
     with _threads(1) as pool:
-        yield pool.submit(_in_same_precision(work)).result
+        yield pool.submit(in_same_precision(work)).result
 
 
 def all_at_once(works: Sequence[Callable[[], Result]]) -> list[Result]:
-    """None of them may talk to other hosts."""
-    threads = min(os.cpu_count() or 1, _MOST_THREADS) if jax.process_count() == 1 else 1
-    with _threads(threads) as pool:
-        begun = [pool.submit(_in_same_precision(work)) for work in works]
+    with _threads(min(os.cpu_count() or 1, _MOST_THREADS) if may_overlap() else 1) as pool:
+        begun = [pool.submit(in_same_precision(work)) for work in works]
         return [one.result() for one in begun]
 
 
@@ -53,13 +50,13 @@ def _threads(count: int) -> Iterator[ThreadPoolExecutor]:
             abandoned[-1].set()
 
 
-def _in_same_precision(work: Callable[[], Result]) -> Callable[[], Result]:
+def in_same_precision(work: Callable[..., Result]) -> Callable[..., Result]:
     """A thread does not inherit it."""
     precision = jax.config.values["jax_default_matmul_precision"]
 
-    def within() -> Result:
+    def within(*arguments: object) -> Result:
         stop_if_abandoned()
         with jax.default_matmul_precision(precision):
-            return work()
+            return work(*arguments)
 
     return within

@@ -1,6 +1,7 @@
 """Versioned orbax checkpoints: nested dicts of arrays, and a JSON description."""
 
 import itertools
+import logging
 import os
 import re
 import shutil
@@ -15,11 +16,13 @@ import numpy as np
 import orbax.checkpoint as ocp
 
 from jaxsocial.errors import Damaged, InputError
+from jaxsocial.runtime.interrupts import holding_signals
 from jaxsocial.store.checksums import CHECKSUMS, is_whole, record_checksums
 from jaxsocial.store.upgrades import upgrade_format_1, upgrade_format_4
 
 FORMAT = 5
 _FIRST_WITH_CHECKSUMS = 3
+_SECONDS_TO_SAVE = 3600  # after which orbax gives up
 # Orbax takes these for a pattern, and TensorStore a backslash for a separator.
 _MISREAD_IN_PATH = re.compile(r"[\[*?\\]")
 
@@ -82,6 +85,7 @@ def saving_steps(folder: Path, together: bool = False) -> Iterator[Callable[[Che
     """
     with ExitStack() as stack:
         with _writing(folder):
+            stack.enter_context(_without_tracebacks())
             manager = stack.enter_context(_manager(folder, together))
         steps = itertools.count(max(manager.all_steps(), default=-1) + 1)
 
@@ -93,7 +97,7 @@ def saving_steps(folder: Path, together: bool = False) -> Iterator[Callable[[Che
         try:
             yield save
         finally:
-            with _writing(folder):
+            with holding_signals(), _writing(folder):
                 stack.close()
 
 
@@ -148,12 +152,26 @@ def _writing(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
+def _without_tracebacks() -> Iterator[None]:
+    """Each of orbax's threads logs a failure at length, which is then raised as well."""
+
+    def is_shown(record: logging.LogRecord) -> bool:
+        return record.levelno < logging.ERROR
+
+    logging.getLogger("absl").addFilter(is_shown)
+    try:
+        yield
+    finally:
+        logging.getLogger("absl").removeFilter(is_shown)
+
+
+@contextmanager
 def _manager(folder: Path, together: bool = False) -> Iterator[ocp.CheckpointManager]:
     processes = ocp.options.MultiprocessingOptions() if together else _this_process()
     options = ocp.CheckpointManagerOptions(
         max_to_keep=1,
         create=False,
-        async_options=ocp.AsyncOptions(create_directories_asynchronously=False),
+        async_options=ocp.AsyncOptions(_SECONDS_TO_SAVE, create_directories_asynchronously=False),
         multiprocessing_options=processes,
     )
     handlers = _handlers(processes)

@@ -13,8 +13,9 @@ from jaxsocial.data.rules import NEWEST_RULES, Rules, rules_of
 from jaxsocial.errors import InputError
 from jaxsocial.estimators.estimator import BUDGET, FAILED_DOWNLOAD, OUT_OF_FOLD
 from jaxsocial.runtime import hosts
-from jaxsocial.runtime.devices import multiplying_in, uses_bfloat16
+from jaxsocial.runtime.devices import multiplying_in, prefers_bfloat16
 from jaxsocial.runtime.progress import Notes, log
+from jaxsocial.runtime.sizes import SIZES_VARIABLE, sizes
 from jaxsocial.store import cache
 from jaxsocial.store.results import RESULTS, read_results
 from jaxsocial.store.steps import digest_of
@@ -66,8 +67,9 @@ def open_job(
     data = read(data, stored_job(config.runtime.workdir))
     workdir = workdir_of(config, data.dataset, models)
     data = read(data, stored := stored_job(workdir.path))
-    if stored and config.bfloat16 is None:
-        config = replace(config, bfloat16=stored["config"].get("bfloat16"))
+    if config.bfloat16 is None:  # a job keeps its precision on other devices
+        usual = prefers_bfloat16()
+        config = replace(config, bfloat16=stored["config"]["bfloat16"] if stored else usual)
     if data.dataset.rules < Rules.GUARDED:
         data.notes.add(
             "This workdir keeps the split, labels and vocabulary that an earlier release gave it. "
@@ -81,6 +83,8 @@ def open_job(
 def workdir_of(config: JobConfig, dataset: Dataset, models: Iterable[str]) -> Workdir:
     """Touches nothing yet. The default name follows from the config and the data."""
     settings = {flag: one for flag, one in config.changes().items() if flag not in RUNTIME_FLAGS}
+    if not config.bfloat16:
+        settings.pop("bfloat16", None)
     parts = (dataset.name, config.corpus.task, "+".join(models))
     readable = re.sub(r"[^\w+-]+", "_", "-".join(filter(None, parts)))[:80]
     digest = digest_of(config.stored_name, settings, dataset.digest)[:10]
@@ -127,11 +131,11 @@ def claimed(
         write_flagfile(workdir, whole, [*asked, *others], data.frames)
         log.info(_devices_in_words(**planned["hardware"]))
         stack.enter_context(cache.keeping_compilations(cache_folder))
-        stack.enter_context(multiplying_in(config.bfloat16))
+        stack.enter_context(multiplying_in(bool(config.bfloat16)))
         yield replace(
             unsaved_context(config, data.notes),
             runner=Runner(workdir.progress, config.runtime.runs_at_once),
-            vector_cache=cache.feature_store(cache_folder, uses_bfloat16(config.bfloat16)),
+            vector_cache=cache.feature_store(cache_folder, bool(config.bfloat16)),
         )
 
 
@@ -174,8 +178,10 @@ def _check_hosts_agree(planned: Mapping[str, Any]) -> None:
     data, extra = planned["data"], dict(planned["data"].get("extra_digests", {}))
     own |= {flag: extra.pop(name) for flag, name in DIGEST_NAMES.items() if name in extra}
     own |= {"data": [data["digest"], extra], "word_vectors": data.get("word_vectors_digest")}
-    leader = hosts.on_leader(lambda: own)
+    leader, its_sizes = hosts.on_leader(lambda: [own, [*sizes()]])
     with hosts.failing_together():
+        if its_sizes != [*sizes()]:
+            raise InputError(f"this process has other devices or {SIZES_VARIABLE} than process 0.")
         if differing := [flag for flag in own if own[flag] != leader.get(flag)]:
             raise InputError(f"this process has another --{differing[0]} than process 0.")
 

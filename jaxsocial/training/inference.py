@@ -11,7 +11,7 @@ import numpy as np
 
 from jaxsocial.runtime import devices, memory
 from jaxsocial.training.batches import Batch
-from jaxsocial.training.on_devices import by_post, compiled
+from jaxsocial.training.on_devices import by_post
 from jaxsocial.training.optimiser import Params
 from jaxsocial.training.problem import largest, take_runs
 from jaxsocial.training.step import Tables, predict_chunk
@@ -55,7 +55,7 @@ class TrainedRuns:
         if group not in self._layers:
             self._layers.clear()  # a device holds one group at a time
             self._layers[group] = devices.shard(params["layers"], mesh)
-        layers, call = self._layers[group], compiled(mesh, function, self.model)
+        layers, call = self._layers[group], devices.over_runs(mesh, function, self.model)
 
         def output(step: Batch) -> list[jax.Array]:
             tables, shared = _own_rows(step, frozen, params.get("tables", {}))

@@ -1,7 +1,7 @@
 """The compiled calls that start, train and validate many runs of a problem."""
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import jax
@@ -30,6 +30,7 @@ class ProblemOnDevices:
 
     def __init__(self, problem: Problem, mesh: Mesh) -> None:
         self._problem, self._mesh = problem, mesh
+        self._initialise, self._step, self._predict = _calls(problem, mesh)
         self._frozen, self._labels = devices.replicate((problem.frozen, problem.train.labels), mesh)
         chunks = problem.train.chunks, problem.validation.chunks
         is_small = sum(one.nbytes for one in jax.tree.leaves(chunks)) <= sizes().resident_bytes
@@ -39,28 +40,24 @@ class ProblemOnDevices:
         self._placed = lambda chunk: chunk if is_small else devices.replicate(chunk, mesh)
 
     def start(self, trials: Sequence[Trial]) -> list[TrainState]:
-        initialise = compiled(self._mesh, initial_state, self._problem.model)
         rounds = Rounds.of(len(trials), self._mesh).spread(devices.stack_trials(trials))
         start = self._frozen, *devices.replicate(self._problem.start[1:], self._mesh)
-        return [initialise(one, start) for one in rounds]
+        return [self._initialise(one, start) for one in rounds]
 
     def train(
         self, states: Sequence[TrainState], chunk: int
     ) -> tuple[list[TrainState], list[jax.Array]]:
         """Also gives each run's summed loss. It does not wait for the devices."""
-        train = compiled(self._mesh, train_chunk, self._problem.model, self._problem.recipe)
         shared = self._frozen, self._labels, self._placed(self._train[chunk])
-        trained = [train(state, shared) for state in states]
+        trained = [self._step(state, shared) for state in states]
         return [state for state, _ in trained], [loss for _, loss in trained]
 
     def validate(self, params: Sequence[Params], runs: int) -> list[tuple[float, float]]:
         """Each run's score and loss."""
-        model, (chunks, labels) = self._problem.model, self._problem.validation
-        predict, placed = (
-            compiled(self._mesh, predict_chunk, model),
-            map(self._placed, self._validation),
+        (chunks, labels), placed = self._problem.validation, map(self._placed, self._validation)
+        outputs = (
+            [self._predict(one, (self._frozen, chunk)) for one in params] for chunk in placed
         )
-        outputs = ([predict(one, (self._frozen, chunk)) for one in params] for chunk in placed)
         logs = by_post(chunks, outputs, runs)
         scores = [self._problem.metric(labels, predictions) for predictions in logs.argmax(axis=2)]
         losses = -logs[:, np.arange(len(labels)), labels].mean(axis=1)
@@ -69,13 +66,11 @@ class ProblemOnDevices:
 
 def compile_ahead(problem: Problem, runs: int) -> None:
     """Every shape at once. Only shapes count, so a table's values need not be known yet."""
-    rounds, model = Rounds.of(runs, mesh := devices.mesh_for(runs)), problem.model
-    initialise = compiled(mesh, initial_state, model)
+    rounds = Rounds.of(runs, mesh := devices.mesh_for(runs))
+    initialise, train, predict = _calls(problem, mesh)
     trial = devices.outline(devices.stack_trials([Trial(0, 0, 0, 0, 0)]), mesh, rounds.width)
     start, labels = devices.outline((problem.start, problem.train.labels), mesh)
     state = devices.outline(initialise.eval_shape(trial, start), mesh, rounds.width)
-    train = compiled(mesh, train_chunk, model, problem.recipe)
-    predict = compiled(mesh, predict_chunk, model)
 
     def shapes(chunks: Sequence[Batch]) -> Iterable[Batch]:
         alike = {tuple(one.shape for one in jax.tree.leaves(chunk)): chunk for chunk in chunks}
@@ -107,7 +102,10 @@ def by_post(chunks: Sequence[Batch], outputs: Iterable[list[jax.Array]], runs: i
     return joined
 
 
-@functools.lru_cache(maxsize=32)  # a search compiles more than memory should keep
-def compiled(mesh: Mesh, function: Callable, *static: Any) -> Any:
-    donate, once = function is train_chunk, function is initial_state
-    return devices.over_runs(functools.partial(function, *static), mesh, donate, once=once)
+def _calls(problem: Problem, mesh: Mesh) -> tuple[Any, Any, Any]:
+    """To start, to train and to predict."""
+    return (
+        devices.over_runs(mesh, initial_state, problem.model, once=True),
+        devices.over_runs(mesh, train_chunk, problem.model, problem.recipe, donate=True),
+        devices.over_runs(mesh, predict_chunk, problem.model),
+    )

@@ -1,6 +1,7 @@
 """Trains many runs of one model at once. The host hands out chunks, reads validation and saves."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.steps import Save
 from jaxsocial.training.config import TrainingConfig
 from jaxsocial.training.groups import Runner
-from jaxsocial.training.on_devices import ProblemOnDevices, compile_ahead, compiled
+from jaxsocial.training.on_devices import ProblemOnDevices, compile_ahead
 from jaxsocial.training.optimiser import Params
 from jaxsocial.training.problem import Problem, take_runs
 from jaxsocial.training.step import TrainState, Trial, keep_better
@@ -26,6 +27,7 @@ from jaxsocial.training.stopping import History, patience_in_epochs
 
 # A narrower round means compiling again, which about this many tokens pay for.
 _TOKENS_WORTH_A_COMPILATION = 2_400_000
+_MOST_TOKENS_AHEAD = 4_000_000
 
 
 class Run(NamedTuple):
@@ -83,9 +85,9 @@ class _Sweep:
         self.problem, self.config = problem, config
         self.epoch, self.chunk = saved.description["epoch"], saved.description["chunk"]
         self.histories = [History(**fields) for fields in saved.description["histories"]]
-        self.losses = Backlog(self._add_losses)
         self.summed = np.array(saved.description.get("summed_losses", [0.0] * len(self.histories)))
         self.mesh = devices.mesh_for(len(self.histories))
+        self.losses = Backlog(self._add_losses, self._chunks_ahead())
         self.held = np.array(saved.description["held"])
         self.dropped: dict[str, Params] = saved.arrays.get("dropped", {})  # the others' best
         release_freed_memory()
@@ -113,7 +115,9 @@ class _Sweep:
         chunks = len(self.problem.train.chunks)
         with (
             progress_bar(title, chunks, "chunk") as bar,
-            saving_on_signal(lambda: save(self._checkpoint())) as stop_if_signalled,
+            saving_on_signal(
+                lambda: save(self._checkpoint()), self.losses.stretch
+            ) as stop_if_signalled,
         ):
             while running := self.running.sum():
                 epoch = self.epoch + 1
@@ -132,6 +136,12 @@ class _Sweep:
                 save(self._checkpoint())
         self._drop(np.arange(len(self.held)), self.rounds.gather(self.best))
 
+    def _chunks_ahead(self) -> int:
+        """A signal's save waits for them, so they are few if each is much work."""
+        chunks, on_each = self.problem.train.chunks, math.ceil(len(self.histories) / self.mesh.size)
+        tokens = max(on_each * self.problem.tokens_per_epoch // len(chunks), 1)
+        return 1 if self.problem.recipe.finetuning else max(_MOST_TOKENS_AHEAD // tokens, 1)
+
     def _hold(self, state: TrainState, best: Params) -> None:
         self.states, self.best = self.rounds.spread(state), self.rounds.spread(best)
 
@@ -149,7 +159,7 @@ class _Sweep:
             self.histories[self.held[lane]].add(*results[lane], training[self.held[lane]])
         improved = np.array([self.histories[run].best_epoch == self.epoch for run in self.held])
         if self.best[0] and improved.any():
-            keep = compiled(self.mesh, keep_better)
+            keep = devices.over_runs(self.mesh, keep_better, once=True)
             rounds = zip(self.rounds.spread(improved), latest, self.best, strict=True)
             self.best = [keep(one, None) for one in rounds]
 

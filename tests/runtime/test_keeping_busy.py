@@ -1,6 +1,8 @@
 """At an accelerator's sizes, further epochs compile nothing, send little and seldom wait."""
 
+import signal
 import threading
+import time
 from collections import Counter
 from dataclasses import replace
 
@@ -10,7 +12,7 @@ import pytest
 from jax._src.array import ArrayImpl
 
 from jaxsocial.data.documents import Documents
-from jaxsocial.embeddings import node2vec, socialized
+from jaxsocial.embeddings import node2vec
 from jaxsocial.embeddings.config import Node2VecConfig, SocializedConfig
 from jaxsocial.embeddings.embedder import trial_of
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
@@ -18,12 +20,11 @@ from jaxsocial.embeddings.socialized import Trainer
 from jaxsocial.embeddings.token_stream import TokenStream
 from jaxsocial.estimators.classifier.estimator import trials_of
 from jaxsocial.estimators.table import estimator_of
-from jaxsocial.runtime import devices, threads
+from jaxsocial.runtime import devices, interrupts, threads
 from jaxsocial.runtime.sizes import SIZES, SIZES_VARIABLE, operations_per_second
 from jaxsocial.store import checkpoints
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.steps import Store
-from jaxsocial.training import on_devices
 from jaxsocial.training.context import Context
 from jaxsocial.training.groups import Runner
 from jaxsocial.training.sweep import train_sweep
@@ -76,12 +77,7 @@ def counts(monkeypatch):
     count(jax, "device_put", "bytes sent", size)
     monkeypatch.setattr(devices, "over_runs", over_runs)
     jax.monitoring.register_event_duration_secs_listener(on_event)
-    caches = on_devices.compiled, socialized._compiled
-    for cache in caches:
-        cache.cache_clear()
     yield counts
-    for cache in caches:
-        cache.cache_clear()
     jax.monitoring.unregister_event_duration_listener(on_event)
 
 
@@ -166,6 +162,22 @@ def test_training_goes_on_while_a_save_is_written(tmp_path, monkeypatch):
         assert (tmp_path / "0").exists() and not (tmp_path / "1").exists()
         may_finish.set()
     assert store.load().description == {"epoch": 2} and not (tmp_path / "0").exists()
+
+
+def test_a_signal_waits_for_the_last_save(tmp_path, monkeypatch):
+    seal, sent = checkpoints._seal, threading.Lock()
+
+    def seal_after_a_signal(folder):
+        while not interrupts._signals.deferred:
+            time.sleep(0.001)
+        if sent.acquire(blocking=False):
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGTERM)
+        seal(folder)
+
+    monkeypatch.setattr(checkpoints, "_seal", seal_after_a_signal)
+    with interrupts.handling_signals(), pytest.raises(KeyboardInterrupt):
+        Store(tmp_path).save(Checkpoint({"epoch": 1}, {"weights": np.ones(3)}))
+    assert Store(tmp_path).load().description == {"epoch": 1}
 
 
 def test_work_beside_a_failing_block_is_abandoned():

@@ -58,8 +58,8 @@ def lowered(function, *arguments):
 def lowered_sweep(start, train, trial, start_from, shared):
     mesh = devices.mesh_for(2)
     trials = devices.shard(devices.stack_trials([trial] * 10), mesh)
-    state = jax.eval_shape(devices.over_runs(start, mesh), trials, start_from)
-    return lowered(devices.over_runs(train, mesh), state, shared)
+    state = jax.eval_shape(devices.over_runs(mesh, start), trials, start_from)
+    return lowered(devices.over_runs(mesh, train), state, shared)
 
 
 def problem_of(name, *flags):
@@ -129,10 +129,10 @@ def test_node2vec_and_its_walks():
 def test_prediction_and_attention():
     problem, mesh = problem_of("gat"), devices.mesh_for(2)
     trials = devices.shard(devices.stack_trials([TRIAL] * 10), mesh)
-    start = devices.over_runs(partial(step.initial_state, problem.model), mesh)
+    start = devices.over_runs(mesh, partial(step.initial_state, problem.model))
     params = start.eval_shape(trials, problem.start).params
     for function in (step.predict_chunk, step.attend_chunk):
-        call = devices.over_runs(partial(function, problem.model), mesh)
+        call = devices.over_runs(mesh, partial(function, problem.model))
         with devices.multiplying_in(bfloat16=True):
             lowered(call, params, (problem.frozen, problem.validation.chunks[0]))
 

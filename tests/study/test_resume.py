@@ -96,7 +96,7 @@ def test_node2vec_carries_on_exactly(tmp_path, monkeypatch):
     np.testing.assert_array_equal(node2vec.node2vec(*arguments, Store(tmp_path))[1], expected)
 
 
-def test_a_write_that_fails_leaves_the_last_checkpoint_good(tmp_path):
+def test_a_write_that_fails_leaves_the_last_checkpoint_good(tmp_path, caplog):
     store, limits = Store(tmp_path), resource.getrlimit(resource.RLIMIT_FSIZE)
     store.save(Checkpoint({"epoch": 1}, {"weights": np.ones(100_000)}))
     resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
@@ -106,6 +106,7 @@ def test_a_write_that_fails_leaves_the_last_checkpoint_good(tmp_path):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     description, arrays = store.load()
+    assert "Traceback" not in caplog.text
     assert description == {"epoch": 1} and arrays["weights"].sum() == 100_000
 
 
@@ -192,7 +193,7 @@ def test_embed_adds_a_method(unbroken, tmp_path):
     [
         ("--dropout=0.1", POSTS, "--dropout=0.5, not 0.1"),
         ("--seeds=2", POSTS, "--seeds=6, not 2"),
-        ("--bfloat16", POSTS, "--bfloat16=(unset), not True"),
+        ("--bfloat16", POSTS, "--bfloat16=False, not True"),
         ("--encoder=gat", POSTS[1:], "other data"),
     ],
 )

@@ -30,7 +30,7 @@ from jaxsocial.estimators.costs import COMPILATION, Cost, cores, cost_of_encodin
 from jaxsocial.estimators.estimator import Estimator, Fit
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.runtime.progress import Notes
-from jaxsocial.runtime.threads import beside
+from jaxsocial.runtime.threads import beside, may_overlap
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.config import SearchConfig, TrainingConfig
 from jaxsocial.training.context import Context
@@ -46,6 +46,7 @@ from jaxsocial.users.table import user_source
 _GAT_FLAGS = {"gat_units", "gat_heads", "grid_gat_units", "grid_gat_heads"}
 _BILSTM_FLAGS = {"word_vectors", "train_word_vectors", "word_dropout", "lstm_units"}
 _USUAL_EPOCHS, _PASSES_IN_A_STEP = 8, 4.3
+_MOST_TOKENS_BESIDE = 10_000_000
 _MICROSECONDS_PER_TOKEN = 5  # of the BiLSTM's training on one core
 
 
@@ -175,7 +176,10 @@ class WithUserVectors(ClassifierEstimator):
     def set_up(self, corpus: Corpus, split: Split, context: Context) -> Setup:
         """Where the source leaves a core idle, that learns the words and compiles."""
         outline, notes = self.source.outline(corpus), Notes(quiet=True)
-        if not outline or Reads.RAW_TEXT in self.reads:
+        # Only what a signal need not wait long for.
+        is_brief = Reads.RAW_TEXT not in self.reads and not self.settings.classifier.word_vectors
+        is_brief &= len(corpus.documents.tokens) <= _MOST_TOKENS_BESIDE
+        if not (outline and is_brief and may_overlap()):
             users = self.source.lookup(corpus, split, context)
             setup = super().set_up(corpus, split, context)
         else:
