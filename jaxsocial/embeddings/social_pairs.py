@@ -58,7 +58,7 @@ class SocialPairs:
         per_user = self.graph.degrees * self.method.has_users
         if self.method.walks:
             per_user = walk_counts(self.config.walks, self.phi) * (per_user > 0)
-        return np.append(per_user, 0)[self.authors]
+        return np.concatenate([per_user, [0]])[self.authors]
 
     @cached_property
     def share(self) -> float:

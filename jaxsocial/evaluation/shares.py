@@ -69,7 +69,7 @@ class AdjustedCount:
         features, rng = _balanced(probabilities, self.prior), np.random.default_rng(1)
         mean, count = features.mean(axis=0), len(np.unique(authors))
         system = np.vstack([self.means, np.full(len(mean), _SUM_WEIGHT)])
-        share = optimize.nnls(system, np.append(mean, _SUM_WEIGHT))[0]
+        share = optimize.nnls(system, np.concatenate([mean, [_SUM_WEIGHT]]))[0]
         share /= share.sum()
         if count < 2:
             return Shares(share, np.zeros_like(share), np.ones_like(share))

@@ -66,7 +66,7 @@ def _thresholds(
     values, groups, counts = np.unique(-probabilities, return_inverse=True, return_counts=True)
     sizes, hits = np.cumsum(counts), np.cumsum(np.bincount(groups, is_positive))
     # Half way to the next post, so that rounding cannot move the last one across.
-    between = np.append(-(values[:-1] + values[1:]) / 2, 0)
+    between = np.concatenate([-(values[:-1] + values[1:]) / 2, [0]])
     columns = between, hits / sizes, hits / max(hits[-1], 1)
     return list(map(Threshold, *(column.tolist() for column in columns))), sizes
 

@@ -23,7 +23,7 @@ class Rows(NamedTuple):
 
 def rows_of(graph: UserGraph, nodes: np.ndarray, removals: Sequence[Removal] | None = None) -> Rows:
     """An unknown user has none. There is one of the `removals` for each of the `nodes`."""
-    degrees = np.append(graph.degrees, 0)[nodes]
+    degrees = graph.degrees_of(nodes)
     owners = np.repeat(np.arange(len(nodes)), degrees)
     entries = concatenated_ranges(graph.offsets[nodes], degrees)
     relations = graph.relations[entries]

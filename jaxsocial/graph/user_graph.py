@@ -140,6 +140,10 @@ class UserGraph:
     def node_of(self, user: str | None) -> int:
         return self._nodes.get(user, UNKNOWN_USER)
 
+    def degrees_of(self, nodes: np.ndarray) -> np.ndarray:
+        """0 for UNKNOWN_USER."""
+        return np.concatenate([self.degrees, [0]])[nodes]
+
     def nodes_of(self, users: Iterable[str | None]) -> np.ndarray:
         """Each user's node, or UNKNOWN_USER."""
         return np.array([self.node_of(user) for user in users], dtype=np.int32)

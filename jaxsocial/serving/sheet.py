@@ -30,7 +30,7 @@ def sheet_of(
     trained, names = loaded.trained_texts, map(loaded.names.key_of, recorder.authors)
     held_out = set(map(loaded.names.key_of, trained.held_out_authors if trained else ()))
     is_held_out = np.array([*(name in held_out for name in names), False])[answers.authors]
-    nodes = np.append(loaded.nodes_of(recorder.authors), -1)[answers.authors]
+    nodes = np.concatenate([loaded.nodes_of(recorder.authors), [-1]])[answers.authors]
     merits = uncertainty(answers.probabilities, loaded.model.decision_weights)
     how = choose(count, answers, merits * ~is_held_out, loaded.users, nodes)
     chosen = {int(rows[post]): way for post, way in how.items()}
@@ -77,7 +77,7 @@ def choose(
     others = shuffled[len(drawn) :]
     others = others[np.sort(np.unique(answers.texts[others], return_index=True)[1])]
     taken = np.append(answers.texts[drawn], answers.texts[answers.is_labelled])
-    others = others[~np.isin(answers.texts[others], np.append(taken, 0))]
+    others = others[~np.isin(answers.texts[others], np.append(taken, taken.dtype.type(0)))]
     clusters = answers.clusters
     contacts = _contacts(clusters, nodes, graph)
     unsure = others[spread_choice(merits[others], clusters[others], contacts, count - len(drawn))]

@@ -51,7 +51,7 @@ def held_out_posts(data: StudyData, entropy: np.ndarray) -> HeldOutPosts:
     adjacency, is_signed = graph.adjacency, nodes != UNKNOWN_USER
 
     def neighbours_who(are: np.ndarray) -> np.ndarray:
-        return np.append(adjacency @ are.astype(np.int32), 0)[nodes]
+        return np.concatenate([adjacency @ are.astype(np.int32), [0]])[nodes]
 
     majority, agreeing = (
         majority_labels(graph, dataset.authors, dataset.labels),
@@ -68,7 +68,7 @@ def held_out_posts(data: StudyData, entropy: np.ndarray) -> HeldOutPosts:
         labels,
         is_signed & np.isin(nodes, dataset.authors[dataset.splits["train"]]),
         data.is_copy,
-        np.append(graph.degrees, 0)[nodes],
+        graph.degrees_of(nodes),
         agreeing / np.where(labelled, labelled, np.nan),
         neighbours_who(np.isin(np.arange(len(graph.users)), harmful)) > 0,
         entropy,

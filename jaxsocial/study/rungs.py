@@ -174,7 +174,7 @@ class Ladder:
         logs = log_probabilities(model.validation.mean(axis=0)[: self._labelled.validation])
         before, later = np.ones(len(logs), bool), np.ones(len(self.data.test), bool)
         if network:
-            before = np.append(network.graph.degrees, 0)[self._labelled.nodes[-len(logs) :]] > 0
+            before = network.graph.degrees_of(self._labelled.nodes[-len(logs) :]) > 0
             later = self._is_linked(network)
         return Entrant(_Answers([0], model.ensemble, later), logs, before)
 
@@ -212,9 +212,9 @@ class Ladder:
     def _is_linked(self, network: Network) -> np.ndarray:
         """For each test post."""
         authors = np.array(self.data.corpus.author_ids(self.data.test.rows), object)
-        linked = np.append(network.graph.degrees, 0)[network.graph.nodes_of(authors)] > 0
+        linked = network.graph.degrees_of(network.graph.nodes_of(authors)) > 0
         for posts, later, _ in network.arrivals:
-            linked[posts] |= np.append(later.degrees, 0)[later.nodes_of(authors[posts])] > 0
+            linked[posts] |= later.degrees_of(later.nodes_of(authors[posts])) > 0
         return linked
 
     @cached_property

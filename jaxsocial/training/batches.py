@@ -41,7 +41,7 @@ Collate = Callable[[np.ndarray], Collated]
 
 def table_rows(items: np.ndarray) -> np.ndarray:
     """The padding row, then the rows of these words or users."""
-    return np.append(0, items + RESERVED_ROWS)
+    return np.concatenate([[0], items + RESERVED_ROWS])
 
 
 def with_reserved_rows(vectors: np.ndarray) -> np.ndarray:

@@ -93,7 +93,7 @@ def test_two_hops_reach_real_neighbours_and_never_the_authors_history(seed):
     users, history_users, near, far = sample_neighbourhoods(contacts_in(graph), authors, (4, 3))
     adjacent = dense_adjacency(graph)
     for author, slots, kinds in zip(authors, near.positions, near.kinds, strict=True):
-        assert np.sum(kinds != ABSENT) == 1 + min(np.append(graph.degrees, 0)[author], 4)
+        assert np.sum(kinds != ABSENT) == 1 + min([*graph.degrees, 0][author], 4)
         for number, slot in enumerate(slots[kinds != ABSENT]):
             nodes = far.positions[slot, far.kinds[slot] != ABSENT] - 1
             assert adjacent[author, users[nodes[0]]] if number else users[nodes[0]] == author

@@ -90,7 +90,7 @@ class AuthorInput:
         informed = nodes != UNKNOWN_USER
         if "users" in frozen:
             informed &= frozen["users"][nodes + RESERVED_ROWS].any(axis=1)
-        informed |= np.append(self.graph.degrees, 0)[nodes] > 0
+        informed |= self.graph.degrees_of(nodes) > 0
         if not (self.sampling and self.sampling.labels):
             return {"informed": informed}
         if own_labels is None:

@@ -42,9 +42,7 @@ class ClassifierInputs:
         is_large = len(posts.authors) >= _MANY_POSTS and not self.text.transformer
         if is_large and self.authors:
             graph = self.authors.graph
-            is_large = (
-                np.append(graph.degrees, 0)[graph.nodes_of(posts.authors)].mean() <= _FEW_EDGES
-            )
+            is_large = graph.degrees_of(graph.nodes_of(posts.authors)).mean() <= _FEW_EDGES
         size = _LARGE_BATCH if is_large else sizes().prediction_batch
         return self._chunks(posts, size, None, _SHAPES_IN_PREDICTION, None)
 

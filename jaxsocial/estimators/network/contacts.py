@@ -168,6 +168,6 @@ def _with_contacts(model: ContactsModel, nodes: np.ndarray, rows: Rows, most: in
     ]
     distinct, authors = np.unique(np.concatenate([*keys, [0]]), return_counts=True)
     kept = np.sort(np.argsort(-authors, kind="stable")[:most])
-    idf = 1 + np.log((1 + len(nodes)) / (1 + np.append(authors[kept], 0)))
+    idf = 1 + np.log((1 + len(nodes)) / (1 + np.concatenate([authors[kept], [0]])))
     contacts = np.column_stack(np.divmod(distinct[kept], users)).astype(np.int32)
     return replace(model, contacts=contacts, idf=idf.astype(np.float32))

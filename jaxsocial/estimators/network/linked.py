@@ -72,4 +72,4 @@ def matrix_of(graph: UserGraph, rows: Rows, count: int, values: Any = 1) -> spar
 
 def is_linked(corpus: Corpus, labelled: Labelled) -> np.ndarray:
     """For each labelled post: whether its author has an edge."""
-    return np.append(corpus.graph.degrees, 0)[labelled.nodes] > 0
+    return corpus.graph.degrees_of(labelled.nodes) > 0

@@ -34,7 +34,7 @@ class Folds(NamedTuple):
         few seen. The first so many posts, which are `trained` on, tell.
         """
         rng, count = np.random.default_rng(seed), units.max() + 1
-        pieces = np.cumsum(np.append(0, np.diff(units) != 0))
+        pieces = np.cumsum(np.append(False, np.diff(units) != 0))
         if _recurring(units[:trained], pieces[:trained]) < _NEARLY * seen or count < 2 * FOLDS:
             pieces = np.arange(len(units))
         is_scattered = (rng.random(count) * _recurring(units, pieces) < seen) | (count < 2 * FOLDS)
