@@ -18,13 +18,13 @@ if "PYTEST_XDIST_WORKER" not in os.environ:
     _COMPILED = tempfile.TemporaryDirectory()
     os.environ["JAX_COMPILATION_CACHE_DIR"] = _COMPILED.name
     # The tests' models are tiny, so compiling them takes longer than running them.
-    os.environ["XLA_FLAGS"] = (
-        "--xla_backend_optimization_level=0 --xla_cpu_use_fusion_emitters=false "
-        "--xla_cpu_parallel_codegen_split_count=1"
-    )
+    _QUICK = "--xla_backend_optimization_level=0 --xla_cpu_parallel_codegen_split_count=1"
     # XLA aborts at a flag that it no longer knows.
-    if subprocess.run([sys.executable, "-c", "import jax; jax.devices()"]).returncode:
-        del os.environ["XLA_FLAGS"]
+    for _flags in (f"{_QUICK} --xla_cpu_use_fusion_emitters=false", _QUICK, ""):
+        os.environ["XLA_FLAGS"] = _flags
+        _PROBE = [sys.executable, "-c", "import jax; jax.devices()"]
+        if not subprocess.run(_PROBE, capture_output=True).returncode:
+            break
 os.environ["no_proxy"] = "127.0.0.1"
 # Each worker has one core, and tracing makes many objects that the collector would search in vain.
 os.environ["OMP_NUM_THREADS"] = "1"

@@ -19,7 +19,7 @@ def test_a_scores_interval_is_scipys_bootstrap_over_authors():
         )
 
     expected = stats.bootstrap(
-        [np.arange(60)], f1, method="percentile", rng=rng
+        [np.arange(60)], f1, method="percentile", random_state=rng
     ).confidence_interval
     found = score_interval(
         Metric("f1:b", "ab"), labels.ravel(), np.arange(240) // 4, guesses.ravel()

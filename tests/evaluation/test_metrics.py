@@ -26,7 +26,9 @@ def test_metrics_equal_scikit_learns(seed):
         assert Metric(name, CLASSES)(labels, predictions) == pytest.approx(value)
     np.testing.assert_allclose(
         class_scores(confusion_matrix(labels, predictions, 3)),
-        metrics.precision_recall_fscore_support(labels, predictions, zero_division=0)[:3],
+        metrics.precision_recall_fscore_support(labels, predictions, zero_division=0, average=None)[
+            :3
+        ],
     )
 
 

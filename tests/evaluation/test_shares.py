@@ -103,7 +103,7 @@ def test_a_group_difference_agrees_with_scipys_permutation_test():
         (values[:20], values[20:]),
         lambda a, b: abs(a.mean() - b.mean()),
         alternative="greater",
-        rng=0,
+        random_state=0,
     )
     found = group_difference(values[:, None], groups, np.ones(50))
     assert found.p == pytest.approx(expected.pvalue, abs=0.02)

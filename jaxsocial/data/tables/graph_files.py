@@ -69,7 +69,9 @@ def matrix_rows(path: Path, _: TextFormat, columns: Columns, __: list[str]) -> I
         rows, width, entries, *_rest = mminfo(io.BytesIO(content))
         if rows != width or entries > len(content) or b"\0" in content:
             raise ValueError(f"it states {entries:,} entries in {rows:,} × {width:,}")
-        matrix = sparse.coo_array(mmread(io.BytesIO(content)))
+        # Newer releases warn that its result will become an array, as it does here anyway.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            matrix = sparse.coo_array(mmread(io.BytesIO(content)))
     except (ValueError, OverflowError, RuntimeError) as error:
         raise InputError(f"{path} is no whole, square Matrix Market file: {error}") from error
     if columns.is_user("0"):
