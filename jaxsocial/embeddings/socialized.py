@@ -159,7 +159,8 @@ class Trainer:
 
         backlog, per_epoch = Backlog(add_losses), math.ceil(stream.expected_chunks)
         # A save takes longer than a small corpus's epoch.
-        between_saves = max(_CHUNKS_BETWEEN_SAVES // max(per_epoch * rounds.turns, 1), 1)
+        most_between = _CHUNKS_BETWEEN_SAVES // max(per_epoch * rounds.turns, 1)
+        between_saves = max(min(epochs // _LEAST_SAVES, most_between), 1)
         with (
             progress_bar(self.title, epochs * per_epoch, "chunk") as bar,
             saving_on_signal(save_progress, backlog.stretch) as stop_if_signalled,
@@ -174,10 +175,7 @@ class Trainer:
                     done += 1
                     bar.update(epoch * per_epoch + min(done, per_epoch) - bar.n)
                 epoch, done = epoch + 1, 0
-                if (
-                    epoch % min(between_saves, max(epochs // _LEAST_SAVES, 1)) == 0
-                    or epoch == epochs
-                ):
+                if epoch % between_saves == 0 or epoch == epochs:
                     save_progress()
         return rounds.on_host(arrays) | {"losses": losses}
 

@@ -13,6 +13,8 @@ from jax import lax
 
 from jaxsocial.nn.rows import add_to_rows, take_rows
 
+_COLUMNS_IN_TILE = 64  # of XLA's products on a CPU, where part of a tile is slower than all of it
+
 
 class Trace(NamedTuple):
     """Each is [directions, steps, sequences, ...]. The states are those before each step."""
@@ -83,7 +85,7 @@ def _forward(
 def _backward(saved: tuple, gradients: tuple[jax.Array, jax.Array]) -> tuple:
     (inputs, kernel, rows, first, trace), (last_gradient, state_gradients) = saved, gradients
     last, units = rows.shape[1] - 1, kernel.shape[1]
-    transposed = jnp.pad(kernel.swapaxes(1, 2), ((0, 0), (0, 0), (0, -units % 64)))
+    transposed = jnp.pad(kernel.swapaxes(1, 2), ((0, 0), (0, 0), (0, -units % _COLUMNS_IN_TILE)))
 
     def step_back(done: jax.Array, state: tuple) -> tuple:
         # A step's slices are read one step ahead: fused with the arithmetic, XLA would not

@@ -84,7 +84,6 @@ class Rounds(NamedTuple):
 
 def shard(tree: Any, mesh: Mesh) -> Any:
     """Shards the leading axis of host arrays, with repeats to fill the last devices."""
-
     runs = max(map(len, jax.tree.leaves(tree)), default=1)
     return Rounds(mesh, math.ceil(runs / mesh.size) * mesh.size, runs).spread(tree)[0]
 
@@ -133,12 +132,9 @@ def _gather(rounds: Sequence[Any], runs: int) -> Any:
             return np.stack(own[:runs])
         return hosts.from_all(np.stack(own))[:runs]
 
-    structure, by_leaf = (
-        jax.tree.structure(rounds[0]),
-        zip(*map(jax.tree.leaves, rounds), strict=True),
-    )
+    by_leaf = zip(*map(jax.tree.leaves, rounds), strict=True)
     shards = [[shard for array in leaf for shard in own_shards(array)] for leaf in by_leaf]
-    return jax.tree.unflatten(structure, map(joined, jax.device_get(shards)))
+    return jax.tree.unflatten(jax.tree.structure(rounds[0]), map(joined, jax.device_get(shards)))
 
 
 @functools.lru_cache(maxsize=64)  # a search compiles more than memory should keep
