@@ -25,7 +25,7 @@ from jaxsocial.store.steps import Store
 from jaxsocial.study.data import StudyData
 from jaxsocial.training.context import Context
 
-# The least that reach an accelerator's largest steps.
+# Enough for an accelerator's largest steps, or nearly.
 _USERS, _SHARE_OF_YELP = 8400, 0.011
 _SEEDS = 4
 
