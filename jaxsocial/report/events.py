@@ -1,8 +1,9 @@
 """A model's curves as TensorBoard's event files, with a folder for each seed."""
 
+import sys
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +20,10 @@ def write_events(folder: Path, record: Mapping[str, Any], seeds: Sequence[int]) 
     if not (curves := {tag: record[key] for key, tag in _CURVES.items() if key in record}):
         return
     # Its SummaryWriter would start a thread for each seed, and put the host's name in the file's.
-    from tensorboardX.proto.event_pb2 import Event
-    from tensorboardX.record_writer import RecordWriter
-    from tensorboardX.summary import scalar
+    with _without_pytorch():
+        from tensorboardX.proto.event_pb2 import Event
+        from tensorboardX.record_writer import RecordWriter
+        from tensorboardX.summary import scalar
 
     for run, seed in enumerate(seeds):
         (own := folder / f"seed-{seed}").mkdir(parents=True, exist_ok=True)
@@ -34,3 +36,15 @@ def write_events(folder: Path, record: Mapping[str, Any], seeds: Sequence[int]) 
                     if value is not None:
                         event = Event(wall_time=time.time(), step=epoch, summary=scalar(tag, value))
                         writer.write(event.SerializeToString())
+
+
+@contextmanager
+def _without_pytorch() -> Iterator[None]:
+    """Where it is installed, tensorboardX loads it for a type hint: seconds, and 0.5 GB."""
+    modules: dict[str, Any] = sys.modules
+    is_hidden = modules.setdefault("torch", None) is None
+    try:
+        yield
+    finally:
+        if is_hidden:
+            del modules["torch"]
