@@ -40,7 +40,7 @@ def write_events(folder: Path, record: Mapping[str, Any], seeds: Sequence[int]) 
 
 @contextmanager
 def _without_pytorch() -> Iterator[None]:
-    """Where it is installed, tensorboardX loads it for a type hint: seconds, and 0.5 GB."""
+    """Where it is installed, tensorboardX loads it for a type hint: seconds, and 0.3 GB."""
     modules: dict[str, Any] = sys.modules
     is_hidden = modules.setdefault("torch", None) is None
     try:
