@@ -2,6 +2,7 @@ import shutil
 from unittest import mock
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 
@@ -53,6 +54,12 @@ def test_it_finds_the_network_and_says_what_it_picked(study):
     assert min(record["test"]) > max(results["models"]["best_text"]["test"]) + 0.15
     assert results["evidence"]["verdict"]["answer"] == "helps"
     assert "The candidates of best" in (workdir / "report.html").read_text(encoding="utf-8")
+
+
+def test_best_is_the_top_rung_and_best_text_the_lowest(study):
+    verdict, predictions = pd.read_csv(study[0] / "verdict.csv"), read_predictions(study[0])
+    assert verdict.with_network.tolist() == [*predictions["best", 0].values()]
+    assert verdict.text.tolist() == [*predictions["best_text", 0].values()]
 
 
 def test_a_job_that_ended_before_its_models_were_saved_trains_nothing_again(
