@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxsocial.data.documents import Documents, in_parts
-from jaxsocial.data.rules import NEWEST_RULES, Rules
 from jaxsocial.graph.arcs import or_mutual
 from jaxsocial.graph.removal import Removal
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
@@ -46,7 +45,6 @@ class Corpus:
     arc_weights: np.ndarray | None = None  # likewise; see graph/arcs.py
     writers: np.ndarray | None = None  # for each row: who worded it. See `shared_words`
     fingerprints: np.ndarray | None = None  # for each row: a number that its copies share
-    rules: Rules = NEWEST_RULES
     _memos: dict[bytes, dict] = field(default_factory=dict)
 
     @property

@@ -14,7 +14,6 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxsocial.data.copies import TextDigests
-from jaxsocial.data.rules import NEWEST_RULES, Rules
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.runtime.allocator import release_freed_memory
 
@@ -69,7 +68,6 @@ class Dataset:
     network: Network
     simulated: bool = False
     posts_file: str | None = None
-    rules: Rules = NEWEST_RULES
     split: str = "own"  # or what we have split it by
 
     @property
@@ -108,8 +106,6 @@ class Dataset:
     @cached_property
     def writers(self) -> np.ndarray | None:
         """Likewise. None if models keep any word, as they must where one person wrote them all."""
-        if self.rules < Rules.GUARDED:
-            return None
         writers = self.text_digests.writers(self.row_authors)
         trained = writers[self.splits["train"]] if self.posts else writers
         return writers if np.any(trained != trained[:1]) else None

@@ -40,11 +40,11 @@ class EdgeList(NamedTuple):
         users = list(itertools.compress(self.users, kept))
         return UserGraph.from_pairs(users, pairs, self.type_names, self.types)
 
-    def arc_weights(self, graph: UserGraph, adds_types: bool = True) -> np.ndarray:
+    def arc_weights(self, graph: UserGraph) -> np.ndarray:
         """Where weights differ, those of a pair's several types add up."""
         pairs = graph.nodes_of(self.users)[self.pairs]
         weights = np.ones(len(pairs), np.float32) if self.weights is None else self.weights
-        adds_types &= bool(np.any(weights != weights[:1]))
+        adds_types = bool(np.any(weights != weights[:1]))
         kept = (pairs != UNKNOWN_USER).all(axis=1)
         arcs = Arcs(pairs[kept, 0], pairs[kept, 1], weights[kept])
         return arc_weights_of(

@@ -14,7 +14,6 @@ from jaxsocial.data.config import TablesConfig
 from jaxsocial.data.edge_checks import check_overlap, check_rounding, check_unwritten_header
 from jaxsocial.data.edge_list import EdgeList, EdgeListBuilder
 from jaxsocial.data.post_links import Link
-from jaxsocial.data.rules import NEWEST_RULES, Rules
 from jaxsocial.data.tables.headers import Columns, plain
 from jaxsocial.data.tables.records import Record
 from jaxsocial.data.tables.table import Source, Table
@@ -54,7 +53,6 @@ class EdgeReader:
     time_column: str | None = None  # times are read if it is given
     usual: Mapping[str, Any] | None = None  # a study's flags, whose names for columns serve too
     name_of: Callable[[str], str | None] = str  # how the known are spelled
-    rules: Rules = NEWEST_RULES
 
     def read(self, source: Source | None, links: Iterable[Link], name: str) -> EdgeList:
         known = sorted(self.known, key=lambda user: user not in self.labelled)
@@ -104,13 +102,13 @@ class EdgeReader:
 
     def _add_rows(self, table: Table, builder: EdgeListBuilder) -> None:
         as_written: dict[str, int] = {}  # users recur, and checking an id is slow
-        counts, is_literal = Counter[str](), self.rules < Rules.FAITHFUL
+        counts = Counter[str]()
 
         def ends(record: Record, column: str) -> list[int]:
             cell = record.fields.get(column)
             if isinstance(cell, str) and cell in as_written:
                 return [as_written[cell]]
-            users = users_in(record, column, (lambda _: True) if is_literal else self.is_user)
+            users = users_in(record, column, self.is_user)
             positions = list(map(builder.position_of, users))
             if isinstance(cell, str) and len(users) == 1:
                 as_written[cell] = positions[0]
@@ -119,7 +117,7 @@ class EdgeReader:
         for record in table:
             fields, weight = record.fields, math.nan
             if "weight" in fields and (written := str(fields["weight"]).strip()):
-                if _ZERO.fullmatch(written) and not is_literal:
+                if _ZERO.fullmatch(written):
                     counts[_WEIGHTLESS] += 1
                     continue
                 weight = _weight(record) if builder.has_weights else weight
@@ -146,7 +144,7 @@ class EdgeReader:
         is_marked = np.array(
             [user[0] in "#%" and not self.is_user(user) for user in edges.users], bool
         )
-        if self.rules < Rules.FAITHFUL or not is_marked[edges.pairs[:, 0]].any():
+        if not is_marked[edges.pairs[:, 0]].any():
             return edges
         for source in np.unique(edges.pairs[is_marked[edges.pairs[:, 0]], 0]).tolist():
             if (user := edges.users[source])[1:].isdigit() and self.is_user(user[1:]):

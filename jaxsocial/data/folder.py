@@ -14,7 +14,6 @@ from jaxsocial.data.network import read_network
 from jaxsocial.data.post_links import advice_on_links
 from jaxsocial.data.posts import read_posts, read_timelines, with_plain_authors
 from jaxsocial.data.reads import Reads
-from jaxsocial.data.rules import Rules
 from jaxsocial.data.sheets import filled_in, sheets_in, with_sheet
 from jaxsocial.data.splitting import split_posts, unit_of_split, with_validation
 from jaxsocial.data.tables.table import DELIMITED, FORMATS, GRAPH_FORMATS, JSON_LINES, Source
@@ -38,52 +37,48 @@ def read_dataset(
     config: DataConfig,
     notes: Notes,
     reads: Reads,
-    rules: Rules,
 ) -> Dataset:
     """A corpus with no label at all is returned with no posts, and all its texts as timelines."""
     source, period = tables["posts"], None
-    everything, unused_columns = read_posts(source, config, notes, rules, Reads.TOPIC in reads)
+    everything, unused_columns = read_posts(source, config, notes, Reads.TOPIC in reads)
     if "author_labels" in tables:
         everything = with_authors_labels(everything, tables["author_labels"], config, notes)
     for sheet in sheets_in(tables.get("labelled")):
         quiet = Notes(quiet=True)
-        rows = read_posts(sheet, config, quiet, rules, Reads.TOPIC in reads, "labelled")[0]
+        rows = read_posts(sheet, config, quiet, Reads.TOPIC in reads, "labelled")[0]
         everything = with_sheet(everything, filled_in(rows, sheet, notes), sheet)
     posts = [post for post in everything if post.label is not None]
     timelines = [post for post in everything if post.label is None]
     if posts and timelines:
         notes.add(f"{len(timelines):,} posts have no label, and count as timeline.")
     if "timelines" in tables:
-        timelines += read_timelines(tables["timelines"], config, notes, rules)
-    if rules >= Rules.GUARDED:
-        posts, timelines = with_plain_authors(posts, timelines, source.name, config, notes)
+        timelines += read_timelines(tables["timelines"], config, notes)
+    posts, timelines = with_plain_authors(posts, timelines, source.name, config, notes)
     # Before copies are left out, so that every fold has the same users.
     authors = sorted({post.author for post in posts if post.author is not None})
     posts, unscored = apart_from_unscored(posts)
-    split = unit_of_split(posts, config, rules) if posts and not posts[0].split else "own"
+    split = unit_of_split(posts, config) if posts and not posts[0].split else "own"
     if split == "time":
-        posts, timelines, period = split_by_time(posts, timelines, config, notes, rules)
+        posts, timelines, period = split_by_time(posts, timelines, config, notes)
         unscored = in_training_period(unscored, period, config.reading.time_format, notes)
     elif split != "own":
-        posts = split_posts(posts, config, notes, rules)
+        posts = split_posts(posts, config, notes)
     elif {post.split for post in posts} == {"train", "test"}:
-        posts = with_validation(posts, config, notes, rules)
+        posts = with_validation(posts, config, notes)
     posts = with_unscored(posts, unscored, notes)
     classes = _classes(source, posts, config.task) if posts else ()
     if empty := sum(not post.text for post in posts):
         notes.add(f"{empty:,} posts have no text. They are kept.")
-    timelines = _without_held_out(timelines, posts, notes, rules)
+    timelines = _without_held_out(timelines, posts, notes)
 
     users = sorted({*authors, *(post.author for post in timelines if post.author is not None)})
     network = Network(UserGraph.without_edges(users))
     if "edges" in tables or config.reading.edge_columns or config.reading.mentions:
-        network = read_network(tables, users, {*authors}, period, config, notes, reads, rules)
+        network = read_network(tables, users, {*authors}, period, config, notes, reads)
     elif advice := advice_on_links(unused_columns, everything):
         notes.add(advice)
     file = str(source.resolve()) if isinstance(source, Path) else None
-    return Dataset(
-        name, classes, posts, timelines, network, posts_file=file, rules=rules, split=split
-    )
+    return Dataset(name, classes, posts, timelines, network, posts_file=file, split=split)
 
 
 def find_tables(path: Path, given: Mapping[str, Source], notes: Notes) -> dict[str, Source]:
@@ -142,9 +137,7 @@ def _classes(path: Source, posts: Sequence[Post], task: str) -> tuple[str, ...]:
     return classes
 
 
-def _without_held_out(
-    timelines: Sequence[Post], posts: Sequence[Post], notes: Notes, rules: Rules
-) -> list[Post]:
+def _without_held_out(timelines: Sequence[Post], posts: Sequence[Post], notes: Notes) -> list[Post]:
     """Leaves out validation and test posts, and anyone's copies of them."""
     if not timelines:
         return []
@@ -160,8 +153,7 @@ def _without_held_out(
     held_out = [post for post in posts if post.split != "train"]
     ids, contents = {post.id for post in held_out}, {content(post) for post in held_out}
     kept = [post for post in timelines if post.id not in ids and content(post) not in contents]
-    if rules >= Rules.GUARDED:
-        kept = list(itertools.compress(kept, ~are_copies(kept, held_out)))
+    kept = list(itertools.compress(kept, ~are_copies(kept, held_out)))
     if left_out := len(timelines) - len(kept):
         notes.add(f"{left_out:,} timeline posts copy a validation or test post, and are left out.")
     return kept

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from jaxsocial.data.characters import normalized
 from jaxsocial.data.config import PostColumnsConfig
 from jaxsocial.data.dataset import SPLITS
-from jaxsocial.data.rules import NEWEST_RULES, Rules
 from jaxsocial.data.tables.cells import Coded, structured
 from jaxsocial.data.tables.headers import Columns, plain
 from jaxsocial.data.tables.records import Record
@@ -40,7 +39,7 @@ class Labels:
     task: str
     reading: PostColumnsConfig
     classes: Set[str] = frozenset()  # of a trained model, which are beyond doubt
-    rules: Rules = NEWEST_RULES
+    as_in_0_2: bool = False  # for a model of that release, which took every cell as one label
     skipped: Counter[str] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
@@ -86,7 +85,7 @@ class Labels:
                 "--task=custom takes any." + _what_it_is(written)
             )
         is_checked = allowed or canonical in self._known
-        if not is_checked and written not in self._met and self.rules >= Rules.FAITHFUL:
+        if not is_checked and written not in self._met and not self.as_in_0_2:
             self._met.add(written)
             if what := _what_it_is(written):
                 raise record.error(
@@ -113,14 +112,14 @@ class Labels:
                 )
 
     def _spelling(self, label: str) -> str:
-        label = normalized("NFKC", label) if self.rules >= Rules.FAITHFUL else label
+        label = label if self.as_in_0_2 else normalized("NFKC", label)
         return canonical_label(label, TASKS[self.task])
 
     def _written(self, record: Record, column: str) -> str | None:
         cell = record.fields.get(column)
         if isinstance(cell, Coded):
             is_named = str(cell.code) in self._map.keys() | self.skipped.keys()
-            cell = cell.code if is_named or self.rules < Rules.FAITHFUL else cell
+            cell = cell.code if is_named or self.as_in_0_2 else cell
         elif isinstance(items := self._listed(cell), list):
             if len(items) > 1:
                 raise record.error(f"it has the labels {str(cell)[:60]}.{_ONE_LABEL}")
@@ -131,7 +130,7 @@ class Labels:
         """A label that is known may have brackets of its own."""
         if isinstance(cell, str) and (cell in _GAPS or self._canonical(cell) in self._known):
             return cell
-        return structured(cell) if self.rules >= Rules.FAITHFUL else cell
+        return cell if self.as_in_0_2 else structured(cell)
 
     def summary(self) -> str:
         counts = ", ".join(f"{count:,} {label}" for label, count in self.skipped.items())

@@ -11,7 +11,6 @@ from jaxsocial.data.edges import EdgeReader
 from jaxsocial.data.post_links import PostLinks
 from jaxsocial.data.posts import plain_table
 from jaxsocial.data.reads import Reads
-from jaxsocial.data.rules import Rules
 from jaxsocial.data.sheets import sheets_in
 from jaxsocial.data.tables.table import Source
 from jaxsocial.data.time_split import Period
@@ -31,23 +30,21 @@ def read_network(
     config: DataConfig,
     notes: Notes,
     reads: Reads,
-    rules: Rules,
 ) -> Network:
     reading, source = config.reading, tables.get("edges")
     is_in_posts = reading.edge_columns or reading.mentions
     name = " and ".join(one.name for one in (source, is_in_posts and tables["posts"]) if one)
 
     def respelling(ids: Sequence[str]) -> Mapping[str, str | None]:
-        is_literal = rules < Rules.GUARDED
-        return {} if is_literal else respellings(ids, name, reading.case_sensitive_ids, notes)
+        return respellings(ids, name, reading.case_sensitive_ids, notes)
 
     def arc_weights(edges: EdgeList, graph: UserGraph) -> np.ndarray | None:
         is_read = reads & (Reads.DIRECTION | Reads.WEIGHTS) and graph.edge_count
-        return edges.arc_weights(graph, adds_types=rules >= Rules.FAITHFUL) if is_read else None
+        return edges.arc_weights(graph) if is_read else None
 
-    time_column = (reading.time_column or "time") if period and rules >= Rules.GUARDED else None
+    time_column = (reading.time_column or "time") if period else None
     how = labelled, Reads.WEIGHTS in reads, time_column
-    reader = EdgeReader(authors, respelling, reading, notes, *how, rules=rules)
+    reader = EdgeReader(authors, respelling, reading, notes, *how)
     of_posts = [
         plain_table(tables[one], config, one) for one in ("posts", "timelines") if one in tables
     ]

@@ -12,7 +12,6 @@ from jaxsocial.data.config import NewTablesConfig
 from jaxsocial.data.dataset import Post
 from jaxsocial.data.labels import Labels
 from jaxsocial.data.posts import id_of, topic_of
-from jaxsocial.data.rules import rules_of
 from jaxsocial.data.sheets import GARBLED, chosen_by, filled_in, key_of, sheets_in
 from jaxsocial.data.tables.headers import Columns, plain, usual_or_named
 from jaxsocial.data.tables.records import CHOSEN_BY, Record, refuse_zeroed_ids, whole_characters
@@ -22,6 +21,7 @@ from jaxsocial.data.texts import Texts
 from jaxsocial.data.votes import majority
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
+from jaxsocial.store.results import is_from_0_2
 
 POSTS_AT_ONCE, _CHARACTERS_AT_ONCE = 50_000, 20_000_000
 # The study's names for columns serve beside the usual ones, and so are not among these.
@@ -77,16 +77,16 @@ class NewPosts:
         self, classes: Sequence[str] | None, topics: bool = False, columns: Sequence[str] = ()
     ) -> Iterator[Part]:
         """Every row, in order. Without `classes`, no label is read."""
-        study, rules = self.study["config"], rules_of(self.study)
+        study, as_in_0_2 = self.study["config"], is_from_0_2(self.study)
         table = self.table(*["label"] * bool(classes), *["topic"] * topics)
         annotators = {"label_column": self.given.label_column or study.get("label_column")}
         labels = Labels(
-            study["task"], self.reading.replacing(annotators), {*(classes or ())}, rules
+            study["task"], self.reading.replacing(annotators), {*(classes or ())}, as_in_0_2
         )
         further = {f" {name}": (plain(name),) for name in columns}
         table.columns = labels.among(table.columns) if classes else table.columns
         table.columns = table.columns._replace(spellings={**table.columns.spellings, **further})
-        texts, sheets = Texts(self.reading.html, rules), self._on_sheets(classes)
+        texts, sheets = Texts(self.reading.html, as_in_0_2), self._on_sheets(classes)
         part, characters, next_line = Part([], {name: [] for name in columns}), 0, None
         unmet = {key_of(one) for own in sheets.values() for one in own}
         for record in table:

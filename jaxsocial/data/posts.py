@@ -8,7 +8,6 @@ from jaxsocial.data.config import DataConfig
 from jaxsocial.data.dataset import Post
 from jaxsocial.data.labels import Labels, split_of
 from jaxsocial.data.post_links import edge_columns_of
-from jaxsocial.data.rules import Rules
 from jaxsocial.data.sheets import chosen_by, key_of, with_lasting_id
 from jaxsocial.data.tables.headers import Columns, plain, usual_or_named
 from jaxsocial.data.tables.records import CHOSEN_BY, Record, refuse_zeroed_ids
@@ -26,7 +25,6 @@ def read_posts(
     source: Source,
     config: DataConfig,
     notes: Notes,
-    rules: Rules,
     topics: bool = False,
     role: str = "posts",
 ) -> tuple[list[Post], list[str]]:
@@ -38,11 +36,11 @@ def read_posts(
     optional = ["id", "author", "label", *["time"] * (config.split == "time"), *["topic"] * topics]
     optional += [] if config.split or config.folds else ["split"] * (role == "posts")
     flags = reading.columns("text", *optional)
-    optional += [CHOSEN_BY] * (rules >= Rules.FAITHFUL)
+    optional.append(CHOSEN_BY)
     columns = Columns.of(["text"], optional).renamed(flags)
     if reading.author_labels:  # these flags may be meant for that table alone
         columns = columns._replace(flags=flags | {"label": None, "split": None})
-    labels, texts = Labels(config.task, reading, rules=rules), Texts(reading.html, rules)
+    labels, texts = Labels(config.task, reading), Texts(reading.html)
     table = Table(source, labels.among(columns), reading.format_of(role))
     posts: dict[str, Post] = {}
     unsplit: Record | None = None
@@ -51,7 +49,7 @@ def read_posts(
         if (own := labels.votes(record)) is None:
             continue
         post = Post(
-            id=id_of(record, table.rows, rules),
+            id=id_of(record, table.rows),
             text=texts.of(record),
             author=_author(record),
             label=own[0] if own else None,
@@ -62,7 +60,7 @@ def read_posts(
         if CHOSEN_BY in record.fields:
             post = with_lasting_id(post._replace(chosen_by=chosen_by(record)))
         first = posts.setdefault(post.id, post)
-        for label in own if rules >= Rules.GUARDED else ():
+        for label in own:
             votes.add(post.id, label)
         if first is not post:
             if (key_of(first), first.author) != (key_of(post), post.author):
@@ -103,8 +101,8 @@ def read_posts(
     return [post._replace(label=votes.winner(post.id)) for post in kept], unused
 
 
-def read_timelines(source: Source, config: DataConfig, notes: Notes, rules: Rules) -> list[Post]:
-    table, texts = plain_table(source, config, "timelines"), Texts(config.reading.html, rules)
+def read_timelines(source: Source, config: DataConfig, notes: Notes) -> list[Post]:
+    table, texts = plain_table(source, config, "timelines"), Texts(config.reading.html)
     posts = [
         Post(row.identifier("id") or "", texts.of(row), _author(row), time=row.text("time"))
         for row in table
@@ -125,9 +123,10 @@ def plain_table(source: Source, config: DataConfig, role: str) -> Table:
     return Table(source, columns, config.reading.format_of(role))
 
 
-def id_of(record: Record, row: int, rules: Rules = Rules.GUARDED) -> str:
+def id_of(record: Record, row: int, knows_placeholders: bool = True) -> str:
+    """Returns the post's id or, if it has none or one such as NA, a name from its row number."""
     written = record.identifier("id")
-    is_gap = written in PLACEHOLDERS and rules >= Rules.GUARDED
+    is_gap = written in PLACEHOLDERS and knows_placeholders
     return written if written and not is_gap else f"line-{row}"
 
 

@@ -9,7 +9,6 @@ from jaxsocial.data.dataset import Dataset
 from jaxsocial.data.folder import find_tables, read_dataset
 from jaxsocial.data.importers.public import CORPORA, public_folder
 from jaxsocial.data.reads import Reads
-from jaxsocial.data.rules import Rules
 from jaxsocial.data.simulate import simulate_community
 from jaxsocial.data.simulate_reviews import simulate_reviewers
 from jaxsocial.data.splitting import split_posts, unit_of_split
@@ -26,7 +25,6 @@ def load_dataset(
     frames: Mapping[str, Frame],
     notes: Notes,
     reads: Reads,
-    rules: Rules,
 ) -> Dataset:
     """`frames` stand in for the files of their roles."""
     if config.data is None:
@@ -35,8 +33,8 @@ def load_dataset(
             corpus = simulate_reviewers(config.homophily, config.data_seed)
         else:
             corpus = simulate_community(config.task, config.homophily, config.data_seed)
-        posts = split_posts(corpus.posts, config, notes, rules)
-        return replace(corpus, posts=posts, rules=rules, split=unit_of_split(posts, config, rules))
+        posts = split_posts(corpus.posts, config, notes)
+        return replace(corpus, posts=posts, split=unit_of_split(posts, config))
     roles = "edges", "timelines", "author_labels", "labelled"
     files = {role: getattr(config.reading, role) for role in roles}
     given: dict[str, Source] = {
@@ -44,12 +42,12 @@ def load_dataset(
     }
     given |= frames
     if "posts" in frames:
-        return read_dataset("data frame", given, config, notes, reads, rules)
+        return read_dataset("data frame", given, config, notes, reads)
     path = Path(config.data).expanduser()
     if not path.exists():
         path = _public(config.data, config, cache, notes)
     name = path.resolve().name if path.is_dir() else path.name.partition(".")[0]
-    return read_dataset(name, find_tables(path, given, notes), config, notes, reads, rules)
+    return read_dataset(name, find_tables(path, given, notes), config, notes, reads)
 
 
 def _public(written: str, config: DataConfig, cache: str | None, notes: Notes) -> Path:

@@ -12,7 +12,6 @@ from scipy.cluster.hierarchy import DisjointSet
 from jaxsocial.data.config import DataConfig
 from jaxsocial.data.copies import TextDigests
 from jaxsocial.data.dataset import SPLITS, Post
-from jaxsocial.data.rules import Rules
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
 
@@ -22,20 +21,17 @@ LEAST_AUTHORS = 10
 _LARGEST_JOINED, _LARGEST_AUTHOR, _MOST_COPIES = 0.04, 0.2, 0.02
 
 
-def unit_of_split(posts: Sequence[Post], config: DataConfig, rules: Rules) -> str:
+def unit_of_split(posts: Sequence[Post], config: DataConfig) -> str:
     has_authors = any(post.author for post in posts)
     if config.split == "author" and not has_authors:
         raise InputError("--split=author needs authors, and no post has one.")
-    by_author = has_authors and (rules >= Rules.GUARDED or config.folds)
-    return config.split or ("author" if by_author else "post")
+    return config.split or ("author" if has_authors else "post")
 
 
-def split_posts(
-    posts: Sequence[Post], config: DataConfig, notes: Notes, rules: Rules
-) -> list[Post]:
+def split_posts(posts: Sequence[Post], config: DataConfig, notes: Notes) -> list[Post]:
     """In place of any splits that the posts have, and without the copies that would cross."""
-    asked, by_author = config.split, unit_of_split(posts, config, rules) == "author"
-    dealer = _Dealer(posts, by_author, config, rules)
+    asked, by_author = config.split, unit_of_split(posts, config) == "author"
+    dealer = _Dealer(posts, by_author, config)
     too_few = InputError(
         f"{dealer.units.max() + 1:,} authors are too few to keep them apart in the splits. "
         "--split=post splits the posts instead, and lets a model recognise their authors."
@@ -54,15 +50,13 @@ def split_posts(
     return with_parts(posts, parts, notes)
 
 
-def with_validation(
-    posts: Sequence[Post], config: DataConfig, notes: Notes, rules: Rules
-) -> list[Post]:
+def with_validation(posts: Sequence[Post], config: DataConfig, notes: Notes) -> list[Post]:
     """For a corpus with a training and a test split alone. It goes by author if that test does."""
     train = [post for post in posts if post.split == "train"]
     authors = {post.author for post in train} - {None}
     is_seen = [post.author in authors for post in posts if post.split == "test" and post.author]
     by_author = len(authors) >= LEAST_AUTHORS and 2 * sum(is_seen) <= len(is_seen)
-    dealer = _Dealer(train, by_author, config, rules)
+    dealer = _Dealer(train, by_author, config)
     is_carved = np.isin(dealer.texts, dealer.texts[dealer.deal()[0] == VALIDATION])
     carved = {post.id for post in itertools.compress(train, is_carved)}
     notes.add(
@@ -84,10 +78,8 @@ def with_parts(posts: Sequence[Post], parts: np.ndarray, notes: Notes) -> list[P
     return [post._replace(split=SPLITS[part]) for post, part in pairs if part != LEFT_OUT]
 
 
-def numbered_texts(posts: Sequence[Post], rules: Rules) -> np.ndarray:
+def numbered_texts(posts: Sequence[Post]) -> np.ndarray:
     """Copies share a number."""
-    if rules < Rules.GUARDED:
-        return np.arange(len(posts))
     return np.unique(TextDigests.of(posts).fingerprints(), return_inverse=True)[1]
 
 
@@ -98,7 +90,6 @@ class _Dealer:
     posts: Sequence[Post]
     by_author: bool
     config: DataConfig
-    rules: Rules
 
     @cached_property
     def units(self) -> np.ndarray:
@@ -109,7 +100,7 @@ class _Dealer:
 
     @cached_property
     def texts(self) -> np.ndarray:
-        return numbered_texts(self.posts, self.rules)
+        return numbered_texts(self.posts)
 
     @cached_property
     def groups(self) -> np.ndarray:
@@ -139,7 +130,7 @@ class _Dealer:
             folds = [self._without_copies(n + 1, pinned) for n in range(self.config.folds or 1)]
             lacking = np.any([~np.isin(labels, labels[one == TRAIN]) for one in folds], axis=0)
             lacking[pinned] = False
-            if self.rules < Rules.GUARDED or not lacking.any():
+            if not lacking.any():
                 return folds[(self.config.fold or 1) - 1], pinned
             firsts = np.unique(labels[smallest_first][lacking[smallest_first]], True)[1]
             pinned += smallest_first[lacking[smallest_first]][firsts].tolist()
@@ -189,8 +180,7 @@ class _Dealer:
 
     def _outsized(self, sizes: np.ndarray, share: float) -> np.ndarray:
         """One of these would be most of a held-out part."""
-        largest = max(share * len(self.posts), 5 * np.median(sizes))
-        return (sizes > largest) & (self.rules >= Rules.GUARDED)
+        return sizes > max(share * len(self.posts), 5 * np.median(sizes))
 
     def _places(self, keys: Sequence[str]) -> np.ndarray:
         seed = self.config.data_seed

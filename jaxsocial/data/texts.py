@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from jaxsocial.data.characters import without_endless_references
-from jaxsocial.data.rules import NEWEST_RULES, Rules
 from jaxsocial.data.tables.records import Record
 from jaxsocial.runtime.progress import Notes
 
@@ -32,7 +31,7 @@ class Texts:
     """Reads one table's."""
 
     is_html: bool | None = False  # None refuses what looks so
-    rules: Rules = NEWEST_RULES
+    as_in_0_2: bool = False  # for a model of that release, which took every cell as it stood
     count: int = 0
     blank: int = 0
     decoded: int = 0
@@ -45,7 +44,7 @@ class Texts:
             raise record.error(
                 f"a post of {len(text):,} characters. The limit is {LONGEST_POST:,}."
             )
-        if self.rules >= Rules.FAITHFUL:
+        if not self.as_in_0_2:
             if text.startswith(("b'", 'b"')) and _PYTHONS_BYTES.fullmatch(text):
                 text = ast.literal_eval(text).decode(errors="replace").strip()
                 self.decoded += 1

@@ -8,7 +8,6 @@ import numpy as np
 
 from jaxsocial.data.config import DataConfig
 from jaxsocial.data.dataset import Post
-from jaxsocial.data.rules import Rules
 from jaxsocial.data.splitting import LEFT_OUT, TEST, numbered_texts, with_parts
 from jaxsocial.data.times import seconds_of
 from jaxsocial.errors import InputError
@@ -32,7 +31,7 @@ class Period(NamedTuple):
 
 
 def split_by_time(
-    posts: list[Post], timelines: list[Post], config: DataConfig, notes: Notes, rules: Rules
+    posts: list[Post], timelines: list[Post], config: DataConfig, notes: Notes
 ) -> tuple[list[Post], list[Post], Period]:
     """Posts of one moment share a split, and a text counts only in the first split that has it."""
     dated = [post for post in timelines if post.time]
@@ -58,7 +57,7 @@ def split_by_time(
             f"{len(dated) - len(past):,} timeline posts are later than the training posts, and are "
             f"left out. {len(timelines) - len(dated):,} have no time, and are kept."
         )
-    parts, texts = np.digitize(seconds, [validation, test]), numbered_texts(posts, rules)
+    parts, texts = np.digitize(seconds, [validation, test]), numbered_texts(posts)
     earliest = np.full(len(posts), TEST)
     np.minimum.at(earliest, texts, parts)
     parts[parts > earliest[texts]] = LEFT_OUT

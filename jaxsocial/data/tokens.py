@@ -5,7 +5,6 @@ from typing import NamedTuple
 import regex
 
 from jaxsocial.data.characters import UNSPACED, folded, normalized, unescaped
-from jaxsocial.data.rules import NEWEST_RULES, Rules
 
 _IDEOGRAPHS = r"\p{Han}\p{Hiragana}\p{Katakana}"
 # Placeholders are spelled, and contractions split, as in the GloVe Twitter vectors.
@@ -23,7 +22,7 @@ _TOKEN = r"""
     | \p{{RI}}\p{{RI}}?[\p{{GCB=Extend}}\p{{GCB=SpacingMark}}\u200d]*  # \X is slow on many flags
     | (?=\S)\X
 """
-_STORED_TOKENS, _TOKENS = (
+_TOKENS_OF_0_2, _TOKENS = (
     regex.compile(_TOKEN.format(ideographs=_IDEOGRAPHS, ends=ends), regex.VERBOSE | regex.VERSION1)
     for ends in ("", UNSPACED)
 )
@@ -36,10 +35,10 @@ _JOINS_A_SPACE = regex.compile(r"\p{Grapheme_Cluster_Break=Prepend} ")
 
 class Tokenizer(NamedTuple):
     keep_hashtags: bool = False
-    rules: Rules = NEWEST_RULES  # a stored model keeps the tokens that it was trained with
+    as_in_0_2: bool = False  # a model of that release needs the tokens that it was trained with
 
     def plain(self, text: str) -> str:
-        return folded(text) if self.rules >= Rules.FAITHFUL else normalized("NFC", text).lower()
+        return normalized("NFC", text).lower() if self.as_in_0_2 else folded(text)
 
     def pieces(self, text: str) -> list[str]:
         """The plain text, cut where no token crosses. Pieces repeat, so their tokens are kept."""
@@ -48,7 +47,7 @@ class Tokenizer(NamedTuple):
 
     def tokens_of(self, piece: str) -> list[str]:
         tokens = []
-        for match in (_TOKENS if self.rules >= Rules.FAITHFUL else _STORED_TOKENS).finditer(piece):
+        for match in (_TOKENS_OF_0_2 if self.as_in_0_2 else _TOKENS).finditer(piece):
             kind = match.lastgroup
             tokens.append(f"<{kind}>" if kind else match[0])
             if self.keep_hashtags and kind == "hashtag":

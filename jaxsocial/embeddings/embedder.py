@@ -161,7 +161,7 @@ class Embedder:
         found = kept.store.at("scores", method, config, trials).remember(train_and_score)[0]
         if not keep_vectors:
             runner.store.clear()
-        return list(map(Tried, found["scores"], found.get("strangers", [None] * len(trials))))
+        return list(map(Tried, found["scores"], found["strangers"]))
 
     def choose_lambda(self, method: str, config: SocializedConfig) -> dict[str, Any]:
         """For results.json. `lambda` is None where nothing is regularised."""

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from jaxsocial.data.characters import folded
-from jaxsocial.data.rules import Rules
 from jaxsocial.embeddings.vector_files import EXPECTED, read_vectors
 from jaxsocial.errors import Damaged, InputError
 from jaxsocial.runtime.progress import log, progress_bar
@@ -28,16 +27,16 @@ _INDEX, _VECTORS = "words.json", "vectors.f32"
 @dataclass(frozen=True)
 class Lexicon:
     folder: Path
-    rules: Rules  # of the tokens that are looked up
+    as_in_0_2: bool = False  # that release's tokens are lower-cased, and not folded
     source: Path | None = None  # for messages. With one, the folder has just been checked
 
     @classmethod
-    def of(cls, path: Path, cache: Path, rules: Rules) -> "Lexicon":
+    def of(cls, path: Path, cache: Path) -> "Lexicon":
         """Reading a whole file to name it would cost much of what the cache saves."""
         status = path.stat()
         stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns
         folder = cache / "lexicons" / digest_of(FORMAT, str(path.resolve()), stamp)[:32]
-        return cls(made_once(folder, lambda partial: _parse(path, partial)), rules, path)
+        return cls(made_once(folder, lambda partial: _parse(path, partial)), source=path)
 
     def vectors_of(self, wanted: Collection[str], strict: bool = False) -> dict[str, np.ndarray]:
         """For the `wanted` tokens. Another spelling serves if there is no exact one.
@@ -81,7 +80,7 @@ class Lexicon:
     def _rows(self) -> dict[str, tuple[int, ...]]:
         """Of each token's spellings."""
         rows: dict[str, tuple[int, ...]] = {}
-        token_of = folded if self.rules >= Rules.FAITHFUL else str.lower
+        token_of = str.lower if self.as_in_0_2 else folded
         for row, token in enumerate(map(token_of, self._index["words"])):
             rows[token] = (*rows.get(token, ())[:_MOST_SPELLINGS], row)
         return rows

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 
 from jaxsocial.data.corpus import Corpus
-from jaxsocial.data.rules import Rules
 from jaxsocial.data.split import Split
 from jaxsocial.embeddings.lexicon import Lexicon
 from jaxsocial.embeddings.lookup import WORD_SCALE, Lookup, Scaling, half_whitened
@@ -35,9 +34,9 @@ def learned_words(corpus: Corpus, split: Split, context: Context) -> Lookup:
     return Lookup(vocabulary, Table(with_reserved_rows(half_whitened(vectors)), trains=True))
 
 
-def lexicon_of(word_vectors: str, cache_folder: str | None, rules: Rules) -> Lexicon:
+def lexicon_of(word_vectors: str, cache_folder: str | None) -> Lexicon:
     cache = cache_of_this_host(cache_folder)
-    return Lexicon.of(find_word_vectors(word_vectors), cache, rules)
+    return Lexicon.of(find_word_vectors(word_vectors), cache)
 
 
 def given_words(word_vectors: str, corpus: Corpus, split: Split, context: Context) -> Lookup:
@@ -47,7 +46,7 @@ def given_words(word_vectors: str, corpus: Corpus, split: Split, context: Contex
     """
     texts = corpus.documents.select(corpus.post_rows)
     words = texts.frequent_words(1)
-    lexicon = lexicon_of(word_vectors, context.cache_folder, corpus.rules)
+    lexicon = lexicon_of(word_vectors, context.cache_folder)
     given, shared = (
         lexicon.vectors_of(set(words), strict=True),
         corpus.shared_words(split.train.rows),

@@ -1,7 +1,7 @@
 """Which pretrained text encoder a corpus gets, and what a model keeps of it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,6 @@ from jaxsocial.data.characters import unescaped
 from jaxsocial.data.corpus import Corpus, Posts
 from jaxsocial.data.documents import Documents, tokens_to_read
 from jaxsocial.data.reads import Reads
-from jaxsocial.data.rules import Rules
 from jaxsocial.data.split import Split
 from jaxsocial.embeddings.encoder_features import (
     Subwords,
@@ -170,13 +169,16 @@ def load_encoder(
     source = suitable_encoders(settings.extensions.text_encoder, documents)[0]
     files, weights = ModelFiles(source), load_pretrained(source)
     name = Path(source).resolve().name if Path(source).expanduser().is_dir() else source
-    reading = (
-        settings.extensions.topic,
-        tokens_to_read(documents.lengths, settings.classifier.max_tokens),
-    )
-    encoder = TextEncoder(name, weights.shape, weights.tokenizer, weights.digest, *reading)
-    if corpus.rules < Rules.FAITHFUL:
-        return encoder, weights
     shape = weights.shape._replace(pools_first=files.pools_first())
-    own = replace(encoder, shape=shape, prefix=files.prefix(), decodes_entities=True, is_mixed=True)
-    return own, weights._replace(shape=shape)
+    encoder = TextEncoder(
+        name,
+        shape,
+        weights.tokenizer,
+        weights.digest,
+        reads_topic=settings.extensions.topic,
+        max_tokens=tokens_to_read(documents.lengths, settings.classifier.max_tokens),
+        prefix=files.prefix(),
+        decodes_entities=True,
+        is_mixed=True,
+    )
+    return encoder, weights._replace(shape=shape)

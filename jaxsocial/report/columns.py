@@ -8,7 +8,6 @@ from typing import Any
 
 from jaxsocial.data.folder import find_tables
 from jaxsocial.data.posts import id_of
-from jaxsocial.data.rules import rules_of
 from jaxsocial.data.tables.frames import Frame
 from jaxsocial.data.tables.headers import Columns, plain
 from jaxsocial.data.tables.table import Source, Table
@@ -19,6 +18,7 @@ from jaxsocial.errors import InputError
 from jaxsocial.report.config import ReportConfig
 from jaxsocial.report.pseudonyms import Pseudonyms
 from jaxsocial.runtime.progress import Notes
+from jaxsocial.store.results import is_from_0_2
 
 _OF_PEOPLE = re.compile(
     r".*(user|author|handle|account|screen|reply.?to|mentions?|mail).?(name|id)?|name"
@@ -49,12 +49,12 @@ def column_values(
     )
     text = TextFormat.of(run.get("encoding", "utf-8"), "posts", run.get("backslash_escapes"))
     table, wanted = Table(source, columns, text), set(ids)
-    texts = Texts(bool(run.get("html")), rules_of(results))
+    texts = Texts(bool(run.get("html")), is_from_0_2(results))
     values: dict[str, str] = {}
     is_there, authors, writers = False, set[str](), dict[str | None, set[str]]()
     for record in table:
         is_there |= "value" in record.fields
-        post, value = id_of(record, table.rows, rules_of(results)), record.text("value")
+        post, value = id_of(record, table.rows, not is_from_0_2(results)), record.text("value")
         authors.add(handle_key(record.text("author") or ""))
         if len(some := writers.setdefault(value, set())) < _LEAST_AUTHORS:
             some.add(handle_key(record.text("author") or f" {post}"))

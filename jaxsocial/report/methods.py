@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import PurePath
 from typing import Any
 
-from jaxsocial.data.rules import Rules, rules_of
 from jaxsocial.estimators.config import ExtensionsConfig
 from jaxsocial.estimators.table import AUTHOR
 from jaxsocial.report.embedding_tables import method_title
 from jaxsocial.report.rungs import CONTROL
 from jaxsocial.report.terms import model_meanings
 from jaxsocial.report.text import model_title
+from jaxsocial.store.results import is_from_0_2
 
 Results = Mapping[str, Any]
 
@@ -76,7 +76,7 @@ def _of_data(results: Results) -> Iterator[str]:
         sizes = ", ".join(f"{name} {size:,}" for name, size in data["splits"].items())
         how = _SPLITS.get(data.get("split", ""), "The posts were split")
         folds = f" into {config['folds']} folds for cross-validation" if config["folds"] else ""
-        is_ours = data.get("split", "own") != "own" and rules_of(results) >= Rules.GUARDED
+        is_ours = data.get("split", "own") != "own" and not is_from_0_2(results)
         yield f"{how}{folds}{', with no text in two parts' * is_ours} ({sizes})."
 
 

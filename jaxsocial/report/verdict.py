@@ -31,8 +31,8 @@ def findings_of(results: Results) -> list[str]:
     if verdict["answer"] != "untested" and "gain" not in verdict:
         return [
             *re.split(r"(?<=\.) ", verdict["sentence"], maxsplit=1),
-            "That is an earlier release's verdict, against a weaker text model. Repeat the job's "
-            "command for today's.",
+            "That is the verdict of jaxsocial 0.2.0, which compared with a weaker text model. "
+            "Train in a new --workdir for a stricter one.",
         ]
     return _of_study(results) if results["command"] == "run" else _of_embeddings(results)
 

@@ -65,7 +65,7 @@ def write_report(config: ReportConfig, posts: Any = None) -> list[Path]:
         )
         by_column += error_tables(analysis, column, values, corpus_title(results["data"]))
     if config.group_by and "judged" not in analysis["posts"]:
-        log.warning("False-positive and false-negative rates need the job's command repeated.")
+        log.warning("False-positive and false-negative rates need a job in a new --workdir.")
     sections, methods = sections_of(results, analysis, by_column), methods_of(results)
     tables = [table for section in sections for table in section.tables]
     _write(files, report_page(results, analysis, sections, methods), tables)

@@ -84,7 +84,7 @@ def _refuse_personal_data(name: str, contents: Contents, data: Mapping[str, Any]
     if contents.has_ngrams and not data.get("shared_words_only"):
         raise InputError(
             f"{name} has n-grams that only one author used, from which their posts can be put "
-            "together: an earlier release trained it, or one author wrote the corpus. Train it in "
+            "together: jaxsocial 0.2.0 trained it, or one author wrote the corpus. Train it in "
             "a new --workdir, or give --personal_data."
         )
 

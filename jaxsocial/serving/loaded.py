@@ -14,7 +14,6 @@ from jaxsocial.data.edge_list import note_edges
 from jaxsocial.data.edges import EdgeReader
 from jaxsocial.data.post_links import PostLinks
 from jaxsocial.data.reads import Reads
-from jaxsocial.data.rules import rules_of
 from jaxsocial.data.tables.table import Source, Table
 from jaxsocial.data.tokens import Tokenizer
 from jaxsocial.errors import InputError
@@ -26,6 +25,7 @@ from jaxsocial.runtime.progress import Notes
 from jaxsocial.serving.config import ThresholdConfig
 from jaxsocial.serving.decisions import Decision, Validation, decision_of
 from jaxsocial.serving.saved import THRESHOLD, SavedModels
+from jaxsocial.store.results import is_from_0_2
 from jaxsocial.users.newcomers import NewEdges
 
 
@@ -36,7 +36,7 @@ class Loaded:
         self.saved, self.seed, self.name = saved, seed, saved.choose(encoder)
         model, self.task, self.metric, keep_hashtags, simulated = saved.load(self.name)
         self.model, self.names = self._of_seed(self.name, model), saved.user_names(model)
-        self.tokenizer = Tokenizer(keep_hashtags, rules_of(saved.results))
+        self.tokenizer = Tokenizer(keep_hashtags, is_from_0_2(saved.results))
         self.lexicon, self.trained_texts = saved.lexicon, saved.trained_texts
         seeds = f"the mean of {len(model.seeds)} seeds" if seed is None else f"seed {seed}"
         self.remarks = [f"Model: {self.name}, {seeds}."]

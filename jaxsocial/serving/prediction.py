@@ -156,8 +156,8 @@ def _note_counts(
         )
     elif scored and not predictor.loaded.trained_texts:
         notes.add(
-            "Warning: this model is from an earlier release, and cannot tell its training "
-            "posts, which inflate a score. Repeating its job's command records them."
+            "Warning: this model is from jaxsocial 0.2.0, and cannot tell its training "
+            "posts, which inflate a score. A model in a new --workdir records them."
         )
     if labelled > scored:
         notes.add(

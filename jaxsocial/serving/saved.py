@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jaxsocial.data.rules import rules_of
 from jaxsocial.embeddings.lexicon import Lexicon
 from jaxsocial.errors import Damaged, InputError
 from jaxsocial.estimators.model import Model
@@ -17,12 +16,13 @@ from jaxsocial.serving.trained_texts import TrainedTexts
 from jaxsocial.serving.user_names import UserNames
 from jaxsocial.store.checkpoints import Checkpoint, load_checkpoint
 from jaxsocial.store.checksums import is_whole
-from jaxsocial.store.results import FINAL_MODELS, read_results, results_in
+from jaxsocial.store.results import FINAL_MODELS, is_from_0_2, read_results, results_in
 from jaxsocial.store.workdir import CHECKPOINT, LEXICON, SCORED, TRAINED_TEXTS
 
 MANIFEST, THRESHOLD = "model.json", "threshold"
 _FOR_AN_EXPORT = "Copy the folder again, or export the model again from its workdir."
 _FOR_A_WORKDIR = "Repeat the job's command, which makes it again."
+_FOR_0_2 = "Restore it from a copy, or train in a new --workdir."
 
 
 class SavedModel(NamedTuple):
@@ -69,9 +69,9 @@ class SavedModels:
             raise InputError(f"{folder} holds the vectors of `embed`, and no classifier.")
         is_whole_study = results["config"].get("folds") and not results["config"].get("fold")
         if is_whole_study and not results.get(FINAL_MODELS, "exported" in results):
+            advice = "" if is_from_0_2(results) else ", or repeat the job's command, which fits one"
             raise InputError(
-                f"{folder} has no final model yet. Repeat the job's command, which fits one, or "
-                f"name a fold, such as {folder / 'fold-1'}."
+                f"{folder} has no final model. Name a fold, such as {folder / 'fold-1'}{advice}."
             )
         return cls(folder, results)
 
@@ -104,11 +104,12 @@ class SavedModels:
             yield
         except Damaged as damage:
             remedy = _FOR_AN_EXPORT if "exported" in self.results else _FOR_A_WORKDIR
+            remedy = _FOR_0_2 if is_from_0_2(self.results) else remedy
             raise InputError(f"{damage} {remedy}") from damage
 
     @property
     def lexicon(self) -> Lexicon:
-        return Lexicon(self.folder / LEXICON, rules_of(self.results))
+        return Lexicon(self.folder / LEXICON, is_from_0_2(self.results))
 
     def validation(self, name: str) -> Checkpoint:
         """The validation posts' probabilities and labels."""

@@ -11,13 +11,13 @@ import pandas as pd
 from gensim.models import KeyedVectors
 
 from jaxsocial.data.documents import UNKNOWN_WORD, Documents
-from jaxsocial.data.rules import rules_of
 from jaxsocial.data.tokens import Tokenizer
 from jaxsocial.embeddings.fold_in import fold_in
 from jaxsocial.embeddings.stored import ALL_TEXT, StoredEmbeddings
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import log
 from jaxsocial.serving.user_names import UserNames
+from jaxsocial.store.results import is_from_0_2
 
 # A rare word's vector is mostly noise.
 _LEAST_COUNT, _LEAST_WORDS = 50, 200
@@ -38,7 +38,7 @@ class Vectors:
 
     @property
     def tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.stored.keep_hashtags, rules_of(self.results))
+        return Tokenizer(self.stored.keep_hashtags, is_from_0_2(self.results))
 
     @cached_property
     def names(self) -> UserNames:
@@ -62,7 +62,8 @@ class Vectors:
         stored, users = self.stored, self._table("users")
         if stored.word_counts is None:
             raise InputError(
-                "this workdir lacks its word counts. Repeat its command, which adds them."
+                "this workdir lacks its word counts, as those of jaxsocial 0.2.0 do. Run embed "
+                "in a new --workdir."
             )
         texts = Documents.from_texts(posts, self.tokenizer).in_vocabulary(stored.vocabulary)
         known = sorted({self._rows.get(self.names.of(one), -1) for one in friends} - {-1})

@@ -18,7 +18,7 @@ import orbax.checkpoint as ocp
 from jaxsocial.errors import Damaged, InputError
 from jaxsocial.runtime.interrupts import holding_signals
 from jaxsocial.store.checksums import CHECKSUMS, is_whole, record_checksums
-from jaxsocial.store.upgrades import upgrade_format_1, upgrade_format_4
+from jaxsocial.store.upgrades import upgrade_format_1
 
 FORMAT = 5
 _FIRST_WITH_CHECKSUMS = 3
@@ -71,8 +71,6 @@ def load_checkpoint(folder: Path) -> Checkpoint:
     arrays = _restored(folder, "arrays", restore, damaged) if "arrays" in items else {}
     if version == 1:
         upgrade_format_1(description, arrays)
-    if version <= 4:
-        upgrade_format_4(description, arrays)
     return Checkpoint(description, arrays)
 
 

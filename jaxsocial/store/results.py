@@ -10,6 +10,8 @@ from jaxsocial.store.files import replacing
 
 FORMAT = 1
 RESULTS = "results.json"
+# The version of how tables are read, tokenised and split, which is stored as `data.rules`.
+READING_VERSION = 3
 # An entry after --folds: the workdir itself has models, which were fitted on all posts.
 FINAL_MODELS = "final_models"
 # Of its `config`: the flags that may name a file or folder of the user's.
@@ -38,6 +40,11 @@ def read_results(path: Path) -> dict[str, Any]:
     if is_later:
         raise InputError(f"{path} is from a later jaxsocial. Please upgrade.")
     return results
+
+
+def is_from_0_2(results: Mapping[str, Any]) -> bool:
+    """Says whether release 0.2.0 wrote these results, so that its models need its tokens."""
+    return results["data"].get("rules", 1) < READING_VERSION
 
 
 def results_in(workdir: str | None) -> tuple[Path, dict[str, Any]]:

@@ -15,30 +15,10 @@ def upgrade_format_1(description: Tree, arrays: Tree) -> None:
     _rename_layers(arrays)
     if "encoder" in description:
         _upgrade_model(description, arrays)
-    elif "record" in description:  # a candidate of best
-        _upgrade_model(description["model"], arrays["model"])
-
-
-def upgrade_format_4(description: Tree, arrays: Tree) -> None:
-    """Its progress named no sizes, and a sweep kept the best epochs of all runs in one stack."""
-    if description.keys() == {"chunk"} and "inputs" in arrays:  # of node2vec
-        description["walks_in_update"] = 16
-    elif "visits" in arrays and "chunk" in description:  # of CBOW
-        description["most_blocks"] = 16
-    elif "held" in description and (best := arrays.pop("best", None)):
-        held = description["held"]
-        dropped = {*range(len(description["histories"]))} - {*held}
-        arrays |= {"best": _take(best, held), "dropped": {str(n): _take(best, n) for n in dropped}}
-
-
-def _take(tree: Any, runs: Any) -> Any:
-    if isinstance(tree, dict):
-        return {name: _take(branch, runs) for name, branch in tree.items()}
-    return tree[runs]
 
 
 def _rename_layers(tree: Tree) -> None:
-    """Wherever they are: in a model, in an ensemble's member, or in a sweep's state."""
+    """Renames the layers wherever they are: in a model, or in an ensemble's member."""
     layers = tree.get("layers", {})
     head = "both" if "both_hidden" in layers else "text"
     renamed = {f"{head}_hidden": "hidden", f"{head}_output": "output"}

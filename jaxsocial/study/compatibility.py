@@ -18,20 +18,12 @@ _MAY_DIFFER = (
     | ReadingConfig.flags()
     | {"data", "word_vectors", "encoder", "method", "attention"}
 )
-_ONCE_CONSTANT = "max_tokens", "calibrate", "epochs", "subsampling", "pv_epochs"
 _DIGESTS = {"digest": "other data", "word_vectors_digest": "other --word_vectors"}
 # Of results.json's `extra_digests`: those that stand for a flag's file or folder.
 DIGEST_NAMES = {"text_encoder": "weights in its --text_encoder", "user_vectors": "--user_vectors"}
 
 
 Job = TypeVar("Job", bound=JobConfig)
-
-
-def with_stored_defaults(config: Job, stored: Mapping[str, Any], begun: Set[str]) -> Job:
-    """A default that was a constant when the stored models began stays what it was for them."""
-    own, read = dict(config.items()), config.flags_read_by({*begun, *models_in(stored)})
-    unset = [flag for flag in _ONCE_CONSTANT if flag in read and own[flag] is None]
-    return config.replacing({flag: stored["config"].get(flag) for flag in unset})
 
 
 def difference(

@@ -15,7 +15,6 @@ from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.dataset import BY_UNCERTAINTY, Dataset
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.reads import ON_REQUEST, Reads
-from jaxsocial.data.rules import NEWEST_RULES, Rules
 from jaxsocial.data.sources import load_dataset
 from jaxsocial.data.split import Split, Subset
 from jaxsocial.data.tables.frames import Frame
@@ -27,6 +26,7 @@ from jaxsocial.evaluation.metrics import METRICS, Metric
 from jaxsocial.graph.statistics import graph_statistics, homophily
 from jaxsocial.graph.user_graph import UNKNOWN_USER
 from jaxsocial.runtime.progress import Notes, progress_bar
+from jaxsocial.store.results import READING_VERSION
 
 
 @dataclass(frozen=True)
@@ -45,21 +45,18 @@ class StudyData:
         cache: str | None = None,
         frames: Mapping[str, Frame] | None = None,
         reads: Reads = Reads.NOTHING,
-        rules: Rules = NEWEST_RULES,
     ) -> "StudyData":
         notes, frames, reads = Notes(), frames or {}, reads & ON_REQUEST
-        dataset = load_dataset(config, cache, frames, notes, reads, rules)
+        dataset = load_dataset(config, cache, frames, notes, reads)
         return cls(config, dataset, notes, cache, frames, reads)
 
-    def read_again(self, config: DataConfig, rules: Rules | None = None) -> "StudyData":
-        return self.load(config, self.cache, self.frames, self.reads, rules or self.dataset.rules)
+    def read_again(self, config: DataConfig) -> "StudyData":
+        return self.load(config, self.cache, self.frames, self.reads)
 
     def having(self, reads: Reads) -> "StudyData":
         if reads & ON_REQUEST in self.reads:
             return self
-        again = self.load(
-            self.config, self.cache, self.frames, self.reads | reads, self.dataset.rules
-        )
+        again = self.load(self.config, self.cache, self.frames, self.reads | reads)
         if again.dataset.digest != self.dataset.digest:
             raise InputError(
                 "this job reads more of the tables, and they have changed since load_corpus. Load "
@@ -91,7 +88,7 @@ class StudyData:
         whole = (post.text for post in itertools.chain(posts, timelines))
         texts = whole if keeps_texts else dataset.give_up_texts()
         with progress_bar("tokenising", len(posts) + len(timelines), "post", texts) as counted:
-            tokenizer = Tokenizer(self.config.keep_hashtags, dataset.rules)
+            tokenizer = Tokenizer(self.config.keep_hashtags)
             documents = Documents.from_texts(counted, tokenizer)
         return Corpus(
             documents,
@@ -104,7 +101,6 @@ class StudyData:
             arc_weights=dataset.network.arc_weights,
             writers=dataset.writers,
             fingerprints=dataset.text_digests.fingerprints(),
-            rules=dataset.rules,
         )
 
     @cached_property
@@ -144,9 +140,10 @@ class StudyData:
             "digest": dataset.digest,
             "posts_file": dataset.posts_file,
             "split": dataset.split,
-            "rules": int(dataset.rules),
-            "ids_are_handles": dataset.rules >= Rules.GUARDED
-            and are_handles(dataset.graph.users, self.config.reading.case_sensitive_ids),
+            "rules": READING_VERSION,
+            "ids_are_handles": are_handles(
+                dataset.graph.users, self.config.reading.case_sensitive_ids
+            ),
             "shared_words_only": dataset.writers is not None,
             "classes": list(dataset.classes),
             "posts": len(dataset.posts),

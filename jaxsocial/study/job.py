@@ -9,7 +9,6 @@ from typing import Any
 
 from jaxsocial.data.dataset import Dataset
 from jaxsocial.data.reads import Reads
-from jaxsocial.data.rules import NEWEST_RULES, Rules, rules_of
 from jaxsocial.errors import InputError
 from jaxsocial.estimators.estimator import BUDGET, FAILED_DOWNLOAD, OUT_OF_FOLD
 from jaxsocial.runtime import hosts
@@ -17,7 +16,7 @@ from jaxsocial.runtime.devices import multiplying_in, prefers_bfloat16
 from jaxsocial.runtime.progress import Notes, log
 from jaxsocial.runtime.sizes import SIZES_VARIABLE, sizes
 from jaxsocial.store import cache
-from jaxsocial.store.results import RESULTS, read_results
+from jaxsocial.store.results import RESULTS, is_from_0_2, read_results
 from jaxsocial.store.steps import digest_of
 from jaxsocial.store.workdir import CHECKPOINT, LEXICON, PROGRESS, Workdir
 from jaxsocial.study.compatibility import (
@@ -26,12 +25,11 @@ from jaxsocial.study.compatibility import (
     Job,
     difference,
     models_in,
-    with_stored_defaults,
 )
 from jaxsocial.study.config import JobConfig
 from jaxsocial.study.data import StudyData
 from jaxsocial.study.flagfile import write_flagfile
-from jaxsocial.study.unread_flags import UNREAD, note_unread_flags
+from jaxsocial.study.unread_flags import note_unread_flags
 from jaxsocial.training.context import Context
 from jaxsocial.training.groups import Runner
 
@@ -54,29 +52,15 @@ def stored_job(workdir: str | Path | None) -> dict[str, Any]:
 def open_job(
     config: Job, data: StudyData | None, reads: Reads, models: Iterable[str]
 ) -> tuple[Job, StudyData, Workdir]:
-    """A stored job's data is read and split by the rules that it began with."""
-
-    def read(data: StudyData | None, stored: Mapping[str, Any]) -> StudyData:
-        rules = rules_of(stored) if stored else data.dataset.rules if data else NEWEST_RULES
-        with hosts.failing_together():
-            if not data:
-                return StudyData.load(config.corpus, config.runtime.cache, None, reads, rules)
-            is_same = data.dataset.rules == rules
-            return (data if is_same else data.read_again(config.corpus, rules)).having(reads)
-
-    data = read(data, stored_job(config.runtime.workdir))
+    stored_job(config.runtime.workdir)
+    with hosts.failing_together():
+        data = data or StudyData.load(config.corpus, config.runtime.cache, None, reads)
+        data = data.having(reads)
     workdir = workdir_of(config, data.dataset, models)
-    data = read(data, stored := stored_job(workdir.path))
+    stored = stored_job(workdir.path)
     if config.bfloat16 is None:  # a job keeps its precision on other devices
         usual = prefers_bfloat16()
         config = replace(config, bfloat16=stored["config"]["bfloat16"] if stored else usual)
-    if data.dataset.rules < Rules.GUARDED:
-        data.notes.add(
-            "This workdir keeps the split, labels and vocabulary that an earlier release gave it. "
-            "A new --workdir gets a split that no author or copy crosses."
-        )
-        begun = hosts.on_leader(lambda: sorted(_begun_models(workdir.path)))
-        config = with_stored_defaults(config, stored, {*begun}) if stored else config
     return config, data, workdir
 
 
@@ -217,9 +201,12 @@ def _read(folder: Path) -> dict[str, Any]:
     stored = read_results(folder / RESULTS)
     if not stored["models"] and not any((folder / name).exists() for name in _OWN_NAMES):
         return {}
-    if "finished" not in stored and stored["models"]:  # its release did not say whose a note was
-        notes = [note for note in stored["notes"] if not note.startswith(UNREAD)]
-        stored["finished"], next(iter(stored["models"].values()))["notes"] = True, notes
+    if is_from_0_2(stored):
+        raise InputError(
+            f"{folder} is from jaxsocial 0.2.0, whose split lets authors and copied texts leak "
+            "into the test. It still predicts, reports and exports. To train, begin a new "
+            "--workdir."
+        )
     if (pending := Workdir(folder).pending / RESULTS).is_file():
         stored |= {key: read_results(pending)[key] for key in ("config", "data")}
     return stored

@@ -29,7 +29,7 @@ from jaxsocial.training.context import Context
 def save_for_serving(plan: StudyPlan, split: Split, context: Context) -> Lexicon | None:
     """All but the models: the --word_vectors, and a record of the texts that train."""
     file, workdir = plan.config.models.classifier.word_vectors, plan.workdir
-    if lexicon := lexicon_of(file, context.cache_folder, plan.data.dataset.rules) if file else None:
+    if lexicon := lexicon_of(file, context.cache_folder) if file else None:
         hosts.on_leader(lambda: lexicon.keep_in(workdir.path / LEXICON))
     digests = plan.data.dataset.text_digests.select(
         np.append(split.train.rows, split.validation.rows)

@@ -8,7 +8,6 @@ from jaxsocial.data.characters import folded
 from jaxsocial.data.copies import TextDigests
 from jaxsocial.data.dataset import Post
 from jaxsocial.data.documents import Documents, Excerpt
-from jaxsocial.data.rules import Rules
 from jaxsocial.data.tokens import Tokenizer
 
 
@@ -48,7 +47,7 @@ def test_tokens(text, tokens):
 )
 def test_ways_of_typing_give_the_same_tokens_but_not_to_a_stored_model(plain, typed):
     assert tokenize(typed) == tokenize(plain) and len(tokenize(plain)) == len(plain.split())
-    stored = [tokenize(text, rules=Rules.GUARDED) for text in (plain, typed)]
+    stored = [tokenize(text, as_in_0_2=True) for text in (plain, typed)]
     assert stored[0] != stored[1] or plain == "οδος"
 
 

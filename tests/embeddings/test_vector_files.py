@@ -9,7 +9,6 @@ import pytest
 from gensim import downloader
 from gensim.models import KeyedVectors
 
-from jaxsocial.data.rules import NEWEST_RULES
 from jaxsocial.embeddings import lexicon, vector_files
 from jaxsocial.embeddings.lexicon import Lexicon
 from jaxsocial.embeddings.named_vectors import find_word_vectors
@@ -21,7 +20,7 @@ GLOVE = "the 1 2\n\u0085 3 4\nCat 5 6\ncat 7 8\nDog -1e-1 0\n. . . 9 9\nunused 0
 def read(tmp_path, content):
     path = tmp_path / "vectors.txt"
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    vectors = Lexicon.of(path, tmp_path, NEWEST_RULES).vectors_of(
+    vectors = Lexicon.of(path, tmp_path).vectors_of(
         {"the", "\u0085", "cat", "dog", ".", "absent"}, True
     )
     return {word: vector.tolist() for word, vector in vectors.items()}
@@ -69,7 +68,7 @@ def test_what_gensim_writes(tmp_path, monkeypatch, suffix):
         path.write_bytes(
             {".gz": gzip.compress, ".bz2": bz2.compress}.get(path.suffix, bytes)(content)
         )
-    found = Lexicon.of(path, tmp_path, NEWEST_RULES).vectors_of(set(words))
+    found = Lexicon.of(path, tmp_path).vectors_of(set(words))
     np.testing.assert_array_equal([found[word] for word in words], keyed[words])
 
 
@@ -77,7 +76,7 @@ def test_a_file_is_parsed_again_only_when_it_has_changed(tmp_path, monkeypatch):
     before = read(tmp_path, GLOVE)
     with monkeypatch.context() as patched:
         patched.setattr(lexicon, "read_vectors", None)
-        kept = Lexicon.of(tmp_path / "vectors.txt", tmp_path, NEWEST_RULES).vectors_of({"the"})
+        kept = Lexicon.of(tmp_path / "vectors.txt", tmp_path).vectors_of({"the"})
     assert kept["the"].tolist() == before["the"]
     assert read(tmp_path, "the 9 9\n") == {"the": [9, 9]}
 

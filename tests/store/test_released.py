@@ -7,13 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 import jaxsocial
 from jaxsocial.cli.main import main
-from tests.helpers import read_predictions, read_results, write_corpus
+from tests.helpers import read_results, write_corpus
 from tests.jobs import EDGES, POSTS, SMALL
 from tests.tiny_encoder import write_encoder
 
@@ -94,57 +92,10 @@ def test_workdirs_and_exports_predict_and_explain_what_they_did(released, tmp_pa
 
 
 @pytest.mark.parametrize("job", JOBS)
-def test_a_finished_workdir_reports_and_trains_nothing_again(
-    released, tmp_path, monkeypatch, capsys, job
-):
+def test_a_workdir_reports_and_refuses_to_train(released, tmp_path, monkeypatch, capsys, job):
     monkeypatch.chdir(released)
     workdir = shutil.copytree(released / job, tmp_path / "work")
-    before = read_results(workdir)
     assert "camps" in jaxsocial.write_report(workdir).read_text(encoding="utf-8")
-    assert main([*JOBS[job][0], f"--workdir={workdir}"]) == 0
-    printed = capsys.readouterr().err
-    assert "has finished already" in printed and "Training" not in printed
-    after = read_results(workdir)
-    assert "gain" in after["evidence"]["verdict"]
-    for name, record in before["models"].items():
-        assert after["models"][name]["test"] == record["test"]
-    assert job == "embed" or read_predictions(workdir) == read_predictions(released / job)
-
-
-@pytest.mark.parametrize("job", JOBS)
-def test_a_stopped_job_keeps_its_work_and_completes(released, tmp_path, monkeypatch, capsys, job):
-    """Its command names no workdir, so the default name must be the release's too."""
-    monkeypatch.chdir(shutil.copytree(released / "stopped" / job, tmp_path / "home"))
-    write_inputs(Path())
-    named = [f"--workdir={next(Path('runs').iterdir())}"] * (job == "best")  # it has a budget
-    assert main([*JOBS[job][0], "--cache=empty", *named]) == 0
-    (workdir,), printed = Path("runs").iterdir(), capsys.readouterr().err
-    if job != "best":  # whose candidates are others now
-        assert "resumes in epoch" in printed and "has finished already" in printed
-        assert "node2vec are computed" not in printed and "word2vec are computed" not in printed
-    models, expected = (read_results(one)["models"] for one in (workdir, released / job))
-    assert list(models) == list(expected)
-    if job == "paper":
-        assert models["gat"]["resumed_from"] == 1
-        assert_predicts_as_then(released, workdir, job, "gat")
-    elif job == "embed":
-        ours, theirs = (
-            KeyedVectors.load_word2vec_format(one / "brw" / "users.txt").vectors
-            for one in (workdir, released / job)
-        )
-        np.testing.assert_allclose(ours, theirs, atol=1e-5)
-        assert models["brw"]["resumed_from"] > 0
-    else:
-        assert min(models[JOBS[job][2][-1]]["test"]) > 0.6
-
-
-@pytest.mark.parametrize("split", SPLITS)
-def test_a_workdir_keeps_its_split_and_a_new_one_gets_todays(
-    released, tmp_path, monkeypatch, split
-):
-    monkeypatch.chdir(released)
-    workdir, before = shutil.copytree(split, tmp_path / "old"), read_predictions(Path(split))
-    assert main([*SPLITS[split], f"--workdir={workdir}", "--seeds=2"]) == 0
-    assert read_predictions(workdir)["linear", 1] == before["linear", 0]
-    assert main([*SPLITS[split], f"--workdir={tmp_path / 'new'}"]) == 0
-    assert read_predictions(tmp_path / "new")["linear", 0].keys() != before["linear", 0].keys()
+    assert main([*JOBS[job][0], f"--workdir={workdir}"]) == 1
+    assert "begin a new --workdir" in capsys.readouterr().err
+    assert read_results(workdir) == read_results(released / job)

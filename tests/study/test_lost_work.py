@@ -11,7 +11,6 @@ import pytest
 
 import jaxsocial
 from jaxsocial.data.importers import writing
-from jaxsocial.data.rules import NEWEST_RULES
 from jaxsocial.embeddings import named_vectors
 from jaxsocial.embeddings.lexicon import Lexicon
 from jaxsocial.store import workdir as workdirs
@@ -115,11 +114,8 @@ def test_a_damaged_cache_entry_is_rebuilt_and_damaged_progress_is_not_trusted(tm
     assert Store(tmp_path / "steps").load().arrays["x"][-1] == 9998
 
     (tmp_path / "glove.txt").write_text("word" + " 1" * 99)
-    damage(Lexicon.of(tmp_path / "glove.txt", tmp_path, NEWEST_RULES).folder)
-    assert (
-        Lexicon.of(tmp_path / "glove.txt", tmp_path, NEWEST_RULES).vectors_of({"word"})["word"][-1]
-        == 1
-    )
+    damage(Lexicon.of(tmp_path / "glove.txt", tmp_path).folder)
+    assert Lexicon.of(tmp_path / "glove.txt", tmp_path).vectors_of({"word"})["word"][-1] == 1
 
 
 def test_a_full_disk_leaves_nothing_of_a_prepared_corpus(tmp_path):

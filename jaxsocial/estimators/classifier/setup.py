@@ -10,7 +10,6 @@ import numpy as np
 
 from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.documents import share_cut, tokens_to_read
-from jaxsocial.data.rules import Rules
 from jaxsocial.data.split import Split
 from jaxsocial.embeddings.lookup import WORD_SCALE, Lookup, Scaling
 from jaxsocial.embeddings.word_lookup import given_words, learned_words
@@ -150,8 +149,7 @@ class Setup:
             post_query=is_sampled and asked.contacts.gat_query == "post",
             fallback=asked.fallback,
             edge_types=len(self.corpus.graph.types) * (is_sampled and settings.users.edge_types),
-            author_dropout=_AUTHOR_DROPOUT
-            * (is_papers_gat and self.corpus.rules >= Rules.FAITHFUL),
+            author_dropout=_AUTHOR_DROPOUT * is_papers_gat,
         )
 
     def training(self, settings: ModelsConfig) -> TrainingConfig:
@@ -183,9 +181,8 @@ class Setup:
         weights = counts.sum() / np.count_nonzero(counts) / counts.clip(min=1)
         recipe = Recipe(tuple(weights.tolist()) if asked.class_weights else ())
         if self.authors.authors and self.authors.authors.attends:
-            usual = ATTENTION_SPEED if self.corpus.rules >= Rules.FAITHFUL else 1.0
             speed = settings.classifier.attention_speed
-            recipe = recipe._replace(attention_speed=usual if speed is None else speed)
+            recipe = recipe._replace(attention_speed=ATTENTION_SPEED if speed is None else speed)
         if not (shape := self.text.text.transformer):
             return recipe
         rate = _FINETUNING_RATE * (_AT_WIDTH / max(shape.width, _AT_WIDTH)) ** 1.5
