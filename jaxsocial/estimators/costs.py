@@ -15,51 +15,39 @@ from jaxsocial.estimators.text_encoders import suitable_encoders
 from jaxsocial.runtime.cpu import is_cpu, multiplies_bfloat16
 from jaxsocial.runtime.sizes import operations_per_second
 
-_OF_A_CORE = 60e9  # operations a second on real tokens, in a pass forward
-# A BiLSTM's small products wait for each other, however large the accelerator.
-_MOST_CORES, _MOST_CORES_IN_ACCELERATOR = 8, 50
-_GAIN_OF_BFLOAT16 = 1.5
-_SECONDS_TO_STORE = 1e-7  # a weight, as often as a job does
+_CORE_SPEED = 60e9  # operations a second on real tokens, in a forward pass
+_MOST_CORES = 8
+_BFLOAT16_SPEEDUP = 1.5
+_SECONDS_TO_STORE = 1e-7  # for each weight, as often as a job stores it
 _POSTS_COUNTED = 500
-COMPILATION = 15
-
-
-class Cost(NamedTuple):
-    """Rough seconds. Fits that read the same `vectors` or `encoding` pay for them once."""
-
-    once: float = 0.0
-    per_seed: float = 0.0
-    vectors: float = 0.0  # of the users
-    encoding: float = 0.0  # of all posts, by a frozen text encoder
-
-    def training(self, seeds: int) -> float:
-        return self.once + seeds * self.per_seed
-
-
-def cores() -> float:
-    """The devices' speed on a classifier, in cores of a CPU."""
-    return min(_operations_per_second() / _OF_A_CORE, _MOST_CORES_IN_ACCELERATOR)
+_SECONDS_TO_COMPILE = 15
+_FORWARD_PASSES_PER_STEP = 4.3  # what a training step costs
 
 
 def _operations_per_second() -> float:
     if is_cpu():
-        return _OF_A_CORE * min(jax.local_device_count(), os.cpu_count() or 1, _MOST_CORES)
+        return _CORE_SPEED * min(jax.local_device_count(), os.cpu_count() or 1, _MOST_CORES)
     return operations_per_second(jax.devices()[0].device_kind)
 
 
 class EncoderCost(NamedTuple):
-    """Seconds, with the --text_encoder."""
+    """The seconds that the --text_encoder takes."""
 
-    per_post: float  # on a CPU, in full precision
+    per_post: float  # in full precision
     to_store: float
 
     def frozen(self, posts: int) -> float:
-        gain = _GAIN_OF_BFLOAT16 if is_cpu() and multiplies_bfloat16() else 1
-        return COMPILATION / 2 + self.to_store + posts * self.per_post / gain
+        speedup = _BFLOAT16_SPEEDUP if is_cpu() and multiplies_bfloat16() else 1
+        return _SECONDS_TO_COMPILE / 2 + self.to_store + posts * self.per_post / speedup
+
+    def fine_tuned(self, corpus: Corpus, split: Split, epochs: int, seeds: int) -> float:
+        epoch = _FORWARD_PASSES_PER_STEP * len(split.train) + len(split.validation)
+        passes = epochs * epoch + corpus.post_count - len(split.train)
+        return 4 * _SECONDS_TO_COMPILE + seeds * passes * self.per_post
 
 
 def cost_of_encoding(settings: ModelsConfig, corpus: Corpus, split: Split) -> EncoderCost:
-    """It fetches no weights."""
+    """Estimates the encoder's cost from its shape and tokenizer, without fetching its weights."""
     asked, train = settings.extensions, split.train.rows
     name = suitable_encoders(asked.text_encoder, corpus.documents.select(train))[0]
     shape, tokenizer = outline_of(name)

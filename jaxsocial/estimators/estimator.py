@@ -9,7 +9,6 @@ from jaxsocial.data.obstacles import missing_input
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
 from jaxsocial.estimators.config import ModelsConfig
-from jaxsocial.estimators.costs import Cost
 from jaxsocial.estimators.model import Model
 from jaxsocial.training.context import Context
 
@@ -51,8 +50,9 @@ class Estimator(ABC):
         """Why it cannot run on this corpus."""
         return missing_input(self.reads, corpus, split)
 
-    def cost(self, corpus: Corpus, split: Split) -> Cost:
-        return Cost()
+    def cost(self, corpus: Corpus, split: Split, seeds: int) -> float:
+        """Estimates the seconds that `fit` takes, for an estimator that `best` may plan."""
+        return 0.0
 
     @abstractmethod
     def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:

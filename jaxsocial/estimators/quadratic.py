@@ -8,7 +8,7 @@ import numpy as np
 from jaxsocial.data.corpus import Corpus, Posts
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
-from jaxsocial.estimators.costs import Cost, cost_of_encoding
+from jaxsocial.estimators.costs import cost_of_encoding
 from jaxsocial.estimators.model import Contents, Model
 from jaxsocial.estimators.quadratic_forms import Quadratic, fit_quadratic
 from jaxsocial.estimators.stacking.cross_fitting import CrossFitted
@@ -69,10 +69,10 @@ class QuadraticEstimator(CrossFitted):
         is_too_many = len(split.classes) > _MOST_CLASSES
         return f"there are more than {_MOST_CLASSES} classes" if is_too_many else None
 
-    def cost(self, corpus: Corpus, split: Split) -> Cost:
+    def cost(self, corpus: Corpus, split: Split, seeds: int) -> float:
         encoding = cost_of_encoding(self.settings, corpus, split)
         solving = len(split.train) * len(split.classes) * _SECONDS_PER_POST_AND_CLASS
-        return Cost(solving, encoding=encoding.frozen(corpus.post_count))
+        return solving + encoding.frozen(corpus.post_count)
 
     def cross_fit(self, corpus: Corpus, labelled: Labelled, context: Context) -> Entrant:
         text = FrozenEncoder(*load_encoder(self.settings, corpus, labelled.split))

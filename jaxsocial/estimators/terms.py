@@ -13,7 +13,6 @@ from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
 from jaxsocial.estimators.config import ModelsConfig
-from jaxsocial.estimators.costs import Cost
 from jaxsocial.estimators.ngram_model import NgramModel
 from jaxsocial.estimators.pool import Member, PoolModel
 from jaxsocial.estimators.stacking.cross_fitting import CrossFitted
@@ -54,12 +53,12 @@ class TermsEstimator(CrossFitted):
     def reads(self) -> Reads:
         return reads_of(self.kinds) | Reads.where(topic=self.settings.extensions.topic)
 
-    def cost(self, corpus: Corpus, split: Split) -> Cost:
+    def cost(self, corpus: Corpus, split: Split, seeds: int) -> float:
         lengths, classes = corpus.documents.lengths[: corpus.post_count], len(split.classes)
         tokens = np.sum(lengths.clip(max=_WORDS_SPELLED) if CHARACTERS in self.kinds else lengths)
         terms = tokens * sum(map(_TERMS_PER_TOKEN.__getitem__, self.kinds))
         solved = (classes - 1) * len(_variants(classes)) / len(_VARIANTS)
-        return Cost(float(tokens * _SECONDS_TO_COUNT + terms * solved * _SECONDS_TO_SOLVE))
+        return float(tokens * _SECONDS_TO_COUNT + terms * solved * _SECONDS_TO_SOLVE)
 
     def cross_fit(self, corpus: Corpus, labelled: Labelled, context: Context) -> Entrant:
         posts, writers = corpus.posts(labelled.rows), corpus.writers_of(labelled.rows)

@@ -10,7 +10,6 @@ import numpy as np
 
 from jaxsocial.data.reads import Reads
 from jaxsocial.errors import InputError
-from jaxsocial.estimators.classifier.search_estimate import announce_search
 from jaxsocial.estimators.estimator import Estimator
 from jaxsocial.estimators.table import (
     AUTHOR,
@@ -93,8 +92,6 @@ def run_split(
     reads |= VERDICT_READS if config.verdict and Reads.GRAPH in reads else Reads.NOTHING
     if (wider := data.having(reads)) is not data:
         data = replace(wider, notes=data.notes)
-    if config.models.tuning.search:
-        announce_search(unfinished, data.corpus, data.split, context)
     posts = held_out_posts(data, entropy=np.full(len(data.test), np.nan))
     for estimator in unfinished:
         record, predictions[estimator.name] = _train_and_test(estimator, data, workdir, context)

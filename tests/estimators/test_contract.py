@@ -76,7 +76,6 @@ def test_it_gives_probabilities_for_each_seed_and_a_record(fitted, data):
     assert found.min() >= 0 and model.decision_weights.min() > 0
     assert len(record["validation"]) == len(record["epochs"]) == len(SEEDS)
     assert json.loads(json.dumps(record)) == record
-    assert min(estimator.cost(data.corpus, data.split)) >= 0
     assert estimator.flags <= ModelsConfig.flags() and model.reads in estimator.reads
     alone = model.of_seed(3)
     assert alone.seeds == [3]

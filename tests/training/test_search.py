@@ -63,7 +63,7 @@ def test_each_round_keeps_the_best_third_and_no_diverged_trial():
 def test_the_command_searches_and_then_trains_the_winners_seeds(tmp_path):
     grid = "--grid_dropout=0,0.5,0.9", "--grid_l2=0,1"
     workdir, printed = job("run", tmp_path, "--encoder=ling", "--search=grid", *grid)
-    assert printed.index("Search: 6 trials") < printed.index("roughly") < printed.index("Training")
+    assert "Search for ling: 6 trials" in printed
     with (workdir / "trials.csv").open() as file:
         trials = list(csv.DictReader(file))
     best = trials[np.argmax([float(trial["validation"]) for trial in trials])]

@@ -6,7 +6,6 @@ from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.reads import ON_REQUEST, Reads
 from jaxsocial.data.split import Split
 from jaxsocial.estimators.best.contest import Contest, Entrants, pool_of
-from jaxsocial.estimators.costs import Cost
 from jaxsocial.estimators.estimator import BUDGET, FAILED_DOWNLOAD, Estimator, Fit
 from jaxsocial.estimators.stacking.candidates import INHERITED_FLAGS
 from jaxsocial.estimators.stacking.cross_fitting import fit_of
@@ -26,8 +25,8 @@ class BestEstimator(Estimator):
         """It does without whatever a corpus lacks."""
         return None
 
-    def cost(self, corpus: Corpus, split: Split) -> Cost:
-        return Cost(60 * self.settings.extensions.budget_minutes)
+    def cost(self, corpus: Corpus, split: Split, seeds: int) -> float:
+        return 60 * self.settings.extensions.budget_minutes
 
     def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
         labelled = Labelled.of(corpus, split, context.data_seed, context.notes)

@@ -58,8 +58,8 @@ class Planner:
         """It is remembered, since an encoder's takes a download and a tokenizer."""
         if (key := repr(candidate)) not in self._seconds:
             split, flags = self.labelled.split, candidate.flags
-            cost = candidate.estimator(self.settings).cost(self.corpus, split)
-            whole = cost.training(flags.get("seeds", 1)) + cost.vectors + cost.encoding
+            estimator = candidate.estimator(self.settings)
+            whole = estimator.cost(self.corpus, split, flags.get("seeds", 1))
             skipped = len(split.train) - flags.get("training_posts", len(split.train))
             self._seconds[key] = whole * (1 - skipped / self.corpus.post_count)
         return self._seconds[key]

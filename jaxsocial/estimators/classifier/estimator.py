@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from jaxsocial.data.corpus import Corpus
-from jaxsocial.data.documents import tokens_to_read
 from jaxsocial.data.obstacles import missing_input
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
@@ -26,10 +25,10 @@ from jaxsocial.estimators.classifier.setup import (
 )
 from jaxsocial.estimators.classifier.text import NoText
 from jaxsocial.estimators.config import ContactsConfig, FinetuningConfig, ModelsConfig
-from jaxsocial.estimators.costs import COMPILATION, Cost, cores, cost_of_encoding
+from jaxsocial.estimators.costs import cost_of_encoding
 from jaxsocial.estimators.estimator import Estimator, Fit
 from jaxsocial.graph.user_graph import UserGraph
-from jaxsocial.runtime.progress import Notes
+from jaxsocial.runtime.progress import Notes, log
 from jaxsocial.runtime.threads import beside, may_overlap
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.config import SearchConfig, TrainingConfig
@@ -45,9 +44,7 @@ from jaxsocial.users.table import user_source
 
 _GAT_FLAGS = {"gat_units", "gat_heads", "grid_gat_units", "grid_gat_heads"}
 _BILSTM_FLAGS = {"word_vectors", "train_word_vectors", "word_dropout", "lstm_units"}
-_USUAL_EPOCHS, _PASSES_IN_A_STEP = 8, 4.3
 _MOST_TOKENS_BESIDE = 10_000_000
-_MICROSECONDS_PER_TOKEN = 5  # of the BiLSTM's training on one core
 
 
 class ClassifierEstimator(Estimator):
@@ -72,29 +69,11 @@ class ClassifierEstimator(Estimator):
             flags |= set() if self.settings.extensions.text_encoder else _BILSTM_FLAGS
         return flags
 
-    def cost(self, corpus: Corpus, split: Split) -> Cost:
-        asked, train, stopping = self.settings.extensions, len(split.train), len(split.validation)
-        microseconds = train * self.microseconds_per_post
-        if Reads.TEXT in self.reads:
-            lengths = corpus.documents.lengths[split.train.rows]
-            tokens = np.minimum(
-                lengths, tokens_to_read(lengths, self.settings.classifier.max_tokens)
-            ).sum()
-            microseconds += _MICROSECONDS_PER_TOKEN * int(tokens)
-        cost = Cost(COMPILATION, _USUAL_EPOCHS * microseconds * 1e-6 / cores())
-        if Reads.RAW_TEXT not in self.reads:
-            return cost
-        encoding = cost_of_encoding(self.settings, corpus, split)
-        if not asked.finetune:
-            return cost._replace(encoding=encoding.frozen(corpus.post_count))
-        epoch = _PASSES_IN_A_STEP * train + stopping
-        passes = asked.finetuning.finetune_epochs * epoch + corpus.post_count - train
-        return Cost(4 * COMPILATION, cost.per_seed + passes * encoding.per_post)
-
-    @property
-    def microseconds_per_post(self) -> float:
-        """What reading the author adds to training on one core."""
-        return 0
+    def cost(self, corpus: Corpus, split: Split, seeds: int) -> float:
+        """Estimates fine-tuning, which is the only training of a classifier that a budget plans."""
+        epochs = self.settings.extensions.finetuning.finetune_epochs
+        encoder = cost_of_encoding(self.settings, corpus, split)
+        return encoder.fine_tuned(corpus, split, epochs, seeds)
 
     def set_up(self, corpus: Corpus, split: Split, context: Context) -> Setup:
         """Here without the author."""
@@ -139,6 +118,7 @@ class ClassifierEstimator(Estimator):
 
         def search() -> Checkpoint:
             plan = self.search_plan(setup.split, context.data_seed)
+            log.info("Search for %s: %s trials.", context.title, f"{len(plan.cells):,}")
             return Checkpoint(run_search(plan, train, context.title), {})
 
         return runner.store.remember(search).description
@@ -165,13 +145,6 @@ class WithUserVectors(ClassifierEstimator):
 
     def obstacle(self, corpus: Corpus, split: Split) -> str | None:
         return self.source.obstacle(corpus, split)
-
-    def cost(self, corpus: Corpus, split: Split) -> Cost:
-        return super().cost(corpus, split)._replace(vectors=self.source.seconds(corpus))
-
-    @property
-    def microseconds_per_post(self) -> float:
-        return 10 if self.source.noise_scale else 5
 
     def set_up(self, corpus: Corpus, split: Split, context: Context) -> Setup:
         """Where the source leaves a core idle, that learns the words and compiles."""
@@ -231,12 +204,6 @@ class WithAttention(WithUserVectors):
     def obstacle(self, corpus: Corpus, split: Split) -> str | None:
         missing = missing_input(Reads.AUTHOR | Reads.GRAPH, corpus, split)
         return missing or super().obstacle(corpus, split)
-
-    @property
-    def microseconds_per_post(self) -> float:
-        if self.settings.extensions.contacts.hops > 1:
-            return 300
-        return 50 if self.settings.users.reads_of_edges else 30
 
     def author_side(
         self, users: Lookup, corpus: Corpus, split: Split, context: Context

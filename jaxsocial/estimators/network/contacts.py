@@ -12,7 +12,6 @@ from sklearn.preprocessing import normalize
 from jaxsocial.data.corpus import Corpus, Posts
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
-from jaxsocial.estimators.costs import Cost
 from jaxsocial.estimators.network.linked import LinkedModel, is_linked, matrix_of
 from jaxsocial.estimators.stacking.cross_fitting import CrossFitted
 from jaxsocial.estimators.stacking.entrant import Entrant
@@ -119,11 +118,11 @@ class ContactsEstimator(CrossFitted):
     def reads(self) -> Reads:
         return _READS | Reads.where(weights=self.settings.users.edge_weights)
 
-    def cost(self, corpus: Corpus, split: Split) -> Cost:
+    def cost(self, corpus: Corpus, split: Split, seeds: int) -> float:
         edges = corpus.graph.degrees[
             np.unique(corpus.authors[corpus.with_author(corpus.post_rows)])
         ]
-        return Cost(float(edges.sum()) * len(split.classes) * _SECONDS_PER_EDGE_AND_CLASS)
+        return float(edges.sum()) * len(split.classes) * _SECONDS_PER_EDGE_AND_CLASS
 
     def cross_fit(self, corpus: Corpus, labelled: Labelled, context: Context) -> Entrant:
         nodes, owners = np.unique(labelled.nodes, return_inverse=True)

@@ -9,7 +9,6 @@ import numpy as np
 from jaxsocial.data.corpus import Corpus, Posts
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
-from jaxsocial.estimators.costs import Cost
 from jaxsocial.estimators.model import Contents
 from jaxsocial.estimators.network.linked import LinkedModel, is_linked, matrix_of
 from jaxsocial.estimators.stacking.cross_fitting import CrossFitted
@@ -79,8 +78,8 @@ class PropagationEstimator(CrossFitted):
             return f"users and edges, times classes, are more than {_MOST_WORK:,}"
         return super().obstacle(corpus, split)
 
-    def cost(self, corpus: Corpus, split: Split) -> Cost:
-        return Cost(_work(corpus, split) * _SECONDS_PER_EDGE_AND_CLASS)
+    def cost(self, corpus: Corpus, split: Split, seeds: int) -> float:
+        return _work(corpus, split) * _SECONDS_PER_EDGE_AND_CLASS
 
     def cross_fit(self, corpus: Corpus, labelled: Labelled, context: Context) -> Entrant:
         graph, observed = corpus.graph, np.eye(labelled.classes, dtype=np.float32)[labelled.labels]

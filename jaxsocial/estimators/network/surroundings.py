@@ -18,7 +18,6 @@ from jaxsocial.data.corpus import Corpus, Posts
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
 from jaxsocial.embeddings.config import Node2VecConfig
-from jaxsocial.estimators.costs import Cost
 from jaxsocial.estimators.model import Contents
 from jaxsocial.estimators.network.linked import LinkedModel, is_linked, matrix_of
 from jaxsocial.estimators.stacking.cross_fitting import CrossFitted
@@ -113,8 +112,8 @@ class SurroundingsEstimator(CrossFitted):
     def vectors(self, corpus: Corpus, split: Split, context: Context) -> np.ndarray:
         """[users, dimensions], from a split with no labels."""
 
-    def cost(self, corpus: Corpus, split: Split) -> Cost:
-        return Cost((len(corpus.graph.users) + corpus.graph.edge_count) * _SECONDS_PER_USER_OR_EDGE)
+    def cost(self, corpus: Corpus, split: Split, seeds: int) -> float:
+        return (len(corpus.graph.users) + corpus.graph.edge_count) * _SECONDS_PER_USER_OR_EDGE
 
     def cross_fit(self, corpus: Corpus, labelled: Labelled, context: Context) -> Entrant:
         vectors = self.vectors(corpus, labelled.split.without_labels(), context).astype(np.float32)
@@ -162,8 +161,8 @@ class WalksEstimator(SurroundingsEstimator):
         own = {"user_dimensions": _WALK_DIMENSIONS, "n2v_near_authors": True}
         return user_source("n2v", UsersConfig(node2vec=self.settings.users.node2vec).replacing(own))
 
-    def cost(self, corpus: Corpus, split: Split) -> Cost:
-        return Cost(_SECONDS_TO_START, vectors=self.source.seconds(corpus))
+    def cost(self, corpus: Corpus, split: Split, seeds: int) -> float:
+        return _SECONDS_TO_START + self.source.seconds(corpus)
 
     def vectors(self, corpus: Corpus, split: Split, context: Context) -> np.ndarray:
         nodes, values = self.source.vectors(corpus, split, context)
