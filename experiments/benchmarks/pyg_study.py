@@ -27,7 +27,7 @@ from jaxsocial.runtime.progress import Notes
 from jaxsocial.study.config import StudyConfig
 from jaxsocial.study.data import StudyData
 from jaxsocial.training.batches import with_reserved_rows
-from jaxsocial.training.problem import Table
+from jaxsocial.training.problem import EmbeddingTable
 from jaxsocial.training.stopping import History, patience_in_epochs
 from jaxsocial.users.source import UserVectors, frozen_lookup
 
@@ -38,11 +38,11 @@ def word_vectors(corpus: Corpus, split: Split) -> Lookup:
     texts = texts.in_vocabulary(word for word in texts.frequent_words(2) if word in shared)
     sentences, epochs = list(texts.spelled()), word_epochs(texts)
     model = Word2Vec(sentences, min_count=1, epochs=epochs, workers=os.cpu_count())
-    table = Table(with_reserved_rows(half_whitened(model.wv[texts.words])), trains=True)
+    table = EmbeddingTable(with_reserved_rows(half_whitened(model.wv[texts.words])), trains=True)
     return Lookup(texts.words, table)
 
 
-def user_vectors(corpus: Corpus) -> Table:
+def user_vectors(corpus: Corpus) -> EmbeddingTable:
     config = SETTINGS.users
     found = UserVectors(*gensim_node2vec(corpus.graph, config.user_dimensions, config.node2vec))
     return frozen_lookup(corpus, found, "node2vec", Notes()).table

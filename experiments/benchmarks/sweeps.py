@@ -17,13 +17,13 @@ from jaxsocial.runtime.backlog import Backlog
 from jaxsocial.runtime.devices import mesh_for
 from jaxsocial.training.batches import with_reserved_rows
 from jaxsocial.training.on_devices import ProblemOnDevices, compile_ahead
-from jaxsocial.training.problem import Problem, Table
+from jaxsocial.training.problem import EmbeddingTable, Problem
 
 MAX_TOKENS = 100  # as the peer reads
 SETTINGS, _WORD_DIMENSIONS = ModelsConfig(), 100
 
 
-def gat_setup(corpus: Corpus, split: Split, words: Lookup, users: Table) -> Setup:
+def gat_setup(corpus: Corpus, split: Split, words: Lookup, users: EmbeddingTable) -> Setup:
     text = words_side(words, MAX_TOKENS)
     return Setup(corpus, split, text, attending_side(SETTINGS, users, corpus, split, seed=0))
 
@@ -33,9 +33,9 @@ def random_problem(corpus: Corpus, split: Split, trains_words: bool) -> Problem:
     rng = np.random.default_rng(0)
     vocabulary = corpus.documents.select(split.train.rows).frequent_words(2)
 
-    def table(rows: int, scale: float, dimensions: int, trains: bool) -> Table:
+    def table(rows: int, scale: float, dimensions: int, trains: bool) -> EmbeddingTable:
         values = scale * rng.standard_normal((rows, dimensions), np.float32)
-        return Table(with_reserved_rows(values), trains)
+        return EmbeddingTable(with_reserved_rows(values), trains)
 
     words = table(len(vocabulary), WORD_SCALE, _WORD_DIMENSIONS, trains_words)
     users = table(len(corpus.graph.users), USER_SCALE, SETTINGS.users.user_dimensions, False)

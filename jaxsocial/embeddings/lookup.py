@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxsocial.training.problem import Table
+from jaxsocial.training.problem import EmbeddingTable
 
 # The standard deviations that vectors are brought to.
 WORD_SCALE, USER_SCALE = 0.5, 0.15
@@ -34,7 +34,7 @@ class Scaling(NamedTuple):
 
 class Lookup(NamedTuple):
     names: Sequence[str]  # the words or users, in the table's order
-    table: Table
+    table: EmbeddingTable
     scaling: Scaling | None = None  # from the vectors of a file to the table's
     borrowed: int = 0  # so many of the last words are not stored with a model
 

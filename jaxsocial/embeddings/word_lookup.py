@@ -14,7 +14,7 @@ from jaxsocial.errors import InputError
 from jaxsocial.store.cache import cache_of_this_host
 from jaxsocial.training.batches import with_reserved_rows
 from jaxsocial.training.context import Context
-from jaxsocial.training.problem import Table
+from jaxsocial.training.problem import EmbeddingTable
 
 _LEARNED_DIMENSIONS, _MIN_COUNT = 100, 2
 
@@ -31,7 +31,9 @@ def learned_words(corpus: Corpus, split: Split, context: Context) -> Lookup:
     )
     arguments = texts.in_vocabulary(vocabulary), _LEARNED_DIMENSIONS, context.data_seed
     (vectors,) = context.cached("word2vec", learn_word_vectors, *arguments)
-    return Lookup(vocabulary, Table(with_reserved_rows(half_whitened(vectors)), trains=True))
+    return Lookup(
+        vocabulary, EmbeddingTable(with_reserved_rows(half_whitened(vectors)), trains=True)
+    )
 
 
 def lexicon_of(word_vectors: str, cache_folder: str | None) -> Lexicon:
@@ -66,5 +68,5 @@ def given_words(word_vectors: str, corpus: Corpus, split: Split, context: Contex
     names, vectors = [*given, *lacking], np.concatenate([scaling.apply(found), made])
     is_borrowed = np.array([word not in shared for word in names])
     order = np.argsort(is_borrowed, kind="stable")
-    table = Table(with_reserved_rows(vectors[order]))
+    table = EmbeddingTable(with_reserved_rows(vectors[order]))
     return Lookup([names[row] for row in order.tolist()], table, scaling, int(is_borrowed.sum()))

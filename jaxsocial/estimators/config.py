@@ -53,7 +53,7 @@ class FinetuningConfig(Settings):
 
 
 @dataclass(frozen=True)
-class ContactsConfig(Settings):
+class AttentionConfig(Settings):
     title = "Richer attention"
 
     gat_query: str = setting("author", "What attention depends on.", choices=("author", "post"))
@@ -96,7 +96,7 @@ class ExtensionsConfig(Settings):
     )
     fallback: bool = setting(False, "Let the text decide where the author's side says nothing.")
     without_text: bool = setting(False, "A classifier with user vectors reads only those.")
-    contacts: ContactsConfig = field(default_factory=ContactsConfig)
+    attention: AttentionConfig = field(default_factory=AttentionConfig)
     budget_minutes: float = setting(10.0, "The time for which best plans its work.", 0.1, 100_000)
 
     def __post_init__(self) -> None:

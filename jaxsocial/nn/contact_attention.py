@@ -6,7 +6,7 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
-from jaxsocial.graph.contacts import ABSENT, KINDS
+from jaxsocial.graph.sampling import ABSENT, KINDS
 from jaxsocial.nn.gat import LEAKY_SLOPE
 
 

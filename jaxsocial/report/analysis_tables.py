@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from jaxsocial.evaluation.bootstrap import rate_interval
-from jaxsocial.report.text import Table, answerer_title
+from jaxsocial.report.text import ReportTable, answerer_title
 
 Analysis = Mapping[str, Any]
 
 _MOST_GROUPS = 30
 
 
-def failure_tables(analysis: Analysis, corpus: str) -> list[Table]:
+def failure_tables(analysis: Analysis, corpus: str) -> list[ReportTable]:
     """Paper A's §6.3. A group may lack a class, so these give accuracy, not the task's metric."""
     entropy = (
         "Attention is the weight that the GAT gives each neighbour. Its entropy is 1 for an "
@@ -31,7 +31,7 @@ def failure_tables(analysis: Analysis, corpus: str) -> list[Table]:
 
 def error_tables(
     analysis: Analysis, column: str, values: Mapping[str, str], corpus: str
-) -> list[Table]:
+) -> list[ReportTable]:
     """`values` has each post's entry in the user's column, by the post's id."""
     posts, groups = analysis["posts"], dict[str, list[int]]()
     for position, post in enumerate(posts["ids"]):
@@ -46,7 +46,7 @@ def error_tables(
         for value, own in ranked
     ]
     header = [column, "Posts", *map(answerer_title, errors)]
-    overall = Table(f"Error rate by {column}: {corpus}", rows, header, key=f"errors-{column}")
+    overall = ReportTable(f"Error rate by {column}: {corpus}", rows, header, key=f"errors-{column}")
     return [
         overall,
         *(_rates(posts, label, column, ranked, corpus) for label in posts.get("judged", ())),
@@ -55,7 +55,7 @@ def error_tables(
 
 def _rates(
     posts: Analysis, label: str, column: str, groups: Sequence[tuple[str, list[int]]], corpus: str
-) -> Table:
+) -> ReportTable:
     number, authors = posts["judged"][label], np.array(posts["authors"])
     has_label = np.array(posts["labels"]) == number
     is_wrong = {
@@ -82,12 +82,12 @@ def _rates(
         "of that label that is missed. The 95% intervals allow for posts that share an author."
     ]
     header = column, "Model", "False-positive rate", "False-negative rate"
-    return Table(
+    return ReportTable(
         f"Errors about {label} by {column}: {corpus}", rows, header, legend, f"rates-{column}"
     )
 
 
-def _groups(groups: Sequence[Analysis], title: str, key: str, legend: list[str]) -> Table:
+def _groups(groups: Sequence[Analysis], title: str, key: str, legend: list[str]) -> ReportTable:
     names = list(groups[0]["accuracy"]) if groups else []
     attends, compared = any(group["entropy"] is not None for group in groups), len(names) == 2
     rows = []
@@ -103,4 +103,4 @@ def _groups(groups: Sequence[Analysis], title: str, key: str, legend: list[str])
         *["Gain"] * compared,
         *["Entropy"] * attends,
     ]
-    return Table(title, rows, header, legend * attends, key, "paper A's section 6.3")
+    return ReportTable(title, rows, header, legend * attends, key, "paper A's section 6.3")

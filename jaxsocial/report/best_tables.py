@@ -6,12 +6,12 @@ from typing import Any
 
 from jaxsocial.estimators.estimator import OUT_OF_FOLD
 from jaxsocial.estimators.table import BEST
-from jaxsocial.report.text import Table, corpus_title
+from jaxsocial.report.text import ReportTable, corpus_title
 
 _UNSHOWN = ("max_epochs", "batch_size", "dropout", "classifier_units", "max_tokens")
 
 
-def candidates_table(results: Mapping[str, Any]) -> Table:
+def candidates_table(results: Mapping[str, Any]) -> ReportTable:
     rows = [
         [
             name,
@@ -35,7 +35,7 @@ def candidates_table(results: Mapping[str, Any]) -> Table:
     ]
     header = "Candidate", "Weight", "Alone", "Gain", "Log-loss saved", "Seconds", "Model"
     title = f"The candidates of best, in {results['metric']}: {corpus_title(results['data'])}"
-    return Table(title, rows, header, legend, "candidates")
+    return ReportTable(title, rows, header, legend, "candidates")
 
 
 def _gains(candidate: Mapping[str, Any]) -> list[str]:

@@ -5,12 +5,12 @@ from typing import Any
 
 from jaxsocial.estimators.table import NETWORK
 from jaxsocial.report.rungs import RUNG_TITLES
-from jaxsocial.report.text import Table, corpus_title, interval
+from jaxsocial.report.text import ReportTable, corpus_title, interval
 
 
-def curve_table(results: Mapping[str, Any]) -> Table:
+def curve_table(results: Mapping[str, Any]) -> ReportTable:
     if not (curve := results.get("learning_curve")):
-        return Table("", [])
+        return ReportTable("", [])
     rungs = curve["rungs"]
     rows = [
         [
@@ -52,6 +52,6 @@ def curve_table(results: Mapping[str, Any]) -> Table:
             else "The network saves no labels here."
         )
     title = f"Test {results['metric']} by the number of labels: {corpus_title(results['data'])}"
-    return Table(
+    return ReportTable(
         title, rows, ("Authors", "Labels", *map(RUNG_TITLES.__getitem__, rungs)), legend, "curve"
     )

@@ -6,7 +6,7 @@ from typing import Any
 from jaxsocial.report.score_columns import ScoreColumns
 from jaxsocial.report.terms import METHODS, PROBE, SEEDS
 from jaxsocial.report.text import (
-    Table,
+    ReportTable,
     as_text,
     corpus_table,
     corpus_title,
@@ -46,7 +46,7 @@ def embedding_tables(results: Results) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def embedding_sections(results: Results) -> list[Table]:
+def embedding_sections(results: Results) -> list[ReportTable]:
     sections = [corpus_table(results["data"]), _user_vectors(results)]
     sections += [_grid(results, grid) for grid in results.get("grids", [])]
     if results["metric"]:
@@ -66,12 +66,12 @@ def method_title(method: str) -> str:
 
 def _table(
     results: Results, key: str, title: str, rows: list[list[str]], header: list[str], *legend: str
-) -> Table:
+) -> ReportTable:
     title = f"{title}: {corpus_title(results['data'])}"
-    return Table(title, rows, header, legend, key, _SOURCES.get(key, ""))
+    return ReportTable(title, rows, header, legend, key, _SOURCES.get(key, ""))
 
 
-def _gains(results: Results) -> Table:
+def _gains(results: Results) -> ReportTable:
     rows = [
         [method_title(method), f"{gain['gain']:+.3f}", interval(gain), p_value(gain["p"])]
         for method, gain in results.get("evidence", {}).get("gains", {}).items()
@@ -84,7 +84,7 @@ def _gains(results: Results) -> Table:
     return _table(results, "gains", "The probe's gain over W2V", rows, header, legend)
 
 
-def _user_vectors(results: Results) -> Table:
+def _user_vectors(results: Results) -> ReportTable:
     rows = [
         [
             method_title(method),
@@ -106,7 +106,7 @@ def _user_vectors(results: Results) -> Table:
     )
 
 
-def _grid(results: Results, grid: Results) -> Table:
+def _grid(results: Results, grid: Results) -> ReportTable:
     (down, down_values), (across, across_values) = grid["axes"].items()
     rows = [
         [f"{SYMBOLS[down]}={value:g}", *(mean([score]) for score in scores)]
@@ -118,7 +118,7 @@ def _grid(results: Results, grid: Results) -> Table:
     return _table(results, "grid", title, rows, header, f"Chosen: {chosen}")
 
 
-def _probe(results: Results) -> Table:
+def _probe(results: Results) -> ReportTable:
     beside = ScoreColumns.of(results["models"].values(), results["data"])
     rows = [
         [
@@ -133,10 +133,10 @@ def _probe(results: Results) -> Table:
     return _table(results, "probe", title, rows, header, PROBE, SEEDS, *beside.legend)
 
 
-def _groups(results: Results) -> Table:
+def _groups(results: Results) -> ReportTable:
     groups = results["groups"]
     if not groups:
-        return Table("", [])
+        return ReportTable("", [])
     rows = [
         ["users", *(f"{group['users']:,}" for group in groups.values())],
         ["mean posts", *(f"{group['mean_posts']:.2f}" for group in groups.values())],
@@ -151,7 +151,7 @@ def _groups(results: Results) -> Table:
     return _table(results, "users", "Head and tail users", rows, header, legend)
 
 
-def _samples(results: Results) -> Table:
+def _samples(results: Results) -> ReportTable:
     models = results["models"]
     groups, compared = list(next(iter(models.values()))["samples"]), "swe" in models
     rows = []
@@ -170,7 +170,7 @@ def _samples(results: Results) -> Table:
     return _table(results, "samples", title, rows if groups else [], header, *[legend] * compared)
 
 
-def _attention(results: Results) -> Table:
+def _attention(results: Results) -> ReportTable:
     architectures, splits = results.get("attention", {}), ("validation", "test")
     rows = [
         [

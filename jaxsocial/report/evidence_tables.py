@@ -6,7 +6,7 @@ from typing import Any
 
 from jaxsocial.report.rungs import ALONE, RUNG_TITLES, WITHOUT
 from jaxsocial.report.text import (
-    Table,
+    ReportTable,
     capitalised,
     corpus_title,
     interval,
@@ -20,7 +20,7 @@ Results = Mapping[str, Any]
 _AUTHORS = {"seen": "Seen authors", "unseen": "Unseen authors", "unknown": "No author"}
 
 
-def evidence_tables(results: Results) -> list[Table]:
+def evidence_tables(results: Results) -> list[ReportTable]:
     if "evidence" not in results:
         return []
     evidence, corpus = results["evidence"], corpus_title(results["data"])
@@ -32,10 +32,10 @@ def evidence_tables(results: Results) -> list[Table]:
     ]
 
 
-def rungs_table(results: Results) -> Table:
+def rungs_table(results: Results) -> ReportTable:
     evidence = results.get("evidence", {})
     if "rungs" not in evidence:
-        return Table("", [])
+        return ReportTable("", [])
     rows = []
     for name, rung in evidence["rungs"].items():
         figures = ["", "", ""]
@@ -62,10 +62,10 @@ def rungs_table(results: Results) -> Table:
     ]
     header = "Rung", "Score", "Network's gain over it", "95% interval", "p", "Largest weights"
     title = f"The rungs of the verdict, in {results['metric']}: {corpus_title(results['data'])}"
-    return Table(title, rows, header, legend, "rungs")
+    return ReportTable(title, rows, header, legend, "rungs")
 
 
-def types_table(results: Results) -> Table:
+def types_table(results: Results) -> ReportTable:
     def cells(one: Results) -> list[str]:
         return [f"{one['score']:.3f}", f"{one['gain']:+.3f} ({interval(one)})"]
 
@@ -86,7 +86,7 @@ def types_table(results: Results) -> Table:
     header = "Type", "Edges", "Alone", "Its gain alone", "Without it", "Its gain beside the others"
     corpus = corpus_title(results["data"])
     title = f"Which types of edge carry the gain, in {results['metric']}: {corpus}"
-    return Table(title, rows, header, legend, "types")
+    return ReportTable(title, rows, header, legend, "types")
 
 
 def _members(weights: Mapping[str, float]) -> str:
@@ -99,7 +99,7 @@ def _members(weights: Mapping[str, float]) -> str:
     return ", ".join(f"{kind} {joined[kind]:.0%}" for kind in largest)
 
 
-def _authors(groups: Results, title: str) -> Table:
+def _authors(groups: Results, title: str) -> ReportTable:
     header = [
         "Model",
         *(f"{_AUTHORS[name]} ({one['posts']:,} posts)" for name, one in groups.items()),
@@ -108,14 +108,14 @@ def _authors(groups: Results, title: str) -> Table:
         [model_title(name), *(mean(group["test"][name]) for group in groups.values())]
         for name in groups.get("seen", {}).get("test", ())
     ]
-    return Table(
+    return ReportTable(
         capitalised(title), rows, header, ["A seen author has a training post."], "authors"
     )
 
 
-def _false_positives(found: Results, corpus: str) -> Table:
+def _false_positives(found: Results, corpus: str) -> ReportTable:
     if not found or not found["with"]["posts"]:
-        return Table("", [])
+        return ReportTable("", [])
     label, groups = found["class"], (found["with"], found["without"])
     header = [
         "Model",
@@ -130,6 +130,6 @@ def _false_positives(found: Results, corpus: str) -> Table:
         for name in groups[0]["rate"]
     ]
     legend = [f"Such a contact is a neighbour with a post that is labelled {label}."]
-    return Table(
+    return ReportTable(
         f"Other posts that are taken for {label}: {corpus}", rows, header, legend, "false-alarms"
     )

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from jaxsocial.report.text import Table, printable
+from jaxsocial.report.text import ReportTable, printable
 
 _LATEX = str.maketrans(
     {
@@ -36,7 +36,7 @@ def latex_text(text: str) -> str:
     return re.sub("-(?=-)", "-{}", printable(text).translate(_LATEX))
 
 
-def as_markdown(tables: Iterable[Table]) -> str:
+def as_markdown(tables: Iterable[ReportTable]) -> str:
     def line(cells: Iterable[str]) -> str:
         return f"| {' | '.join(map(markdown_text, cells))} |"
 
@@ -48,7 +48,7 @@ def as_markdown(tables: Iterable[Table]) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def as_latex(tables: Iterable[Table]) -> str:
+def as_latex(tables: Iterable[ReportTable]) -> str:
     """LaTeX numbers them, and each has a label. They need no package."""
 
     def line(cells: Sequence[str]) -> str:

@@ -15,7 +15,7 @@ from jaxsocial.report.rungs import BEYOND, RUNG_TITLES
 from jaxsocial.report.study_tables import study_sections
 from jaxsocial.report.terms import metric_meaning
 from jaxsocial.report.text import (
-    Table,
+    ReportTable,
     answerer_title,
     capitalised,
     corpus_title,
@@ -36,11 +36,11 @@ _INTERVAL = (
 
 class Section(NamedTuple):
     title: str  # none for the one under the verdict
-    tables: Sequence[Table] = ()
+    tables: Sequence[ReportTable] = ()
     pictures: Sequence[Picture] = ()
 
 
-def sections_of(results: Json, analysis: Json, by_column: Sequence[Table]) -> list[Section]:
+def sections_of(results: Json, analysis: Json, by_column: Sequence[ReportTable]) -> list[Section]:
     is_run, classes = results["command"] == "run", results["data"]["classes"]
     titled = model_title if is_run else method_title
     tables = study_sections(results) if is_run else embedding_sections(results)

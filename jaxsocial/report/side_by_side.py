@@ -5,13 +5,19 @@ from typing import Any
 
 from jaxsocial.report.embedding_tables import method_title
 from jaxsocial.report.rungs import BEYOND, RUNG_TITLES
-from jaxsocial.report.text import Table, corpus_title, interval, mean_and_deviation, model_title
+from jaxsocial.report.text import (
+    ReportTable,
+    corpus_title,
+    interval,
+    mean_and_deviation,
+    model_title,
+)
 from jaxsocial.report.verdict import findings_of
 
 Results = Mapping[str, Any]
 
 
-def side_by_side(jobs: Mapping[str, Results]) -> Table:
+def side_by_side(jobs: Mapping[str, Results]) -> ReportTable:
     columns = [_column(results) for results in jobs.values()]
     names = dict.fromkeys(
         name for part in zip(*columns, strict=True) for one in part for name in one
@@ -24,7 +30,7 @@ def side_by_side(jobs: Mapping[str, Results]) -> Table:
     ]
     if len({(one["data"]["digest"], one["metric"]) for one in jobs.values()}) > 1:
         legend.append("These jobs differ in their data, split or metric, so their scores do too.")
-    return Table("The jobs side by side", rows, ["", *jobs], legend, "jobs")
+    return ReportTable("The jobs side by side", rows, ["", *jobs], legend, "jobs")
 
 
 def _column(results: Results) -> tuple[dict[str, str], ...]:

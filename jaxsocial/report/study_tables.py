@@ -12,7 +12,7 @@ from jaxsocial.report.evidence_tables import evidence_tables, rungs_table, types
 from jaxsocial.report.score_columns import ScoreColumns
 from jaxsocial.report.terms import CLASS_SCORES, SEEDS, model_meanings
 from jaxsocial.report.text import (
-    Table,
+    ReportTable,
     as_text,
     corpus_table,
     corpus_title,
@@ -36,7 +36,7 @@ def study_tables(results: Results) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def study_sections(results: Results) -> list[Table]:
+def study_sections(results: Results) -> list[ReportTable]:
     scores, per_class = score_tables(results)
     sections = [
         corpus_table(results["data"]),
@@ -55,11 +55,11 @@ def study_sections(results: Results) -> list[Table]:
     return [one for one in every if one.rows]
 
 
-def score_tables(results: Results) -> tuple[Table, Table]:
+def score_tables(results: Results) -> tuple[ReportTable, ReportTable]:
     return _scores(results), _per_class(results)
 
 
-def _chosen_settings(results: Results) -> Table:
+def _chosen_settings(results: Results) -> ReportTable:
     rows = [
         [
             model_title(name),
@@ -70,10 +70,10 @@ def _chosen_settings(results: Results) -> Table:
         if "trials" in record
     ]
     title = f"Search on validation (every trial is in trials.csv): {corpus_title(results['data'])}"
-    return Table(title, rows, ("Model", "Trials", "Chosen"), key="search")
+    return ReportTable(title, rows, ("Model", "Trials", "Chosen"), key="search")
 
 
-def _scores(results: Results) -> Table:
+def _scores(results: Results) -> ReportTable:
     models, seeds = results["models"], len(results["seeds"])
     compared = "ling" in models and len(models) > 1
     rows, beside = [], ScoreColumns.of(models.values(), results["data"])
@@ -105,7 +105,7 @@ def _scores(results: Results) -> Table:
         )
     spread = seed_spread(results["seeds"])
     title = f"Each model's {results['metric']}, {spread}: {corpus_title(results['data'])}"
-    return Table(title, rows, header, legend, "models", "paper A's Table 2")
+    return ReportTable(title, rows, header, legend, "models", "paper A's Table 2")
 
 
 def _legend(models: Results, seeds: int) -> list[str]:
@@ -124,7 +124,7 @@ def _legend(models: Results, seeds: int) -> list[str]:
     return lines
 
 
-def _per_class(results: Results) -> Table:
+def _per_class(results: Results) -> ReportTable:
     rows = [
         [
             model_title(name),
@@ -137,4 +137,4 @@ def _per_class(results: Results) -> Table:
     ]
     title = f"Test scores by class, mean of seeds: {corpus_title(results['data'])}"
     header = "Model", "Class", "Precision", "Recall", "F1"
-    return Table(title, rows, header, [CLASS_SCORES], "classes", "paper A's Tables 4 to 6")
+    return ReportTable(title, rows, header, [CLASS_SCORES], "classes", "paper A's Tables 4 to 6")

@@ -26,7 +26,7 @@ _TITLES = {
 }
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     """One without rows is not shown."""
 
     title: str
@@ -37,7 +37,7 @@ class Table(NamedTuple):
     source: str = ""  # the paper's table that it follows
 
 
-def numbered(tables: Iterable[Table]) -> list[Table]:
+def numbered(tables: Iterable[ReportTable]) -> list[ReportTable]:
     """In order, with the paper's number beside."""
     return [
         one._replace(title=f"Table {number}. {one.title}" + f" ({one.source})" * bool(one.source))
@@ -49,7 +49,7 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def as_text(tables: Iterable[Table]) -> str:
+def as_text(tables: Iterable[ReportTable]) -> str:
     return "\n\n".join(
         "\n".join([table(title, rows, header), *map(printable, legend)])
         for title, rows, header, legend, *_ in tables
@@ -101,7 +101,7 @@ def seed_spread(seeds: Sequence[int]) -> str:
     return f"mean ± standard deviation of {len(seeds)} seeds" if len(seeds) > 1 else "one seed"
 
 
-def corpus_table(data: Mapping[str, Any]) -> Table:
+def corpus_table(data: Mapping[str, Any]) -> ReportTable:
     graph = data["graph"]
     homophily = "n/a (no edge joins two labelled authors)"
     if graph["homophily"] is not None:
@@ -134,7 +134,7 @@ def corpus_table(data: Mapping[str, Any]) -> Table:
         "Paper A is Del Tredici et al. (2019), and paper B is Zeng et al. (2018).",
     ]
     title = f"Corpus and graph: {corpus_title(data)}"
-    return Table(title, rows, (), legend, "corpus", "paper A's Table 1")
+    return ReportTable(title, rows, (), legend, "corpus", "paper A's Table 1")
 
 
 def notes_section(notes: Sequence[str]) -> str:

@@ -14,7 +14,7 @@ from jaxsocial.report.markup import as_latex, as_markdown
 from jaxsocial.report.methods import methods_of
 from jaxsocial.report.pseudonyms import Pseudonyms, anonymous_analysis, anonymous_results
 from jaxsocial.report.side_by_side import side_by_side
-from jaxsocial.report.text import Table, corpus_title, numbered
+from jaxsocial.report.text import ReportTable, corpus_title, numbered
 from jaxsocial.runtime import hosts
 from jaxsocial.runtime.progress import log
 from jaxsocial.store.outputs import refuse_overwriting, remove_output, write_text, writing_output
@@ -107,7 +107,7 @@ def _files(page: Path, prefix: str, is_named: bool) -> list[Path]:
     return files
 
 
-def _write(files: Sequence[Path], html: str, tables: Sequence[Table]) -> None:
+def _write(files: Sequence[Path], html: str, tables: Sequence[ReportTable]) -> None:
     markdown = f"<!-- Tables by jaxsocial -->\n\n{as_markdown(numbered(tables))}"
     latex = f"% Tables by jaxsocial\n{as_latex(tables)}"
     for file, text in zip(files, (html, markdown, latex), strict=True):

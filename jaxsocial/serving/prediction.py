@@ -14,7 +14,7 @@ from jaxsocial.data.tables.table import Source
 from jaxsocial.errors import InputError
 from jaxsocial.evaluation.metrics import Metric, class_scores
 from jaxsocial.graph.user_graph import UNKNOWN_USER
-from jaxsocial.report.text import Table, as_text
+from jaxsocial.report.text import ReportTable, as_text
 from jaxsocial.runtime.progress import Notes, progress_bar
 from jaxsocial.serving import authors, shares, sheet
 from jaxsocial.serving.answers import Recorder
@@ -171,9 +171,9 @@ def _note_counts(
         )
 
 
-def _score_table(metric: Metric, confusion: np.ndarray) -> Table:
+def _score_table(metric: Metric, confusion: np.ndarray) -> ReportTable:
     if not confusion.any():
-        return Table("", [])
+        return ReportTable("", [])
     scores = np.transpose(class_scores(confusion))
     rows = [
         [label, f"{confusion[number].sum():,}", *(f"{score:.3f}" for score in scores[number])]
@@ -181,4 +181,4 @@ def _score_table(metric: Metric, confusion: np.ndarray) -> Table:
     ]
     score, posts = metric.of_confusion(confusion), confusion.sum()
     title = f"{metric.title}: {score:.3f}, on {posts:,} new posts with a label"
-    return Table(title, rows, ("Class", "Posts", "Precision", "Recall", "F1"))
+    return ReportTable(title, rows, ("Class", "Posts", "Precision", "Recall", "F1"))

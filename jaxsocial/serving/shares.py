@@ -10,7 +10,7 @@ from jaxsocial.data.new_posts import NewPosts
 from jaxsocial.data.tables.headers import in_natural_order, plain
 from jaxsocial.data.times import days_of
 from jaxsocial.errors import InputError
-from jaxsocial.report.text import Table
+from jaxsocial.report.text import ReportTable
 from jaxsocial.runtime.progress import Notes
 from jaxsocial.serving.answers import Answers
 from jaxsocial.serving.config import PERIODS
@@ -76,7 +76,7 @@ def files_of(table: Path) -> list[Path]:
 
 def write_shares(
     path: Path, answers: Answers, groups: Groups, loaded: Loaded, notes: Notes
-) -> Table:
+) -> ReportTable:
     from jaxsocial.report.share_figures import shares_picture  # matplotlib is slow to import
 
     numbered = answers._replace(groups=groups.numbers[answers.groups])
@@ -97,7 +97,7 @@ def write_shares(
     return _table(rows)
 
 
-def _table(rows: Sequence[Sequence]) -> Table:
+def _table(rows: Sequence[Sequence]) -> ReportTable:
     shown = [
         [
             group,
@@ -113,4 +113,4 @@ def _table(rows: Sequence[Sequence]) -> Table:
     header = "Group", "Label", "Share", "95% interval", "Counted", "Posts", "Assumes"
     legend = ["Counted is the share of the predicted labels, which the model's errors bias."]
     legend += [f"The file has all {len(rows):,} rows."] * (len(rows) > _ROWS_PRINTED)
-    return Table("Class shares, corrected for the model's errors", shown, header, legend)
+    return ReportTable("Class shares, corrected for the model's errors", shown, header, legend)

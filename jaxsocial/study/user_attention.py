@@ -21,7 +21,7 @@ from jaxsocial.training.batches import plan_chunks, with_reserved_rows
 from jaxsocial.training.groups import Runner
 from jaxsocial.training.inference import TrainedRuns
 from jaxsocial.training.outcome import for_every_seed, outcome_of
-from jaxsocial.training.problem import Batches, Problem, Table, take_runs
+from jaxsocial.training.problem import Batches, EmbeddingTable, Problem, take_runs
 from jaxsocial.training.sentences import sentence_collate
 from jaxsocial.training.step import Trial
 from jaxsocial.training.sweep import train_sweep
@@ -104,7 +104,7 @@ def _train_and_test(
         chunks = plan_chunks(documents.lengths, collate, batch_size, seed, most_lengths)
         return Batches(chunks, part.labels)
 
-    tables = {"words": Table(with_reserved_rows(half_whitened(words)))}
+    tables = {"words": EmbeddingTable(with_reserved_rows(half_whitened(words)))}
     problem = Problem(
         model=model,
         tables=tables | ({"users": users.table} if users else {}),

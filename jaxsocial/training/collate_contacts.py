@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxsocial.graph.contacts import ABSENT, Contacts, SampledContacts
+from jaxsocial.graph.sampling import ABSENT, NeighbourSampler, SampledNeighbours
 from jaxsocial.graph.user_graph import UNKNOWN_USER
 from jaxsocial.nn.contact_attention import ContactEdges
 
@@ -18,7 +18,7 @@ class SampledNeighbourhoods(NamedTuple):
 
 
 def sample_neighbourhoods(
-    contacts: Contacts, authors: np.ndarray, fanout: Sequence[int]
+    contacts: NeighbourSampler, authors: np.ndarray, fanout: Sequence[int]
 ) -> SampledNeighbourhoods:
     """No path leads from a post to its own author's history, which holds the post's label.
 
@@ -32,7 +32,7 @@ def sample_neighbourhoods(
         hops.append(contacts.around(near.users[rows, places], fanout[1], without=distinct[rows]))
     others = np.unique(np.concatenate([_neighbours(hop) for hop in hops]))
 
-    def positions(hop: SampledContacts) -> np.ndarray:
+    def positions(hop: SampledNeighbours) -> np.ndarray:
         return (1 + len(distinct) + np.searchsorted(others, hop.users)) * (hop.kinds != ABSENT)
 
     first, far = positions(near), None
@@ -47,7 +47,7 @@ def sample_neighbourhoods(
     )
 
 
-def _neighbours(hop: SampledContacts) -> np.ndarray:
+def _neighbours(hop: SampledNeighbours) -> np.ndarray:
     return hop.users[:, 1:][hop.kinds[:, 1:] != ABSENT]
 
 

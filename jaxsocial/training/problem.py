@@ -19,7 +19,7 @@ from jaxsocial.training.step import (
 )
 
 
-class Table(NamedTuple):
+class EmbeddingTable(NamedTuple):
     """Word or user vectors, after the reserved rows."""
 
     values: np.ndarray
@@ -34,7 +34,7 @@ class Batches(NamedTuple):
 
 class Problem(NamedTuple):
     model: nn.Module
-    tables: dict[str, Table]
+    tables: dict[str, EmbeddingTable]
     train: Batches
     validation: Batches
     metric: Metric

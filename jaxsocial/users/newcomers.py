@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxsocial.graph.arcs import Arcs, arc_weights_of, arcs_of, or_mutual
-from jaxsocial.graph.contacts import edge_draws
+from jaxsocial.graph.sampling import edge_draws
 from jaxsocial.graph.user_graph import UNTYPED, UserGraph
 
 _MOST_HOPS = 3

@@ -12,7 +12,7 @@ from jaxsocial.graph.arcs import transition_weights
 from jaxsocial.graph.vicinity import near
 from jaxsocial.training.batches import RESERVED_ROWS
 from jaxsocial.training.context import Context
-from jaxsocial.training.problem import Table
+from jaxsocial.training.problem import EmbeddingTable
 from jaxsocial.users.source import UserSource, UserVectors
 
 _SECONDS_PER_STEP_AND_DIMENSION = 1.8e-8
@@ -37,7 +37,7 @@ class Node2VecUsers(UserSource):
     def outline(self, corpus: Corpus) -> Lookup:
         rows = len(corpus.graph.users) + RESERVED_ROWS
         blank = np.broadcast_to(np.float32(0), (rows, self.settings.user_dimensions))
-        return Lookup(corpus.graph.users, Table(blank))
+        return Lookup(corpus.graph.users, EmbeddingTable(blank))
 
     def vectors(self, corpus: Corpus, split: Split, context: Context) -> UserVectors:
         settings, config, kept = self.settings, self.settings.node2vec, self._walked(corpus)

@@ -14,7 +14,7 @@ from jaxsocial.embeddings.lookup import USER_SCALE, Lookup, standardised
 from jaxsocial.runtime.progress import Notes
 from jaxsocial.training.batches import with_reserved_rows
 from jaxsocial.training.context import Context
-from jaxsocial.training.problem import Table
+from jaxsocial.training.problem import EmbeddingTable
 from jaxsocial.users.config import UsersConfig
 
 
@@ -65,7 +65,7 @@ class UserSource(ABC):
 def trained_lookup(corpus: Corpus, start: UserVectors, noise_scale: float) -> Lookup:
     """Of these users alone, since each row costs memory for every seed."""
     users = [corpus.graph.users[node] for node in start.nodes]
-    return Lookup(users, Table(with_reserved_rows(start.values), True, noise_scale))
+    return Lookup(users, EmbeddingTable(with_reserved_rows(start.values), True, noise_scale))
 
 
 def frozen_lookup(corpus: Corpus, found: UserVectors, title: str, notes: Notes) -> Lookup:
@@ -80,4 +80,4 @@ def frozen_lookup(corpus: Corpus, found: UserVectors, title: str, notes: Notes) 
     table = np.zeros((len(corpus.graph.users), values.shape[1]), np.float32)
     if len(nodes):
         table[nodes] = standardised(values, of_authors if len(of_authors) else values, USER_SCALE)
-    return Lookup(corpus.graph.users, Table(with_reserved_rows(table)))
+    return Lookup(corpus.graph.users, EmbeddingTable(with_reserved_rows(table)))

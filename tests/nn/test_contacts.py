@@ -4,7 +4,15 @@ import pytest
 from scipy.special import softmax
 
 from jaxsocial.graph.arcs import Arcs, arc_weights_of, mutual_arcs
-from jaxsocial.graph.contacts import ABSENT, INCOMING, MUTUAL, OUTGOING, SELF, Contacts, edge_draws
+from jaxsocial.graph.sampling import (
+    ABSENT,
+    INCOMING,
+    MUTUAL,
+    OUTGOING,
+    SELF,
+    NeighbourSampler,
+    edge_draws,
+)
 from jaxsocial.nn.classifier import PostInputs, SocialClassifier
 from jaxsocial.nn.contact_attention import ContactAttention, ContactEdges
 from jaxsocial.training.collate_contacts import sample_neighbourhoods
@@ -67,7 +75,7 @@ def test_with_a_fallback_an_uninformed_post_gets_the_texts_own_answer():
 
 def contacts_in(graph, arc_weights=None, preferred=None):
     preferred = np.zeros(len(graph.users), bool) if preferred is None else preferred
-    return Contacts.of(
+    return NeighbourSampler.of(
         graph,
         mutual_arcs(graph) if arc_weights is None else arc_weights,
         True,

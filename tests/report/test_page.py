@@ -17,7 +17,7 @@ import jaxsocial
 from jaxsocial.cli.main import main
 from jaxsocial.report.markup import as_latex, as_markdown
 from jaxsocial.report.page import sections_of
-from jaxsocial.report.text import Table
+from jaxsocial.report.text import ReportTable
 from tests.helpers import read_predictions, read_results
 from tests.jobs import EDGES, POSTS, job
 
@@ -121,7 +121,7 @@ def test_the_analyses_cover_every_test_post(workdir):
 
 def test_markdown_and_latex():
     tables = [
-        Table(
+        ReportTable(
             "50% of A_b", [["[x] | <y>", "0.5 ± 0.1 *"], ["--a\nb", "#{~}"]], ["A", "B"], key="a b"
         )
     ]

@@ -26,7 +26,7 @@ from jaxsocial.runtime.sizes import SIZES_VARIABLE, sizes
 from jaxsocial.training import step
 from jaxsocial.training.batches import plan_chunks
 from jaxsocial.training.context import Context
-from jaxsocial.training.problem import Batches, Problem, Table
+from jaxsocial.training.problem import Batches, EmbeddingTable, Problem
 from jaxsocial.training.sentences import sentence_collate
 from tests.helpers import data_of, graph_of
 from tests.jobs import EDGES, POSTS, settings_of
@@ -67,7 +67,7 @@ def problem_of(name, *flags):
         collate = sentence_collate(DOCUMENTS, DOCUMENTS.words, AUTHORS)
         split = Batches(plan_chunks(DOCUMENTS.lengths, collate, 6, 0), AUTHORS % 2)
         values = np.ones((8, 4), np.float32)
-        tables = {"words": Table(values, trains=True), "users": Table(values)}
+        tables = {"words": EmbeddingTable(values, trains=True), "users": EmbeddingTable(values)}
         return Problem(HierarchicalClassifier(2, name, attends=True), tables, split, split, None, 0)
     estimator = estimator_of(name, settings_of("--gat_vectors=pv", "--pv_epochs=1", *flags))
     data = data_of(POSTS, EDGES, estimator.reads)

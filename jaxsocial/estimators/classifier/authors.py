@@ -9,8 +9,8 @@ import numpy as np
 from jaxsocial.data.corpus import Posts
 from jaxsocial.data.reads import Reads
 from jaxsocial.graph.arcs import or_mutual
-from jaxsocial.graph.contacts import Contacts, edge_draws
 from jaxsocial.graph.removal import StandIns
+from jaxsocial.graph.sampling import NeighbourSampler, edge_draws
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.batches import (
@@ -68,20 +68,20 @@ class AuthorInput:
             reads |= Reads.where(direction=self.sampling.directed, weights=self.sampling.weighted)
         return reads
 
-    def contacts(self, frozen: Tables) -> Contacts:
+    def sampler(self, frozen: Tables) -> NeighbourSampler:
         """Users who have a history are drawn first."""
-        if "_contacts" not in vars(self):  # its history changes only together with itself
-            vars(self)["_contacts"] = self._sampled_contacts(frozen)
-        return vars(self)["_contacts"]
+        if "_sampler" not in vars(self):  # its history changes only together with itself
+            vars(self)["_sampler"] = self._new_sampler(frozen)
+        return vars(self)["_sampler"]
 
-    def _sampled_contacts(self, frozen: Tables) -> Contacts:
+    def _new_sampler(self, frozen: Tables) -> NeighbourSampler:
         assert self.sampling
         favoured = np.zeros(len(self.graph.users), bool)
         if "history" in frozen:
             favoured = frozen["history"][RESERVED_ROWS:].any(axis=1)
         arc_weights = or_mutual(self.arc_weights, self.graph)
         how = self.sampling.weighted, self.sampling.directed
-        return Contacts.of(self.graph, arc_weights, *how, favoured, self.draws)
+        return NeighbourSampler.of(self.graph, arc_weights, *how, favoured, self.draws)
 
     def columns(
         self, nodes: np.ndarray, frozen: Tables, classes: int, own_labels: np.ndarray | None
@@ -108,7 +108,7 @@ class AuthorInput:
 
         if not self.sampling:
             return as_in_paper
-        contacts, fanout = self.contacts(frozen), self.sampling.fanout
+        contacts, fanout = self.sampler(frozen), self.sampling.fanout
 
         def sampled(batch: np.ndarray) -> Collated:
             users, history_users, near, far = sample_neighbourhoods(contacts, nodes[batch], fanout)

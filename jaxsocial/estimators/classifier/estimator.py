@@ -24,7 +24,7 @@ from jaxsocial.estimators.classifier.setup import (
     usual_topics,
 )
 from jaxsocial.estimators.classifier.text import NoText
-from jaxsocial.estimators.config import ContactsConfig, FinetuningConfig, ModelsConfig
+from jaxsocial.estimators.config import AttentionConfig, FinetuningConfig, ModelsConfig
 from jaxsocial.estimators.costs import cost_of_encoding
 from jaxsocial.estimators.estimator import Estimator, Fit
 from jaxsocial.graph.user_graph import UserGraph
@@ -199,7 +199,7 @@ class WithAttention(WithUserVectors):
     @property
     def flags(self) -> Set[str]:
         own = "gat_vectors", "edge_weights", "directed", "edge_types", "attention_speed"
-        return {*super().flags, *own, *_GAT_FLAGS, *ContactsConfig.flags()}
+        return {*super().flags, *own, *_GAT_FLAGS, *AttentionConfig.flags()}
 
     def obstacle(self, corpus: Corpus, split: Split) -> str | None:
         missing = missing_input(Reads.AUTHOR | Reads.GRAPH, corpus, split)

@@ -15,7 +15,7 @@ from jaxsocial.estimators.classifier.attention import attention_on_neighbours
 from jaxsocial.estimators.classifier.inputs import ClassifierInputs
 from jaxsocial.estimators.classifier.text import Words
 from jaxsocial.estimators.model import Attention, Contents, Explains, Model
-from jaxsocial.graph.contacts import ABSENT
+from jaxsocial.graph.sampling import ABSENT
 from jaxsocial.nn.classifier import SocialClassifier
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.batches import RESERVED_ROWS
@@ -104,7 +104,7 @@ class ClassifierModel(Model):
             return attention_on_neighbours(graph, frozen["users"], vectors, nodes, most)
         chunks = self.inputs.chunks(posts)
         alpha = self._runs.apply(attend_chunk, frozen, chunks)
-        contacts = authors.contacts(frozen).around(nodes, authors.sampling.fanout[0])
+        contacts = authors.sampler(frozen).around(nodes, authors.sampling.fanout[0])
         sizes = np.sum(contacts.kinds != ABSENT, axis=1)
         rows = zip(contacts.users, alpha.mean(axis=0, dtype=float), sizes, strict=True)
         return [Attention.ranked(graph, users[:n], weights[:n], most) for users, weights, n in rows]

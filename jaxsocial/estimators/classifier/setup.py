@@ -30,7 +30,7 @@ from jaxsocial.training.batches import with_reserved_rows
 from jaxsocial.training.config import TrainingConfig
 from jaxsocial.training.context import Context
 from jaxsocial.training.optimiser import ATTENTION_SPEED, Finetuning, Params
-from jaxsocial.training.problem import Batches, Problem, Table
+from jaxsocial.training.problem import Batches, EmbeddingTable, Problem
 from jaxsocial.training.step import Recipe
 from jaxsocial.users.history import label_history, own_history, text_history
 
@@ -40,13 +40,13 @@ _FINETUNING_RATE, _AT_WIDTH = 1e-4, 384
 
 class TextSide(NamedTuple):
     text: TextInput
-    tables: dict[str, Table]
+    tables: dict[str, EmbeddingTable]
     pretrained: Params | None = None
 
 
 class AuthorSide(NamedTuple):
     authors: AuthorInput | None = None
-    tables: Mapping[str, Table] = {}
+    tables: Mapping[str, EmbeddingTable] = {}
     own_labels: np.ndarray | None = None  # of the training posts
 
 
@@ -61,7 +61,7 @@ def text_side(settings: ModelsConfig, corpus: Corpus, split: Split, context: Con
     encoder, weights = load_encoder(settings, corpus, split)
     if settings.extensions.finetune:
         encoder.note_use("fine-tuned", train, context.notes)
-        table = Table(with_reserved_rows(weights.embeddings))
+        table = EmbeddingTable(with_reserved_rows(weights.embeddings))
         return TextSide(TunedTransformer(encoder), {SUBWORDS: table}, {ENCODER: weights.params})
     frozen = FrozenEncoder(encoder, weights)
     features = frozen.encode(corpus, split, context)[split.train.rows]
@@ -75,25 +75,25 @@ def words_side(words: Lookup, max_tokens: int) -> TextSide:
 
 
 def attending_side(
-    settings: ModelsConfig, users: Table, corpus: Corpus, split: Split, seed: int
+    settings: ModelsConfig, users: EmbeddingTable, corpus: Corpus, split: Split, seed: int
 ) -> AuthorSide:
     """`users` has a row for each of the graph's users."""
-    asked, edges, tables = settings.extensions.contacts, settings.users, {"users": users}
-    if not samples_contacts(settings):
+    asked, edges, tables = settings.extensions.attention, settings.users, {"users": users}
+    if not samples_neighbours(settings):
         return AuthorSide(AuthorInput(corpus.graph, attends=True), tables)
     fanout = asked.fanout[: asked.hops]
     sampling = Sampling(fanout, asked.neighbour_labels, edges.edge_weights, edges.directed)
     arc_weights = corpus.arc_weights_or_ones if edges.reads_of_edges else None
     wanted = {label_history: asked.neighbour_labels, text_history: asked.neighbour_texts}
     if columns := [history(corpus, split) for history, is_wanted in wanted.items() if is_wanted]:
-        tables["history"] = Table(with_reserved_rows(np.hstack(columns)))
+        tables["history"] = EmbeddingTable(with_reserved_rows(np.hstack(columns)))
     own_labels = own_history(corpus, split, seed) if asked.neighbour_labels else None
     return AuthorSide(AuthorInput(corpus.graph, True, sampling, arc_weights), tables, own_labels)
 
 
-def samples_contacts(settings: ModelsConfig) -> bool:
+def samples_neighbours(settings: ModelsConfig) -> bool:
     users = settings.users
-    return bool(settings.extensions.contacts.changes() or users.reads_of_edges or users.edge_types)
+    return bool(settings.extensions.attention.changes() or users.reads_of_edges or users.edge_types)
 
 
 def usual_topics(corpus: Corpus, split: Split, notes: Notes) -> list[str]:
@@ -122,7 +122,7 @@ class Setup:
     order_seed: int = 0
 
     @property
-    def tables(self) -> dict[str, Table]:
+    def tables(self) -> dict[str, EmbeddingTable]:
         return {**self.text.tables, **self.authors.tables}
 
     @cached_property
@@ -145,8 +145,8 @@ class Setup:
             gat_heads=config.gat_heads,
             transformer=self.text.text.transformer,
             topics=len(self.topics),
-            dynamic=is_sampled and asked.contacts.gat_scoring == "v2",
-            post_query=is_sampled and asked.contacts.gat_query == "post",
+            dynamic=is_sampled and asked.attention.gat_scoring == "v2",
+            post_query=is_sampled and asked.attention.gat_query == "post",
             fallback=asked.fallback,
             edge_types=len(self.corpus.graph.types) * (is_sampled and settings.users.edge_types),
             author_dropout=_AUTHOR_DROPOUT * is_papers_gat,

@@ -15,7 +15,7 @@ ABSENT, SELF, MUTUAL, OUTGOING, INCOMING = range(5)
 KINDS = 5
 
 
-class SampledContacts(NamedTuple):
+class SampledNeighbours(NamedTuple):
     """Each field is [receivers, places]. The first place is the receiver's own."""
 
     users: np.ndarray
@@ -25,11 +25,11 @@ class SampledContacts(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Contacts:
+class NeighbourSampler:
     """Beside the graph's offsets, each user's neighbours in the order in which they are drawn."""
 
     graph: UserGraph
-    edges: SampledContacts
+    edges: SampledNeighbours
 
     @classmethod
     def of(
@@ -40,7 +40,7 @@ class Contacts:
         directed: bool,
         preferred: np.ndarray,
         draws: np.ndarray,
-    ) -> "Contacts":
+    ) -> "NeighbourSampler":
         """`preferred` users come first. The others are drawn by weight, with `edge_draws`."""
         users, neighbours = graph.directed_edges()
         weights = edge_weights_of(arc_weights) if weighted else np.ones(len(users))
@@ -57,11 +57,11 @@ class Contacts:
             _types(graph),
         )
         # A spare last entry serves the absent places.
-        return cls(graph, SampledContacts(*(np.pad(column[order], (0, 1)) for column in columns)))
+        return cls(graph, SampledNeighbours(*(np.pad(column[order], (0, 1)) for column in columns)))
 
     def around(
         self, receivers: np.ndarray, most: int, without: np.ndarray | None = None
-    ) -> SampledContacts:
+    ) -> SampledNeighbours:
         """Each receiver, and at most so many neighbours, apart from that receiver's `without`."""
         degrees = np.where(receivers == UNKNOWN_USER, 0, self.graph.degrees[receivers])
         places = np.arange(min(most, degrees.max(initial=0)))
@@ -71,7 +71,7 @@ class Contacts:
         if without is not None:
             edges[self.edges.users[edges] == without[:, None]] = -1
         own = receivers, np.asarray(SELF), np.asarray(0), np.asarray(0)
-        return SampledContacts(
+        return SampledNeighbours(
             *(
                 np.insert(column[edges], 0, first, axis=1)
                 for column, first in zip(self.edges, own, strict=True)
