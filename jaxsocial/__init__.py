@@ -16,7 +16,7 @@ from jaxsocial.errors import InputError
 if TYPE_CHECKING:
     from jaxsocial.evaluation.compare import compare
 
-__version__ = "0.2.0"
+__version__ = "0.4.0"
 __all__ = [
     "Corpus",
     "Embeddings",

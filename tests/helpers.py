@@ -9,8 +9,8 @@ import numpy as np
 
 import jaxsocial
 from jaxsocial.data.reads import Reads
-from jaxsocial.data.split import Split, Subset
-from jaxsocial.estimators.stacking.folds import Folds, Labelled
+from jaxsocial.data.split import Subset
+from jaxsocial.estimators.ensemble.folds import FoldedSplit, Folds
 from jaxsocial.evaluation.metrics import Metric
 from jaxsocial.graph.user_graph import UserGraph
 
@@ -99,12 +99,13 @@ def flipped(posts, changes):
     return [post | {"label": other[post["label"]]} if changes(post) else post for post in posts]
 
 
-def labelled_of(labels, validation=10, folds=None):
+def folded_split(labels, validation=10, folds=None):
     """Posts of which only the labels count, each by another author."""
     rows, metric = np.arange(len(labels)), Metric("accuracy", "abc"[: labels.max() + 1])
     parts = (Subset(rows[one], labels[one]) for one in np.split(rows, [-validation]))
     folds = folds or Folds(rows % 5, rows % 5)
-    return Labelled(Split(*parts, metric, ""), rows, labels, rows, rows, folds, 0.0)
+    columns = {"rows": rows, "labels": labels, "nodes": rows, "authors": rows}
+    return FoldedSplit(*parts, metric, "", **columns, folds=folds, share_seen=0.0)
 
 
 def blocks(page):

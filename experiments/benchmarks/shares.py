@@ -17,7 +17,7 @@ from jaxsocial.report.text import table
 from jaxsocial.serving.loaded import Loaded
 from jaxsocial.serving.saved import SavedModels
 from jaxsocial.store.checkpoints import load_checkpoint
-from jaxsocial.study.scoring import SeedPredictions
+from jaxsocial.study.scoring import Predictions
 
 POSTS, LABELLED = 1000, 100
 
@@ -29,7 +29,7 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=200)
     flags, rng = parser.parse_args(), np.random.default_rng(0)
     loaded = Loaded(SavedModels.at(str(flags.workdir)), flags.encoder, None)
-    test = SeedPredictions.restore(load_checkpoint(flags.workdir / loaded.name / "scored"))
+    test = Predictions.restore(load_checkpoint(flags.workdir / loaded.name / "scored"))
     rows = pd.read_csv(flags.workdir / "predictions.csv", dtype=str, keep_default_na=False)
     labels = rows.label[: len(test.ensemble)].map(list(loaded.metric.classes).index).to_numpy()
     validation, classes, authors = loaded.validation, len(loaded.metric.classes), np.arange(POSTS)
@@ -40,7 +40,7 @@ def main() -> None:
         posts = rng.choice(len(labels), POSTS, p=chances)
         drawn = rng.choice(len(validation.labels), len(validation.labels))
         reference = validation.probabilities[drawn], validation.labels[drawn], np.arange(len(drawn))
-        counted = np.bincount(test.ensemble_classes[posts], minlength=classes) / POSTS
+        counted = np.bincount(test.answers[posts], minlength=classes) / POSTS
         margin = 1.96 * np.sqrt(counted * (1 - counted) / POSTS)
         estimates = (
             (counted, counted - margin, counted + margin),

@@ -1,7 +1,7 @@
 """Labels posts in rounds of 100, chosen by --to_label's rule or at random, and scores each round.
 
 The labels are hidden until they are asked for, and both ways start from the same 100 random posts.
-The model is the pool of `words`, `contacts` and `propagation`. With --validation, it labels only
+The model is the stack of `words`, `contacts` and `propagation`. With --validation, it labels only
 training posts and is scored on validation, for trying rules out.
 
     python experiments/benchmarks/to_label.py FOLDER [--repeats=10] [--validation]
@@ -22,15 +22,16 @@ from threadpoolctl import threadpool_limits
 from jaxsocial.data.config import DataConfig
 from jaxsocial.data.reads import Reads
 from jaxsocial.estimators.config import ModelsConfig
-from jaxsocial.estimators.stacking.candidates import Candidate
-from jaxsocial.estimators.stacking.folds import Labelled
+from jaxsocial.estimators.ensemble.candidates import Candidate, fit_candidates
+from jaxsocial.estimators.ensemble.folds import FoldedSplit
+from jaxsocial.estimators.ensemble.rungs import fit_rungs
 from jaxsocial.evaluation.active_learning import uncertainty
 from jaxsocial.evaluation.bootstrap import clusters_of
 from jaxsocial.report.text import table
 from jaxsocial.serving.answers import Answers
 from jaxsocial.serving.sheet import choose
 from jaxsocial.study.data import StudyData
-from jaxsocial.study.learning_curve import quick_pools
+from jaxsocial.training.context import Context
 
 LINKED = (
     "vaxx_eu",
@@ -52,7 +53,7 @@ def curves_of(name: str, flags: argparse.Namespace) -> np.ndarray:
     config = DataConfig(task=CORPORA[name][0], data=str(flags.folder / name))
     data = StudyData.load(config, reads=Reads.RAW_TEXT)
     corpus, scored = data.corpus, data.split.validation if flags.validation else data.test
-    every = Labelled.of(corpus, data.split, 0, data.notes)
+    every = FoldedSplit.of(corpus, data.split, Context())
     is_offered, count = ~np.isin(every.rows, scored.rows), len(every.rows)
     pool, held_out = corpus.posts(every.rows), corpus.posts(scored.rows)
     assert corpus.fingerprints is not None
@@ -63,8 +64,10 @@ def curves_of(name: str, flags: argparse.Namespace) -> np.ndarray:
     def fitted(is_known: np.ndarray) -> tuple:
         known = every.among(is_known)
         corpus_now = replace(corpus, _memos={})
-        *_, model = quick_pools(CANDIDATES, corpus_now, known, ModelsConfig()).values()
-        found = model.probabilities(held_out._replace(memo=None))[0] * model.decision_weights
+        members = fit_candidates(CANDIDATES, ModelsConfig(), corpus_now, known, Context().unsaved())
+        *_, (model, _) = fit_rungs(members, known).values()
+        posts = held_out._replace(memo=None)
+        found = model.probabilities(posts)[0] * model.decision_weights(posts)
         return model, data.metric(scored.labels, found.argmax(axis=1))
 
     scores = np.zeros((flags.repeats, 2, ROUNDS))
@@ -78,7 +81,7 @@ def curves_of(name: str, flags: argparse.Namespace) -> np.ndarray:
             )[1]
             found = model.probabilities(pool._replace(memo=None))[0]
             merits, answers = (
-                uncertainty(found, model.decision_weights),
+                uncertainty(found, model.decision_weights(pool)),
                 unlabelled._replace(is_labelled=is_known),
             )
             is_known = is_known.copy()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from jaxsocial.api.common import Outcome, Place, Setting, source_of
 from jaxsocial.data.config import NewTablesConfig
 from jaxsocial.errors import InputError
-from jaxsocial.store.results import results_in
+from jaxsocial.store.results import StoredJob, results_in
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
@@ -82,7 +82,7 @@ class Embeddings(Outcome):
         from jaxsocial.serving.vectors import Vectors
 
         if method not in self._opened:
-            self._opened[method] = Vectors.of(self.workdir, self.results, method)
+            self._opened[method] = Vectors.of(self.workdir, StoredJob.of(self.results), method)
         return self._opened[method]
 
     @cached_property

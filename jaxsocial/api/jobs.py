@@ -112,7 +112,7 @@ def embed(
 ) -> Embeddings:
     """Does what `jaxsocial embed` does. `--lambda` is `lambda_`."""
     from jaxsocial.report.embedding_tables import embedding_tables
-    from jaxsocial.study.embed import run_embedding_study
+    from jaxsocial.study.embed.experiments import run_embedding_study
 
     settings |= {"method": method, "seeds": seeds, "workdir": workdir}
     config = _job_config(EmbedConfig, corpus, settings)

@@ -54,7 +54,7 @@ class LoadedModel:
         output: Place | None = None,
         **settings: Setting,
     ) -> Predictions:
-        """As `jaxsocial.predict`. The `edges` count for this call alone."""
+        """Does what `jaxsocial.predict` does. The `edges` count for this call alone."""
         from jaxsocial.serving.prediction import predict
 
         config = self._config(settings | {"output": output})
@@ -64,11 +64,11 @@ class LoadedModel:
             return Predictions(*predict(self._loaded, config, *sources, keeps_rows=True)[:-1])
 
     def with_edges(self, edges: Place | Any, **settings: Setting) -> "LoadedModel":
-        """Another model, which knows these edges too. This one stays as it is."""
+        """Returns another model, which knows these edges too. This one stays as it is."""
         from jaxsocial.data.new_posts import NewPosts
 
         source, notes = source_of("edges", edges), Notes()
-        given, study = self._config(settings).tables, self._loaded.saved.results
+        given, study = self._config(settings).tables, self._loaded.saved.job
         with self._turn:
             reading = NewPosts(source, given, study, notes).reading
             return replace(self, _loaded=self._loaded.with_edges(source, [], reading, notes))

@@ -37,7 +37,7 @@ def _study(config: EmbedConfig) -> None:
     with importing():
         from jaxsocial.cli.job import joined_job
         from jaxsocial.report.embedding_tables import embedding_tables
-        from jaxsocial.study.embed import run_embedding_study
+        from jaxsocial.study.embed.experiments import run_embedding_study
 
     with joined_job(config.runtime) as reports:
         results, workdir = run_embedding_study(config)

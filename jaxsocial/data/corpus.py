@@ -22,9 +22,10 @@ class Posts(NamedTuple):
     topics: Sequence[str | None] | None = None
     memo: dict[Any, np.ndarray] | None = None
     removals: Sequence[Removal] | None = None  # what each post's author is to be read without
+    rows: np.ndarray | None = None  # in their corpus, which new posts lack
 
     def remember(self, key: Any, compute: Callable[[], np.ndarray]) -> np.ndarray:
-        """For what is costly, depends on the texts alone, and is read by several models."""
+        """Computes once what is costly, depends on the texts alone, and several models read."""
         memo = {} if self.memo is None else self.memo
         if key not in memo:
             memo[key] = compute()
@@ -41,10 +42,11 @@ class Corpus:
     post_count: int
     keep_hashtags: bool = False
     texts: Sequence[str] | None = None  # for each post, on request
-    topics: Sequence[str | None] | None = None  # likewise
-    arc_weights: np.ndarray | None = None  # likewise; see graph/arcs.py
+    topics: Sequence[str | None] | None = None  # for each post, on request
+    arc_weights: np.ndarray | None = None  # on request; see graph/arcs.py
     writers: np.ndarray | None = None  # for each row: who worded it. See `shared_words`
     fingerprints: np.ndarray | None = None  # for each row: a number that its copies share
+    is_rewired: bool = False  # its graph is a random one, in which nothing may tell of the real one
     _memos: dict[bytes, dict] = field(default_factory=dict)
 
     @property
@@ -67,6 +69,7 @@ class Corpus:
             None if self.texts is None else [self.texts[row] for row in chosen],
             None if self.topics is None else [self.topics[row] for row in chosen],
             self._memos.setdefault(rows.tobytes(), {}),
+            rows=rows,
         )
 
     def author_ids(self, rows: np.ndarray) -> list[str | None]:
@@ -80,7 +83,7 @@ class Corpus:
         return None if self.writers is None else self.writers[rows]
 
     def shared_words(self, rows: np.ndarray) -> set[str]:
-        """Those that two writers have used in these rows. A stored model may keep no others."""
+        """Returns the words that two writers use in these rows. A model may keep no others."""
         words = self.documents.words
         if self.writers is None:
             return set(words)

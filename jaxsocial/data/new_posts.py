@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -21,7 +21,7 @@ from jaxsocial.data.texts import Texts
 from jaxsocial.data.votes import majority
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
-from jaxsocial.store.results import is_from_0_2
+from jaxsocial.store.results import StoredJob
 
 POSTS_AT_ONCE, _CHARACTERS_AT_ONCE = 50_000, 20_000_000
 # The study's names for columns serve beside the usual ones, and so are not among these.
@@ -38,24 +38,24 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class NewPosts:
-    """They are read as the study's flags had its own read, unless the `given` ones differ."""
+    """A table of posts, read with the study's flags unless the `given` ones differ."""
 
     source: Source
     given: NewTablesConfig
-    study: Mapping[str, Any]  # its results
+    study: StoredJob
     notes: Notes
     role: str = "posts"
 
     @cached_property
     def reading(self) -> NewTablesConfig:
-        own, study = dict(self.given.items()), {"encoding": "utf-8"} | self.study["config"]
+        own, study = dict(self.given.items()), {"encoding": "utf-8", **self.study.settings}
         return self.given.replacing({one: study.get(one) for one in _INHERITED if own[one] is None})
 
     def spellings(self, column: str) -> Sequence[str]:
-        """Of a column that has a flag."""
+        """Returns the names under which a column that has a flag is looked for."""
         if named := self.given.columns(column)[column]:
             return (plain(named),)
-        return usual_or_named({column: self.study["config"].get(f"{column}_column")})[column]
+        return usual_or_named({column: self.study.settings.get(f"{column}_column")})[column]
 
     def table(self, *optional: str) -> Table:
         flags = self.given.columns("text", "id", "author", *optional)
@@ -67,7 +67,7 @@ class NewPosts:
 
     @cached_property
     def column_names(self) -> list[str]:
-        """As written. Each record may name its own, so this reads them all."""
+        """The columns' names as written. Without a header, every record is read for them."""
         for _ in (table := self.table()):
             if table.header and table.header.line:
                 break
@@ -76,8 +76,8 @@ class NewPosts:
     def parts(
         self, classes: Sequence[str] | None, topics: bool = False, columns: Sequence[str] = ()
     ) -> Iterator[Part]:
-        """Every row, in order. Without `classes`, no label is read."""
-        study, as_in_0_2 = self.study["config"], is_from_0_2(self.study)
+        """Yields every row, in order. Without `classes`, no label is read."""
+        study, as_in_0_2 = self.study.settings, self.study.is_from_0_2
         table = self.table(*["label"] * bool(classes), *["topic"] * topics)
         annotators = {"label_column": self.given.label_column or study.get("label_column")}
         labels = Labels(
@@ -127,7 +127,7 @@ class NewPosts:
         yield self._checked(part, table)
 
     def _on_sheets(self, classes: Sequence[str] | None) -> dict[str, list[Post]]:
-        """By id. A sheet's columns have the study's names, whatever those of these posts are."""
+        """Returns the rows of the --labelled sheets by id. Their columns have the study's names."""
         found: dict[str, list[Post]] = {}
         if not (classes and self.given.labelled):
             return found
@@ -161,7 +161,7 @@ def _label(record: Record, labels: Labels) -> str | None:
 def _with_label_of(
     filled: Sequence[Post], post: Post, record: Record, unmet: set[tuple[str, str]]
 ) -> Post:
-    """`filled` are the sheets' rows of its id. A row's number also names other tables' posts."""
+    """Labels a post by the sheets' rows of its id. Ids made from row numbers may clash."""
     if not (same := [one for one in filled if key_of(one) == key_of(post)]):
         if post.id.startswith("line-"):
             return post

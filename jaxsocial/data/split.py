@@ -1,7 +1,7 @@
 """The rows to fit on and the rows to stop on. No other label is within a fit's reach."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -40,25 +40,25 @@ class Split:
 
     @property
     def class_counts(self) -> np.ndarray:
-        """Among the training posts."""
+        """The number of training posts of each class."""
         return np.bincount(self.train.labels, minlength=len(self.classes))
 
     @property
     def class_shares(self) -> np.ndarray:
-        """Among the training and validation posts."""
+        """Each class's share of the training and validation posts."""
         known = np.append(self.train.labels, self.validation.labels)
         return np.bincount(known, minlength=len(self.classes)) / len(known)
 
     def without_labels(self) -> "Split":
         train, validation = (Subset(part.rows, None) for part in (self.train, self.validation))
-        return replace(self, train=train, validation=validation)
+        return Split(train, validation, self.metric, self.digest, self.unscored)
 
     def learnable_rows(self, corpus: Corpus) -> np.ndarray:
-        """The texts that unsupervised vectors may learn from."""
+        """Returns the rows whose texts unsupervised vectors may learn from."""
         return np.append(self.train.rows, corpus.timeline_rows)
 
     def has_familiar_topics(self, corpus: Corpus) -> bool:
-        """Whether most validation posts have a topic that a training post has."""
+        """Says whether most validation posts have a topic that a training post has."""
         if corpus.topics is None:
             return False
         known = {corpus.topics[row] for row in self.train.rows} - {None}

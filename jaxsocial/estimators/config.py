@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from jaxsocial.embeddings.config import Node2VecConfig
 from jaxsocial.errors import InputError
 from jaxsocial.settings import Settings, setting
 from jaxsocial.training.config import SearchConfig, TrainingConfig
@@ -11,6 +12,11 @@ MAX_TOKENS = (
     "A neural model reads this many tokens of a post. By default 100 to 1,000: enough for 97% of "
     "the training posts."
 )
+# A rung's candidates have the job's values of these. Their other settings are their own.
+INHERITED_FLAGS = frozenset(
+    {"max_tokens", "classifier_units"} | TrainingConfig.flags() | Node2VecConfig.flags()
+)
+BEST_FLAGS = INHERITED_FLAGS | {"budget_minutes", "text_encoder", "calibrate"}
 
 
 @dataclass(frozen=True)

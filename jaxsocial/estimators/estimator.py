@@ -1,8 +1,11 @@
-"""What can be fitted: it says what it reads, why it cannot run and what it costs, and then fits."""
+"""The interface of everything that can be fitted, and what a fit returns."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Set
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import log_softmax, logsumexp
 
 from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.obstacles import missing_input
@@ -10,44 +13,74 @@ from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
 from jaxsocial.estimators.config import ModelsConfig
 from jaxsocial.estimators.model import Model
+from jaxsocial.evaluation.pooling import log_probabilities
+from jaxsocial.store.records import ModelRecord
 from jaxsocial.training.context import Context
 
-# In a record: the next command fits the model again.
-FAILED_DOWNLOAD = "failed_download"
-# In a record: the model has learned from the validation posts too.
-OUT_OF_FOLD = "out_of_fold"
-# In a record: a command with another budget fits the model again, from what is stored.
-BUDGET = "budget_minutes"
+
+class HeldOut(NamedTuple):
+    """A model's predictions for posts whose labels it had not learned.
+
+    They are for the validation posts or, after cross-validation, for all posts of a `FoldedSplit`.
+    """
+
+    log_probabilities: np.ndarray  # [seeds, posts, classes]
+    covered: np.ndarray  # for each post: whether the model had anything to go by
+
+    @property
+    def ensemble(self) -> np.ndarray:
+        """The logarithm of the seeds' mean probabilities, as [posts, classes]."""
+        return logsumexp(self.log_probabilities, axis=0) - np.log(len(self.log_probabilities))
 
 
 class Fit(NamedTuple):
     model: Model
-    record: dict[str, Any]  # for results.json; has `validation` and `epochs` of each seed
+    held_out: HeldOut
+    record: ModelRecord
 
     @classmethod
-    def validated(cls, model: Model, corpus: Corpus, split: Split, **more: Any) -> "Fit":
-        """For a model that took no epochs, with its scores on validation."""
-        runs = model.probabilities(corpus.posts(split.validation.rows)) * model.decision_weights
-        scores = [split.metric(split.validation.labels, run) for run in runs.argmax(axis=2)]
-        return cls(model, {"validation": scores, "epochs": [0] * len(scores), **more})
+    def validated(
+        cls, model: Model, corpus: Corpus, split: Split, record: ModelRecord | None = None
+    ) -> "Fit":
+        """Applies a model to the validation posts, and scores it there unless it has a `record`."""
+        posts = corpus.posts(split.validation.rows)
+        probabilities = model.probabilities(posts)
+        if not record:
+            runs = np.argmax(probabilities * model.decision_weights(posts), axis=2)
+            scores = [split.metric(split.validation.labels, run) for run in runs]
+            record = ModelRecord(validation=[*scores], epochs=[0] * len(runs))
+        return cls(model, HeldOut(log_probabilities(probabilities), model.covers(posts)), record)
+
+    @classmethod
+    def cross_validated(
+        cls, model: Model, logits: np.ndarray, covered: np.ndarray | None = None
+    ) -> "Fit":
+        """Joins a model to its out-of-fold [posts, classes] logits, which need no calibration."""
+        covered = np.ones(len(logits), bool) if covered is None else covered
+        held_out = HeldOut(log_softmax(logits, axis=1)[None], covered)
+        return cls(model, held_out, ModelRecord(out_of_fold=True))
 
 
 class Estimator(ABC):
+    # Such an estimator is fitted without each fold in turn, and then on all labelled posts.
+    # Its model has a single seed.
+    is_cross_validated = False
+
     def __init__(self, name: str, settings: ModelsConfig) -> None:
         self.name, self.settings = name, settings
 
     @property
     @abstractmethod
     def reads(self) -> Reads:
-        """With these settings. A subclass may simply assign it."""
+        """What it reads of a corpus with these settings. A subclass may simply assign it."""
 
     @property
     def flags(self) -> Set[str]:
-        """The settings that it reads. A job names any other that it is given."""
+        """The settings that it reads. A job warns of any other that it is given."""
         return frozenset()
 
     def obstacle(self, corpus: Corpus, split: Split) -> str | None:
-        """Why it cannot run on this corpus."""
+        """Returns why it cannot run on this corpus, or None if it can."""
         return missing_input(self.reads, corpus, split)
 
     def cost(self, corpus: Corpus, split: Split, seeds: int) -> float:
@@ -56,4 +89,4 @@ class Estimator(ABC):
 
     @abstractmethod
     def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
-        """A model for each of the context's seeds, from the split's labels and no others."""
+        """Fits a model for the context's seeds, from the split's labels and no others."""

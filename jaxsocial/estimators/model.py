@@ -31,7 +31,7 @@ class Attention(NamedTuple):
     def ranked(
         cls, graph: UserGraph, nodes: np.ndarray, weights: np.ndarray, most: int
     ) -> "Attention":
-        """The first of the `nodes` is the author's own."""
+        """Ranks the `nodes` by their weights. The first of them is the author's own."""
         if len(nodes) < 2:
             return cls()
         best = 1 + np.argsort(-weights[1:], kind="stable")[:most]
@@ -41,7 +41,7 @@ class Attention(NamedTuple):
 
 
 class Explains(IntEnum):
-    """What a model's `attention` shows. A pool prefers the later ones."""
+    """What a model's `attention` shows. A stack prefers the later ones."""
 
     NOTHING = 0
     INFLUENCE = 1  # the size of each neighbour's term in a fixed formula
@@ -74,38 +74,33 @@ class Model(ABC):
     @property
     @abstractmethod
     def reads(self) -> Reads:
-        """A subclass may simply assign it."""
+        """What it reads of a post. A subclass may simply assign it."""
 
     @abstractmethod
     def probabilities(self, posts: Posts) -> np.ndarray:
-        """[seeds, posts, classes]"""
+        """Returns the classes' probabilities, as [seeds, posts, classes]."""
 
-    def validation_probabilities(self, posts: Posts) -> np.ndarray:
-        """For the validation `posts` of its fit, as if it had not learned their labels."""
-        return self.probabilities(posts)
-
-    def knows(self, posts: Posts) -> np.ndarray:
-        """For each post: whether it has anything to go by. A pool does not ask it about others."""
+    def covers(self, posts: Posts) -> np.ndarray:
+        """Says for each post whether it has anything to go by. A stack ignores it for the rest."""
         return np.ones(len(posts.authors), bool)
 
-    @property
-    def decision_weights(self) -> np.ndarray:
-        """Its answer is the class whose probability times this is the greatest."""
+    def decision_weights(self, posts: Posts) -> np.ndarray:
+        """Returns factors for [posts, classes]. The greatest product with a probability wins."""
         return np.ones(1)
 
     def of_seed(self, seed: int) -> Self:
         return replace(self, seeds=[seed])
 
     def with_words(self, documents: Documents, lexicon: Lexicon) -> Self:
-        """For these documents alone, and with their words that only the --word_vectors had."""
+        """Returns a model for these documents, with their words that only --word_vectors has."""
         return self
 
     def with_edges(self, edges: NewEdges) -> tuple[Self, int]:
-        """Also gives how many newcomers it has placed."""
+        """Returns a model that knows these edges too, and how many newcomers they place."""
         return self, 0
 
     def share_cut(self, posts: Posts) -> float:
-        """Of the posts' tokens, those that it does not read because a post is too long."""
+        """Returns the share of the posts' tokens that it leaves unread in long posts."""
         return 0.0
 
     @property
@@ -113,12 +108,12 @@ class Model(ABC):
         return Explains.NOTHING
 
     def attention(self, posts: Posts, most: int) -> list[Attention]:
-        """For each post, with at most so many neighbours."""
+        """Says for each post which neighbours count, with at most so many of them."""
         return [Attention()] * len(posts.authors)
 
     @property
     def user_vectors(self) -> np.ndarray | None:
-        """Those that all seeds share, for each of `contents.users`."""
+        """The vectors of `contents.users`, if all seeds share them."""
         return None
 
     @property
@@ -127,7 +122,7 @@ class Model(ABC):
 
     @abstractmethod
     def state(self) -> Checkpoint:
-        """Its fields but `seeds`, under keys that are written out, so that a rename loses none.
+        """Returns its fields but `seeds`, under literal keys, so that a rename loses none.
 
         Users' ids go under `users`, where an export finds and hashes them.
         """
@@ -135,11 +130,11 @@ class Model(ABC):
     @classmethod
     @abstractmethod
     def restore(cls, state: Checkpoint) -> Self:
-        """From its `state`, whose description also has its `seeds`."""
+        """Rebuilds a model from its `state`, whose description also has its `seeds`."""
 
     def checkpoint(self) -> Checkpoint:
         return self.state() | Checkpoint({"kind": self.kind, "seeds": list(self.seeds)}, {})
 
     def for_each_seed(self, probabilities: np.ndarray) -> np.ndarray:
-        """Of a model that is the same for every seed."""
+        """Repeats the probabilities of a model that is the same for every seed."""
         return np.broadcast_to(probabilities, (len(self.seeds), *probabilities.shape))

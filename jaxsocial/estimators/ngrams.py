@@ -11,7 +11,7 @@ from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
 from jaxsocial.errors import InputError
-from jaxsocial.estimators.calibration import calibrated
+from jaxsocial.estimators.ensemble.calibration import calibrated
 from jaxsocial.estimators.estimator import Estimator, Fit
 from jaxsocial.estimators.ngram_model import NgramModel
 from jaxsocial.estimators.terms import TermsEstimator
@@ -55,8 +55,9 @@ class NgramEstimator(Estimator):
                 trials.append((score, cell, _coefficients(regression, len(split.classes))))
         _, chosen, coefficients = max(trials, key=lambda trial: trial[0])
         model = NgramModel(context.seeds, tfidf, *coefficients)
-        fit = Fit.validated(model, corpus, split, chosen=chosen)
-        return calibrated(fit, corpus, split, self.settings)
+        fit = Fit.validated(model, corpus, split)
+        fit.record.chosen = chosen
+        return calibrated(fit, split, self.settings)
 
     def _search(self) -> tuple[list[dict[str, Any]], LogisticRegression]:
         """Characters bring many times the terms, so they get fewer fits, each from the last."""

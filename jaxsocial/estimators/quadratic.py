@@ -9,11 +9,10 @@ from jaxsocial.data.corpus import Corpus, Posts
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
 from jaxsocial.estimators.costs import cost_of_encoding
+from jaxsocial.estimators.ensemble.folds import FoldedSplit
+from jaxsocial.estimators.estimator import Estimator, Fit
 from jaxsocial.estimators.model import Contents, Model
 from jaxsocial.estimators.quadratic_forms import Quadratic, fit_quadratic
-from jaxsocial.estimators.stacking.cross_fitting import CrossFitted
-from jaxsocial.estimators.stacking.entrant import Entrant
-from jaxsocial.estimators.stacking.folds import Labelled
 from jaxsocial.estimators.text_encoders import FrozenEncoder, load_encoder
 from jaxsocial.evaluation.pooling import Pool
 from jaxsocial.store.checkpoints import Checkpoint
@@ -58,7 +57,8 @@ class QuadraticModel(Model):
         return cls(state.description["seeds"], FrozenEncoder.restore(state), forms, pool)
 
 
-class QuadraticEstimator(CrossFitted):
+class QuadraticEstimator(Estimator):
+    is_cross_validated = True
     flags = frozenset({"text_encoder", "topic", "max_tokens"})
 
     @property
@@ -74,10 +74,11 @@ class QuadraticEstimator(CrossFitted):
         solving = len(split.train) * len(split.classes) * _SECONDS_PER_POST_AND_CLASS
         return solving + encoding.frozen(corpus.post_count)
 
-    def cross_fit(self, corpus: Corpus, labelled: Labelled, context: Context) -> Entrant:
-        text = FrozenEncoder(*load_encoder(self.settings, corpus, labelled.split))
-        features = text.encode(corpus, labelled.split, context, labelled.rows)[labelled.rows]
-        forms, scores = fit_quadratic(features, labelled)
-        return Entrant.of_scores(
-            QuadraticModel([0], text, forms, Pool.plain(labelled.classes)), scores
+    def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
+        folded = FoldedSplit.of(corpus, split, context)
+        text = FrozenEncoder(*load_encoder(self.settings, corpus, folded))
+        features = text.encode(corpus, folded, context, folded.rows)[folded.rows]
+        forms, scores = fit_quadratic(features, folded)
+        return Fit.cross_validated(
+            QuadraticModel([0], text, forms, Pool.plain(len(folded.classes))), scores
         )

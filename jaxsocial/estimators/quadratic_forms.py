@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from jaxsocial.estimators.stacking.folds import FOLDS, Labelled
-from jaxsocial.estimators.stacking.ridge import completed, duals_of, regressions
+from jaxsocial.estimators.ensemble.folds import FOLDS, FoldedSplit
+from jaxsocial.estimators.ensemble.ridge import completed, duals_of, regressions
 
 # With this beside a unit vector, the kernel (x·y + ½)² weighs single features as much as pairs.
 _CONSTANT = 0.5**0.5
@@ -41,18 +41,18 @@ class Quadratic(NamedTuple):
         return cls(*(arrays[key] for key in _STORED))
 
 
-def fit_quadratic(features: np.ndarray, labelled: Labelled) -> tuple[Quadratic, np.ndarray]:
+def fit_quadratic(features: np.ndarray, split: FoldedSplit) -> tuple[Quadratic, np.ndarray]:
     """Also gives the out-of-fold scores. Many posts are fitted in blocks (Zhang et al., 2013)."""
-    count, folds = -(-len(features) // _BLOCK), labelled.folds.own
+    count, folds = -(-len(features) // _BLOCK), split.folds.own
     blocks = np.array_split(np.random.default_rng(0).permutation(len(features)), count)
     centre, scale = features.mean(axis=0), features.std(axis=0).clip(min=1e-4)
     sample = _unit((features[blocks[0]] - centre) / scale)
     components = linalg.eigh(sample.T @ sample, driver="evd")[1][:, -_COMPONENTS:]
     model = Quadratic(centre, scale, components, np.zeros(0))
-    points, scores = model.points(features), np.zeros((len(features), labelled.classes))
+    points, scores = model.points(features), np.zeros((len(features), len(split.classes)))
     size = points.shape[1]
-    forms = np.zeros((size, size, labelled.classes), np.float32)
-    for part in regressions(labelled, is_balanced=True, features=size**2 // 8):
+    forms = np.zeros((size, size, len(split.classes)), np.float32)
+    for part in regressions(split, is_balanced=True, features=size**2 // 8):
         duals = np.zeros_like(part.targets)
         for block in blocks:
             kernel = np.square(products := points[block] @ points[block].T, out=products)
@@ -64,8 +64,8 @@ def fit_quadratic(features: np.ndarray, labelled: Labelled) -> tuple[Quadratic, 
                 forms[..., label] = form
             left_out = points[folds == fit]
             scores[folds == fit, label] = np.sum(left_out @ form * left_out, axis=1)
-    forms = np.ascontiguousarray(completed(forms, labelled).transpose(2, 0, 1))
-    return model._replace(forms=forms), completed(scores, labelled)
+    forms = np.ascontiguousarray(completed(forms, split).transpose(2, 0, 1))
+    return model._replace(forms=forms), completed(scores, split)
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:

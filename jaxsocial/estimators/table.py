@@ -3,6 +3,7 @@
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
+from jaxsocial.data.reads import ON_REQUEST, Reads
 from jaxsocial.users.table import USER_SOURCES
 
 if TYPE_CHECKING:
@@ -11,9 +12,12 @@ if TYPE_CHECKING:
     from jaxsocial.estimators.model import Model
     from jaxsocial.store.checkpoints import Checkpoint
 
+# These name the top rung and the lowest, in a job that also fits the slower candidates.
 BEST, BEST_TEXT = "best", "best_text"
 # The rungs: what a model knows. They are named so in results.json and verdict.csv.
 RUNGS = TEXT, AUTHOR, NETWORK = "text", "with_author", "with_network"
+# What the rungs' quick models read beyond the tokens, the authors and the graph.
+RUNG_READS = Reads.RAW_TEXT | Reads.TOPIC | Reads.TYPES
 # As module:class, so that --help imports none of them. These are --encoder=all, as in Table 2.
 COMPARED = {
     "frequency": "jaxsocial.estimators.frequency:FrequencyEstimator",
@@ -32,9 +36,9 @@ ESTIMATORS = COMPARED | {
     "neighbours": "jaxsocial.estimators.network.surroundings:NeighboursEstimator",
     "propagation": "jaxsocial.estimators.network.propagation:PropagationEstimator",
     "quadratic": "jaxsocial.estimators.quadratic:QuadraticEstimator",
-    BEST_TEXT: "jaxsocial.estimators.best.estimator:BestOfText",
-    BEST: "jaxsocial.estimators.best.estimator:BestEstimator",
 }
+# The order of a job's tables.
+MODEL_NAMES = (*ESTIMATORS, BEST_TEXT, BEST)
 # By the `kind` that is stored with a model, which must therefore never change.
 MODELS = {
     "frequency": "jaxsocial.estimators.frequency:FrequencyModel",
@@ -45,7 +49,7 @@ MODELS = {
     "surroundings": "jaxsocial.estimators.network.surroundings:SurroundingsModel",
     "propagation": "jaxsocial.estimators.network.propagation:PropagationModel",
     "quadratic": "jaxsocial.estimators.quadratic:QuadraticModel",
-    "pool": "jaxsocial.estimators.pool:PoolModel",
+    "pool": "jaxsocial.estimators.ensemble.stacked_model:StackedModel",
 }
 
 
@@ -53,11 +57,29 @@ def estimator_of(name: str, settings: "ModelsConfig") -> "Estimator":
     return resolve_name(ESTIMATORS[name])(name, settings)
 
 
+def reads_of(name: str, settings: "ModelsConfig") -> Reads:
+    """Returns what a job's model reads of a corpus."""
+    if name in ESTIMATORS:
+        return estimator_of(name, settings).reads
+    return RUNG_READS | Reads.where(author=name == BEST, graph=name == BEST) | ON_REQUEST
+
+
+def rung_of(name: str, settings: "ModelsConfig", has_edges: bool = True) -> str | None:
+    """Returns the lowest rung that a model may join. The user's own vectors count as a network."""
+    reads = reads_of(name, settings)
+    is_given = name in ESTIMATORS and "user_vectors" in estimator_of(name, settings).flags
+    if is_given or (Reads.GRAPH in reads and has_edges):
+        return NETWORK
+    if Reads.AUTHOR in reads:
+        return AUTHOR
+    return TEXT if reads else None
+
+
 def restore_model(checkpoint: "Checkpoint") -> "Model":
-    """From what `Model.checkpoint` gave."""
+    """Rebuilds a model of any kind from what `Model.checkpoint` gave."""
     return resolve_name(MODELS[checkpoint.description["kind"]]).restore(checkpoint)
 
 
 def text_alone(model: str) -> str:
-    """The model that shows what this one would score without authors."""
+    """Names the model that shows what this one would score without authors."""
     return BEST_TEXT if model in (BEST, BEST_TEXT) else "ling"

@@ -13,13 +13,12 @@ from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
 from jaxsocial.estimators.config import ModelsConfig
+from jaxsocial.estimators.ensemble.folds import FoldedSplit
+from jaxsocial.estimators.ensemble.ridge import MOST_COEFFICIENTS, Variant, cross_fitted
+from jaxsocial.estimators.ensemble.stacked_model import Member, StackedModel
+from jaxsocial.estimators.ensemble.stacker import blend_weights
+from jaxsocial.estimators.estimator import Estimator, Fit
 from jaxsocial.estimators.ngram_model import NgramModel
-from jaxsocial.estimators.pool import Member, PoolModel
-from jaxsocial.estimators.stacking.cross_fitting import CrossFitted
-from jaxsocial.estimators.stacking.entrant import Entrant
-from jaxsocial.estimators.stacking.folds import Labelled
-from jaxsocial.estimators.stacking.ridge import MOST_COEFFICIENTS, Variant, cross_fitted
-from jaxsocial.estimators.stacking.stack import blend_of
 from jaxsocial.estimators.tfidf import (
     CHARACTERS,
     CHARACTERS_READ,
@@ -42,7 +41,8 @@ _TERMS_PER_TOKEN = {WORDS: 2, WORDS_AND_NAMES: 2, CHARACTERS: 20, NAMES: 0.1}
 _SECONDS_TO_COUNT, _SECONDS_TO_SOLVE = 1.5e-6, 3e-7  # a token; a term, for each class
 
 
-class TermsEstimator(CrossFitted):
+class TermsEstimator(Estimator):
+    is_cross_validated = True
     flags = frozenset({"topic"})
 
     def __init__(self, name: str, settings: ModelsConfig, kinds: Sequence[str] = ()) -> None:
@@ -60,30 +60,31 @@ class TermsEstimator(CrossFitted):
         solved = (classes - 1) * len(_variants(classes)) / len(_VARIANTS)
         return float(tokens * _SECONDS_TO_COUNT + terms * solved * _SECONDS_TO_SOLVE)
 
-    def cross_fit(self, corpus: Corpus, labelled: Labelled, context: Context) -> Entrant:
-        posts, writers = corpus.posts(labelled.rows), corpus.writers_of(labelled.rows)
-        topic, classes = self.settings.extensions.topic, labelled.classes
+    def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
+        folded = FoldedSplit.of(corpus, split, context)
+        posts, writers = corpus.posts(folded.rows), corpus.writers_of(folded.rows)
+        topic, classes = self.settings.extensions.topic, len(folded.classes)
         most = min(MOST_TERMS, MOST_COEFFICIENTS // classes)
         tfidf, features = Tfidf.fit(posts, writers, self.kinds, topic, most)
         features = features.astype(np.float32)
         with ThreadPoolExecutor() as threads:  # a sparse product takes only one core
-            found = list(threads.map(partial(cross_fitted, features, labelled), _variants(classes)))
-        blend = blend_of([one.scores for one in found], labelled, is_social=False)
+            found = list(threads.map(partial(cross_fitted, features, folded), _variants(classes)))
+        blend = blend_weights([one.scores for one in found], folded, is_social=False)
         scores, weights = (np.tensordot(blend, part, 1) for part in zip(*found, strict=True))
         model = NgramModel([0], tfidf, weights.astype(np.float32), np.zeros(classes))
-        return _by_length(Entrant.of_scores(model, scores), posts.documents.lengths, labelled)
+        return _by_length(Fit.cross_validated(model, scores), posts.documents.lengths, folded)
 
 
 def _variants(classes: int) -> Sequence[Variant]:
     return _VARIANTS if classes <= _MOST_CLASSES_FOR_VARIANTS else _VARIANTS[:1]
 
 
-def _by_length(entrant: Entrant, lengths: np.ndarray, labelled: Labelled) -> Entrant:
-    """It trusts a long post more than a short one, if the labelled posts bear that out."""
-    probabilities = np.exp(entrant.logs)
-    weighting = LengthWeighting.fit(probabilities, labelled.labels, lengths)
+def _by_length(fit: Fit, lengths: np.ndarray, folded: FoldedSplit) -> Fit:
+    """Trusts a long post more than a short one, if the labelled posts bear that out."""
+    probabilities = np.exp(fit.held_out.ensemble)
+    weighting = LengthWeighting.fit(probabilities, folded.labels, lengths)
     if not weighting.power:
-        return entrant
-    member = Member(entrant.model.kind, entrant.model, weighting)
-    model = PoolModel([0], [member], Pool.plain(labelled.classes), np.ones(1))
-    return entrant._replace(model=model, logs=np.log(weighting.apply(probabilities, lengths)))
+        return fit
+    member = Member(fit.model.kind, fit.model, weighting)
+    model = StackedModel([0], [member], Pool.plain(len(folded.classes)), np.ones(1))
+    return Fit.cross_validated(model, np.log(weighting.apply(probabilities, lengths)))

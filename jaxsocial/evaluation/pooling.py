@@ -25,7 +25,7 @@ class Pool(NamedTuple):
         return cls(np.array(weights), np.zeros(classes))
 
     def probabilities(self, logs: np.ndarray) -> np.ndarray:
-        """From [models, ..., classes]."""
+        """Pools [models, ..., classes] log-probabilities."""
         return softmax(np.tensordot(self.weights, logs, 1) + self.bias, axis=-1)
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -40,20 +40,20 @@ def log_probabilities(probabilities: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(probabilities, _LEAST_PROBABILITY, dtype=float))
 
 
-def importance_of(labels: np.ndarray, class_shares: np.ndarray) -> np.ndarray:
-    """Of each post, so that a small sample does not pass its chance share of each class on."""
+def post_weights_for(labels: np.ndarray, class_shares: np.ndarray) -> np.ndarray:
+    """Weighs a small sample's posts so that its classes have these shares, and not its own."""
     return (class_shares * len(labels))[labels] / np.bincount(labels)[labels]
 
 
 def fit_pool(
     logs: np.ndarray,
     labels: np.ndarray,
-    importance: np.ndarray,
+    post_weights: np.ndarray,
     penalty: np.ndarray,
     least_weight: float = 0.0,
     expected: np.ndarray | float = 0.0,
 ) -> Pool:
-    """By the log-loss of [models, posts, classes], with each post's `importance`.
+    """Minimises the weighted log-loss of pooled [models, posts, classes] log-probabilities.
 
     The weights' departures d from the `expected` ones also cost dᵀ·`penalty`·d / 2.
     """
@@ -65,11 +65,11 @@ def fit_pool(
     def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
         weights, bias = np.split(values, [models])
         pooled = log_softmax(np.tensordot(weights, logs, 1) + bias, axis=1)
-        errors = (np.exp(pooled) - truth) * importance[:, None]
+        errors = (np.exp(pooled) - truth) * post_weights[:, None]
         departures = np.append(weights - expected, bias)
         penalties = np.append(penalty @ (weights - expected), _BIAS_PENALTY * bias)
         gradient = np.append(np.tensordot(logs, errors, 2), errors.sum(axis=0))
-        cost = departures @ penalties / 2 - importance @ (pooled * truth).sum(1)
+        cost = departures @ penalties / 2 - post_weights @ (pooled * truth).sum(1)
         return cost, gradient + penalties
 
     start = np.append(np.full(models, 1 / models), np.zeros(logs.shape[2]))
@@ -82,16 +82,16 @@ def fit_pool(
     return Pool(weights, biases)
 
 
-def decision_weights_for(metric: Metric, probabilities: np.ndarray) -> np.ndarray:
-    """A factor for each class, so that the greatest product is the best prediction for the metric.
+def tune_class_weights(metric: Metric, probabilities: np.ndarray) -> np.ndarray:
+    """Finds a factor for each class's probability, so that the greatest product suits the metric.
 
-    It is the score that calibrated probabilities expect that is raised. No label is read, so a few
-    posts suffice.
+    It maximises the score that calibrated probabilities expect. No label is read, so a few posts
+    suffice.
     """
     expected = probabilities.sum(axis=0)
     if metric.name == "mean_recall":
         return expected.mean() / np.maximum(expected, 1)
-    decision_weights, posts = np.ones(len(expected)), np.arange(len(probabilities))
+    class_weights, posts = np.ones(len(expected)), np.arange(len(probabilities))
 
     def score(label: int, rivals: np.ndarray, ratios: np.ndarray, factor: float) -> float:
         predictions = np.where(ratios < factor, label, rivals)
@@ -100,16 +100,16 @@ def decision_weights_for(metric: Metric, probabilities: np.ndarray) -> np.ndarra
         return float(metric.of_counts(hits, predicted, expected))
 
     for label in np.tile(np.argsort(-expected)[:_MOST_WEIGHTED], _ROUNDS):
-        others = probabilities * np.where(np.arange(len(expected)) == label, 0, decision_weights)
+        others = probabilities * np.where(np.arange(len(expected)) == label, 0, class_weights)
         rivals = others.argmax(axis=1)
         ratios = others[posts, rivals] / np.maximum(probabilities[:, label], 1e-30)
-        tried = [decision_weights[label], *_WEIGHTS_TRIED]
-        decision_weights[label] = max(tried, key=partial(score, label, rivals, ratios))
-    return decision_weights
+        tried = [class_weights[label], *_WEIGHTS_TRIED]
+        class_weights[label] = max(tried, key=partial(score, label, rivals, ratios))
+    return class_weights
 
 
 def calibration_error(probabilities: np.ndarray, labels: np.ndarray, bins: int = 10) -> float:
-    """The mean gap between the greatest probability and how often it is right, in equal bins."""
+    """Returns the mean gap between the top probability and its accuracy, in equal bins."""
     confidence, right = probabilities.max(axis=1), probabilities.argmax(axis=1) == labels
     gaps = np.bincount(np.minimum(confidence * bins, bins - 1).astype(int), right - confidence)
     return float(np.abs(gaps).sum() / len(labels))

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
 
-from jaxsocial.estimators.estimator import OUT_OF_FOLD
 from jaxsocial.estimators.table import BEST
 from jaxsocial.report.text import ReportTable, corpus_title
 
@@ -24,7 +23,7 @@ def candidates_table(results: Mapping[str, Any]) -> ReportTable:
         for name, one in results["models"].get(BEST, {}).get("candidates", {}).items()
     ]
     posts = "the validation posts, on which each candidate was also tuned"
-    if results["models"].get(BEST, {}).get(OUT_OF_FOLD):
+    if results["models"].get(BEST, {}).get("out_of_fold"):
         posts = (
             "cross-validation over training and validation (for a fine-tuned model, validation "
             "alone), which also set the weights"

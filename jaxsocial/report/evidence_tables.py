@@ -1,6 +1,5 @@
 """The tables behind a verdict, from the `evidence` of results.json."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +9,7 @@ from jaxsocial.report.text import (
     capitalised,
     corpus_title,
     interval,
+    listed_weights,
     mean,
     model_title,
     p_value,
@@ -44,15 +44,15 @@ def rungs_table(results: Results) -> ReportTable:
         elif gain:
             figures = [f"{gain['gain']:+.3f}", interval(gain), p_value(gain["p"])]
         rows.append(
-            [RUNG_TITLES[name], f"{rung['score']:.3f}", *figures, _members(rung["weights"])]
+            [RUNG_TITLES[name], f"{rung['score']:.3f}", *figures, listed_weights(rung["weights"])]
         )
     how = evidence["bootstrap"]
     legend = [
-        "Each rung pools the models of the one before with more, by weights that no test label has "
-        "set. Words, characters and names (hashtags, handles and links' hosts) are quick linear "
+        "Each rung stacks the models of the one before with more, by weights that no test label "
+        "has set. Words, characters and names (hashtags, handles and links' hosts) are linear "
         "models of the text. Author, contacts, spectrum (the graph's broad shape), neighbours "
-        "(what they wrote) and propagation (of labels along edges) are those of the network.",
-        f"The intervals and p come from swapping two rungs' predictions for each of the "
+        "(what they wrote) and label propagation are those of the network.",
+        f"The intervals and p come from a paired permutation test, clustered by the "
         f"{how['authors']:,} test authors. p is how often chance alone gives such a difference.",
         *(
             f"Rewiring leaves {one['edges_kept']:.1%} of the edges in place."
@@ -60,7 +60,7 @@ def rungs_table(results: Results) -> ReportTable:
             if results["data"]["graph"]["edges"]
         ),
     ]
-    header = "Rung", "Score", "Network's gain over it", "95% interval", "p", "Largest weights"
+    header = "Rung", "Score", "Network's gain over it", "95% interval", "p", "Members' weights"
     title = f"The rungs of the verdict, in {results['metric']}: {corpus_title(results['data'])}"
     return ReportTable(title, rows, header, legend, "rungs")
 
@@ -87,16 +87,6 @@ def types_table(results: Results) -> ReportTable:
     corpus = corpus_title(results["data"])
     title = f"Which types of edge carry the gain, in {results['metric']}: {corpus}"
     return ReportTable(title, rows, header, legend, "types")
-
-
-def _members(weights: Mapping[str, float]) -> str:
-    """A quick model's variants count as one."""
-    joined: dict[str, float] = {}
-    for name, weight in weights.items():
-        kind = re.split("[ ,]", name)[0]
-        joined[kind] = joined.get(kind, 0) + weight
-    largest = sorted(joined, key=lambda kind: -joined[kind])[:3]
-    return ", ".join(f"{kind} {joined[kind]:.0%}" for kind in largest)
 
 
 def _authors(groups: Results, title: str) -> ReportTable:

@@ -8,13 +8,15 @@ from jaxsocial.report.best_tables import candidates_table
 from jaxsocial.report.evidence_tables import evidence_tables, rungs_table
 from jaxsocial.report.markup import as_markdown, markdown_text
 from jaxsocial.report.study_tables import score_tables
-from jaxsocial.report.text import corpus_table, corpus_title, model_title, numbered
+from jaxsocial.report.text import answerer_title, corpus_table, corpus_title, numbered
 from jaxsocial.report.verdict import verdict_of
 
 
-def model_card(results: Mapping[str, Any], name: str, contents: Contents, threshold: str) -> str:
+def model_card(
+    results: Mapping[str, Any], name: str, rung: str | None, contents: Contents, threshold: str
+) -> str:
     users, encoders = contents.users, contents.encoders
-    data, record = results["data"], results["models"][name]
+    data = results["data"]
     tables = [
         rungs_table(results),
         *score_tables(results),
@@ -50,12 +52,20 @@ def model_card(results: Mapping[str, Any], name: str, contents: Contents, thresh
         * bool(threshold)
     )
     verdict = verdict_of(results)
-    verdict.append("This is about the study's pools of models, and not the exported one alone.")
-    return f"""# Model card: {model_title(name)} for {results["task"]}
+    if rung:
+        what = (
+            f"It is the study's stacked model `{rung}`, which scores "
+            f"{results['saved_rungs']['test'][rung]:.3f} in {markdown_text(results['metric'])}."
+        )
+    else:
+        seeds = sum(score is not None for score in results["models"][name]["test"])
+        what = f"Seeds in its ensemble: {seeds}."
+        verdict.append("This is about the study's stacked models, and not the exported one alone.")
+    return f"""# Model card: {answerer_title(name)} for {results["task"]}
 
 It gives a post one of these labels: {markdown_text(", ".join(data["classes"]))}. It was trained on
-{markdown_text(corpus_title(data))} with jaxsocial {results["versions"]["jaxsocial"]}. Seeds in its
-ensemble: {sum(score is not None for score in record["test"])}.
+{markdown_text(corpus_title(data))} with jaxsocial {results["versions"]["jaxsocial"]}.
+{what}
 
 ## Use
 

@@ -14,4 +14,4 @@ RUNG_TITLES = {
 BEYOND = {TEXT: "the text", AUTHOR: "knowing the author", CONTROL: "a rewired network"}
 
 # How a type of edge is tried.
-ALL_TYPES, ALONE, WITHOUT = "all", "alone", "without"
+ALONE, WITHOUT = "alone", "without"

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
-from jaxsocial.estimators.estimator import OUT_OF_FOLD
 from jaxsocial.evaluation.significance import LEVEL, MARKS
 from jaxsocial.report.best_tables import candidates_table
 from jaxsocial.report.curve_tables import curve_table
@@ -98,7 +97,7 @@ def _scores(results: Results) -> ReportTable:
         *(["vs LING", "p"] * compared),
     ]
     legend = [model_meanings(models), SEEDS, *_legend(models, seeds), *beside.legend]
-    if refitted := [model_title(name) for name, one in models.items() if one.get(OUT_OF_FOLD)]:
+    if refitted := [model_title(name) for name, one in models.items() if one.get("out_of_fold")]:
         legend.append(
             f"The validation posts also train {', '.join(refitted)}, so that score is by "
             "cross-validation, and not held out."

@@ -61,6 +61,10 @@ def model_title(model: str) -> str:
     return _TITLES.get(model, f"LING+{model.upper()}")
 
 
+def listed_weights(weights: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} {weight:.0%}" for name, weight in weights.items())
+
+
 def interval(gain: Mapping[str, Any]) -> str:
     return f"{gain['low']:+.3f} to {gain['high']:+.3f}"
 

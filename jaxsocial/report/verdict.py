@@ -7,7 +7,7 @@ from typing import Any
 
 from jaxsocial.estimators.table import AUTHOR, NETWORK, TEXT
 from jaxsocial.report.rungs import BEYOND, CONTROL
-from jaxsocial.report.text import interval, mean, p_value
+from jaxsocial.report.text import interval, listed_weights, mean, p_value
 
 Results = Mapping[str, Any]
 
@@ -18,6 +18,12 @@ _ANSWERS = {
     "too_few_authors": "The test posts have too few authors to tell what the network is worth.",
     "untested": "This run does not test the network.",
 }
+
+
+def add_sentence(results: dict[str, Any]) -> dict[str, Any]:
+    """Stores the verdict's wording beside its figures."""
+    results["evidence"]["verdict"]["sentence"] = " ".join(verdict_of(results))
+    return results
 
 
 def verdict_of(results: Results) -> list[str]:
@@ -74,6 +80,9 @@ def _of_study(results: Results) -> list[str]:
         f"With it the test posts score {verdict[NETWORK]:.3f} in {results['metric']}, and from the "
         f"text alone {verdict[TEXT]:.3f}: a difference of {_spelled(gains[TEXT], '95% interval ')}."
     )
+    if members := verdict.get("members"):
+        weights = {name: evidence["rungs"][NETWORK]["weights"][name] for name in members}
+        sentences.append(f"These models of the network have weight: {listed_weights(weights)}.")
     if AUTHOR in gains:
         sentences.append(
             f"Knowing only who the author is gives {verdict[AUTHOR]:.3f}, to which the network "
@@ -95,7 +104,7 @@ def _of_study(results: Results) -> list[str]:
 def _shortfall(verdict: Results, comparisons: Results) -> str:
     beyond = BEYOND[verdict["against"]]
     if verdict["reason"] == "no_weight":
-        return "The pool gives the network no weight, or too little to change a prediction."
+        return "Stacking gives the network no weight, or too little to change a prediction."
     if verdict["reason"] == "cannot_tell":
         return f"This sample cannot tell whether the network adds to {beyond}."
     return f"The network adds at most {_bound(comparisons[verdict['against']])} to {beyond}."

@@ -15,12 +15,11 @@ from jaxsocial.report.methods import methods_of
 from jaxsocial.report.pseudonyms import Pseudonyms, anonymous_analysis, anonymous_results
 from jaxsocial.report.side_by_side import side_by_side
 from jaxsocial.report.text import ReportTable, corpus_title, numbered
-from jaxsocial.runtime import hosts
 from jaxsocial.runtime.progress import log
 from jaxsocial.store.outputs import refuse_overwriting, remove_output, write_text, writing_output
 from jaxsocial.store.results import results_in, write_json
 from jaxsocial.store.steps import digest_of
-from jaxsocial.store.workdir import Workdir
+from jaxsocial.store.workdir import ANALYSIS, Workdir
 
 FORMAT = 1
 _OWN_START = r'(?s)(.{0,50}<meta name="generator" content="|(<!--|%) Tables by )jaxsocial'
@@ -29,12 +28,11 @@ _OWN_START = r'(?s)(.{0,50}<meta name="generator" content="|(<!--|%) Tables by )
 def write_analysis_and_report(
     workdir: Workdir, results: Mapping[str, Any], analysis: Mapping[str, Any]
 ) -> None:
-    def write() -> None:
-        content = {"format": FORMAT, "of": _scores_digest(results), **analysis}
-        write_json(workdir.path / "analysis.json", content, indent=None)
-        write_report(ReportConfig(str(workdir.path.absolute())))
+    def write(path: Path) -> None:
+        write_json(path, {"format": FORMAT, "of": _scores_digest(results), **analysis}, indent=None)
+        write_report(ReportConfig(str(path.parent.absolute())))
 
-    hosts.on_leader(write)
+    workdir.write(ANALYSIS, write)
 
 
 def write_report(config: ReportConfig, posts: Any = None) -> list[Path]:
@@ -115,14 +113,15 @@ def _write(files: Sequence[Path], html: str, tables: Sequence[ReportTable]) -> N
 
 
 def _analysis(folder: Path, results: dict[str, Any]) -> dict[str, Any]:
-    path = folder / "analysis.json"
+    path = folder / ANALYSIS
     try:
         analysis = json.loads(path.read_bytes()) if path.exists() else {}
     except ValueError as error:
         raise InputError(f"{path} is damaged. Repeat the job's command.") from error
     if analysis.get("format", FORMAT) > FORMAT:
         raise InputError(f"{path} is from a later jaxsocial. Please upgrade.")
-    if analysis.get("of") == _scores_digest(results):
+    # Earlier releases left an old analysis beside the results of a job with --noreport.
+    if analysis.get("of") == _scores_digest(results) and results["config"].get("report", True):
         return analysis
     results["notes"].append(
         "This report lacks its analyses. Repeating the job's command adds them, and trains no "

@@ -27,14 +27,15 @@ def files_of(table: Path) -> list[Path]:
 def write_authors(
     path: Path, answers: Answers, authors: Sequence[str], predictor: Predictor, notes: Notes
 ) -> str:
-    """An author's probabilities are the mean of their posts', each of which has their contacts."""
+    """Writes each author's mean probabilities over their posts, and says what it wrote."""
     if not authors:
         raise InputError("--authors: no post has an author. --author_column names their column.")
     signed, classes = answers.select(answers.authors != NO_AUTHOR), predictor.classes
     posts = np.bincount(signed.authors, minlength=len(authors))
     means = np.zeros((len(authors), len(classes)))
     np.add.at(means, signed.authors, signed.probabilities / posts[signed.authors, None])
-    labels = (classes[one] for one in predictor.answers(means))
+    weights = predictor.loaded.decision_weights(authors)[:-1]
+    labels = (classes[number] for number in predictor.answers(means, weights))
     header = ["author", "posts", "prediction", *(f"p_{label}" for label in classes)]
     rows = list(zip(authors, posts.tolist(), labels, *means.round(DIGITS).T.tolist(), strict=True))
     write_csv(path, header, rows)
@@ -56,7 +57,7 @@ def write_authors(
 def _write_graph(
     path: Path, header: Sequence[str], rows: Sequence[Sequence[Any]], loaded: Loaded, notes: Notes
 ) -> None:
-    """The authors, and the contacts whom several of them share."""
+    """Writes a graph of the authors, and of the contacts whom several of them share."""
     import networkx  # slow to import
 
     drawn, graph = networkx.Graph(), loaded.users

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from jaxsocial.data.config import NewTablesConfig
 from jaxsocial.errors import InputError
-from jaxsocial.estimators.table import ESTIMATORS
+from jaxsocial.estimators.table import MODEL_NAMES, RUNGS
 from jaxsocial.report.config import UseConfig
 from jaxsocial.settings import Settings, setting
 
@@ -47,7 +47,10 @@ class ThresholdConfig(Settings):
 @dataclass(frozen=True)
 class _ModelConfig(UseConfig):
     encoder: str | None = setting(
-        None, "The model. By default the best on validation.", choices=ESTIMATORS
+        None,
+        "The model: one that the job trained, or the rung text, with_author or with_network. By "
+        "default the top rung, or without rungs the best model on validation.",
+        choices=lambda: [*MODEL_NAMES, *RUNGS],
     )
     decision: ThresholdConfig = field(default_factory=ThresholdConfig)
 
@@ -91,7 +94,7 @@ class PredictConfig(_ModelConfig):
     output: str | None = setting(None, "The CSV file to write.", is_place=True)
     posts: str | None = setting(None, "A table with text, and perhaps id, author and label.")
     edges: str | None = setting(None, "Edges to add to the study's graph.")
-    seed: int | None = setting(None, "Use this seed's model, and not the mean of all.", 0)
+    seed: int | None = setting(None, "Use one seed of the job's own model, and not their mean.", 0)
     explain: bool = setting(
         False, "Add the words, contacts and types of edge that move each answer most."
     )

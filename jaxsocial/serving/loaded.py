@@ -10,6 +10,7 @@ import numpy as np
 
 from jaxsocial.data.config import TablesConfig
 from jaxsocial.data.corpus import Posts
+from jaxsocial.data.documents import Documents
 from jaxsocial.data.edge_list import note_edges
 from jaxsocial.data.edges import EdgeReader
 from jaxsocial.data.post_links import PostLinks
@@ -17,35 +18,41 @@ from jaxsocial.data.reads import Reads
 from jaxsocial.data.tables.table import Source, Table
 from jaxsocial.data.tokens import Tokenizer
 from jaxsocial.errors import InputError
+from jaxsocial.estimators.ensemble.stacked_model import StackedModel, rung_in
 from jaxsocial.estimators.model import Model
-from jaxsocial.estimators.table import text_alone
+from jaxsocial.estimators.table import TEXT, text_alone
 from jaxsocial.graph.user_graph import UserGraph
+from jaxsocial.report.text import listed_weights
 from jaxsocial.runtime.devices import multiplying_in
 from jaxsocial.runtime.progress import Notes
 from jaxsocial.serving.config import ThresholdConfig
 from jaxsocial.serving.decisions import Decision, Validation, decision_of
-from jaxsocial.serving.saved import THRESHOLD, SavedModels
-from jaxsocial.store.results import is_from_0_2
+from jaxsocial.serving.saved import Export, SavedModels
+from jaxsocial.serving.user_names import UserNames
 from jaxsocial.users.newcomers import NewEdges
 
 
 class Loaded:
-    """No prediction changes it."""
+    """A model that is ready to be applied. No prediction changes it."""
 
     def __init__(self, saved: SavedModels, encoder: str | None, seed: int | None) -> None:
-        self.saved, self.seed, self.name = saved, seed, saved.choose(encoder)
+        self.saved, self.seed, self.name = saved, seed, saved.choose(encoder, seed is not None)
         model, self.task, self.metric, keep_hashtags, simulated = saved.load(self.name)
-        self.model, self.names = self._of_seed(self.name, model), saved.user_names(model)
-        self.tokenizer = Tokenizer(keep_hashtags, is_from_0_2(saved.results))
+        self.model = self._of_seed(self.name, model)
+        salt = saved.export.salt if saved.export else None
+        self.names = UserNames(model.contents.users, saved.job.ids_are_handles, salt)
+        self.tokenizer = Tokenizer(keep_hashtags, saved.job.is_from_0_2)
         self.lexicon, self.trained_texts = saved.lexicon, saved.trained_texts
-        seeds = f"the mean of {len(model.seeds)} seeds" if seed is None else f"seed {seed}"
-        self.remarks = [f"Model: {self.name}, {seeds}."]
+        what = f"the mean of {len(model.seeds)} seeds" if seed is None else f"seed {seed}"
+        if saved.rung_named(self.name) and isinstance(model, StackedModel):
+            what = f"a stack of {listed_weights(model.member_weights)}"
+        self.remarks = [f"Model: {self.name}, {what}."]
         self.remarks += ["Warning: this model was trained on SIMULATED data."] * simulated
         self._decisions: dict[ThresholdConfig, Decision] = {}
 
     @cached_property
     def users(self) -> UserGraph | None:
-        """With their edges, if the model has those."""
+        """The users whom the model knows, with their edges if it holds those."""
         contents = self.model.contents
         return contents.graph or (
             UserGraph.without_edges(contents.users) if contents.users else None
@@ -57,26 +64,35 @@ class Loaded:
 
     @cached_property
     def text_model(self) -> tuple[str, Model] | None:
-        """The study's like of this model that reads no author."""
-        if self.users and (alone := text_alone(self.name)) in self.saved.results["models"]:
+        """The name and the model of this one's counterpart that reads no author, if it has one."""
+        if self.saved.rung_named(self.name):
+            return "the text rung", rung_in(self.model, TEXT)
+        if self.users and (alone := text_alone(self.name)) in self.saved.job.records:
             return alone, self._of_seed(alone, self.saved.load(alone).model)
         return None
 
     def decision(self, asked: ThresholdConfig) -> Decision | None:
-        """Unless one is asked for, that of an export."""
+        """Returns the threshold that is asked for, or else an export's own."""
         if not (asked.threshold or asked.precision):
-            stored, exported = map(self.saved.results.get, (THRESHOLD, "exported"))
+            exported, _, stored, _ = self.saved.export or Export("")
             return Decision(**stored) if stored and exported == self.name else None
         if asked not in self._decisions:
             self._decisions = {asked: decision_of(asked, self.task, self.metric, self.validation)}
         return self._decisions[asked]
 
     def mean_of(self, model: Model, posts: Posts) -> np.ndarray:
-        """[posts, classes], over the seeds of this model or of the text's."""
+        """Returns a model's [posts, classes] probabilities, as the mean over its seeds."""
         with self.saved.reading():
             model = model.with_words(posts.documents, self.lexicon)
-        with multiplying_in(self.saved.results["config"]["bfloat16"]):
+        with multiplying_in(self.saved.job.settings["bfloat16"]):
             return model.probabilities(posts).mean(axis=0)
+
+    def decision_weights(self, authors: Sequence[str]) -> np.ndarray:
+        """Returns the model's factors for each author, and last for a post with none."""
+        names = [*map(self.names.of, authors), None]
+        blank = Documents.from_texts([""] * len(names), self.tokenizer)
+        weights = self.model.decision_weights(Posts(blank, names))
+        return np.broadcast_to(weights, (len(names), len(self.metric.classes)))
 
     def nodes_of(self, authors: Iterable[str | None]) -> np.ndarray:
         return (self.users or UserGraph.without_edges([])).nodes_of(map(self.names.of, authors))
@@ -89,14 +105,14 @@ class Loaded:
         notes: Notes,
         needs_columns: bool = False,
     ) -> Self:
-        """A copy with those of a list, and those that the `posts` hold if the study's did."""
+        """Returns a copy that also knows a list's edges, and those that the `posts` hold."""
         reads, is_in_posts = self.model.reads, posts and (reading.edge_columns or reading.mentions)
         if source and Reads.GRAPH not in reads:
             notes.add(f"Warning: {self.name} reads no graph, so --edges changes nothing.")
         if not (source or is_in_posts) or Reads.GRAPH not in reads:
             return self
         names, weighted = replace(self.names, ids={**self.names.ids}), Reads.WEIGHTS in reads
-        spelled: Any = {"usual": self.saved.results["config"], "name_of": names.of}
+        spelled: Any = {"usual": self.saved.job.settings, "name_of": names.of}
         reader = EdgeReader(
             names.users, names.respelling, reading, notes, reads_weights=weighted, **spelled
         )

@@ -35,12 +35,12 @@ class Outcome(NamedTuple):
 def predict(
     loaded: Loaded, config: PredictConfig, posts: Source, edges: Source | None, keeps_rows: bool
 ) -> Outcome:
-    """Writes the files that `config` names."""
+    """Applies the model, and writes the files that `config` names."""
     asked, notes, classes = config.findings, Notes(), loaded.metric.classes
     output, of_authors, of_shares = _files(config, posts, edges)
     for remark in loaded.remarks:
         notes.add(remark)
-    new = NewPosts(posts, config.tables, loaded.saved.results, notes)
+    new = NewPosts(posts, config.tables, loaded.saved.job, notes)
     is_read_again = new.reading.edge_columns or new.reading.mentions or asked.changes()
     if is_read_again and isinstance(posts, Frame) and isinstance(posts.rows, Iterator):
         new = NewPosts(posts._replace(rows=[*posts.rows]), new.given, new.study, notes)
@@ -99,7 +99,7 @@ def predict(
 
 
 def _files(config: PredictConfig, *sources: Source | None) -> list[Path | None]:
-    """The output, the authors and the shares. None may replace a file of the user's."""
+    """Returns the paths of --output, --authors and --shares. None may be a file of the user's."""
     named = config.output, config.findings.authors, config.findings.shares
     files = [Path(name).expanduser() if name else None for name in named]
     if len({one.resolve() for one in files if one}) < sum(map(bool, files)):
@@ -120,7 +120,7 @@ def _files(config: PredictConfig, *sources: Source | None) -> list[Path | None]:
 
 
 def _kept_columns(asked: Sequence[str] | None, posts: NewPosts) -> list[str]:
-    """As the input spells them. The output has the ids anyway."""
+    """Returns --keep_columns as the input spells them, without the id, which is always there."""
     written = {plain(name): name for name in posts.column_names} if asked else {}
     names = written if asked == ("all",) else dict.fromkeys(map(plain, asked or ()))
     return [written.get(name, name) for name in names if name != "id"]

@@ -59,18 +59,18 @@ class Predictor:
             header += [f"{kind}_{rank}", f"{kind}_effect_{rank}"]
         return [*header, "seen_in_training"]
 
-    def answers(self, probabilities: np.ndarray) -> np.ndarray:
+    def answers(self, probabilities: np.ndarray, decision_weights: np.ndarray) -> np.ndarray:
         if self.decision:
             positive = self.classes.index(self.decision.positive)
             return decide(probabilities, positive, self.decision.threshold)
-        return np.argmax(probabilities * self.model.decision_weights, axis=1)
+        return np.argmax(probabilities * decision_weights, axis=1)
 
     def apply(self, posts: Sequence[Post]) -> Applied:
         loaded, texts = self.loaded, [post.text for post in posts]
         documents, topics = Documents.from_texts(texts, loaded.tokenizer), [p.topic for p in posts]
         read = Posts(documents, [loaded.names.of(p.author) for p in posts], texts, topics, memo={})
         probabilities = loaded.mean_of(self.model, read)
-        answers = self.answers(probabilities)
+        answers = self.answers(probabilities, self.model.decision_weights(read))
         columns: list[Any] = [[post.id for post in posts], [self.classes[one] for one in answers]]
         columns += probabilities.astype(float).round(DIGITS).T.tolist()
         if self.explains:
@@ -81,8 +81,9 @@ class Predictor:
         return Applied(probabilities, answers, is_seen, columns)
 
     def _explanations(self, posts: Sequence[Post], read: Posts, answers: np.ndarray) -> list[Any]:
-        alone = self.loaded.mean_of(self._text_model, read._replace(authors=[None] * len(posts)))
-        of_text = np.argmax(alone * self._text_model.decision_weights, axis=1)
+        unsigned = read._replace(authors=[None] * len(posts))
+        alone = self.loaded.mean_of(self._text_model, unsigned)
+        of_text = np.argmax(alone * self._text_model.decision_weights(unsigned), axis=1)
         columns: list[Any] = [[self.classes[one] for one in of_text]]
         columns.append(alone[np.arange(len(posts)), of_text].astype(float).round(DIGITS).tolist())
         # An export can name only the users whose ids it has been given.

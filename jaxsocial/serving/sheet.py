@@ -25,13 +25,14 @@ START = f".*,{CHOSEN_BY}"
 def sheet_of(
     count: int, recorder: Recorder, loaded: Loaded, posts: NewPosts, kept: Sequence[str]
 ) -> tuple[list[str], list[list[Any]]]:
-    """Its columns have the study's names. It is shuffled, and shows no answer of the model's."""
+    """Returns a sheet's header, with the study's names, and its shuffled rows with no answers."""
     rows, answers = recorder.answers().distinct()
     trained, names = loaded.trained_texts, map(loaded.names.key_of, recorder.authors)
     held_out = set(map(loaded.names.key_of, trained.held_out_authors if trained else ()))
     is_held_out = np.array([*(name in held_out for name in names), False])[answers.authors]
     nodes = np.concatenate([loaded.nodes_of(recorder.authors), [-1]])[answers.authors]
-    merits = uncertainty(answers.probabilities, loaded.model.decision_weights)
+    weights = loaded.decision_weights(recorder.authors)[answers.authors]
+    merits = uncertainty(answers.probabilities, weights)
     how = choose(count, answers, merits * ~is_held_out, loaded.users, nodes)
     chosen = {int(rows[post]): way for post, way in how.items()}
     at_random = sum(way == AT_RANDOM for way in chosen.values())
@@ -41,7 +42,7 @@ def sheet_of(
     )
 
     def own_name(column: str) -> str:
-        return posts.study["config"].get(f"{column}_column") or column
+        return posts.study.settings.get(f"{column}_column") or column
 
     there = {plain(name) for name in posts.column_names}
     copied: dict[str, str] = {}  # from the sheet's name to the input's
@@ -68,7 +69,7 @@ def sheet_of(
 def choose(
     count: int, answers: Answers, merits: np.ndarray, graph: UserGraph | None, nodes: np.ndarray
 ) -> dict[int, str]:
-    """Positions among the `answers`, each with how it was chosen. The random part is first."""
+    """Chooses positions among the `answers`, and says how each was. The random part is first."""
     open_posts = np.flatnonzero(~answers.is_labelled & ~answers.is_seen)
     if not len(open_posts):
         raise InputError("--to_label: every post has a label, or was seen in training.")
@@ -85,7 +86,7 @@ def choose(
 
 
 def _contacts(clusters: np.ndarray, nodes: np.ndarray, graph: UserGraph | None) -> sparse.csr_array:
-    """[clusters, users]"""
+    """Marks each author's own node and their neighbours, as [clusters, users]."""
     of_cluster = np.full(clusters.max() + 1, -1)
     of_cluster[clusters] = nodes
     if not (graph and graph.edge_count):

@@ -1,10 +1,9 @@
 """Questions about the users and words of one method's stored embeddings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from jaxsocial.embeddings.stored import ALL_TEXT, StoredEmbeddings
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import log
 from jaxsocial.serving.user_names import UserNames
-from jaxsocial.store.results import is_from_0_2
+from jaxsocial.store.results import StoredJob
 
 # A rare word's vector is mostly noise.
 _LEAST_COUNT, _LEAST_WORDS = 50, 200
@@ -27,22 +26,22 @@ _LEAST_COUNT, _LEAST_WORDS = 50, 200
 class Vectors:
     method: str
     stored: StoredEmbeddings
-    results: Mapping[str, Any]
+    job: StoredJob
 
     @classmethod
-    def of(cls, workdir: Path, results: Mapping[str, Any], method: str) -> "Vectors":
-        if not (record := results["models"].get(method)):
-            raise InputError(f"{workdir} has no {method}, only {', '.join(results['models'])}.")
-        folder = workdir / ALL_TEXT if record.get(ALL_TEXT) else workdir
-        return cls(method, StoredEmbeddings.load(folder, method), results)
+    def of(cls, workdir: Path, job: StoredJob, method: str) -> "Vectors":
+        if not (record := job.records.get(method)):
+            raise InputError(f"{workdir} has no {method}, only {', '.join(job.records)}.")
+        folder = workdir / ALL_TEXT if record.all_text else workdir
+        return cls(method, StoredEmbeddings.load(folder, method), job)
 
     @property
     def tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.stored.keep_hashtags, is_from_0_2(self.results))
+        return Tokenizer(self.stored.keep_hashtags, self.job.is_from_0_2)
 
     @cached_property
     def names(self) -> UserNames:
-        return UserNames(self.stored.users, self.results["data"].get("ids_are_handles", False))
+        return UserNames(self.stored.users, self.job.ids_are_handles)
 
     def keyed(self, kind: str, seed: int | None) -> KeyedVectors:
         names, vectors, rows = self._reached(kind, seed)

@@ -127,9 +127,7 @@ def word_use_in(source: Source, reading: NewTablesConfig, by: str, vectors: Vect
 
     def texts() -> Iterator[str]:
         nonlocal left_out
-        for posts, cells in NewPosts(source, reading, vectors.results, notes).parts(
-            None, columns=[by]
-        ):
+        for posts, cells in NewPosts(source, reading, vectors.job, notes).parts(None, columns=[by]):
             for post, cell in zip(posts, cells[by], strict=True):
                 if not ((author := vectors.names.key_of(post.author)) and (group := plain(cell))):
                     left_out += 1

@@ -18,9 +18,9 @@ import orbax.checkpoint as ocp
 from jaxsocial.errors import Damaged, InputError
 from jaxsocial.runtime.interrupts import holding_signals
 from jaxsocial.store.checksums import CHECKSUMS, is_whole, record_checksums
-from jaxsocial.store.upgrades import upgrade_format_1
+from jaxsocial.store.upgrades import upgrade_format_1, upgrade_format_5
 
-FORMAT = 5
+FORMAT = 6
 _FIRST_WITH_CHECKSUMS = 3
 _SECONDS_TO_SAVE = 3600  # after which orbax gives up
 # Orbax takes these for a pattern, and TensorStore a backslash for a separator.
@@ -71,6 +71,8 @@ def load_checkpoint(folder: Path) -> Checkpoint:
     arrays = _restored(folder, "arrays", restore, damaged) if "arrays" in items else {}
     if version == 1:
         upgrade_format_1(description, arrays)
+    if version <= 5:
+        upgrade_format_5(description, arrays)
     return Checkpoint(description, arrays)
 
 

@@ -19,7 +19,7 @@ _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 def refuse_overwriting(
     path: Path, own_start: str, inputs: Sequence[Path] = (), flag: str = "output"
 ) -> None:
-    """For a file that the user names. An output of another kind does not match `own_start`."""
+    """Refuses a file that the user names, unless it is our own and matches `own_start`."""
     is_input = path.exists() and any(one.exists() and path.samefile(one) for one in inputs)
     if is_input or not _is_ours(path) or not _begins_with(path, own_start):
         raise InputError(
@@ -37,21 +37,25 @@ def writing_output(path: Path) -> Iterator[Path]:
 
 
 def make_way(path: Path, new: Path) -> None:
-    """For `new` to be renamed to `path`. What someone has changed there is kept beside it."""
+    """Prepares for `new` to be renamed to `path`. A file that someone has edited there is kept."""
     checksum = checksum_of(new)
     if not _is_ours(path) and not (path.is_file() and checksum_of(path) == checksum):
-        names = (path.with_stem(f"{path.stem}-kept-{number}") for number in itertools.count(1))
-        kept = path.rename(next(name for name in names if not name.exists()))
-        log.warning("%s may have been edited, so it is kept as %s.", path, kept.name)
+        _keep_beside(path)
     with replacing(receipt_of(path)) as partial:
         partial.write_text(str(checksum), encoding="ascii")
 
 
 def remove_output(path: Path) -> None:
-    """One that is out of date, unless someone has changed it."""
-    if _is_ours(path):
-        path.unlink(missing_ok=True)
-        receipt_of(path).unlink(missing_ok=True)
+    """Removes an output that is out of date. One that someone has edited gets another name."""
+    if receipt_of(path).exists():
+        path.unlink(missing_ok=True) if _is_ours(path) else _keep_beside(path)
+        receipt_of(path).unlink()
+
+
+def _keep_beside(path: Path) -> None:
+    names = (path.with_stem(f"{path.stem}-kept-{number}") for number in itertools.count(1))
+    kept = path.rename(next(name for name in names if not name.exists()))
+    log.warning("%s may have been edited, so it is kept as %s.", path, kept.name)
 
 
 def receipt_of(path: Path) -> Path:
@@ -75,7 +79,7 @@ def write_csv(
 
 
 def _is_ours(path: Path) -> bool:
-    """Or absent or empty, so that nothing is lost with it."""
+    """Says whether a file is as we wrote it, or absent or empty, so that nothing is lost."""
     if not path.is_file() or not path.stat().st_size:
         return not path.is_dir()
     receipt = receipt_of(path)
@@ -96,5 +100,5 @@ def _as_text(cell: str) -> str:
 
 
 def without_apostrophe(cell: str) -> str:
-    """A cell of ours as it was before it was written."""
+    """Takes away the apostrophe that `write_csv` put before a formula."""
     return cell[1:] if cell.startswith("'") and _as_text(cell[1:]) == cell else cell

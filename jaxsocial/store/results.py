@@ -1,24 +1,72 @@
-"""results.json, which says what a workdir holds."""
+"""results.json, which says what a workdir holds. An export's model.json is an excerpt of it."""
 
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from jaxsocial.errors import InputError
 from jaxsocial.store.files import replacing
+from jaxsocial.store.records import Digests, EmbeddingRecord, ModelRecord, Record, SavedRungs
 
 FORMAT = 1
 RESULTS = "results.json"
 # The version of how tables are read, tokenised and split, which is stored as `data.rules`.
 READING_VERSION = 3
-# An entry after --folds: the workdir itself has models, which were fitted on all posts.
-FINAL_MODELS = "final_models"
-# Of its `config`: the flags that may name a file or folder of the user's.
+# The flags that may name a file or folder of the user's.
 FILE_FLAGS = (
     *("data", "edges", "timelines", "author_labels", "labelled", "baseline", "workdir"),
     *("word_vectors", "user_vectors", "text_encoder"),
 )
+
+
+@dataclass(frozen=True)
+class StoredJob:
+    """What later commands need to know of a job, from the results.json of any release."""
+
+    command: str
+    settings: Mapping[str, Any]  # by flag
+    seeds: list[int]
+    digests: Digests
+    records: dict[str, Any]  # a ModelRecord or an EmbeddingRecord for each finished model
+    attention: dict[str, dict[str, Record]]  # paper B's Table 6, by architecture and row
+    saved_rungs: SavedRungs | None
+    is_finished: bool
+    has_final_models: bool  # after --folds, those that were fitted on all posts
+    is_from_0_2: bool
+    ids_are_handles: bool
+    has_shared_words_only: bool  # no model keeps a word that only one author used
+    content: dict[str, Any]  # the whole file, for a report
+
+    @classmethod
+    def of(cls, results: dict[str, Any]) -> "StoredJob":
+        data = results["data"]
+        kind = ModelRecord if results["command"] == "run" else EmbeddingRecord
+        return cls(
+            command=results["command"],
+            settings=results["config"],
+            seeds=results["seeds"],
+            digests=Digests(
+                data.get("digest"), data.get("word_vectors_digest"), data.get("extra_digests", {})
+            ),
+            records={name: kind.from_json(entry) for name, entry in results["models"].items()},
+            attention={
+                architecture: {name: Record.from_json(row) for name, row in rows.items()}
+                for architecture, rows in results.get("attention", {}).items()
+            },
+            saved_rungs=SavedRungs(**rungs) if (rungs := results.get("saved_rungs")) else None,
+            is_finished=results.get("finished", False),
+            has_final_models=results.get("final_models", False),
+            is_from_0_2=is_from_0_2(results),
+            ids_are_handles=data.get("ids_are_handles", False),
+            has_shared_words_only=data.get("shared_words_only", False),
+            content=results,
+        )
+
+    @property
+    def models(self) -> list[str]:
+        return [*self.records, *self.attention]
 
 
 def write_json(path: Path, content: Mapping[str, Any], indent: int | None = 1) -> None:
@@ -30,15 +78,14 @@ def write_json(path: Path, content: Mapping[str, Any], indent: int | None = 1) -
 def read_results(path: Path) -> dict[str, Any]:
     try:
         results = json.loads(path.read_bytes())
-        is_later = results["format"] > FORMAT
-        _ = is_later or [results[key] for key in ("command", "config", "data", "models")]
-    except (ValueError, KeyError, TypeError) as error:
+        if results["format"] > FORMAT:
+            raise InputError(f"{path} is from a later jaxsocial. Please upgrade.")
+        StoredJob.of(results)
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(
             f"{path} is damaged, or is not jaxsocial's. Restore it from a copy, or choose another "
             "--workdir."
         ) from error
-    if is_later:
-        raise InputError(f"{path} is from a later jaxsocial. Please upgrade.")
     return results
 
 
@@ -48,7 +95,7 @@ def is_from_0_2(results: Mapping[str, Any]) -> bool:
 
 
 def results_in(workdir: str | None) -> tuple[Path, dict[str, Any]]:
-    """The folder, and the results of its finished models."""
+    """Returns the folder and its results, which must have a finished model."""
     folder = Path(workdir or "").expanduser()
     if not (folder / RESULTS).is_file():
         raise InputError(f"--workdir={folder} has no results.json. Name a folder that a job wrote.")

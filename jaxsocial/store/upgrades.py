@@ -11,10 +11,29 @@ Tree = dict[str, Any]
 
 
 def upgrade_format_1(description: Tree, arrays: Tree) -> None:
-    """Its models named no kind, and its extended classifier had other names for its layers."""
+    """Names each model's kind, and renames the layers of the extended classifier."""
     _rename_layers(arrays)
     if "encoder" in description:
         _upgrade_model(description, arrays)
+
+
+def upgrade_format_5(description: Tree, arrays: Tree) -> None:
+    """Moves decision weights to where they are read now, and fills in the newer keys."""
+    if "test" in arrays and "leanings" in description:  # a model's held-out predictions
+        arrays["leanings"] = np.array(description.pop("leanings"))
+    elif "heard" in arrays:  # a candidate of the rungs
+        description["notes"] = []
+        upgrade_format_5(description["model"], arrays["model"])
+    elif description.get("kind") == "pool":
+        description |= {"member_weights": [], "rungs": []}
+        if description.setdefault("falls_back", False):  # its own decisions held for every post
+            description["members"][0]["leanings"] = description["leanings"]
+        for member in description["members"]:
+            member |= {"digest": member.get("digest"), "averaged": False}
+            own = arrays["members"][member["name"]]
+            if "pretrained" in arrays:  # format 1 held a frozen encoder once for all members
+                own.setdefault("pretrained", arrays["pretrained"])
+            upgrade_format_5(member, own)
 
 
 def _rename_layers(tree: Tree) -> None:

@@ -9,30 +9,28 @@ from sklearn.metrics import average_precision_score, precision_recall_curve
 from jaxsocial.estimators.table import AUTHOR, TEXT, text_alone
 from jaxsocial.evaluation.bootstrap import clusters_of
 from jaxsocial.evaluation.metrics import confusion_matrix
-from jaxsocial.evaluation.selection import best_on_validation
 from jaxsocial.report.columns import checksum
+from jaxsocial.store.records import best_on_validation
+from jaxsocial.study.job import StudyJob
 from jaxsocial.study.outcomes import Outcomes
-from jaxsocial.study.scoring import SeedPredictions
+from jaxsocial.study.rungs import network_model
+from jaxsocial.study.scoring import Predictions
 
 _MOST_CLASSES_DRAWN, _POINTS_ON_CURVE, _EXAMPLES, _LONGEST_EXAMPLE = 12, 100, 10, 400
 _DEGREES = {"0": 0, "1": 1, "2–4": 2, "5–9": 5, "10–29": 10, "30–99": 30, "100+": 100}
 
 
-def analyse(outcomes: Outcomes, results: Mapping[str, Any]) -> dict[str, Any]:
-    """It sets one model beside the text alone: the verdict's, or else the best."""
+def analyse(job: StudyJob, outcomes: Outcomes) -> dict[str, Any]:
+    """Sets one model beside the text alone: the job's best of the network, or else its best."""
     posts, metric, classes = outcomes.posts, outcomes.metric, len(outcomes.metric.classes)
-    best = best_on_validation(results["models"], list(outcomes.predictions))
-    focus = str(results["evidence"]["verdict"]["model"] or best)
-    shown = {focus: outcomes.predictions[focus]}
-    if (alone := text_alone(focus)) in outcomes.predictions:
-        shown = {alone: outcomes.predictions[alone], **shown}
+    focus = str(network_model(job) or best_on_validation(job.records, [*job.records]))
+    shown = {focus: outcomes.models[focus]}
+    if (alone := text_alone(focus)) in outcomes.models:
+        shown = {alone: outcomes.models[alone], **shown}
     elif text := outcomes.rungs.get(TEXT):
-        shown = {
-            TEXT: SeedPredictions([0], text.probabilities[None], text.decision_weights),
-            **shown,
-        }
-    answers = {name: one.predictions for name, one in outcomes.rungs.items() if name != AUTHOR}
-    answers |= {name: one.ensemble_classes for name, one in shown.items()}
+        shown = {TEXT: text, **shown}
+    answers = {name: one.answers for name, one in outcomes.rungs.items() if name != AUTHOR}
+    answers |= {name: one.answers for name, one in shown.items()}
     judged = (
         [metric.flagged_class]
         if metric.flagged_class is not None
@@ -55,6 +53,7 @@ def analyse(outcomes: Outcomes, results: Mapping[str, Any]) -> dict[str, Any]:
     bins = np.digitize(posts.degrees, list(_DEGREES.values())) - 1
     drawn = shown if classes <= _MOST_CLASSES_DRAWN else {}
     return {
+        **outcomes.inspection,
         "focus": focus,
         "confusion": {
             name: np.mean([confusion_matrix(posts.labels, run, classes) for run in one.classes], 0)
@@ -107,12 +106,10 @@ def _curve(is_positive: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]
     }
 
 
-def _changed_posts(
-    outcomes: Outcomes, text: SeedPredictions, social: SeedPredictions
-) -> dict[str, Any]:
-    """Where the two ensembles disagree and one is right, the starkest first."""
+def _changed_posts(outcomes: Outcomes, text: Predictions, social: Predictions) -> dict[str, Any]:
+    """Lists the posts that only one of the two models gets right, the starkest first."""
     posts, classes = outcomes.posts, outcomes.metric.classes
-    before, after = text.ensemble_classes, social.ensemble_classes
+    before, after = text.answers, social.answers
     shift = np.abs(social.ensemble - text.ensemble)[np.arange(len(before)), posts.labels]
 
     def examples(chosen: np.ndarray) -> dict[str, Any]:

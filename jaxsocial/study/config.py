@@ -5,16 +5,35 @@ from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
 from jaxsocial.data.config import LARGEST_SEED, MOST_SEEDS, DataConfig
+from jaxsocial.data.reads import Reads
 from jaxsocial.data.tasks import TASKS
 from jaxsocial.embeddings.config import FLAGS_OF_METHODS, METHODS, SocializedConfig, WalkGridConfig
 from jaxsocial.errors import InputError
-from jaxsocial.estimators.config import MAX_TOKENS, ModelsConfig
-from jaxsocial.estimators.table import BEST, BEST_TEXT, COMPARED, ESTIMATORS, estimator_of
+from jaxsocial.estimators.config import BEST_FLAGS, MAX_TOKENS, ExtensionsConfig, ModelsConfig
+from jaxsocial.estimators.table import (
+    BEST,
+    BEST_TEXT,
+    COMPARED,
+    ESTIMATORS,
+    MODEL_NAMES,
+    NETWORK,
+    RUNG_READS,
+    estimator_of,
+    reads_of,
+    rung_of,
+)
 from jaxsocial.runtime.config import RuntimeConfig
 from jaxsocial.settings import Settings, setting
 from jaxsocial.training.config import TrainingConfig
 from jaxsocial.users.table import GIVEN
 
+# No stored work depends on these. best names what it keeps by its budget.
+RUNTIME_FLAGS = frozenset(
+    {*RuntimeConfig.flags(), "report", "control", "verdict", "baseline", "budget_minutes"}
+    | {"learning_curve", "all_text"}
+)
+# These ask for another model than the one that would train, so they are refused if none reads them.
+_NEED_A_READER = {*ExtensionsConfig.flags(), "edge_weights", "directed", "edge_types"}
 _OF_HIERARCHICAL = {"max_tokens", *TrainingConfig.flags()}
 
 
@@ -40,12 +59,30 @@ class JobConfig(Settings):
     def seed_numbers(self) -> list[int]:
         return list(range(self.first_seed, self.first_seed + self.seeds))
 
-    def flags_read_by(self, models: Collection[str]) -> set[str]:
-        """A name that is no model's reads none."""
+    @property
+    def written_models(self) -> Sequence[str]:
+        """The models as the command lists them."""
         raise NotImplementedError
 
+    def flags_read_by(self, models: Collection[str]) -> set[str]:
+        """Returns the flags that these models read. A name that is no model's reads none."""
+        raise NotImplementedError
+
+    def unread_flags(self, models: Collection[str]) -> list[str]:
+        unread, changes = self.model_flags - self.flags_read_by(models), self.changes()
+        if changes.get("gat_vectors") == GIVEN and "user_vectors" in changes:  # implied
+            del changes["gat_vectors"]
+        return [flag for flag in changes if flag in unread]
+
+    def reads_beside(self, stored: Collection[str]) -> Reads:
+        """Returns what the job reads of a corpus, in a workdir that has the `stored` models.
+
+        It refuses a flag that none of those or of the named models could serve.
+        """
+        return Reads.NOTHING
+
     def also_naming(self, asked: Sequence[str], others: Sequence[str]) -> Self:
-        """With the `others`, which earlier commands added to the workdir, beside the `asked`."""
+        """Returns settings that name the `asked` models and the `others` of the workdir."""
         raise NotImplementedError
 
 
@@ -57,7 +94,7 @@ class StudyConfig(JobConfig):
         None,
         "The models to train, with commas between. By default gat, or ling if there is no graph. "
         "all is the papers' models, and best the strongest ensemble that --budget_minutes allows.",
-        choices=lambda: [*(name for name in ESTIMATORS if name != BEST_TEXT), "all"],
+        choices=lambda: [*ESTIMATORS, BEST, "all"],
     )
     verdict: bool = setting(
         True,
@@ -70,8 +107,8 @@ class StudyConfig(JobConfig):
     )
     control: bool | None = setting(
         None,
-        "Train the network's models again on a rewired graph. By default if there is a gain, which "
-        "a verdict cannot credit without it. --control always does, and adds ling.",
+        "Train the network's models again on a randomly rewired graph. By default this happens "
+        "only if there is a gain to check. --control always does it, and adds ling.",
     )
     learning_curve: bool = setting(
         False, "Show how the quick models' scores grow with the number of labelled posts."
@@ -98,17 +135,46 @@ class StudyConfig(JobConfig):
 
     @property
     def named_models(self) -> list[str]:
-        """In the table's order. The corpus may yet rule some out."""
+        """The models to train, in the tables' order. The corpus may yet rule some out."""
         named = {*(self.encoder or ["gat"])}
         if self.control and named != {BEST}:
             named.add("ling")
         if "all" in named:
             named |= COMPARED.keys() - (set() if self.models.users.user_vectors else {GIVEN})
-        return [name for name in ESTIMATORS if name in named]
+        return [name for name in MODEL_NAMES if name in named]
 
     def flags_read_by(self, models: Collection[str]) -> set[str]:
         estimators = (estimator_of(name, self.models) for name in models if name in ESTIMATORS)
-        return {flag for estimator in estimators for flag in estimator.flags}
+        flags = {flag for estimator in estimators for flag in estimator.flags}
+        return flags | BEST_FLAGS if BEST in models else flags
+
+    @property
+    def written_models(self) -> Sequence[str]:
+        return self.encoder or ()
+
+    def reads_beside(self, stored: Collection[str]) -> Reads:
+        models = [name for name in MODEL_NAMES if name in (*self.named_models, *stored)]
+        self._refuse_unread_flags(models)
+        has_verdict = self.verdict and NETWORK in {rung_of(name, self.models) for name in models}
+        if self.baseline and not has_verdict:
+            raise InputError("--baseline serves a verdict, which needs a model such as gat.")
+        reads = Reads.union(reads_of(name, self.models) for name in models)
+        return reads | RUNG_READS if has_verdict or self.learning_curve else reads
+
+    def _refuse_unread_flags(self, models: Collection[str]) -> None:
+        socialized = SocializedConfig.flags()
+        sources = [*models, str(self.models.users.gat_vectors)]
+        for flag in self.unread_flags(models):
+            if flag in socialized and not socialized & self.flags_read_by(sources):
+                advice = " The classifier has --max_epochs, and node2vec the --n2v_ flags."
+            elif flag == "user_vectors":
+                advice = f" Under gat they need --gat_vectors={GIVEN}."
+            elif flag in _NEED_A_READER:
+                advice = " best chooses that itself." if BEST in models else ""
+            else:
+                continue
+            readers = (name for name in MODEL_NAMES if flag in self.flags_read_by([name]))
+            raise InputError(f"--{flag} is for --encoder={' or '.join(readers)}.{advice}")
 
     def also_naming(self, asked: Sequence[str], others: Sequence[str]) -> Self:
         others = [name for name in others if name != BEST_TEXT]
@@ -154,6 +220,10 @@ class EmbedConfig(JobConfig):
                 "only shapes the classifiers of --attention. The vectors have --epochs and "
                 "--cbow_learning_rate"
             )
+
+    @property
+    def written_models(self) -> Sequence[str]:
+        return self.method
 
     def flags_read_by(self, models: Collection[str]) -> set[str]:
         flags = {flag for name in models for flag in FLAGS_OF_METHODS.get(name, ())}

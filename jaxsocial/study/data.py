@@ -12,7 +12,7 @@ import numpy as np
 
 from jaxsocial.data.config import DataConfig
 from jaxsocial.data.corpus import Corpus
-from jaxsocial.data.dataset import BY_UNCERTAINTY, Dataset
+from jaxsocial.data.dataset import BY_UNCERTAINTY, Dataset, Network
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.reads import ON_REQUEST, Reads
 from jaxsocial.data.sources import load_dataset
@@ -36,7 +36,7 @@ class StudyData:
     notes: Notes
     cache: str | None
     frames: Mapping[str, Frame]  # the tables that were given in memory
-    reads: Reads  # of what is only read on request
+    reads: Reads  # what its jobs read
 
     @classmethod
     def load(
@@ -46,7 +46,7 @@ class StudyData:
         frames: Mapping[str, Frame] | None = None,
         reads: Reads = Reads.NOTHING,
     ) -> "StudyData":
-        notes, frames, reads = Notes(), frames or {}, reads & ON_REQUEST
+        notes, frames = Notes(), frames or {}
         dataset = load_dataset(config, cache, frames, notes, reads)
         return cls(config, dataset, notes, cache, frames, reads)
 
@@ -54,8 +54,9 @@ class StudyData:
         return self.load(config, self.cache, self.frames, self.reads)
 
     def having(self, reads: Reads) -> "StudyData":
+        """Returns the data for a job with these reads, and reads the tables again if it must."""
         if reads & ON_REQUEST in self.reads:
-            return self
+            return self if reads in self.reads else self._sharing_corpus(reads=self.reads | reads)
         again = self.load(self.config, self.cache, self.frames, self.reads | reads)
         if again.dataset.digest != self.dataset.digest:
             raise InputError(
@@ -65,10 +66,20 @@ class StudyData:
         return again
 
     def for_another_job(self) -> "StudyData":
-        """Shares the corpus and its tokens, but not the notes that a job will add."""
-        fresh = replace(self, notes=copy.deepcopy(self.notes))
-        vars(fresh)["corpus"] = self.corpus
-        return fresh
+        """Returns a copy that shares the corpus, but not the notes that a job will add."""
+        return self._sharing_corpus(notes=copy.deepcopy(self.notes))
+
+    def _sharing_corpus(self, **changes: Any) -> "StudyData":
+        other = replace(self, **changes)
+        vars(other)["corpus"] = self.corpus
+        return other
+
+    def corpus_on(self, network: Network) -> Corpus:
+        return replace(self.corpus, graph=network.graph, arc_weights=network.arc_weights)
+
+    @property
+    def validation_authors(self) -> int:
+        return len(np.unique(self.dataset.authors[self.dataset.splits["validation"]]))
 
     @cached_property
     def metric(self) -> Metric:
@@ -82,7 +93,7 @@ class StudyData:
 
     @cached_property
     def corpus(self) -> Corpus:
-        """Its tokens take the place of the dataset's texts, unless a model reads those."""
+        """The tokenised posts. The dataset's raw texts are freed, unless a model reads them."""
         dataset, keeps_texts = self.dataset, Reads.RAW_TEXT in self.reads
         posts, timelines, graph = dataset.posts, dataset.timelines, dataset.graph
         whole = (post.text for post in itertools.chain(posts, timelines))
@@ -115,7 +126,7 @@ class StudyData:
 
     @cached_property
     def is_copy(self) -> np.ndarray:
-        """For each test post: whether a training post has its text."""
+        """Says for each test post whether a training post has its text."""
         fingerprints = self.dataset.text_digests.fingerprints()
         return np.isin(fingerprints[self.test.rows], fingerprints[self.split.train.rows])
 
@@ -130,7 +141,7 @@ class StudyData:
             )
 
     def describe(self) -> dict[str, Any]:
-        """The `data` entry of results.json, with paper A's Table 1."""
+        """Returns the `data` entry of results.json, with paper A's Table 1."""
         dataset = self.dataset
         signed = dataset.authors[dataset.authors != UNKNOWN_USER]
         authors = np.unique(signed)
@@ -154,7 +165,7 @@ class StudyData:
             "timeline_posts": len(dataset.timelines),
             "posts_with_author": len(signed),
             "authors": len(authors),
-            "validation_authors": len({*dataset.authors[dataset.splits["validation"]].tolist()}),
+            "validation_authors": self.validation_authors,
             "authors_without_edges": int(np.sum(dataset.graph.degrees[authors] == 0)),
             "graph": graph_statistics(dataset.graph)
             | homophily(dataset.graph, dataset.authors, dataset.labels),

@@ -20,7 +20,7 @@ _HEADER = "# Repeats this study: jaxsocial"
 def write_flagfile(
     workdir: Workdir, config: JobConfig, models: Collection[str], in_memory: Collection[str]
 ) -> None:
-    """Defaults are written too, so that a later release's other defaults do not change the study.
+    """Writes every setting, defaults too, so that a later release's defaults change nothing.
 
     `in_memory` names the tables that Python handed over. A file of the user's own is left alone.
     """

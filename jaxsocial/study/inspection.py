@@ -8,53 +8,42 @@ from sklearn.manifold import TSNE
 from threadpoolctl import threadpool_limits
 
 from jaxsocial.data.dataset import Dataset
-from jaxsocial.embeddings.lexicon import Lexicon
-from jaxsocial.estimators.model import Attention, Explains
-from jaxsocial.estimators.table import BEST, restore_model, text_alone
+from jaxsocial.estimators.model import Attention
+from jaxsocial.estimators.table import restore_model
 from jaxsocial.graph.statistics import majority_labels
 from jaxsocial.runtime.allocator import release_freed_memory
-from jaxsocial.store.workdir import Workdir
 from jaxsocial.study.data import StudyData
-from jaxsocial.study.scoring import SeedPredictions
+from jaxsocial.study.job import StudyJob
+from jaxsocial.study.outcomes import Outcomes
+from jaxsocial.study.rungs import own_models
+from jaxsocial.study.scoring import Predictions, with_given_words
 
 _MOST_POINTS, _LEAST_POINTS, _ITERATIONS = 600, 5, 400
 _MOST_NODES, _MOST_HUBS, _MOST_EDGES = 390, 100, 2500
 _EXAMPLES, _NEIGHBOURS_SHOWN = 2, 12
 
 
-def inspect_models(
-    predictions: Mapping[str, SeedPredictions],
-    candidate: str | None,
-    data: StudyData,
-    workdir: Workdir,
-    lexicon: Lexicon | None,
-) -> tuple[dict[str, Any], np.ndarray]:
-    """For analysis.json. Also gives the entropy of the attention on each test post."""
-    spaces, examples, entropy = {}, [], np.full(len(data.test), np.nan)
-    for name in filter(None, ("pv", candidate)):
-        if (
-            name in predictions
-            and (users := restore_model(workdir.load(name)).user_vectors) is not None
-        ):
-            release_freed_memory()
+def with_inspection(job: StudyJob, outcomes: Outcomes, focus: str | None) -> Outcomes:
+    """Adds the users' vectors, the GAT's attention and a picture of the network."""
+    data, spaces, examples, posts = job.data, {}, [], outcomes.posts
+    for name in (name for name in own_models(job) if name in ("pv", "gat", focus)):
+        model = restore_model(job.workdir.load(name))
+        if name in ("pv", focus) and (users := model.user_vectors) is not None:
             spaces[name] = user_space(data.dataset, users)
-    name = BEST if candidate == BEST else "gat"
-    model = restore_model(workdir.load(name)) if name in predictions else None
-    if model and model.explains == Explains.ATTENTION:
-        posts = data.corpus.posts(data.test.rows)
-        model = model.with_words(posts.documents, lexicon) if lexicon else model
-        attention = model.attention(posts, _NEIGHBOURS_SHOWN)
-        entropy = np.array([one.entropy for one in attention])
-        examples = _attention_examples(attention, predictions, name, data)
-    return {
-        "user_spaces": spaces,
-        "attention": examples,
-        "network": network_picture(data.dataset),
-    }, entropy
+        if name == "gat":
+            test = data.corpus.posts(data.test.rows)
+            attention = with_given_words(model, test, job).attention(test, _NEIGHBOURS_SHOWN)
+            posts = posts._replace(entropy=np.array([own.entropy for own in attention]))
+            examples = _attention_examples(attention, outcomes.models, data)
+        del model
+        release_freed_memory()
+    network = network_picture(data.dataset)
+    inspection = {"user_spaces": spaces, "attention": examples, "network": network}
+    return outcomes._replace(posts=posts, inspection=inspection)
 
 
 def user_space(dataset: Dataset, vectors: np.ndarray) -> dict[str, list]:
-    """t-SNE of a sample of the labelled authors who have a vector."""
+    """Lays out by t-SNE a sample of the labelled authors who have a vector."""
     labels = majority_labels(dataset.graph, dataset.authors, dataset.labels)
     usable = np.flatnonzero((labels >= 0) & vectors.any(axis=1))
     chosen = np.random.default_rng(0).permutation(usable)[:_MOST_POINTS]
@@ -68,7 +57,7 @@ def user_space(dataset: Dataset, vectors: np.ndarray) -> dict[str, list]:
 
 
 def network_picture(dataset: Dataset) -> dict[str, list]:
-    """A sample of the linked authors, with the other users whom most of them share, laid out."""
+    """Lays out a sample of the linked authors, with the other users whom most of them share."""
     import networkx  # slow to import
 
     graph, rng = dataset.graph, np.random.default_rng(0)
@@ -97,19 +86,14 @@ def network_picture(dataset: Dataset) -> dict[str, list]:
 
 
 def _attention_examples(
-    on_posts: Sequence[Attention],
-    predictions: Mapping[str, SeedPredictions],
-    model: str,
-    data: StudyData,
+    on_posts: Sequence[Attention], models: Mapping[str, Predictions], data: StudyData
 ) -> list[dict[str, Any]]:
-    """The authors of the posts on which the GAT gains most."""
+    """Describes the attention of the authors on whose posts the GAT gains most."""
     dataset, labels, graph = data.dataset, data.test.labels, data.dataset.graph
     nodes = dataset.authors[data.test.rows]
-    right = {
-        name: one.ensemble[np.arange(len(labels)), labels] for name, one in predictions.items()
-    }
+    right = {name: own.ensemble[np.arange(len(labels)), labels] for name, own in models.items()}
     attention: dict[int, Attention] = {}
-    for post in np.argsort(right.get(text_alone(model), 0) - right[model], kind="stable"):
+    for post in np.argsort(right.get("ling", 0) - right["gat"], kind="stable"):
         attention.setdefault(int(nodes[post]), on_posts[post])
     linked = [node for node, one in attention.items() if len(one.neighbours)]
     linked.sort(key=lambda node: len(attention[node].neighbours) < 3)

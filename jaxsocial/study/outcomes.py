@@ -1,19 +1,22 @@
-"""The test posts with their place in the network, and what every model made of them."""
+"""The test posts with their place in the network, and what every model predicted for them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from jaxsocial.estimators.table import TEXT
+from jaxsocial.evaluation.comparison import Gain, gain_of, units_of
 from jaxsocial.evaluation.metrics import Metric
 from jaxsocial.graph.statistics import majority_labels
 from jaxsocial.graph.user_graph import UNKNOWN_USER
 from jaxsocial.report.rungs import RUNG_TITLES
-from jaxsocial.study.control import Control
 from jaxsocial.study.data import StudyData
-from jaxsocial.study.scoring import Pooled, SeedPredictions
+from jaxsocial.study.scoring import Predictions
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 
 
 class HeldOutPosts(NamedTuple):
@@ -34,31 +37,43 @@ class HeldOutPosts(NamedTuple):
 class Outcomes(NamedTuple):
     metric: Metric
     posts: HeldOutPosts
-    predictions: Mapping[str, SeedPredictions]
-    rungs: Mapping[str, Pooled] = {}  # none without a verdict
-    control: Control | None = None
-    baseline: SeedPredictions | None = None  # the user's own
-    by_type: Mapping[tuple[str, str], Pooled] = {}  # by how a type of edge is tried, and its name
+    validation_authors: int
+    models: dict[str, Predictions]
+    saved_rungs: Mapping[str, Predictions] = {}  # as `predict` serves them
+    rungs: Mapping[str, Predictions] = {}  # the verdict's, with any --baseline and control
+    baseline: Predictions | None = None
+    controls: Mapping[str, Predictions] = {}  # the job's models on the rewired graph
+    edges_kept: float = 0.0  # the share that rewiring left in place
+    # The rest are predicted classes. These are by how a type of edge is tried, and its name.
+    by_type: Mapping[tuple[str, str], np.ndarray] = {}
+    curve: Mapping[tuple[float, str, int], np.ndarray] = {}  # by share of authors, rung and draw
+    curve_labels: Mapping[float, float] = {}  # the mean number of labels of each share
+    inspection: Mapping[str, Any] = {}  # for analysis.json
+
+    @classmethod
+    def without_models(cls, data: StudyData) -> "Outcomes":
+        return cls(data.metric, _held_out_posts(data), data.validation_authors, {})
+
+    def gain(self, first: np.ndarray, second: np.ndarray) -> Gain:
+        """Tests the second predictions' gain over the first, with the authors as the sample."""
+        units = units_of(self.posts.authors.tolist())
+        return gain_of(self.metric, self.posts.labels, units, first, second)
+
+    def scores_of(self, predictions: Mapping[str, Predictions]) -> dict[str, float]:
+        labels = self.posts.labels
+        return {name: self.metric(labels, own.answers) for name, own in predictions.items()}
 
 
-def held_out_posts(data: StudyData, entropy: np.ndarray) -> HeldOutPosts:
-    dataset, graph, test = data.dataset, data.dataset.graph, data.test.rows
-    posts, nodes, labels = (
-        [dataset.posts[i] for i in test],
-        dataset.authors[test],
-        dataset.labels[test],
-    )
-    adjacency, is_signed = graph.adjacency, nodes != UNKNOWN_USER
+def _held_out_posts(data: StudyData) -> HeldOutPosts:
+    dataset, graph, labels = data.dataset, data.dataset.graph, data.test.labels
+    posts = [dataset.posts[row] for row in data.test.rows]
+    nodes, adjacency = dataset.authors[data.test.rows], graph.adjacency
 
     def neighbours_who(are: np.ndarray) -> np.ndarray:
         return np.concatenate([adjacency @ are.astype(np.int32), [0]])[nodes]
 
-    majority, agreeing = (
-        majority_labels(graph, dataset.authors, dataset.labels),
-        np.zeros(len(test)),
-    )
-    for label in np.unique(labels):
-        agreeing += (labels == label) * neighbours_who(majority == label)
+    majority = majority_labels(graph, dataset.authors, dataset.labels)
+    agreeing = sum((labels == one) * neighbours_who(majority == one) for one in np.unique(labels))
     labelled = neighbours_who(majority >= 0)
     harmful = dataset.authors[dataset.labels == data.metric.flagged_class]
     return HeldOutPosts(
@@ -66,54 +81,50 @@ def held_out_posts(data: StudyData, entropy: np.ndarray) -> HeldOutPosts:
         np.array([post.author for post in posts], object),
         np.array([post.text for post in posts], object),
         labels,
-        is_signed & np.isin(nodes, dataset.authors[dataset.splits["train"]]),
+        (nodes != UNKNOWN_USER) & np.isin(nodes, dataset.authors[dataset.splits["train"]]),
         data.is_copy,
         graph.degrees_of(nodes),
         agreeing / np.where(labelled, labelled, np.nan),
         neighbours_who(np.isin(np.arange(len(graph.users)), harmful)) > 0,
-        entropy,
+        np.full(len(posts), np.nan),
     )
 
 
-def pooled(folds: Sequence[Outcomes]) -> Outcomes:
-    """Each post with the predictions of its own fold. A seed counts if every fold has it."""
-
-    def joined(parts: Sequence[SeedPredictions]) -> SeedPredictions:
-        seeds = [seed for seed in parts[0].seeds if all(seed in part.seeds for part in parts)]
-        kept = [part.probabilities[np.isin(part.seeds, seeds)] for part in parts]
-        weights = [
-            np.broadcast_to(one.decision_weights, one.probabilities.shape[1:]) for one in parts
-        ]
-        return SeedPredictions(seeds, np.concatenate(kept, axis=1), np.concatenate(weights))
-
-    first = folds[0]
-    fields: Any = zip(*(fold.posts for fold in folds), strict=True)
-    shared = [name for name in first.predictions if all(name in fold.predictions for fold in folds)]
-    outcomes = Outcomes(
-        first.metric,
-        HeldOutPosts(*map(np.concatenate, fields)),
-        {name: joined([fold.predictions[name] for fold in folds]) for name in shared},
-        {
-            rung: _joined_rung([fold.rungs.get(rung, fold.rungs[TEXT]) for fold in folds])
-            for rung in RUNG_TITLES
-            if any(rung in fold.rungs for fold in folds)
-        },
+def join_folds(folds: Sequence[Outcomes]) -> Outcomes:
+    """Gives each post the predictions of its own fold, and keeps only what every fold has."""
+    columns: Any = zip(*(fold.posts for fold in folds), strict=True)
+    baselines = [fold.baseline for fold in folds if fold.baseline]
+    return folds[0]._replace(
+        posts=HeldOutPosts(*map(np.concatenate, columns)),
+        models=_joined([fold.models for fold in folds], _join_predictions),
+        saved_rungs=_joined_rungs([fold.saved_rungs for fold in folds]),
+        rungs=_joined_rungs([fold.rungs for fold in folds]),
+        baseline=_join_predictions(baselines) if len(baselines) == len(folds) else None,
+        controls=_joined([fold.controls for fold in folds], _join_predictions),
+        by_type=_joined([fold.by_type for fold in folds], np.concatenate),
+        curve=_joined([fold.curve for fold in folds], np.concatenate),
+        curve_labels=_joined([fold.curve_labels for fold in folds], fmean),
     )
-    tried = [key for key in first.by_type if all(key in fold.by_type for fold in folds)]
-    by_type = {key: _joined_rung([fold.by_type[key] for fold in folds]) for key in tried}
-    outcomes = outcomes._replace(by_type=by_type)
-    if len(baselines := [fold.baseline for fold in folds if fold.baseline]) == len(folds):
-        outcomes = outcomes._replace(baseline=joined(baselines))
-    if not (controls := [fold.control for fold in folds if fold.control]):
-        return outcomes
-    retrained = [name for name in shared if all(name in one.models for one in controls)]
-    models = {name: joined([one.models[name] for one in controls]) for name in retrained}
-    rung = _joined_rung([one.rung for one in controls])
-    return outcomes._replace(control=Control(rung, models, controls[0].edges_kept))
 
 
-def _joined_rung(folds: Sequence[Pooled]) -> Pooled:
-    names = dict.fromkeys(name for fold in folds for name in fold.weights)
-    weights = {name: fmean(fold.weights.get(name, 0) for fold in folds) for name in names}
-    factors = [np.broadcast_to(one.decision_weights, one.probabilities.shape) for one in folds]
-    return Pooled(np.vstack([one.probabilities for one in folds]), np.vstack(factors), weights)
+def _joined(
+    folds: Sequence[Mapping[Key, Value]], join: Callable[[list[Value]], Value]
+) -> dict[Key, Value]:
+    shared = (key for key in folds[0] if all(key in fold for fold in folds))
+    return {key: join([fold[key] for fold in folds]) for key in shared}
+
+
+def _joined_rungs(folds: Sequence[Mapping[str, Predictions]]) -> dict[str, Predictions]:
+    """In a fold that has no author rung, the text rung stands for it."""
+    names = (name for name in RUNG_TITLES if any(name in fold for fold in folds))
+    return {n: _join_predictions([fold.get(n, fold[TEXT]) for fold in folds]) for n in names}
+
+
+def _join_predictions(folds: Sequence[Predictions]) -> Predictions:
+    seeds = [seed for seed in folds[0].seeds if all(seed in fold.seeds for fold in folds)]
+    kept = [fold.probabilities[np.isin(fold.seeds, seeds)] for fold in folds]
+    factors = [np.broadcast_to(fold.decision_weights, fold.ensemble.shape) for fold in folds]
+    names = dict.fromkeys(name for fold in folds for name in fold.member_weights)
+    means = {name: fmean(fold.member_weights.get(name, 0) for fold in folds) for name in names}
+    weights = dict(sorted(means.items(), key=lambda pair: -pair[1]))
+    return Predictions(seeds, np.concatenate(kept, axis=1), np.concatenate(factors), weights)

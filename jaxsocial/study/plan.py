@@ -1,62 +1,35 @@
 """Decides what a study will train, and finds every mistake before anything is written."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
 
 from jaxsocial.data.reads import Reads
 from jaxsocial.embeddings.word_lookup import given_words
 from jaxsocial.errors import InputError
-from jaxsocial.estimators.table import BEST, BEST_TEXT, ESTIMATORS, NETWORK, estimator_of
+from jaxsocial.estimators.table import BEST, estimator_of
 from jaxsocial.estimators.text_encoders import AUTO, load_encoder
 from jaxsocial.graph.arcs import edge_weights_of
 from jaxsocial.runtime.hosts import failing_together
+from jaxsocial.store.records import Digests
 from jaxsocial.store.steps import digest_of
-from jaxsocial.store.workdir import Workdir
-from jaxsocial.study.baseline import given_baseline
-from jaxsocial.study.compatibility import DIGEST_NAMES, models_in
+from jaxsocial.study.claim import DIGEST_NAMES
 from jaxsocial.study.config import StudyConfig
 from jaxsocial.study.data import StudyData
-from jaxsocial.study.job import open_job, stored_job, unsaved_context
-from jaxsocial.study.results import new_results
-from jaxsocial.study.rungs import VERDICT_READS, rung_of
-from jaxsocial.study.unread_flags import refuse_unread_flags
+from jaxsocial.study.job import StudyJob, open_job
+from jaxsocial.study.verdict.baseline import given_baseline
 from jaxsocial.users.table import GIVEN, user_source
 
 
-class StudyPlan(NamedTuple):
-    config: StudyConfig
-    data: StudyData
-    workdir: Workdir
-    asked: list[str]  # estimators, in the table's order
-    results: dict[str, Any]  # for results.json
-
-
-def plan_study(config: StudyConfig, data: StudyData | None = None) -> StudyPlan:
-    stored = stored_job(config.runtime.workdir)
-    refuse_unread_flags(config, models_in(stored))
-    reads = Reads.union(estimator_of(name, config.models).reads for name in config.named_models)
-    known = [name for name in (*config.named_models, *models_in(stored)) if name in ESTIMATORS]
-    if config.verdict and NETWORK in {rung_of(name, config.models, True) for name in known}:
-        reads |= VERDICT_READS
-    elif config.baseline:
-        raise InputError("--baseline serves a verdict, which needs a model such as --encoder=gat.")
-    reads |= VERDICT_READS if config.learning_curve else Reads.NOTHING
-    config, data, workdir = open_job(config, data, reads, config.encoder or ())
+def plan_study(config: StudyConfig, data: StudyData | None = None) -> StudyJob:
+    job: StudyJob = open_job(config, data)
     with failing_together():
-        return _plan(config, data, workdir)
-
-
-def _plan(config: StudyConfig, data: StudyData, workdir: Workdir) -> StudyPlan:
-    _check_data(config, data)
-    asked, skipped = _choose_estimators(config, data)
-    data.note_seen_authors()
-    given_baseline(config, data)  # so that a mistake in it is found before training
-    if config.models.extensions.without_text:
-        data.notes.add("With --without_text, the models named LING+ read the author alone.")
-    results = new_results(config, data, skipped)
-    results["data"] |= _digests(config, data)
-    return StudyPlan(config, data, workdir, asked, results)
+        _check_data(config, job.data)
+        _choose_models(job)
+        job.data.note_seen_authors()
+        given_baseline(job)  # so that a mistake in it is found before training
+        if config.models.extensions.without_text:
+            job.data.notes.add("With --without_text, the models named LING+ read the author alone.")
+        job.digests = _digests(job)
+    return job
 
 
 def _check_data(config: StudyConfig, data: StudyData) -> None:
@@ -83,12 +56,10 @@ def _check_data(config: StudyConfig, data: StudyData) -> None:
         )
 
 
-def _choose_estimators(config: StudyConfig, data: StudyData) -> tuple[list[str], dict[str, str]]:
-    """Also gives why others are skipped. One that was asked for by name must be able to run."""
-    wanted, skipped = config.named_models, {}
-    if BEST in wanted and data.corpus.graph.edge_count:
-        wanted.insert(wanted.index(BEST), BEST_TEXT)
-    for name in wanted:
+def _choose_models(job: StudyJob) -> None:
+    """Skips the models that cannot run on the corpus, unless the command names them."""
+    config, data, skipped = job.config, job.data, {}
+    for name in (name for name in config.named_models if name != BEST):
         if why := estimator_of(name, config.models).obstacle(data.corpus, data.split):
             if name in (config.encoder or ()):
                 raise InputError(
@@ -96,35 +67,29 @@ def _choose_estimators(config: StudyConfig, data: StudyData) -> tuple[list[str],
                     "--encoder=all runs whatever the corpus allows."
                 )
             skipped[name] = why
-    for name, why in skipped.items():
-        data.notes.add(f"Skipping {name}: {why}.")
-    return [name for name in wanted if name not in skipped] or ["ling"], skipped
+            data.notes.add(f"Skipping {name}: {why}.")
+    job.asked = [name for name in config.named_models if name not in skipped] or ["ling"]
+    job.skipped = skipped
 
 
-def _digests(config: StudyConfig, data: StudyData) -> dict[str, Any]:
-    """Of what the dataset's own digest leaves out, so that other content continues no job."""
-    corpus, split, models = data.corpus, data.split, config.models
-    context, encoder, extra = (
-        unsaved_context(config, data.notes),
-        models.extensions.text_encoder,
-        {},
-    )
-    if corpus.topics is not None:
-        extra["topics"] = digest_of(corpus.topics)
-    if corpus.arc_weights is not None:
-        what = "edge weights" if Reads.WEIGHTS in data.reads else "directions"
-        extra[what] = digest_of(corpus.arc_weights)
-    if Reads.TYPES in Reads.union(estimator_of(one, models).reads for one in config.named_models):
-        extra["edge types"] = digest_of(corpus.graph.types, corpus.graph.relations)
-    if encoder and encoder.lower() != AUTO:
-        extra[DIGEST_NAMES["text_encoder"]] = load_encoder(models, corpus, split)[0].digest
-    if not (given := user_source(GIVEN, models.users)).obstacle(corpus, split):
-        extra[DIGEST_NAMES["user_vectors"]] = digest_of(
-            given.lookup(corpus, split, context).table.values
-        )
-    digests: dict[str, Any] = {"extra_digests": extra} if extra else {}
-    if file := models.classifier.word_vectors:
-        digests["word_vectors_digest"] = digest_of(
-            given_words(file, corpus, split, context).table.values
-        )
-    return digests
+def _digests(job: StudyJob) -> Digests:
+    """Adds digests of all that the job reads and that the dataset's own digest leaves out."""
+    corpus, split, settings = job.data.corpus, job.data.split, job.config.models
+    reads, network = job.data.reads, job.data.dataset.network
+    extra = {} if corpus.topics is None else {"topics": digest_of(corpus.topics)}
+    for number, (_, graph, weights) in enumerate([(None, *network[:2]), *network.arrivals]):
+        period = f" in period {number} of the test" if number else ""
+        if Reads.TYPES in reads:
+            extra[f"edge types{period}"] = digest_of(graph.types, graph.relations)
+        if weights is not None:
+            extra[f"directions{period}"] = digest_of((weights > 0).astype(np.float32))
+        if weights is not None and Reads.WEIGHTS in reads:
+            extra[f"edge weights{period}"] = digest_of(weights)
+    if (settings.extensions.text_encoder or AUTO).lower() != AUTO:
+        extra[DIGEST_NAMES["text_encoder"]] = load_encoder(settings, corpus, split)[0].digest
+    if not (given := user_source(GIVEN, settings.users)).obstacle(corpus, split):
+        users = given.lookup(corpus, split, job.context)
+        extra[DIGEST_NAMES["user_vectors"]] = digest_of(users.table.values)
+    file = settings.classifier.word_vectors
+    words = file and digest_of(given_words(file, corpus, split, job.context).table.values)
+    return job.digests._replace(word_vectors=words, extra=extra)

@@ -1,26 +1,22 @@
-"""The rungs of a verdict: the text, then who the author is, then their network.
-
-Each is a pool of all that the rung below has, and more. No test label is read here.
-"""
+"""Stacks a job's own models and the quick ones into its rungs, and saves those."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
 
 import numpy as np
 
-from jaxsocial.data.corpus import Posts
 from jaxsocial.data.dataset import Network
 from jaxsocial.data.reads import Reads
-from jaxsocial.estimators.config import ModelsConfig
-from jaxsocial.estimators.estimator import OUT_OF_FOLD
+from jaxsocial.data.split import Split
+from jaxsocial.estimators.ensemble.best import Slower, ablation, add_slower_members
+from jaxsocial.estimators.ensemble.budget import Planner
+from jaxsocial.estimators.ensemble.candidates import Candidate, fit_candidates, quick_candidates
+from jaxsocial.estimators.ensemble.folds import FoldedSplit
+from jaxsocial.estimators.ensemble.rungs import Members, fit_rungs
+from jaxsocial.estimators.ensemble.stacker import Stack
+from jaxsocial.estimators.estimator import Fit, HeldOut
 from jaxsocial.estimators.model import Model
-from jaxsocial.estimators.pool import PoolModel
-from jaxsocial.estimators.stacking.candidates import Candidate, quick_candidates
-from jaxsocial.estimators.stacking.entrant import Entrant
-from jaxsocial.estimators.stacking.folds import Labelled
-from jaxsocial.estimators.stacking.stack import climbed, decided
 from jaxsocial.estimators.table import (
     AUTHOR,
     BEST,
@@ -28,197 +24,148 @@ from jaxsocial.estimators.table import (
     ESTIMATORS,
     NETWORK,
     TEXT,
-    estimator_of,
+    reads_of,
+    restore_model,
+    rung_of,
 )
-from jaxsocial.evaluation.pooling import Pool, log_probabilities
-from jaxsocial.evaluation.selection import best_on_validation
-from jaxsocial.report.rungs import ALL_TYPES, ALONE, WITHOUT
-from jaxsocial.store.checkpoints import Checkpoint
-from jaxsocial.store.steps import Store
-from jaxsocial.study.baseline import BASELINE
-from jaxsocial.study.config import StudyConfig
-from jaxsocial.study.data import StudyData
-from jaxsocial.study.scoring import Pooled, SeedPredictions, predict_test
+from jaxsocial.evaluation.pooling import log_probabilities
+from jaxsocial.store.records import ModelRecord, best_on_validation
+from jaxsocial.store.steps import digest_of
+from jaxsocial.store.workdir import SCORED
+from jaxsocial.study.job import StudyJob
+from jaxsocial.study.saving import save_model, save_scored
+from jaxsocial.study.scoring import Predictions, predict_test, remembered
 from jaxsocial.training.context import Context
-from jaxsocial.training.groups import Runner
-
-VERDICT_READS = Reads.RAW_TEXT | Reads.TOPIC
-# Each type of edge is fitted twice, and these are the models that are quick enough for it.
-_OF_TYPES = "contacts", "spectrum", "propagation"
 
 
-def rung_of(name: str, settings: ModelsConfig, has_edges: bool) -> str | None:
-    """The lowest that a model may join. The user's own vectors count as a network."""
-    estimator = estimator_of(name, settings)
-    if "user_vectors" in estimator.flags or (Reads.GRAPH in estimator.reads and has_edges):
-        return NETWORK
-    if Reads.AUTHOR in estimator.reads:
-        return AUTHOR
-    return TEXT if estimator.reads else None
+def own_models(job: StudyJob, rung: str | None = None) -> list[str]:
+    """Lists the job's estimators, stored or asked for, or those of them that join a rung."""
+    names = [name for name in ESTIMATORS if name in job.asked or name in job.records]
+    has_edges = bool(job.data.dataset.graph.edge_count)
+    return [name for name in names if rung in (None, rung_of(name, job.config.models, has_edges))]
 
 
-def network_model(results: Mapping[str, Any]) -> str | None:
-    """The best of the job's own models in the network rung. No test score chooses it."""
-    models, settings = results["models"], ModelsConfig().replacing(results["config"])
-    has_edges = bool(results["data"]["graph"]["edges"])
-    among = [n for n in ESTIMATORS if n in models and rung_of(n, settings, has_edges) == NETWORK]
-    is_wanted = results["config"]["verdict"]
-    return best_on_validation(models, [BEST] if BEST in among else among) if is_wanted else None
+def network_model(job: StudyJob) -> str | None:
+    """Names the job's best model of the network on validation, if there is to be a verdict."""
+    if not job.config.verdict:
+        return None
+    if BEST in job.asked and job.data.dataset.graph.edge_count:
+        return BEST
+    return best_on_validation(job.records, own_models(job, NETWORK))
 
 
 @dataclass(frozen=True)
-class _Answers(Model):
-    """Stands in a pool for a model that has been applied to the test posts."""
-
-    kind, reads = "answers", Reads.NOTHING
-
-    test: np.ndarray  # [posts, classes]
-    is_heard: np.ndarray
-
-    def probabilities(self, posts: Posts) -> np.ndarray:
-        return self.test[None]
-
-    def knows(self, posts: Posts) -> np.ndarray:
-        return self.is_heard
-
-    def state(self) -> Checkpoint:
-        return Checkpoint({}, {"test": self.test, "heard": self.is_heard})
+class Ensemble:
+    job: StudyJob
+    split: FoldedSplit
+    candidates: Sequence[Candidate]
+    members: Members  # the candidates' fits, and the job's own
+    slower: Slower | None = None  # with best
+    baseline: np.ndarray | None = None  # its probabilities, if it is among the members
 
     @classmethod
-    def restore(cls, state: Checkpoint) -> Self:
-        return cls([0], state.arrays["test"], state.arrays["heard"])
+    def fit(cls, job: StudyJob, split: Split) -> "Ensemble | None":
+        """Fits the members, if the job has `best` or a verdict. Its own models must be saved."""
+        is_best, settings, corpus = BEST in job.asked, job.config.models, job.data.corpus
+        if not (is_best or network_model(job)):
+            return None
+        split = FoldedSplit.of(corpus, split, job.context)
+        candidates = quick_candidates(corpus, split, weighted=is_best)
+        if not any(Reads.GRAPH in reads_of(name, settings) for name in (*job.asked, *job.records)):
+            candidates = [candidate for candidate in candidates if candidate.rung != NETWORK]
+        members = fit_candidates(candidates, settings, corpus, split, job.context)
+        if network_model(job):
+            members.setdefault(NETWORK, {})
+        slower = None
+        if is_best:
+            planner = Planner(settings, corpus, split, job.context)
+            slower = add_slower_members(members, candidates, planner)
+            candidates += slower.fitted
+        ensemble = cls(job, split, candidates, members, slower)
+        # Without known authors or timelines, a model of the author has nothing to add.
+        has_author_rung = AUTHOR in members or len(corpus.timeline_rows)
+        for rung in (TEXT, AUTHOR, NETWORK) if has_author_rung else (TEXT, NETWORK):
+            for name in own_models(job, rung):
+                if name not in members.get(rung, ()):
+                    members.setdefault(rung, {})[name] = ensemble._saved_member(name)
+        return ensemble
 
+    @cached_property
+    def rungs(self) -> dict[str, Stack]:
+        return fit_rungs(self.members, self.split)
 
-@dataclass(frozen=True)
-class Ladder:
-    config: StudyConfig
-    data: StudyData
-    records: Mapping[str, Mapping[str, Any]]  # of the job's own models
-    models: Mapping[str, SeedPredictions]
-    baseline: SeedPredictions | None
-    context: Context
+    @property
+    def digest(self) -> str:
+        """Names the fitted rungs, for storing what follows from them."""
+        return digest_of({name: rung.logs for name, rung in self.rungs.items()}, self.baseline)
 
-    def rungs(self) -> dict[str, Pooled]:
-        found = {rung: self._on_test(pool) for rung, pool in self._below.items()}
-        return found | {NETWORK: self.network_rung(self.models, self.data.dataset.network)}
+    def member(self, model: Model, validation: np.ndarray, record: ModelRecord) -> Fit:
+        """Makes a member of a model and its [seeds, validation posts, classes] probabilities."""
+        count = self.split.validation_count
+        covered = model.covers(self.job.data.corpus.posts(self.split.rows[-count:]))
+        return Fit(model, HeldOut(log_probabilities(validation[:, :count]), covered), record)
 
-    def network_rung(self, models: Mapping[str, SeedPredictions], network: Network) -> Pooled:
-        """On the real `network`, or on the control's with the `models` that trained on that."""
-        candidates = [one for one in self._candidates if one.rung == NETWORK]
-        added = self._entrants(candidates, network) | self._slow(models, NETWORK, network)
-        return self._above(added)
+    def predict_test(self) -> dict[str, Predictions]:
+        def predict() -> dict[str, Predictions]:
+            return {name: predict_test(rung.model, self.job) for name, rung in self.rungs.items()}
 
-    def by_type(self) -> dict[tuple[str, str], Pooled]:
-        """The quick models of the network with all edges, and with and without each type."""
-        network = self.data.dataset.network
-        candidates = [one for one in self._candidates if one.name in _OF_TYPES]
-        if len(types := network.graph.types) < 2 or not candidates:
-            return {}
-        kept = {(ALL_TYPES, ""): {*types}}
-        for one in types:
-            kept |= {(ALONE, one): {one}, (WITHOUT, one): {*types} - {one}}
-        return {
-            key: self._above(self._entrants(candidates, network.of_types(some)))
-            for key, some in kept.items()
+        return remembered(self.job.workdir.progress.at("rungs").at("test", self.digest), predict)
+
+    def on_network(
+        self,
+        network: Network,
+        candidates: Sequence[Candidate],
+        context: Context,
+        own: Mapping[str, Fit],
+    ) -> Predictions:
+        """Fits and tests the top rung on another graph, with these candidates and `own` models."""
+        corpus, settings = self.job.data.corpus_on(network), self.job.config.models
+        added = fit_candidates(candidates, settings, corpus, self.split, context).get(NETWORK, {})
+        added |= {name: fit for name, fit in own.items() if name not in added}
+        top = fit_rungs({**self.members, NETWORK: added}, self.split)[NETWORK]
+        return predict_test(top.model, self.job, network)
+
+    @property
+    def names(self) -> dict[str, str]:
+        """The rung that each --encoder stands for. The last one names the top rung's folder."""
+        names = {rung: rung for rung in self.rungs}
+        if self.slower and self.job.data.dataset.graph.edge_count:
+            names[BEST_TEXT] = TEXT
+        return names | ({BEST: [*self.rungs][-1]} if self.slower else {})
+
+    def save(self, test: Mapping[str, Predictions]) -> str:
+        """Saves the top rung, which holds the lower ones, and returns its folder."""
+        seeds, folder = self.job.context.seeds, [*self.names][-1]
+        fits = {
+            name: self.rungs[rung].as_fit(self.split, seeds) for name, rung in self.names.items()
         }
+        save_model(self.job, folder, fits[folder].model)
+        for name, rung in self.names.items():
+            save_scored(self.job, name, fits[name], test[rung].for_seeds(seeds) if test else None)
+        return folder
 
-    @cached_property
-    def _candidates(self) -> list[Candidate]:
-        """With best in the job, its own take the place of its two pools."""
-        record = self.records.get(BEST, {})
-        if record.get(OUT_OF_FOLD):
-            return [Candidate.restore(*one) for one in record["candidates"].items()]
-        reads = Reads.union(estimator_of(name, self.config.models).reads for name in self.models)
-        # Or the verdict would depend on which of the job's models reads the weights.
-        quick = quick_candidates(replace(self.data.corpus, arc_weights=None), self._labelled)
-        return [one for one in quick if one.rung != NETWORK or Reads.GRAPH in reads]
-
-    @cached_property
-    def _below(self) -> dict[str, Entrant]:
-        """The pools under the network's."""
-        network, pools = self.data.dataset.network, dict[str, Entrant]()
-        for rung in (TEXT, AUTHOR):
-            quick = self._entrants([one for one in self._candidates if one.rung == rung], network)
-            slow = self._slow(self.models, rung, network)
-            if rung == TEXT and self.baseline:
-                slow[BASELINE] = self._entrant_of(self.baseline, None)
-            if quick or (slow and len(self.data.corpus.timeline_rows)):
-                pools[rung] = climbed(pools.get(TEXT), quick | slow, self._labelled, rung != TEXT)
-        return pools
-
-    def _above(self, added: Mapping[str, Entrant]) -> Pooled:
-        below = self._below.get(AUTHOR, self._below[TEXT])
-        return self._on_test(climbed(below, added, self._labelled, is_social=True))
-
-    def _on_test(self, pool: Entrant) -> Pooled:
-        model = decided(pool, self._labelled)
-        test = model.probabilities(self.data.corpus.posts(self.data.test.rows))[0]
-        return Pooled(test, model.decision_weights, pool.weights)
-
-    def _slow(
-        self, models: Mapping[str, SeedPredictions], rung: str, network: Network
-    ) -> dict[str, Entrant]:
-        """The job's own models, unless they are among the candidates."""
-        settings, has_edges, found = self.config.models, bool(network.graph.edge_count), {}
-        quick = {one.name for one in self._candidates}
-        for name, one in models.items():
-            is_pool = name in (BEST, BEST_TEXT) and self.records[name].get(OUT_OF_FOLD)
-            if rung_of(name, settings, has_edges) == rung and not (is_pool or name in quick):
-                needs_edges = rung == NETWORK and not settings.users.user_vectors
-                found[name] = self._entrant_of(one, network if needs_edges else None)
-        return found
-
-    def _entrant_of(self, model: SeedPredictions, network: Network | None) -> Entrant:
-        """With a `network`, it is heard only about authors who have an edge."""
-        assert model.validation is not None
-        logs = log_probabilities(model.validation.mean(axis=0)[: self._labelled.validation])
-        before, later = np.ones(len(logs), bool), np.ones(len(self.data.test), bool)
-        if network:
-            before = network.graph.degrees_of(self._labelled.nodes[-len(logs) :]) > 0
-            later = self._is_linked(network)
-        return Entrant(_Answers([0], model.ensemble, later), logs, before)
-
-    def _entrants(self, candidates: Sequence[Candidate], network: Network) -> dict[str, Entrant]:
-        """Their predictions are stored. The models themselves are only if they are best's."""
-        if not candidates:
-            return {}
-        graph, rows = network.graph, self.data.test.rows
-        corpus = replace(self.data.corpus, graph=graph, arc_weights=network.arc_weights)
-        key: list[Any] = [[one.name, one.description()] for one in candidates]
-        if reads_graph := candidates[0].rung == NETWORK:
-            graphs = graph, *(arrival.graph for arrival in network.arrivals)
-            key += [[one.neighbours, one.relations] for one in graphs]
-        is_kept = BEST in self.records and graph is self.data.corpus.graph
-        context = self.context if is_kept else replace(self.context, runner=Runner(Store()))
-        plain = Pool.plain(self._labelled.classes)
-
-        def answered(candidate: Candidate) -> dict[str, np.ndarray]:
-            one = candidate.entrant(self.config.models, corpus, self._labelled, context)
-            of_all_runs = PoolModel([0], [one.member("")], plain, np.ones(1))
-            heard = self._is_linked(network) if reads_graph else one.model.knows(corpus.posts(rows))
-            answers = _Answers([0], predict_test(of_all_runs, corpus, rows, network)[0], heard)
-            return answers.state().arrays | {"logs": one.logs, "known": one.is_heard}
-
-        def fitted() -> Checkpoint:
-            return Checkpoint({}, {str(n): answered(one) for n, one in enumerate(candidates)})
-
-        stored = self.context.runner.store.at("rungs").at("answers", key).remember(fitted).arrays
-        parts = ((one.name, stored[str(number)]) for number, one in enumerate(candidates))
-        return {
-            name: Entrant(_Answers.restore(Checkpoint({}, one)), one["logs"], one["known"])
-            for name, one in parts
+    def record_of_best(self, rung: str) -> ModelRecord:
+        """Describes `best` or `best_text`: its validation score, and what each member is worth."""
+        assert self.slower
+        stack = self.rungs[rung]
+        members = {TEXT: self.members[TEXT]} if rung == TEXT else self.members
+        details = {
+            "picked": [*stack.model.member_weights],
+            "candidates": ablation(members, stack, self.candidates, self.split),
+            "untried": self.slower.untried,
+            "budget_minutes": self.job.config.models.extensions.budget_minutes,
+            "failed_download": self.slower.has_failed,
+            "tokens_cut": stack.model.share_cut(
+                self.job.data.corpus.posts(self.job.data.test.rows)
+            ),
         }
-
-    def _is_linked(self, network: Network) -> np.ndarray:
-        """For each test post."""
-        authors = np.array(self.data.corpus.author_ids(self.data.test.rows), object)
-        linked = network.graph.degrees_of(network.graph.nodes_of(authors)) > 0
-        for posts, later, _ in network.arrivals:
-            linked[posts] |= later.degrees_of(later.nodes_of(authors[posts])) > 0
-        return linked
-
-    @cached_property
-    def _labelled(self) -> Labelled:
-        return Labelled.of(
-            self.data.corpus, self.data.split, self.context.data_seed, self.context.notes
+        seconds = sum(
+            fit.record.seconds or 0 for added in members.values() for fit in added.values()
         )
+        record = stack.as_fit(self.split, self.job.context.seeds).record
+        return replace(record, seconds=round(seconds, 1), details=details)
+
+    def _saved_member(self, name: str) -> Fit:
+        workdir = self.job.workdir
+        validation = workdir.load(name, SCORED).arrays["validation"]
+        return self.member(restore_model(workdir.load(name)), validation, self.job.records[name])

@@ -1,104 +1,122 @@
-"""A model's probabilities on the held-out posts, kept beside its checkpoint, and their scores."""
+"""A model's predictions for the test posts, and their scores."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from jaxsocial.data.corpus import Corpus
+from jaxsocial.data.corpus import Posts
 from jaxsocial.data.dataset import Network
 from jaxsocial.data.reads import Reads
+from jaxsocial.embeddings.word_lookup import lexicon_of
+from jaxsocial.estimators.ensemble.stacked_model import StackedModel
 from jaxsocial.estimators.model import Model
-from jaxsocial.evaluation.bootstrap import clusters_of
 from jaxsocial.evaluation.metrics import ClassScores, Metric, class_scores, confusion_matrix
 from jaxsocial.evaluation.pooling import calibration_error
 from jaxsocial.runtime.progress import Notes
 from jaxsocial.store.checkpoints import Checkpoint
-from jaxsocial.store.workdir import SCORED, Workdir
-from jaxsocial.study.data import StudyData
+from jaxsocial.store.records import Record
+from jaxsocial.store.steps import Store
+from jaxsocial.study.job import StudyJob
 from jaxsocial.training.outcome import for_every_seed
 from jaxsocial.users.newcomers import NewEdges
 
 
-class SeedPredictions(NamedTuple):
+class Predictions(NamedTuple):
     seeds: Sequence[int]  # those that have a model
     probabilities: np.ndarray  # [seeds, test posts, classes]
-    decision_weights: np.ndarray = np.ones(1)
-    validation: np.ndarray | None = None  # the validation posts' probabilities
+    decision_weights: np.ndarray = np.ones(1)  # factors for [test posts, classes]
+    member_weights: Mapping[str, float] = {}  # of a rung
 
     @property
     def classes(self) -> np.ndarray:
+        """Each seed's predicted classes, as [seeds, test posts]."""
         return np.argmax(self.probabilities * self.decision_weights, axis=2)
 
     @property
-    def ensemble_classes(self) -> np.ndarray:
-        return np.argmax(self.ensemble * self.decision_weights, axis=1)
-
-    @property
     def ensemble(self) -> np.ndarray:
+        """The seeds' mean probabilities."""
         return self.probabilities.mean(axis=0)
 
+    @property
+    def answers(self) -> np.ndarray:
+        """The classes that the seeds predict together."""
+        return np.argmax(self.ensemble * self.decision_weights, axis=1)
+
+    def for_seeds(self, seeds: Sequence[int]) -> "Predictions":
+        """Repeats the predictions of a model that all seeds share."""
+        return self._replace(seeds=seeds, probabilities=self.probabilities.repeat(len(seeds), 0))
+
     def checkpoint(self) -> Checkpoint:
-        description = {"seeds": list(self.seeds), "leanings": self.decision_weights.tolist()}
-        return Checkpoint(description, {"test": self.probabilities, "validation": self.validation})
+        described = {
+            "seeds": list(self.seeds),
+            "weights": [*map(list, self.member_weights.items())],
+        }
+        return Checkpoint(
+            described, {"test": self.probabilities, "leanings": self.decision_weights}
+        )
 
     @classmethod
-    def restore(cls, checkpoint: Checkpoint) -> "SeedPredictions":
-        description, arrays = checkpoint
-        weights = np.array(description.get("leanings", [1.0]))
-        return cls(description["seeds"], arrays["test"], weights, arrays["validation"])
+    def restore(cls, checkpoint: Checkpoint) -> "Predictions":
+        described, arrays = checkpoint
+        weights = dict(described.get("weights", ()))
+        return cls(described["seeds"], arrays["test"], arrays["leanings"], weights)
 
 
-class Pooled(NamedTuple):
-    """A rung of the verdict, on the test posts."""
-
-    probabilities: np.ndarray
-    decision_weights: np.ndarray
-    weights: Mapping[str, float]  # each member's share of the spread of the pooled scores
-
-    @property
-    def predictions(self) -> np.ndarray:
-        return np.argmax(self.probabilities * self.decision_weights, axis=1)
+def with_given_words(model: Model, posts: Posts, job: StudyJob) -> Model:
+    """Gives a stored model back the words of these posts that only --word_vectors has."""
+    if not model.contents.needs_lexicon:
+        return model
+    file = str(job.config.models.classifier.word_vectors)
+    return model.with_words(posts.documents, lexicon_of(file, job.context.cache_folder))
 
 
-def predict_held_out(
-    model: Model, corpus: Corpus, data: StudyData, network: Network
-) -> SeedPredictions:
-    validation = model.validation_probabilities(corpus.posts(data.split.validation.rows))
-    test = predict_test(model, corpus, data.test.rows, network)
-    return SeedPredictions(model.seeds, test, model.decision_weights, validation.astype(float))
-
-
-def predict_test(model: Model, corpus: Corpus, rows: np.ndarray, network: Network) -> np.ndarray:
-    """Edges from after training reach the model as new ones reach `predict`."""
-    test = model.probabilities(corpus.posts(rows)).astype(float)
-    for posts, graph, arc_weights in network.arrivals if Reads.GRAPH in model.reads else ():
+def predict_test(model: Model, job: StudyJob, network: Network | None = None) -> Predictions:
+    """Applies a model to the test posts. Edges from after training reach it as in `predict`."""
+    corpus, rows = job.data.corpus, job.data.test.rows
+    posts = corpus.posts(rows)
+    model = with_given_words(model, posts, job)
+    probabilities = model.probabilities(posts).astype(float)
+    weights = np.ones(probabilities.shape[1:]) * model.decision_weights(posts)
+    arrivals = (network or job.data.dataset.network).arrivals
+    for positions, graph, arc_weights in arrivals if Reads.GRAPH in model.reads else ():
         wider, _ = model.with_edges(NewEdges(graph, arc_weights))
-        test[:, posts] = wider.probabilities(corpus.posts(rows[posts]))
-    return test
+        later = corpus.posts(rows[positions])
+        probabilities[:, positions] = wider.probabilities(later)
+        weights[positions] = wider.decision_weights(later)
+    members = model.member_weights if isinstance(model, StackedModel) else {}
+    return Predictions(model.seeds, probabilities, weights, members)
 
 
-def save_scored(name: str, predictions: SeedPredictions, data: StudyData, workdir: Workdir) -> None:
-    """With the validation posts' labels and authors, for choosing a threshold later."""
-    validation = data.split.validation
-    authors = clusters_of(data.corpus.author_ids(validation.rows))
-    arrays = {"validation_labels": validation.labels, "validation_authors": authors}
-    workdir.save(name, predictions.checkpoint() | Checkpoint({}, arrays), SCORED)
+def remembered(
+    place: Store, predict: Callable[[], Mapping[str, Predictions]]
+) -> dict[str, Predictions]:
+    """Returns the named predictions that `place` holds, after making them if it has none."""
+
+    def checkpoint() -> Checkpoint:
+        parts = {name: predictions.checkpoint() for name, predictions in predict().items()}
+        described = [[name, part.description] for name, part in parts.items()]
+        return Checkpoint({"parts": described}, {name: part.arrays for name, part in parts.items()})
+
+    described, arrays = place.remember(checkpoint)
+    return {n: Predictions.restore(Checkpoint(own, arrays[n])) for n, own in described["parts"]}
 
 
-def scores_of(
-    predictions: SeedPredictions, labels: np.ndarray, metric: Metric, seeds: Sequence[int]
-) -> dict[str, Any]:
-    """For a model's record in results.json."""
-
+def add_test_scores(
+    record: Record,
+    predictions: Predictions,
+    labels: np.ndarray,
+    metric: Metric,
+    seeds: Sequence[int],
+) -> None:
     def listed(values: Sequence[float]) -> list[float | None]:
         return for_every_seed(values, predictions.seeds, seeds)
 
     runs = predictions.classes
     by_seed = [class_scores(confusion_matrix(labels, run, len(metric.classes))) for run in runs]
-    return {
-        "test": listed([metric(labels, run) for run in runs]),
-        "ensemble_test": metric(labels, predictions.ensemble_classes),
+    record.test = listed([metric(labels, run) for run in runs])
+    record.details |= {
+        "ensemble_test": metric(labels, predictions.answers),
         "calibration_error": calibration_error(predictions.ensemble, labels),
         "per_class": {
             label: dict(zip(ClassScores._fields, map(listed, scores.tolist()), strict=True))
@@ -110,7 +128,7 @@ def scores_of(
 def single_class_seeds(
     model: str, seeds: Sequence[int], classes: np.ndarray, notes: Notes
 ) -> list[int]:
-    """Those whose row of predicted test `classes` is all one class."""
+    """Returns the seeds that predict one class for every test post, and warns of them."""
     stuck = np.array(seeds)[np.ptp(classes, axis=1) == 0].tolist()
     if stuck:
         notes.add(

@@ -1,218 +1,142 @@
-"""Paper A's experiment on one split: train each model's seeds, score them, store everything."""
+"""Paper A's experiment on one split: train each model's seeds, stack the rungs, and test them."""
 
 import time
 from collections.abc import Mapping
-from dataclasses import replace
-from pathlib import Path
-from typing import Any, NamedTuple
+from functools import partial
 
 import numpy as np
 
-from jaxsocial.data.reads import Reads
 from jaxsocial.errors import InputError
-from jaxsocial.estimators.estimator import Estimator
-from jaxsocial.estimators.table import (
-    AUTHOR,
-    BEST,
-    BEST_TEXT,
-    ESTIMATORS,
-    NETWORK,
-    TEXT,
-    estimator_of,
-)
+from jaxsocial.estimators.ensemble.candidates import fit_alone
+from jaxsocial.estimators.table import BEST, MODEL_NAMES, estimator_of
 from jaxsocial.evaluation.significance import earned_marks, present, welch_test
 from jaxsocial.report.events import TENSORBOARD, write_events
-from jaxsocial.report.rungs import CONTROL
-from jaxsocial.report.verdict import verdict_of
-from jaxsocial.report.writing import write_analysis_and_report
 from jaxsocial.runtime.allocator import release_freed_memory
 from jaxsocial.runtime.progress import log
-from jaxsocial.store.outputs import remove_output, write_csv
-from jaxsocial.store.workdir import CHECKPOINT, SCORED, Workdir
-from jaxsocial.study.analysis import analyse
-from jaxsocial.study.baseline import baseline_of
-from jaxsocial.study.control import control_of
-from jaxsocial.study.data import StudyData
-from jaxsocial.study.evidence import weigh_evidence
-from jaxsocial.study.inspection import inspect_models
-from jaxsocial.study.job import finish, has_finished
-from jaxsocial.study.judgement import awaits_control
-from jaxsocial.study.learning_curve import Curve, curve_of, described
-from jaxsocial.study.outcomes import Outcomes, held_out_posts
-from jaxsocial.study.plan import StudyPlan
-from jaxsocial.study.results import environment
-from jaxsocial.study.rungs import VERDICT_READS, Ladder, network_model
-from jaxsocial.study.saving import save_for_serving, save_model
-from jaxsocial.study.scoring import (
-    SeedPredictions,
-    predict_held_out,
-    save_scored,
-    scores_of,
-    single_class_seeds,
-)
+from jaxsocial.store.outputs import write_csv
+from jaxsocial.store.records import ModelRecord, SavedRungs
+from jaxsocial.store.workdir import CHECKPOINT, SCORED
+from jaxsocial.study.inspection import with_inspection
+from jaxsocial.study.job import StudyJob
+from jaxsocial.study.outcomes import Outcomes
+from jaxsocial.study.rungs import Ensemble, network_model, own_models
+from jaxsocial.study.saving import save_for_serving, save_model, save_scored
+from jaxsocial.study.scoring import Predictions, add_test_scores, predict_test, single_class_seeds
+from jaxsocial.study.verdict.baseline import with_baseline
+from jaxsocial.study.verdict.control import with_control
+from jaxsocial.study.verdict.edge_types import answers_by_edge_type
+from jaxsocial.study.verdict.judgement import awaits_control
+from jaxsocial.study.verdict.learning_curve import with_learning_curve
 from jaxsocial.training.config import PAPER_GRID
-from jaxsocial.training.context import Context
 from jaxsocial.training.outcome import for_every_seed
 
-_VERDICT = "verdict.csv"
 _PREDICTIONS = ("id", "model", "seed", "label", "prediction")
 _TRIALS = (*PAPER_GRID, "validation", "epochs", "outcome")
 
 
-class Findings(NamedTuple):
-    outcomes: Outcomes
-    inspection: dict[str, Any]  # for analysis.json
-    curve: Curve
+def run_split(job: StudyJob, has_control: bool | None, focus: str | None = None) -> Outcomes:
+    """Runs a claimed job. By default, a control trains only if there is a gain for it to test.
 
-
-def run_split(
-    plan: StudyPlan, context: Context, with_control: bool | None, candidate: str | None = None
-) -> Findings:
-    """In a claimed workdir. By default, a control trains if there is a gain for it to test.
-
-    Without a `candidate`, this split's validation names the job's best model of the network.
+    The `focus` is the job's best model of the network, by default on this split's validation.
     """
-    config, data, workdir, asked, results = plan
-    lexicon = save_for_serving(plan, data.split, context)
-    models = results["models"]
-    wanted = [name for name in ESTIMATORS if name in (*asked, *models)]
-    if {BEST, BEST_TEXT} & {*wanted} and BEST not in asked:
-        raise InputError(f"{workdir.path} holds best, so name best in --encoder too.")
-    if unknown := models.keys() - ESTIMATORS.keys():
-        raise InputError(f"{workdir.path} holds {min(unknown)}, which this jaxsocial lacks.")
-    predictions = {
-        name: SeedPredictions.restore(workdir.load(name, SCORED))
-        for name in wanted
-        if has_finished(name, results, workdir, CHECKPOINT, SCORED)
-    }
-    estimators = [estimator_of(name, config.models) for name in wanted]
-    unfinished = [one for one in estimators if one.name not in predictions]
-    # A stored model, for further seeds or a control, may read more than those that were named.
-    reads = Reads.union(one.reads for one in estimators)
-    reads |= VERDICT_READS if config.verdict and Reads.GRAPH in reads else Reads.NOTHING
-    if (wider := data.having(reads)) is not data:
-        data = replace(wider, notes=data.notes)
-    posts = held_out_posts(data, entropy=np.full(len(data.test), np.nan))
-    for estimator in unfinished:
-        record, predictions[estimator.name] = _train_and_test(estimator, data, workdir, context)
-        release_freed_memory()
-        models[estimator.name] = record | environment(results)
-        write_scores(workdir, results, Outcomes(data.metric, posts, predictions))
-    predictions = {name: predictions[name] for name in wanted}
-    if not unfinished:
-        write_scores(workdir, results, Outcomes(data.metric, posts, predictions))
+    if BEST in job.records and BEST not in job.asked:
+        raise InputError(f"{job.workdir.path} holds best, so name best in --encoder too.")
+    if unknown := job.records.keys() - {*MODEL_NAMES}:
+        raise InputError(f"{job.workdir.path} holds {min(unknown)}, which this jaxsocial lacks.")
+    save_for_serving(job, job.data.split)
+    outcomes = Outcomes.without_models(job.data)
+    for name in own_models(job):
+        if job.has_finished(name, CHECKPOINT, SCORED):
+            outcomes.models[name] = Predictions.restore(job.workdir.load(name, SCORED))
+    for name in own_models(job):
+        if name not in outcomes.models:
+            outcomes.models[name] = _train_and_test(job, name)
+            release_freed_memory()
+            save_scores(job, outcomes)
 
-    outcomes = Outcomes(data.metric, posts, predictions)
-    if candidate := candidate or network_model(results):
-        baseline = baseline_of(config, data, workdir)
-        ladder = Ladder(config, data, models, predictions, baseline, context)
-        outcomes = outcomes._replace(
-            rungs=ladder.rungs(), baseline=baseline, by_type=ladder.by_type()
-        )
-        if awaits_control(outcomes) if with_control is None else with_control:
-            control = control_of(
-                ladder, outcomes.rungs, candidate, plan._replace(data=data), context
-            )
-            outcomes = outcomes._replace(control=control)
-    inspection: dict[str, Any] = {}
-    if config.report:
-        inspection, entropy = inspect_models(predictions, candidate, data, workdir, lexicon)
-        outcomes = outcomes._replace(posts=posts._replace(entropy=entropy))
-    curve = curve_of(data, config.models, context) if config.learning_curve else {}
-    return Findings(outcomes, inspection, curve)
+    job.saved_rungs = None
+    if ensemble := Ensemble.fit(job, job.data.split):
+        outcomes = _with_saved_rungs(ensemble, outcomes)
+    save_scores(job, outcomes)
+    if ensemble and (focus := focus or network_model(job)):
+        ensemble, outcomes = with_baseline(ensemble, outcomes)
+        outcomes = outcomes._replace(by_type=answers_by_edge_type(ensemble))
+        if awaits_control(outcomes) if has_control is None else has_control:
+            outcomes = with_control(ensemble, outcomes, focus)
+    del ensemble  # it holds every model
+    if job.config.report:
+        outcomes = with_inspection(job, outcomes, focus)
+    return with_learning_curve(job, outcomes) if job.config.learning_curve else outcomes
 
 
-def conclude(plan: StudyPlan, findings: Findings) -> None:
-    (outcomes, inspection, curve), results = findings, plan.results
-    if curve:
-        results["learning_curve"] = described(curve, outcomes)
-    results["evidence"] = weigh_evidence(outcomes, results, network_model(results))
-    results["evidence"]["verdict"]["sentence"] = " ".join(verdict_of(results))
-    if outcomes.rungs:
-        plan.workdir.write(_VERDICT, lambda path: _write_verdict(path, outcomes))
-    finish(plan.workdir, results)
-    if not outcomes.rungs:
-        plan.workdir.write(_VERDICT, remove_output)
-    if plan.config.report:
-        write_analysis_and_report(plan.workdir, results, analyse(outcomes, results) | inspection)
-
-
-def write_scores(workdir: Workdir, results: dict[str, Any], outcomes: Outcomes) -> None:
-    """results.json goes last, because it is what says that a model has finished."""
-    models, posts, classes = results["models"], outcomes.posts, outcomes.metric.classes
-    for name in sorted(models, key=list(ESTIMATORS).index):
-        models[name] = models.pop(name)
-    _compare(models)
-    if 0 < posts.is_copy.sum() < len(posts.is_copy):
-        for name, one in outcomes.predictions.items():
-            unseen = one.classes[:, ~posts.is_copy]
-            scores = [outcomes.metric(posts.labels[~posts.is_copy], run) for run in unseen]
-            seeds = results["seeds"]
-            models[name]["test_on_unseen_texts"] = for_every_seed(scores, one.seeds, seeds)
+def save_scores(job: StudyJob, outcomes: Outcomes) -> None:
+    """Writes the predictions, and last results.json, which is what marks a model as finished."""
+    records = job.records = {name: job.records[name] for name in MODEL_NAMES if name in job.records}
+    metric, posts, models = outcomes.metric, outcomes.posts, outcomes.models
+    _compare_by_seed(records)
+    if (unseen := ~posts.is_copy).any() and not unseen.all():
+        for name, predictions in models.items():
+            scores = [metric(posts.labels[unseen], run) for run in predictions.classes[:, unseen]]
+            listed = for_every_seed(scores, predictions.seeds, job.context.seeds)
+            records[name].details["test_on_unseen_texts"] = listed
     rows = (
-        (post, name, seed, classes[label], classes[predicted])
-        for name in models
-        if (found := outcomes.predictions.get(name))
-        for seed, run in zip(found.seeds, found.classes, strict=True)
+        (post, name, seed, metric.classes[label], metric.classes[predicted])
+        for name in filter(models.__contains__, records)
+        for seed, run in zip(models[name].seeds, models[name].classes, strict=True)
         for post, label, predicted in zip(posts.ids, posts.labels, run, strict=True)
     )
-    workdir.write("predictions.csv", lambda path: write_csv(path, _PREDICTIONS, rows))
+    job.workdir.write("predictions.csv", lambda path: write_csv(path, _PREDICTIONS, rows))
     if trials := [
-        [name, *("" if trial.get(column) is None else trial[column] for column in _TRIALS)]
-        for name, record in models.items()
-        for trial in record.get("trials", [])
+        [name, *map(trial.get, _TRIALS)]
+        for name, record in records.items()
+        for trial in record.trials or ()
     ]:
-        workdir.write("trials.csv", lambda path: write_csv(path, ("model", *_TRIALS), trials))
-    workdir.write_results(results)
+        job.workdir.write("trials.csv", lambda path: write_csv(path, ("model", *_TRIALS), trials))
+    job.save()
 
 
-def _train_and_test(
-    estimator: Estimator, data: StudyData, workdir: Workdir, context: Context
-) -> tuple[dict[str, Any], SeedPredictions]:
-    name, began, notes = estimator.name, time.monotonic(), data.notes.record()
+def _train_and_test(job: StudyJob, name: str) -> Predictions:
+    data, seeds = job.data, job.context.seeds
+    began, notes = time.monotonic(), data.notes.record()
     log.info("Training %s", name)
-    model, record = estimator.fit(data.corpus, data.split, replace(context, title=name))
-    save_model(name, model, data, workdir)
-    predictions = predict_held_out(model, data.corpus, data, data.dataset.network)
-    save_scored(name, predictions, data, workdir)
-    workdir.write(TENSORBOARD, lambda folder: write_events(folder / name, record, context.seeds))
-    record = {
-        "resumed_from": 0,
-        **record,
-        **scores_of(predictions, data.test.labels, data.metric, context.seeds),
-        "single_class_seeds": single_class_seeds(
-            name, model.seeds, predictions.classes, data.notes
-        ),
-        "tokens_cut": model.share_cut(data.corpus.posts(data.test.rows)),
-        "notes": [*notes],
-        "seconds": round(time.monotonic() - began, 1),
-    }
-    validation = np.mean(present(record["validation"]))
-    log.info("%s: validation %.3f, %.0f s", name, validation, record["seconds"])
-    return record, predictions
+    fit = fit_alone(estimator_of(name, job.config.models), data.corpus, data.split, job.context)
+    save_model(job, name, fit.model)
+    predictions, record = predict_test(fit.model, job), fit.record
+    save_scored(job, name, fit, predictions)
+    events = partial(write_events, record=record.to_json(), seeds=seeds)
+    job.workdir.write(f"{TENSORBOARD}/{name}", events)
+    _add_record(job, name, record, predictions)
+    record.details["tokens_cut"] = fit.model.share_cut(data.corpus.posts(data.test.rows))
+    record.notes, record.seconds = [*notes], round(time.monotonic() - began, 1)
+    validation = np.mean(present(record.validation))
+    log.info("%s: validation %.3f, %.0f s", name, validation, record.seconds)
+    return predictions
 
 
-def _write_verdict(path: Path, outcomes: Outcomes) -> None:
-    posts, names = outcomes.posts, np.array(outcomes.metric.classes, object)
-    rungs = {
-        name: outcomes.rungs[name] for name in (TEXT, NETWORK, AUTHOR) if name in outcomes.rungs
-    }
-    rungs |= {CONTROL: outcomes.control.rung} if outcomes.control else {}
-    columns = (
-        posts.ids,
-        posts.authors,
-        names[posts.labels],
-        *(names[one.predictions] for one in rungs.values()),
-    )
-    write_csv(path, ("id", "author", "label", *rungs), zip(*columns, strict=True))
+def _with_saved_rungs(ensemble: Ensemble, outcomes: Outcomes) -> Outcomes:
+    """Tests and saves the rungs, and adds `best` and `best_text` to the job's models."""
+    job, test = ensemble.job, ensemble.predict_test()
+    outcomes = outcomes._replace(saved_rungs=test)
+    job.saved_rungs = SavedRungs(ensemble.save(test), outcomes.scores_of(test))
+    for name, rung in ensemble.names.items():
+        if name != rung:
+            outcomes.models[name] = test[rung].for_seeds(job.context.seeds)
+            _add_record(job, name, ensemble.record_of_best(rung), outcomes.models[name])
+    if best := outcomes.models.get(BEST):
+        listed = ", ".join(f"{name} ({share:.2f})" for name, share in best.member_weights.items())
+        job.data.notes.add(f"best picked, with their weights: {listed}.")
+    return outcomes
 
 
-def _compare(models: Mapping[str, dict[str, Any]]) -> None:
-    for name, record in models.items():
-        tests = {
-            other: welch_test(record["test"], models[other]["test"])
-            for other in models
-            if other != name
-        }
-        record["welch"] = {other: test._asdict() for other, test in tests.items()}
-        record["marks"] = earned_marks(name, tests)
+def _add_record(job: StudyJob, name: str, record: ModelRecord, test: Predictions) -> None:
+    add_test_scores(record, test, job.data.test.labels, job.data.metric, job.context.seeds)
+    record.single_class_seeds = single_class_seeds(name, test.seeds, test.classes, job.data.notes)
+    job.add_record(name, record)
+
+
+def _compare_by_seed(records: Mapping[str, ModelRecord]) -> None:
+    for name, record in records.items():
+        others = (other for other in records if other != name)
+        tests = {other: welch_test(record.test, records[other].test) for other in others}
+        record.details["welch"] = {other: test._asdict() for other, test in tests.items()}
+        record.details["marks"] = earned_marks(name, tests)

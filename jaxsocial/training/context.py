@@ -25,15 +25,13 @@ class Context:
     vector_cache: Store = field(default_factory=Store)  # shared by jobs
     cache_folder: str | None = None  # --cache
     encoding: str = "utf-8"  # of the user's tables
-    study_runner: Runner | None = None  # of a control: where its study keeps what reads no graph
-    for_this_command: dict[Any, Any] = field(default_factory=dict)  # shared by its fits, not stored
 
-    @property
-    def is_control(self) -> bool:
-        return self.study_runner is not None
+    def unsaved(self) -> "Context":
+        """Returns a context for quick fits that are neither stored nor announced."""
+        return Context(self.seeds, self.data_seed, Notes(quiet=True))
 
     def cached(self, name: str, compute: Callable, *arguments: Any) -> list[np.ndarray]:
-        """The arrays of `compute(*arguments)`, from the cache if a job has had the same.
+        """Returns the arrays of `compute(*arguments)`, from the cache if a job has had the same.
 
         The workdir keeps its own copy, because its parameters fit these vectors and no others.
         """

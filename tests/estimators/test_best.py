@@ -11,26 +11,25 @@ from jaxsocial.data.documents import Documents
 from jaxsocial.data.reads import ON_REQUEST
 from jaxsocial.data.tokens import Tokenizer
 from jaxsocial.embeddings.model_files import ModelFiles
-from jaxsocial.estimators.best import plan
-from jaxsocial.estimators.best.contest import Contest
-from jaxsocial.estimators.best.plan import Planner
-from jaxsocial.estimators.stacking.candidates import quick_candidates
-from jaxsocial.estimators.stacking.folds import Labelled
+from jaxsocial.estimators.ensemble import best, budget
+from jaxsocial.estimators.ensemble.budget import Planner
+from jaxsocial.estimators.ensemble.candidates import quick_candidates
+from jaxsocial.estimators.ensemble.folds import FoldedSplit
 from jaxsocial.estimators.text_encoders import suitable_encoders
 from jaxsocial.evaluation.length_weighting import LengthWeighting
-from jaxsocial.store.checkpoints import load_checkpoint
+from jaxsocial.training.context import Context
 from tests.helpers import data_of, read_predictions, read_results
 from tests.jobs import EDGES, POSTS, TEST, job, settings_of
 from tests.tiny_encoder import write_encoder
 
 QUICK = "--encoder=best", "--seeds=2"
-HOPELESS = Contest._hopeless
+WHY_POINTLESS = best._why_pointless
 
 
 @pytest.fixture(scope="module", autouse=True)
 def fine_tunes_a_random_encoder_on_few_posts():
-    hopeful = mock.patch.object(Contest, "_hopeless", lambda *_: None)
-    with mock.patch.object(plan, "_LEAST_TO_TUNE", 0), hopeful:
+    hopeful = mock.patch.object(best, "_why_pointless", lambda *_: None)
+    with mock.patch.object(budget, "_LEAST_TO_TUNE", 0), hopeful:
         yield
 
 
@@ -77,7 +76,7 @@ def test_a_job_that_ended_before_its_models_were_saved_trains_nothing_again(
 def test_an_encoder_that_adds_nothing_is_not_fine_tuned(study, encoder, tmp_path, monkeypatch):
     workdir = shutil.copytree(study[0], tmp_path / "work")
     shutil.rmtree(workdir / "best")
-    monkeypatch.setattr(Contest, "_hopeless", HOPELESS)
+    monkeypatch.setattr(best, "_why_pointless", WHY_POINTLESS)
     job("run", tmp_path, *QUICK, encoder)
     assert "adds nothing" in read_results(workdir)["models"]["best"]["untried"]["fine-tuned"]
 
@@ -100,9 +99,9 @@ def test_an_export_repeats_the_run_explains_it_and_places_a_newcomer(study, tmp_
     rows = jaxsocial.predict(model, TEST, seed=1).rows
     assert {row["id"]: row["prediction"] for row in rows} == read_predictions(workdir)["best", 1]
     *rows, newcomer = jaxsocial.predict(model, posts, edges=edges, explain=True).rows
-    alone = load_checkpoint(workdir / "best_text" / "scored")
-    answers = np.argmax(alone.arrays["test"].mean(axis=0) * alone.description["leanings"], axis=1)
-    assert [row["text_alone"] for row in rows] == [("normal", "hateful")[one] for one in answers]
+    assert [row["text_alone"] for row in rows] == [
+        *read_predictions(workdir)["best_text", 0].values()
+    ]
     assert newcomer["prediction"] == "hateful"
     assert {newcomer[f"neighbour_{rank}"] for rank in (1, 2, 3)} == {"u1", "u3", "u5"}
 
@@ -133,11 +132,11 @@ def test_long_posts_are_trusted_more_only_if_they_earn_it(power):
 
 def test_the_plan_fits_the_budget(encoder):
     data = data_of(POSTS, EDGES, ON_REQUEST)
-    labelled = Labelled.of(data.corpus, data.split, 0, data.notes)
+    labelled = FoldedSplit.of(data.corpus, data.split, Context())
     quick, names = quick_candidates(data.corpus, labelled), []
     for minutes in (0.1, 0.5, 25):
         settings = settings_of(*QUICK, encoder, f"--budget_minutes={minutes}")
-        planner = Planner(settings, data.corpus, labelled, 2, data.notes)
+        planner = Planner(settings, data.corpus, labelled, Context([0, 1]))
         slower = planner.slower(quick)
         assert sum(map(planner.seconds, [*quick, *slower])) <= 60 * minutes
         names.append({one.name for one in slower})

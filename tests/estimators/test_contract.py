@@ -12,12 +12,13 @@ from jaxsocial.data.reads import ON_REQUEST, Reads
 from jaxsocial.data.tokens import Tokenizer
 from jaxsocial.embeddings.vector_files import write_vectors
 from jaxsocial.estimators.config import ModelsConfig
-from jaxsocial.estimators.table import BEST, BEST_TEXT, ESTIMATORS, estimator_of, restore_model
+from jaxsocial.estimators.ensemble.candidates import fit_alone
+from jaxsocial.estimators.table import ESTIMATORS, estimator_of, restore_model
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.store.checkpoints import load_checkpoint, save_checkpoint
-from jaxsocial.store.steps import Store, digest_of
+from jaxsocial.store.records import ModelRecord
+from jaxsocial.store.steps import digest_of
 from jaxsocial.training.context import Context
-from jaxsocial.training.groups import Runner
 from jaxsocial.users.config import UsersConfig
 from jaxsocial.users.newcomers import NewEdges
 from jaxsocial.users.source import UserSource, UserVectors
@@ -49,10 +50,10 @@ def folder(tmp_path_factory):
 
 def estimator_for(case, folder):
     name, *flags = case.split()
-    flags += ["--max_epochs=1", "--pv_epochs=2", "--budget_minutes=0.2"]
+    flags += ["--max_epochs=1", "--pv_epochs=2"]
     flags += SMALL_SOCIALIZED
     flags += [f"--user_vectors={folder / 'users.txt'}"] * (name == "vectors")
-    flags += [f"--text_encoder={folder / 'tiny'}"] * (name in ("quadratic", BEST, BEST_TEXT))
+    flags += [f"--text_encoder={folder / 'tiny'}"] * (name == "quadratic")
     return estimator_of(name, settings_of(*flags))
 
 
@@ -60,22 +61,23 @@ def estimator_for(case, folder):
 def fitted(request, data, folder):
     estimator = estimator_for(request.param, folder)
     assert estimator.obstacle(data.corpus, data.split) is None
-    # best and best_text share their candidates, as in a study.
-    store = Store(folder / "progress" if estimator.name in (BEST, BEST_TEXT) else None)
-    context = Context(SEEDS, runner=Runner(store))
     posts = data.corpus.posts(data.test.rows)._replace(memo=None)
     with hurried():
-        model, record = estimator.fit(data.corpus, data.split, context)
-        yield estimator, model, record, posts, model.probabilities(posts)
+        fit = fit_alone(estimator, data.corpus, data.split, Context(SEEDS))
+        model = fit.model
+        yield estimator, model, fit, posts, model.probabilities(posts)
 
 
 def test_it_gives_probabilities_for_each_seed_and_a_record(fitted, data):
-    estimator, model, record, posts, found = fitted
+    estimator, model, (_, held_out, record), posts, found = fitted
     assert list(model.seeds) == SEEDS and found.shape == (len(SEEDS), len(data.test), 2)
     np.testing.assert_allclose(found.sum(axis=2), 1, atol=1e-5)
-    assert found.min() >= 0 and model.decision_weights.min() > 0
-    assert len(record["validation"]) == len(record["epochs"]) == len(SEEDS)
-    assert json.loads(json.dumps(record)) == record
+    assert found.min() >= 0 and model.decision_weights(posts).min() > 0
+    assert len(record.validation) == len(record.epochs) == len(SEEDS)
+    assert ModelRecord.from_json(json.loads(json.dumps(record.to_json()))) == record
+    validation = model.probabilities(data.corpus.posts(data.split.validation.rows))
+    is_applied = np.allclose(np.exp(held_out.log_probabilities), validation, atol=1e-5)
+    assert is_applied != bool(record.out_of_fold) or estimator.name == "names"  # it finds none
     assert estimator.flags <= ModelsConfig.flags() and model.reads in estimator.reads
     alone = model.of_seed(3)
     assert alone.seeds == [3]
@@ -87,7 +89,7 @@ def test_a_restored_model_is_the_saved_one(fitted, tmp_path):
     save_checkpoint(tmp_path / "model", model.checkpoint())
     restored = restore_model(load_checkpoint(tmp_path / "model"))
     np.testing.assert_array_equal(restored.probabilities(posts), found)
-    np.testing.assert_array_equal(restored.decision_weights, model.decision_weights)
+    np.testing.assert_array_equal(restored.decision_weights(posts), model.decision_weights(posts))
     assert (restored.reads, restored.explains) == (model.reads, model.explains)
     assert restored.checkpoint().description == model.checkpoint().description
 
@@ -97,6 +99,8 @@ def test_it_reads_and_holds_only_what_it_says(fitted):
     knows_authors = Reads.AUTHOR in model.reads
     anonymous = model.probabilities(posts._replace(authors=[None] * len(posts.authors)))
     assert knows_authors or np.array_equal(anonymous, found)
+    strangers = posts._replace(authors=["stranger"] * len(posts.authors))
+    assert {*model.covers(strangers)} == {not knows_authors}
     assert bool(model.contents.users) == knows_authors == ("u1" in str(model.state().description))
     assert bool(model.contents.graph) == bool(model.explains)
     if not model.reads & (Reads.TEXT | Reads.RAW_TEXT):
@@ -128,7 +132,7 @@ def test_new_edges_place_a_newcomer_if_it_reads_the_graph(fitted, data):
 def test_it_says_why_it_cannot_run(name, folder):
     estimator = estimator_for(name, folder)
     bare = data_of([post | {"author": None} for post in POSTS])
-    needs_authors = Reads.AUTHOR in estimator.reads and name != BEST
+    needs_authors = Reads.AUTHOR in estimator.reads
     assert bool(estimator.obstacle(bare.corpus, bare.split)) == needs_authors
 
 

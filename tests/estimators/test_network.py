@@ -6,8 +6,8 @@ import pytest
 import jaxsocial
 from jaxsocial.data.reads import ON_REQUEST
 from jaxsocial.estimators.config import ModelsConfig
-from jaxsocial.estimators.stacking.candidates import Candidate, quick_candidates
-from jaxsocial.estimators.stacking.folds import Labelled
+from jaxsocial.estimators.ensemble.candidates import Candidate, fit_candidates, quick_candidates
+from jaxsocial.estimators.ensemble.folds import FoldedSplit
 from jaxsocial.training.context import Context
 from tests.helpers import data_of, flipped, two_camps
 from tests.jobs import EDGES, POSTS, SMALL, TEST, hurried, stored_model
@@ -98,15 +98,18 @@ def test_labels_by_coin_flip_stay_at_chance_out_of_fold():
     coins = np.random.default_rng(0).random(400) < 0.5
     posts = flipped(MANY, lambda post: coins[int(post["id"][1:]) % 400])
     data = data_of(posts, two_camps(users=400)[1], ON_REQUEST)
-    labelled = Labelled.of(data.corpus, data.split, 0, data.notes)
-    for candidate in [*quick_candidates(data.corpus, labelled), Candidate("author", "author")]:
-        logs = candidate.entrant(ModelsConfig(), data.corpus, labelled, Context()).logs
-        assert np.mean(logs.argmax(axis=1) == labelled.labels) < 0.58, candidate.name
+    labelled = FoldedSplit.of(data.corpus, data.split, Context())
+    candidates = [*quick_candidates(data.corpus, labelled), Candidate("author", "author")]
+    for added in fit_candidates(
+        candidates, ModelsConfig(), data.corpus, labelled, Context()
+    ).values():
+        for name, fit in added.items():
+            assert np.mean(fit.held_out.ensemble.argmax(axis=1) == labelled.labels) < 0.58, name
 
 
 def test_a_sample_is_the_end_of_the_shuffled_posts():
     data = data_of(POSTS, EDGES)
-    labelled = Labelled.of(data.corpus, data.split, 0, data.notes)
+    labelled = FoldedSplit.of(data.corpus, data.split, Context())
     sample = labelled.sample(50)
     assert np.array_equal(sample.rows, labelled.rows[-110:]) and np.ptp(sample.rows[:50]) > 250
     assert np.array_equal(sample.rows[50:], data.split.validation.rows)

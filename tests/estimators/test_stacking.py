@@ -5,11 +5,12 @@ from sklearn.linear_model import Ridge
 from sklearn.utils.class_weight import compute_sample_weight
 
 from jaxsocial.data.tokens import names_in
-from jaxsocial.estimators.stacking import ridge
-from jaxsocial.estimators.stacking.entrant import Entrant
-from jaxsocial.estimators.stacking.folds import Folds
-from jaxsocial.estimators.stacking.stack import climbed, score_and_loss, stacked
-from tests.helpers import labelled_of
+from jaxsocial.estimators.ensemble import ridge
+from jaxsocial.estimators.ensemble.folds import Folds
+from jaxsocial.estimators.ensemble.rungs import fit_rungs
+from jaxsocial.estimators.ensemble.stacker import fit_stacker
+from jaxsocial.estimators.estimator import Fit
+from tests.helpers import folded_split
 
 
 @pytest.mark.parametrize(("classes", "variant"), [(3, (True, False)), (2, (False, True))])
@@ -34,7 +35,7 @@ def test_out_of_fold_scores_are_scikit_learns_ridge_without_the_fold(monkeypatch
             .predict(scaled)
         )
 
-    labelled = labelled_of(labels, folds=folds)
+    labelled = folded_split(labels, folds=folds)
     found = ridge.cross_fitted(sparse.csr_array(features[:60]), labelled, variant)
     np.testing.assert_allclose(features @ found.coefficients, predicted(own >= 0), atol=1e-3)
     for fold in range(5):
@@ -44,7 +45,7 @@ def test_out_of_fold_scores_are_scikit_learns_ridge_without_the_fold(monkeypatch
 
 def test_folds_share_authors_only_if_the_test_does_and_a_text_has_one():
     authors, texts = np.arange(400) // 4, np.arange(400) % 300
-    apart, mixed = (Folds.like_the_test(authors, texts, seen, 400, seed=0) for seen in (0, 1))
+    apart, mixed = (Folds.grouped(authors, texts, seen, 400, seed=0) for seen in (0, 1))
     assert not np.ptp(apart.own.reshape(-1, 4), axis=1).any() and {*np.bincount(apart.own)} == {80}
     assert np.ptp(mixed.own.reshape(-1, 4), axis=1).mean() > 2
     assert np.array_equal(apart.of_text[:100], apart.of_text[300:])
@@ -53,39 +54,39 @@ def test_folds_share_authors_only_if_the_test_does_and_a_text_has_one():
 
 def test_an_authors_consecutive_posts_share_a_fold_if_the_author_comes_back():
     posts = np.arange(600)
-    own = Folds.like_the_test(posts // 3 % 40, posts, 1, 500, seed=0).own
+    own = Folds.grouped(posts // 3 % 40, posts, 1, 500, seed=0).own
     assert not np.ptp(own.reshape(-1, 3), axis=1).any()
     assert np.ptp(own.reshape(5, -1), axis=0).mean() > 2
 
 
-def entrant(labels, signal, rng, is_heard=None):
+def noisy_fit(labels, signal, rng, covered=None):
     scores = np.outer(signal * (2 * labels - 1) + rng.normal(size=len(labels)), [-1, 1])
-    return Entrant.of_scores(None, scores, is_heard)
+    return Fit.cross_validated(None, scores, covered)
 
 
-def test_a_pool_hears_quick_and_slow_members_that_tell_something_and_no_others():
+def test_a_stack_weighs_quick_and_slow_members_that_tell_something_and_no_others():
     rng = np.random.default_rng(0)
     labels = rng.integers(2, size=3000)
-    labelled = labelled_of(labels, validation=1000)
+    labelled = folded_split(labels, validation=1000)
     members = {
-        "quick": entrant(labels, 1, rng),
-        "slow": entrant(labels[-1000:], 1, rng),
-        "wrong": entrant(labels, -1, rng),
-        "idle": entrant(labels[-1000:], -0.2, rng),
+        "quick": noisy_fit(labels, 1, rng),
+        "slow": noisy_fit(labels[-1000:], 1, rng),
+        "wrong": noisy_fit(labels, -1, rng),
+        "idle": noisy_fit(labels[-1000:], -0.2, rng),
     }
-    pooled = climbed(None, members, labelled, is_social=False)
-    assert pooled.weights == pytest.approx({"quick": 0.5, "slow": 0.5}, abs=0.12)
-    assert score_and_loss(pooled, labelled, 1000)["score"] == pytest.approx(
-        0.92, abs=0.025
-    )  # Φ(√2)
+    stack = fit_rungs({"text": members}, labelled)["text"]
+    assert stack.model.member_weights == pytest.approx({"quick": 0.5, "slow": 0.5}, abs=0.12)
+    assert stack.score_and_loss(labelled, 1000)["score"] == pytest.approx(0.92, abs=0.025)  # Φ(√2)
 
 
 def test_a_post_of_which_the_network_knows_nothing_keeps_the_texts_answer():
     rng = np.random.default_rng(0)
     labels, is_linked = rng.integers(2, size=1000), np.arange(1000) % 4 > 0
-    labelled = labelled_of(labels)
-    text = stacked(None, {"words": entrant(labels, 0.5, rng)}, labelled)
-    both = stacked(text, {"contacts": entrant(labels, 2, rng, is_linked)}, labelled, is_social=True)
+    labelled = folded_split(labels)
+    text = fit_stacker(None, {"words": noisy_fit(labels, 0.5, rng)}, labelled)
+    both = fit_stacker(
+        text, {"contacts": noisy_fit(labels, 2, rng, is_linked)}, labelled, is_social=True
+    )
     np.testing.assert_array_equal(both.logs[~is_linked], text.logs[~is_linked])
     assert np.mean(both.logs[is_linked].argmax(axis=1) == labels[is_linked]) > 0.95
 

@@ -7,9 +7,9 @@ from jaxsocial.evaluation.logistic import penalty
 from jaxsocial.evaluation.metrics import Metric
 from jaxsocial.evaluation.pooling import (
     calibration_error,
-    decision_weights_for,
     fit_pool,
     log_probabilities,
+    tune_class_weights,
 )
 
 
@@ -48,11 +48,11 @@ def test_leanings_are_the_known_optimal_decisions():
     odds = rng.normal(-3, 2, 20_000)
     probabilities, labels = np.exp(as_logs(odds)), drawn(odds, rng)
     accuracy, recall, f1 = (Metric(n, "ab") for n in ("accuracy", "mean_recall", "f1:b"))
-    assert decision_weights_for(accuracy, probabilities).tolist() == [1, 1]
-    by_prior = decision_weights_for(recall, probabilities) * np.bincount(labels)
+    assert tune_class_weights(accuracy, probabilities).tolist() == [1, 1]
+    by_prior = tune_class_weights(recall, probabilities) * np.bincount(labels)
     assert by_prior[0] == pytest.approx(by_prior[1], rel=0.05)
     # Lipton et al. (2014): the best threshold is half of the best F1.
-    decision_weights = decision_weights_for(f1, probabilities)
+    decision_weights = tune_class_weights(f1, probabilities)
     best = f1(labels, np.argmax(probabilities * decision_weights, axis=1))
     assert decision_weights[0] / decision_weights.sum() == pytest.approx(best / 2, abs=0.03)
 

@@ -9,11 +9,10 @@ from jaxsocial.cli.flags import parse_flags
 from jaxsocial.cli.main import main
 from jaxsocial.embeddings.config import METHODS
 from jaxsocial.estimators import text_encoders
-from jaxsocial.estimators.table import ESTIMATORS
+from jaxsocial.estimators.table import MODEL_NAMES
 from jaxsocial.store.workdir import Workdir
 from jaxsocial.study.config import EmbedConfig, StudyConfig
 from jaxsocial.study.flagfile import FLAGFILE, write_flagfile
-from jaxsocial.study.unread_flags import UNREAD
 from tests.helpers import read_predictions, read_results, write_corpus
 from tests.jobs import EDGES, POSTS, job
 from tests.tiny_encoder import write_encoder
@@ -37,7 +36,10 @@ def test_the_flagfile_repeats_a_study_of_several_commands_from_another_folder(
     monkeypatch.chdir(tmp_path / "camps")
     assert main(["run", "--flagfile=../w/study.flags", "--workdir=again"]) == 0
     assert read_predictions(Path("again")) == read_predictions(tmp_path / "w")
-    assert len(read_predictions(Path("again"))) == 6 and UNREAD not in capsys.readouterr().err
+    assert (
+        len(read_predictions(Path("again"))) == 6
+        and "no model of this job reads" not in capsys.readouterr().err
+    )
 
 
 @pytest.mark.parametrize("kind", [StudyConfig, EmbedConfig])
@@ -45,7 +47,7 @@ def test_a_flagfile_gives_back_every_setting(kind, tmp_path):
     values = {"data": tmp_path / "camps", "workdir": tmp_path, "skip_labels": ['a,"b', "--seeds=2"]}
     values |= {"encoder": "all", "gat_vectors": "pv"} if kind is StudyConfig else {"lambda": [1, 2]}
     config = kind.of(values | {"report": False, "walks": 3})
-    write_flagfile(Workdir(tmp_path), config, [*ESTIMATORS, *METHODS], ())
+    write_flagfile(Workdir(tmp_path), config, [*MODEL_NAMES, *METHODS], ())
     assert parse_flags(kind, [f"--flagfile={tmp_path / FLAGFILE}"]) == config
 
 
@@ -62,17 +64,20 @@ def test_no_value_becomes_a_flag_and_no_file_of_the_users_is_replaced(tmp_path):
 def test_a_flag_that_no_model_reads_is_named_until_one_does(capsys):
     flags = "--workdir=w", "--pv_epochs=3", "--dropout=0.1", "--seeds=1"
     assert main(["run", *LINEAR, *flags]) == 0
-    assert f"{UNREAD}--dropout, --pv_epochs." in capsys.readouterr().out
+    assert "no model of this job reads --dropout, --pv_epochs." in capsys.readouterr().out
     assert main(["run", *LINEAR, "--workdir=w", "--seeds=1"]) == 0
-    assert UNREAD not in capsys.readouterr().out
+    assert "no model of this job reads" not in capsys.readouterr().out
 
 
 def test_embed_names_an_unread_flag_too(tmp_path):
-    assert f"{UNREAD}--walks, --walk_length." in job("embed", tmp_path, "--method=w2v")[1]
+    assert (
+        "no model of this job reads --walks, --walk_length."
+        in job("embed", tmp_path, "--method=w2v")[1]
+    )
 
 
 def test_every_models_flag_has_a_reader():
-    assert StudyConfig().flags_read_by(ESTIMATORS) == StudyConfig.model_flags
+    assert StudyConfig().flags_read_by(MODEL_NAMES) == StudyConfig.model_flags
     assert EmbedConfig().flags_read_by([*METHODS, "hcnn"]) == EmbedConfig.model_flags
 
 

@@ -16,7 +16,7 @@ from jaxsocial.embeddings.lexicon import Lexicon
 from jaxsocial.store import workdir as workdirs
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.steps import Store
-from jaxsocial.study import classify, single_split
+from jaxsocial.study import classify
 from jaxsocial.study.single_split import run_split
 from tests.helpers import read_predictions, write_corpus
 from tests.jobs import POSTS, TEST, job
@@ -44,7 +44,7 @@ def test_a_command_that_fails_changes_nothing_that_was_finished(tmp_path, monkey
     )
     job("run", tmp_path, *QUICK, "--class_weights", status=1)
     with monkeypatch.context() as patch:
-        patch.setattr(single_split, "weigh_evidence", interrupt)
+        patch.setattr(classify, "weigh_evidence", interrupt)
         job("run", tmp_path, *more, status=130)
     assert visible(workdir) == before
     job("run", tmp_path, *QUICK)

@@ -10,7 +10,7 @@ from sklearn.metrics import f1_score
 import jaxsocial
 from jaxsocial.evaluation.comparison import Gain
 from jaxsocial.report.verdict import verdict_of
-from jaxsocial.study.judgement import _answer, shortfall
+from jaxsocial.study.verdict.judgement import _answer, shortfall
 from tests.helpers import flipped, read_results, two_camps
 from tests.jobs import EDGES, POSTS
 

@@ -1,4 +1,5 @@
 import gzip
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,6 @@ from jaxsocial.embeddings.vector_files import write_vectors
 from jaxsocial.errors import InputError
 from jaxsocial.study.config import StudyConfig
 from jaxsocial.study.plan import plan_study
-from jaxsocial.study.unread_flags import UNREAD
 from jaxsocial.training.context import Context
 from jaxsocial.users.config import UsersConfig
 from jaxsocial.users.table import user_source
@@ -106,7 +106,7 @@ def test_they_serve_alone_and_under_the_gat_and_are_compared_by_content(tmp_path
     workdir, printed = study("camps.txt")
     assert (
         "vectors of node2vec" not in printed
-        and f"{UNREAD}--user_dimensions, --n2v_length" in printed
+        and "no model of this job reads --user_dimensions, --n2v_length" in printed
     )
     for name, record in read_results(workdir)["models"].items():
         model = stored_model(workdir, name)
@@ -120,8 +120,8 @@ def test_they_serve_alone_and_under_the_gat_and_are_compared_by_content(tmp_path
         user_source("vectors", UsersConfig(user_vectors=f"{tmp_path}/camps.txt")),
     )
     own, dealt = (
-        source.vectors(data.corpus, data.split, Context(study_runner=runner)).values[:, 0]
-        for runner in (None, Context().runner)
+        source.vectors(corpus, data.split, Context()).values[:, 0]
+        for corpus in (data.corpus, replace(data.corpus, is_rewired=True))
     )
     assert sorted(own) == sorted(dealt) and np.mean(own == dealt) < 0.1  # in a control
     manifest = jaxsocial.export(workdir, tmp_path / "model") / "model.json"
@@ -132,4 +132,4 @@ def test_a_corpus_without_authors_skips_them(tmp_path):
     WRITERS["users.txt"](tmp_path / "v.txt")
     config = StudyConfig.of({"encoder": "all", "user_vectors": tmp_path / "v.txt"})
     plan = plan_study(config, data_of([post | {"author": None} for post in POSTS]))
-    assert plan.results["skipped"]["vectors"] == "no training post has an author"
+    assert plan.skipped["vectors"] == "no training post has an author"

@@ -9,7 +9,7 @@ import numpy as np
 from jaxsocial.data.corpus import Posts
 from jaxsocial.data.reads import Reads
 from jaxsocial.graph.arcs import or_mutual
-from jaxsocial.graph.removal import StandIns
+from jaxsocial.graph.removal import StandIns, rows_of
 from jaxsocial.graph.sampling import NeighbourSampler, edge_draws
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 from jaxsocial.store.checkpoints import Checkpoint
@@ -83,14 +83,21 @@ class AuthorInput:
         how = self.sampling.weighted, self.sampling.directed
         return NeighbourSampler.of(self.graph, arc_weights, *how, favoured, self.draws)
 
+    def covers(self, posts: Posts, frozen: Tables) -> np.ndarray:
+        """Says for each post whether its author has an edge or, without a graph, a vector."""
+        nodes = self.graph.nodes_of(posts.authors)
+        if self.attends:
+            owners = rows_of(self.graph, nodes, posts.removals).owners
+            return np.bincount(owners, minlength=len(nodes)) > 0
+        if self.linked is not None and self.linked.any():
+            return (nodes != UNKNOWN_USER) & self.linked[nodes]
+        return _has_vector(nodes, frozen)
+
     def columns(
         self, nodes: np.ndarray, frozen: Tables, classes: int, own_labels: np.ndarray | None
     ) -> dict[str, np.ndarray]:
         """Training posts bring `own_labels`, in place of their authors' whole history."""
-        informed = nodes != UNKNOWN_USER
-        if "users" in frozen:
-            informed &= frozen["users"][nodes + RESERVED_ROWS].any(axis=1)
-        informed |= self.graph.degrees_of(nodes) > 0
+        informed = _has_vector(nodes, frozen) | (self.graph.degrees_of(nodes) > 0)
         if not (self.sampling and self.sampling.labels):
             return {"informed": informed}
         if own_labels is None:
@@ -168,3 +175,10 @@ class AuthorInput:
         graph = UserGraph.restore(state) if attends else UserGraph.without_edges(users)
         sampling = Sampling.restore(described["contacts"]) if described["contacts"] else None
         return cls(graph, attends, sampling, *map(arrays.get, ("ties", "linked", "draws")))
+
+
+def _has_vector(nodes: np.ndarray, frozen: Tables) -> np.ndarray:
+    is_known = nodes != UNKNOWN_USER
+    if "users" not in frozen:  # a table that trains has only users with a vector
+        return is_known
+    return is_known & frozen["users"][nodes + RESERVED_ROWS].any(axis=1)

@@ -12,7 +12,6 @@ from jaxsocial.data.obstacles import missing_input
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
 from jaxsocial.embeddings.lookup import Lookup
-from jaxsocial.estimators.calibration import calibrated
 from jaxsocial.estimators.classifier.authors import AuthorInput
 from jaxsocial.estimators.classifier.model import ClassifierModel
 from jaxsocial.estimators.classifier.setup import (
@@ -26,11 +25,13 @@ from jaxsocial.estimators.classifier.setup import (
 from jaxsocial.estimators.classifier.text import NoText
 from jaxsocial.estimators.config import AttentionConfig, FinetuningConfig, ModelsConfig
 from jaxsocial.estimators.costs import cost_of_encoding
+from jaxsocial.estimators.ensemble.calibration import calibrated
 from jaxsocial.estimators.estimator import Estimator, Fit
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.runtime.progress import Notes, log
 from jaxsocial.runtime.threads import beside, may_overlap
 from jaxsocial.store.checkpoints import Checkpoint
+from jaxsocial.store.records import ModelRecord
 from jaxsocial.training.config import SearchConfig, TrainingConfig
 from jaxsocial.training.context import Context
 from jaxsocial.training.on_devices import compile_ahead
@@ -101,7 +102,8 @@ class ClassifierEstimator(Estimator):
         model = ClassifierModel(usable, setup.network(settings), setup.inputs, params)
         if words := setup.tables.get("words"):
             model = model.with_words_of_file(words.values)
-        return calibrated(Fit(model, record | found), corpus, split, settings)
+        fit = Fit.validated(model, corpus, split, ModelRecord.from_json(record | found))
+        return calibrated(fit, split, settings)
 
     def _search(self, setup: Setup, context: Context) -> dict[str, Any]:
         """The chosen cell and every trial, for results.json."""
@@ -165,7 +167,7 @@ class WithUserVectors(ClassifierEstimator):
 
     def _ahead(self, outline: Lookup, corpus: Corpus, split: Split, context: Context) -> Setup:
         setup, seeds = super().set_up(corpus, split, context), len(context.seeds)
-        if not (self.settings.tuning.search or context.is_control):
+        if not (self.settings.tuning.search or corpus.is_rewired):
             authors = self.author_side(outline, corpus, split, context)
             problem = replace(setup, authors=authors).problem(self.settings)
             compile_ahead(problem, context.runner.group_size(seeds, problem.bytes_per_run))

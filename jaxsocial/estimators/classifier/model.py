@@ -52,6 +52,10 @@ class ClassifierModel(Model):
             posts = posts._replace(authors=authors.graph.users[-len(posts.authors) :])
         return self._runs.probabilities(inputs.frozen, inputs.large_chunks(posts))
 
+    def covers(self, posts: Posts) -> np.ndarray:
+        authors = self.inputs.authors
+        return authors.covers(posts, self.inputs.frozen) if authors else super().covers(posts)
+
     def of_seed(self, seed: int) -> Self:
         run = self.seeds.index(seed)
         return replace(self, seeds=[seed], params=take_runs(self.params, slice(run, run + 1)))

@@ -8,10 +8,10 @@ from scipy.special import softmax
 
 from jaxsocial.data.corpus import Corpus, Posts
 from jaxsocial.data.reads import Reads
+from jaxsocial.data.split import Split
+from jaxsocial.estimators.ensemble.folds import FOLDS, FoldedSplit
+from jaxsocial.estimators.estimator import Estimator, Fit
 from jaxsocial.estimators.model import Contents, Model
-from jaxsocial.estimators.stacking.cross_fitting import CrossFitted
-from jaxsocial.estimators.stacking.entrant import Entrant
-from jaxsocial.estimators.stacking.folds import FOLDS, Labelled
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.context import Context
@@ -31,7 +31,7 @@ class AuthorModel(Model):
         scores = self.scores[self.authors.nodes_of(posts.authors)]
         return self.for_each_seed(softmax(scores, axis=1))
 
-    def knows(self, posts: Posts) -> np.ndarray:
+    def covers(self, posts: Posts) -> np.ndarray:
         return self.authors.nodes_of(posts.authors) != UNKNOWN_USER
 
     @property
@@ -48,19 +48,21 @@ class AuthorModel(Model):
         return cls(described["seeds"], authors, arrays["scores"])
 
 
-class AuthorEstimator(CrossFitted):
+class AuthorEstimator(Estimator):
+    is_cross_validated = True
     reads = Reads.AUTHOR
 
-    def cross_fit(self, corpus: Corpus, labelled: Labelled, context: Context) -> Entrant:
-        users, labels = corpus.graph.users, np.eye(labelled.classes)[labelled.labels]
+    def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
+        folded = FoldedSplit.of(corpus, split, context)
+        users = corpus.graph.users
 
         def scores(fit: int) -> np.ndarray:
-            counts = labelled.totals(labels, len(users), fit)
+            counts = folded.label_counts(len(users), fit).astype(float)
             posts = counts.sum(axis=1, keepdims=True)
-            return (counts - posts * labelled.class_shares) / (posts + _PRIOR_POSTS)
+            return (counts - posts * folded.class_shares) / (posts + _PRIOR_POSTS)
 
-        nodes = np.setdiff1d(labelled.nodes, [UNKNOWN_USER])
+        nodes = np.setdiff1d(folded.nodes, [UNKNOWN_USER])
         authors = UserGraph.without_edges([users[node] for node in nodes.tolist()])
         model = AuthorModel([0], authors, np.pad(scores(FOLDS)[nodes], ((0, 1), (0, 0))))
-        found = labelled.out_of_fold(scores)
-        return Entrant.of_scores(model, found, np.count_nonzero(found, axis=1) > 0)
+        found = folded.out_of_fold(scores)
+        return Fit.cross_validated(model, found, np.count_nonzero(found, axis=1) > 0)

@@ -12,12 +12,11 @@ from sklearn.preprocessing import normalize
 from jaxsocial.data.corpus import Corpus, Posts
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
+from jaxsocial.estimators.ensemble.folds import FoldedSplit
+from jaxsocial.estimators.ensemble.ridge import MOST_COEFFICIENTS, Variant, cross_fitted
+from jaxsocial.estimators.ensemble.stacker import blend_weights
+from jaxsocial.estimators.estimator import Estimator, Fit
 from jaxsocial.estimators.network.linked import LinkedModel, is_linked, matrix_of
-from jaxsocial.estimators.stacking.cross_fitting import CrossFitted
-from jaxsocial.estimators.stacking.entrant import Entrant
-from jaxsocial.estimators.stacking.folds import Labelled
-from jaxsocial.estimators.stacking.ridge import MOST_COEFFICIENTS, Variant, cross_fitted
-from jaxsocial.estimators.stacking.stack import blend_of
 from jaxsocial.graph.arcs import edge_weights_of
 from jaxsocial.graph.removal import Rows, rows_of
 from jaxsocial.graph.user_graph import INWARD, OUTWARD, UserGraph
@@ -109,9 +108,10 @@ class ContactsModel(LinkedModel):
 _READS = Reads.AUTHOR | Reads.GRAPH | Reads.TYPES
 
 
-class ContactsEstimator(CrossFitted):
+class ContactsEstimator(Estimator):
     """It blends regressions on all contacts alike, on each type and direction, and on weights."""
 
+    is_cross_validated = True
     flags = frozenset({"edge_weights"})
 
     @property
@@ -124,10 +124,11 @@ class ContactsEstimator(CrossFitted):
         ]
         return float(edges.sum()) * len(split.classes) * _SECONDS_PER_EDGE_AND_CLASS
 
-    def cross_fit(self, corpus: Corpus, labelled: Labelled, context: Context) -> Entrant:
-        nodes, owners = np.unique(labelled.nodes, return_inverse=True)
+    def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
+        folded = FoldedSplit.of(corpus, split, context)
+        nodes, owners = np.unique(folded.nodes, return_inverse=True)
         rows, model = rows_of(corpus.graph, nodes), self._unfitted(corpus)
-        model = _with_contacts(model, nodes, rows, MOST_COEFFICIENTS // labelled.classes)
+        model = _with_contacts(model, nodes, rows, MOST_COEFFICIENTS // len(folded.classes))
         features, of_feature = model.features(nodes, rows), model.contacts[:, 0]
         variants = [[0], *([n] for n, block in enumerate(model.blocks) if block.is_weighted)]
         if typed := [n for n, block in enumerate(model.blocks) if block.bits]:
@@ -137,11 +138,11 @@ class ContactsEstimator(CrossFitted):
             is_read = np.isin(of_feature, blocks)
             size = np.sum(features.power(2) @ is_read) / max(len(np.unique(rows.owners)), 1)
             variant = Variant(_PENALTY, variances=is_read / max(size, 1))
-            found.append(cross_fitted(features, labelled, variant, owners))
-        blend = blend_of([one.scores for one in found], labelled, is_social=True)
+            found.append(cross_fitted(features, folded, variant, owners))
+        blend = blend_weights([one.scores for one in found], folded, is_social=True)
         scores, weights = (np.tensordot(blend, part, 1) for part in zip(*found, strict=True))
         model = replace(model, weights=weights.astype(np.float32))
-        return Entrant.of_scores(model, scores, is_linked(corpus, labelled))
+        return Fit.cross_validated(model, scores, is_linked(corpus, folded))
 
     def _unfitted(self, corpus: Corpus) -> ContactsModel:
         graph, blocks, arc_weights, unit = corpus.graph, [Block()], None, 1.0

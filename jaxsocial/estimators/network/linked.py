@@ -10,8 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from jaxsocial.data.corpus import Corpus, Posts
+from jaxsocial.estimators.ensemble.folds import FoldedSplit
 from jaxsocial.estimators.model import Attention, Contents, Explains, Model
-from jaxsocial.estimators.stacking.folds import Labelled
 from jaxsocial.graph.removal import Rows, rows_of
 from jaxsocial.graph.user_graph import UserGraph
 
@@ -35,7 +35,7 @@ class LinkedModel(Model):
             nodes, of_post = np.unique(nodes, return_inverse=True)
         return nodes, rows_of(self.graph, nodes, posts.removals), of_post
 
-    def knows(self, posts: Posts) -> np.ndarray:
+    def covers(self, posts: Posts) -> np.ndarray:
         nodes, rows, of_post = self.rows(posts)
         return np.bincount(rows.owners, minlength=len(nodes))[of_post] > 0
 
@@ -70,6 +70,6 @@ def matrix_of(graph: UserGraph, rows: Rows, count: int, values: Any = 1) -> spar
     return matrix
 
 
-def is_linked(corpus: Corpus, labelled: Labelled) -> np.ndarray:
+def is_linked(corpus: Corpus, split: FoldedSplit) -> np.ndarray:
     """For each labelled post: whether its author has an edge."""
-    return corpus.graph.degrees_of(labelled.nodes) > 0
+    return corpus.graph.degrees_of(split.nodes) > 0

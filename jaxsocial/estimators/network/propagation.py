@@ -9,12 +9,11 @@ import numpy as np
 from jaxsocial.data.corpus import Corpus, Posts
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
+from jaxsocial.estimators.ensemble.folds import FOLDS, FoldedSplit
+from jaxsocial.estimators.ensemble.stacker import blend_weights
+from jaxsocial.estimators.estimator import Estimator, Fit
 from jaxsocial.estimators.model import Contents
 from jaxsocial.estimators.network.linked import LinkedModel, is_linked, matrix_of
-from jaxsocial.estimators.stacking.cross_fitting import CrossFitted
-from jaxsocial.estimators.stacking.entrant import Entrant
-from jaxsocial.estimators.stacking.folds import FOLDS, Labelled
-from jaxsocial.estimators.stacking.stack import blend_of
 from jaxsocial.evaluation.pooling import Pool
 from jaxsocial.graph.propagation import influences, propagated_labels, scores_with
 from jaxsocial.graph.removal import Rows
@@ -70,7 +69,8 @@ class PropagationModel(LinkedModel):
         return cls(described["seeds"], UserGraph.restore(state), *spread)
 
 
-class PropagationEstimator(CrossFitted):
+class PropagationEstimator(Estimator):
+    is_cross_validated = True
     reads = Reads.AUTHOR | Reads.GRAPH
 
     def obstacle(self, corpus: Corpus, split: Split) -> str | None:
@@ -81,10 +81,11 @@ class PropagationEstimator(CrossFitted):
     def cost(self, corpus: Corpus, split: Split, seeds: int) -> float:
         return _work(corpus, split) * _SECONDS_PER_EDGE_AND_CLASS
 
-    def cross_fit(self, corpus: Corpus, labelled: Labelled, context: Context) -> Entrant:
-        graph, observed = corpus.graph, np.eye(labelled.classes, dtype=np.float32)[labelled.labels]
-        counts = partial(labelled.totals, observed, len(graph.users))
-        at_once = max(_NUMBERS_AT_ONCE // (len(graph.users) * labelled.classes), 1)
+    def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
+        folded = FoldedSplit.of(corpus, split, context)
+        graph = corpus.graph
+        counts = partial(folded.label_counts, len(graph.users))
+        at_once = max(_NUMBERS_AT_ONCE // (len(graph.users) * len(folded.classes)), 1)
 
         @lru_cache(maxsize=1)
         def of_fits(first: int) -> np.ndarray:
@@ -94,11 +95,11 @@ class PropagationEstimator(CrossFitted):
         def spread(fit: int) -> np.ndarray:
             return of_fits(fit - fit % at_once)[:, fit % at_once]
 
-        variants = _with_direction(labelled.out_of_fold(spread))
-        pool = Pool.plain(labelled.classes, blend_of(variants, labelled, is_social=True))
+        variants = _with_direction(folded.out_of_fold(spread))
+        pool = Pool.plain(len(folded.classes), blend_weights(variants, folded, is_social=True))
         model = PropagationModel([0], graph, counts(FOLDS), spread(FOLDS).copy(), pool)
         scores = np.tensordot(pool.weights, variants, 1)
-        return Entrant.of_scores(model, scores, is_linked(corpus, labelled))
+        return Fit.cross_validated(model, scores, is_linked(corpus, folded))
 
 
 def _with_direction(scores: np.ndarray) -> list[np.ndarray]:

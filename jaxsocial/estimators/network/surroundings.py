@@ -18,12 +18,11 @@ from jaxsocial.data.corpus import Corpus, Posts
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
 from jaxsocial.embeddings.config import Node2VecConfig
+from jaxsocial.estimators.ensemble.folds import FoldedSplit
+from jaxsocial.estimators.ensemble.ridge import Variant, cross_fitted
+from jaxsocial.estimators.estimator import Estimator, Fit
 from jaxsocial.estimators.model import Contents
 from jaxsocial.estimators.network.linked import LinkedModel, is_linked, matrix_of
-from jaxsocial.estimators.stacking.cross_fitting import CrossFitted
-from jaxsocial.estimators.stacking.entrant import Entrant
-from jaxsocial.estimators.stacking.folds import Labelled
-from jaxsocial.estimators.stacking.ridge import Variant, cross_fitted
 from jaxsocial.graph.removal import Rows, rows_of
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.store.checkpoints import Checkpoint
@@ -103,7 +102,8 @@ class SurroundingsModel(LinkedModel):
         return cls(described["seeds"], UserGraph.restore(state), *sums, *fitted)
 
 
-class SurroundingsEstimator(CrossFitted):
+class SurroundingsEstimator(Estimator):
+    is_cross_validated = True
     reads = Reads.AUTHOR | Reads.GRAPH
     widths: Sequence[int] = ()
     has_second_hop = False
@@ -115,11 +115,12 @@ class SurroundingsEstimator(CrossFitted):
     def cost(self, corpus: Corpus, split: Split, seeds: int) -> float:
         return (len(corpus.graph.users) + corpus.graph.edge_count) * _SECONDS_PER_USER_OR_EDGE
 
-    def cross_fit(self, corpus: Corpus, labelled: Labelled, context: Context) -> Entrant:
-        vectors = self.vectors(corpus, labelled.split.without_labels(), context).astype(np.float32)
+    def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
+        folded = FoldedSplit.of(corpus, split, context)
+        vectors = self.vectors(corpus, folded.without_labels(), context).astype(np.float32)
         sums = vectors, self.widths or vectors.shape[1:], self.has_second_hop
         model = SurroundingsModel([0], corpus.graph, *sums, *np.zeros((2, 0)))
-        nodes, owners = np.unique(labelled.nodes, return_inverse=True)
+        nodes, owners = np.unique(folded.nodes, return_inverse=True)
         directions = model.directions(nodes, rows_of(corpus.graph, nodes))
         order = np.random.default_rng(context.data_seed).permutation(len(nodes))
         is_nowhere = np.count_nonzero(np.hstack(directions), axis=1) == 0
@@ -132,9 +133,9 @@ class SurroundingsEstimator(CrossFitted):
         ]
         mapping = linalg.block_diag(*maps) / len(parts) ** 0.5
         features = (np.hstack(parts) @ mapping).astype(np.float32)
-        scores, weights = cross_fitted(features, labelled, Variant(_PENALTY), owners)
+        scores, weights = cross_fitted(features, folded, Variant(_PENALTY), owners)
         model = replace(model, weights=mapping @ weights)
-        return Entrant.of_scores(model, scores, is_linked(corpus, labelled))
+        return Fit.cross_validated(model, scores, is_linked(corpus, folded))
 
 
 class SpectrumEstimator(SurroundingsEstimator):

@@ -9,31 +9,28 @@ from typing import Any
 import numpy as np
 
 from jaxsocial.data.dataset import SPLITS
-from jaxsocial.data.reads import Reads
 from jaxsocial.embeddings.config import METHODS, SocializedConfig
 from jaxsocial.embeddings.embedder import Embedder, trial_of
-from jaxsocial.embeddings.socialized import Embedding
 from jaxsocial.embeddings.stored import COUNTS, save_counts, save_embeddings
 from jaxsocial.embeddings.walk_search import search_walks
 from jaxsocial.errors import InputError
 from jaxsocial.evaluation.significance import welch_test
 from jaxsocial.report.events import TENSORBOARD, write_events
-from jaxsocial.report.verdict import verdict_of
-from jaxsocial.report.writing import write_analysis_and_report
 from jaxsocial.runtime.hosts import failing_together
 from jaxsocial.runtime.progress import log
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.outputs import writing_output
+from jaxsocial.store.records import EmbeddingRecord
 from jaxsocial.store.workdir import CHECKPOINT, SCORED
-from jaxsocial.study.all_text import train_on_all_text
+from jaxsocial.study.claim import claimed
 from jaxsocial.study.config import EmbedConfig
 from jaxsocial.study.data import StudyData
-from jaxsocial.study.embedding_evidence import weigh_embeddings
-from jaxsocial.study.embedding_scores import EmbeddingScores, sampled_parts
+from jaxsocial.study.embed.all_text import pulls_of, train_on_all_text
+from jaxsocial.study.embed.evidence import weigh_embeddings
+from jaxsocial.study.embed.scores import EmbeddingScores, sampled_parts
+from jaxsocial.study.embed.user_attention import add_attention_scores
 from jaxsocial.study.inspection import network_picture, user_space
-from jaxsocial.study.job import claimed, finish, has_finished, open_job, unsaved_context
-from jaxsocial.study.results import environment, new_results
-from jaxsocial.study.user_attention import add_attention_scores
+from jaxsocial.study.job import EmbedJob, open_job
 from jaxsocial.training.outcome import for_every_seed, note_divergence
 
 
@@ -41,80 +38,55 @@ def run_embedding_study(
     config: EmbedConfig, data: StudyData | None = None
 ) -> tuple[dict[str, Any], Path]:
     """Returns the content of results.json, and the workdir. Both grow as each model ends."""
-    config, data, workdir = open_job(config, data, Reads.NOTHING, config.method)
+    job: EmbedJob = open_job(config, data)
     with failing_together():
-        embedder, scoring, asked, results = _plan(config, data)
-    with claimed(workdir, config, data, [*asked, *(config.attention or ())], results) as context:
-        embedder = embedder.saving_in(context)
-        models, settings = results["models"], embedder.config
-        methods = [name for name in METHODS if name in (*asked, *models)]
+        embedder, scoring = _plan(job)
+    with claimed(job):
+        embedder, workdir = embedder.saving_in(job.context), job.workdir
+        settings = embedder.config
+        methods = [name for name in METHODS if name in (*job.asked, *job.records)]
         if config.search:
-            settings, results["grids"] = search_walks(embedder, config.grids, methods)
+            settings, job.sections["grids"] = search_walks(embedder, config.grids, methods)
+        checkpoints = (CHECKPOINT, SCORED) if len(scoring.test) else (CHECKPOINT,)
         for method in methods:
-            if not has_finished(method, results, workdir, CHECKPOINT):
-                record, runs = _train_and_score(embedder, method, settings, scoring)
-                save_embeddings(
-                    workdir, method, embedder, settings, runs, data.dataset.simulated, method
-                )
-                del runs  # every seed's tables
-                if (predictions := record.pop("predictions", None)) is not None:
-                    workdir.save(method, Checkpoint({}, {"test": predictions}), SCORED)
-                workdir.write(
-                    f"{TENSORBOARD}/{method}",
-                    partial(write_events, record=record, seeds=context.seeds),
-                )
-                models[method] = record | environment(results)
-            models[method] = models.pop(method)  # keeps the paper's order
-            _compare_with_swe(models)
-            workdir.write_results(results)
-        pulls = {
-            one: embedder.pull_per_edge(one, settings, models[one]["lambda"]) for one in models
-        }
-        save_counts(workdir, COUNTS, embedder, pulls)
+            if not job.has_finished(method, *checkpoints):
+                job.add_record(method, _train_and_score(job, embedder, method, settings, scoring))
+            job.records[method] = job.records.pop(method)  # keeps the paper's order
+            _compare_with_swe(job.records)
+            job.save()
+        save_counts(workdir, COUNTS, embedder, pulls_of(embedder, settings, job))
         if config.all_text:
-            train_on_all_text(embedder, settings, results, workdir)
-        add_attention_scores(results, embedder, scoring.test, workdir, config)
+            train_on_all_text(embedder, settings, job)
+        add_attention_scores(job, embedder, scoring.test)
         if config.search:
-            workdir.write("figure1.png", lambda path: _write_figure(path, results))
-        results["evidence"] = weigh_embeddings(results, scoring, workdir)
-        results["evidence"]["verdict"]["sentence"] = " ".join(verdict_of(results))
-        finish(workdir, results)
-        if config.report:
-            social = [name for name in models if name != "w2v"][-1:]
-            users = {name: workdir.load(name).arrays["users"][0] for name in social}
-            spaces = {name: user_space(data.dataset, one) for name, one in users.items()}
-            write_analysis_and_report(
-                workdir, results, {"user_spaces": spaces, "network": network_picture(data.dataset)}
-            )
-    return results, workdir.path
+            workdir.write("figure1.png", lambda path: _write_figure(path, job))
+        return job.finish(weigh_embeddings(job, scoring), partial(_analyse, job)), workdir.path
 
 
-def _plan(
-    config: EmbedConfig, data: StudyData
-) -> tuple[Embedder, EmbeddingScores, list[str], dict[str, Any]]:
+def _plan(job: EmbedJob) -> tuple[Embedder, EmbeddingScores]:
     """Finds every mistake in the input before anything is written."""
+    config, data = job.config, job.data
     probed, test = sampled_parts(data, config.share)
-    context = unsaved_context(config, data.notes)
-    embedder = Embedder(data.corpus, data.split, config.socialized, context, probed)
+    embedder = Embedder(data.corpus, data.split, config.socialized, job.context, probed)
     if not data.dataset.posts:
         if config.attention or config.search or len(config.socialized.lambda_ or ()) > 1:
             raise InputError(
                 "--attention, --search and a choice of --lambda need labels, and no post has one."
             )
         data.notes.add("No post has a label: vectors are written, but not scored.")
-    asked, skipped = _choose_methods(config, embedder)
-    results = new_results(config, data, skipped)
-    results["vocabulary"], fitted = len(embedder.vocabulary), embedder.config
-    results["fitted"] = {flag: getattr(fitted, flag) for flag in ("epochs", "subsampling")}
-    spelled = " ".join(f"--{flag}={value:g}" for flag, value in results["fitted"].items())
+    methods, job.skipped = _choose_methods(config, embedder)
+    job.asked = [*methods, *(config.attention or ())]
+    fitted = {"epochs": embedder.config.epochs, "subsampling": embedder.config.subsampling}
+    job.sections |= {"vocabulary": len(embedder.vocabulary), "fitted": fitted}
+    spelled = " ".join(f"--{flag}={value:g}" for flag, value in fitted.items())
     data.notes.add(f"The words train as with {spelled}.")
     is_copy = data.is_copy[np.searchsorted(data.test.rows, test.rows)]
     scoring = EmbeddingScores(embedder.probing, test, is_copy)
     if data.dataset.posts:
         sizes = map(len, (probed.train, probed.validation, test))
-        results["probed_posts"] = dict(zip(SPLITS, sizes, strict=True))
-        results["groups"] = scoring.describe_groups()
-    return embedder, scoring, asked, results
+        job.sections["probed_posts"] = dict(zip(SPLITS, sizes, strict=True))
+        job.sections["groups"] = scoring.describe_groups()
+    return embedder, scoring
 
 
 def _choose_methods(config: EmbedConfig, embedder: Embedder) -> tuple[list[str], dict[str, str]]:
@@ -133,9 +105,13 @@ def _choose_methods(config: EmbedConfig, embedder: Embedder) -> tuple[list[str],
 
 
 def _train_and_score(
-    embedder: Embedder, method: str, settings: SocializedConfig, scoring: EmbeddingScores
-) -> tuple[dict[str, Any], dict[int, Embedding]]:
-    """Its record, and the embedding of each seed that did not diverge."""
+    job: EmbedJob,
+    embedder: Embedder,
+    method: str,
+    settings: SocializedConfig,
+    scoring: EmbeddingScores,
+) -> EmbeddingRecord:
+    """Trains, scores and saves a method's seeds."""
     log.info("Training %s", method)
     began, seeds = time.monotonic(), embedder.context.seeds
     notes = embedder.context.notes.record()
@@ -155,7 +131,8 @@ def _train_and_score(
         by_seed |= {"friend_cosine": friends, "stranger_cosine": strangers}
         record["users_with_vector"] = int(np.sum(users[0].any(axis=1)))
     if len(scoring.test):
-        scores, overall = scoring.scores(method, kept, embedder.context)
+        scores, overall, predictions = scoring.scores(method, kept, embedder.context)
+        job.workdir.save(method, Checkpoint({}, {"test": predictions}), SCORED)
         by_seed, record = by_seed | scores, record | overall
     record |= {
         **{name: for_every_seed(values, usable, seeds) for name, values in by_seed.items()},
@@ -164,21 +141,33 @@ def _train_and_score(
         "notes": [*notes],
         "seconds": round(time.monotonic() - began, 1),
     }
-    return record, kept
+    save_embeddings(
+        job.workdir, method, embedder, settings, kept, job.data.dataset.simulated, method
+    )
+    job.workdir.write(f"{TENSORBOARD}/{method}", partial(write_events, record=record, seeds=seeds))
+    return EmbeddingRecord.from_json(record)
 
 
-def _write_figure(path: Path, results: Mapping[str, Any]) -> None:
+def _analyse(job: EmbedJob) -> dict[str, Any]:
+    """Lays out the network, and the last method's user vectors."""
+    dataset, social = job.data.dataset, [name for name in job.records if name != "w2v"][-1:]
+    users = {name: job.workdir.load(name).arrays["users"][0] for name in social}
+    spaces = {name: user_space(dataset, vectors) for name, vectors in users.items()}
+    return {"user_spaces": spaces, "network": network_picture(dataset)}
+
+
+def _write_figure(path: Path, job: EmbedJob) -> None:
     from jaxsocial.report.heat_maps import figure_1  # matplotlib is slow to import
 
     with writing_output(path) as file:
-        figure_1(results).savefig(file, format="png", dpi=150)
+        figure_1(job.render()).savefig(file, format="png", dpi=150)
 
 
-def _compare_with_swe(models: Mapping[str, dict[str, Any]]) -> None:
-    baseline = models.get("swe", {}).get("samples", {})
-    for name, record in models.items():
-        if name != "swe" and baseline:
-            record["samples_against_swe"] = {
-                group: welch_test(record["samples"][group], scores)._asdict()
+def _compare_with_swe(records: Mapping[str, EmbeddingRecord]) -> None:
+    baseline = records["swe"].samples if "swe" in records else None
+    for name, record in records.items():
+        if name != "swe" and baseline and record.samples:
+            record.details["samples_against_swe"] = {
+                group: welch_test(record.samples[group], scores)._asdict()
                 for group, scores in baseline.items()
             }

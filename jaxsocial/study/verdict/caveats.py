@@ -1,45 +1,42 @@
 """Whatever undermines a verdict, to stand beside it."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
 from jaxsocial.estimators.table import BEST_TEXT, NETWORK, TEXT
 from jaxsocial.report.rungs import CONTROL
 from jaxsocial.report.text import model_title
-from jaxsocial.study.baseline import BASELINE
+from jaxsocial.study.job import StudyJob
 from jaxsocial.study.outcomes import Outcomes
-
-Results = Mapping[str, Any]
 
 _FEW_VALIDATION_AUTHORS = 30
 
 
-def caveats_on(outcomes: Outcomes, results: Results, verdict: Results) -> list[str]:
-    return [*_of_data(outcomes, results["data"]), *_of_models(outcomes, results, verdict)]
+def caveats_on(job: StudyJob, outcomes: Outcomes) -> list[str]:
+    return [*_about_data(job, outcomes), *_about_models(job, outcomes)]
 
 
 def is_barely_rewired(outcomes: Outcomes) -> bool:
-    return bool(outcomes.control and outcomes.control.edges_kept > 0.5)
+    return outcomes.edges_kept > 0.5
 
 
-def _of_data(outcomes: Outcomes, data: Results) -> Iterator[str]:
+def _about_data(job: StudyJob, outcomes: Outcomes) -> Iterator[str]:
     posts = outcomes.posts
     degrees = dict(zip(posts.authors, posts.degrees, strict=True))
     alone = [not degree for author, degree in degrees.items() if author]
-    if sum(alone) > len(alone) / 2 and data["graph"]["edges"]:
+    if sum(alone) > len(alone) / 2 and job.data.dataset.graph.edge_count:
         yield f"{sum(alone):,} of the {len(alone):,} test authors have no edges."
     if (unsigned := sum(author is None for author in posts.authors)) > len(posts.authors) / 4:
         yield f"{unsigned:,} test posts have no author, and count as by one person."
-    if (authors := data["validation_authors"]) < _FEW_VALIDATION_AUTHORS:
+    if (authors := outcomes.validation_authors) < _FEW_VALIDATION_AUTHORS:
         yield (
             f"Only {authors} validation author{'s decide' if authors > 1 else ' decides'} when "
             "training stops, and what weight the trained models get."
         )
     if posts.is_copy.mean() > 0.02 and (unseen := ~posts.is_copy).any():
         text, network = (
-            outcomes.metric(posts.labels[unseen], outcomes.rungs[name].predictions[unseen])
+            outcomes.metric(posts.labels[unseen], outcomes.rungs[name].answers[unseen])
             for name in (TEXT, NETWORK)
         )
         yield (
@@ -50,27 +47,35 @@ def _of_data(outcomes: Outcomes, data: Results) -> Iterator[str]:
         yield "Rewiring must leave most edges in place, so the control is nearly the real network."
 
 
-def _of_models(outcomes: Outcomes, results: Results, verdict: Results) -> Iterator[str]:
-    config, models = results["config"], results["models"]
-    for name, record in models.items():
-        if record.get("single_class_seeds"):
+def _about_models(job: StudyJob, outcomes: Outcomes) -> Iterator[str]:
+    settings, rungs = job.config.models, outcomes.rungs
+    max_epochs = settings.training.max_epochs
+    for name, record in job.records.items():
+        if record.single_class_seeds:
             yield f"{model_title(name)} predicts a single class with some or all seeds."
-        if "validation_curves" in record and min(record["epochs"]) >= config["max_epochs"]:
+        if record.validation_curves and min(record.epochs) >= max_epochs:
             yield (
-                f"Every seed of {model_title(name)} was stopped by "
-                f"--max_epochs={config['max_epochs']}, and may not have finished learning."
+                f"Every seed of {model_title(name)} was stopped by --max_epochs={max_epochs}, and "
+                "may not have finished learning."
             )
-    if any(not np.ptp(outcomes.rungs[name].predictions) for name in (TEXT, NETWORK)):
+    if any(not np.ptp(rungs[name].answers) for name in (TEXT, NETWORK)):
         yield "A rung predicts a single class for every test post."
-    if verdict.get(BASELINE, 0) > verdict[TEXT]:
-        yield f"Your --baseline alone scores {verdict[BASELINE]:.3f}, which is above the text rung."
-    is_pretrained = config["text_encoder"] or config["word_vectors"]
-    if is_pretrained and not {"ling", BEST_TEXT} & models.keys() and CONTROL in verdict:
+    if outcomes.baseline:
+        compared = outcomes.baseline, rungs[TEXT], outcomes.saved_rungs[NETWORK]
+        alone, text, saved = (outcomes.metric(outcomes.posts.labels, p.answers) for p in compared)
+        if alone > text:
+            yield f"Your --baseline alone scores {alone:.3f}, which is above the text rung."
+        yield (
+            "predict cannot apply your --baseline, so it serves rungs that were fitted without it. "
+            f"The top one scores {saved:.3f}."
+        )
+    is_pretrained = settings.extensions.text_encoder or settings.classifier.word_vectors
+    if is_pretrained and not {"ling", BEST_TEXT} & job.records.keys() and CONTROL in rungs:
         yield (
             "Only the network's models have the pretrained reader, so the network's own part is "
             "the gain over the control. Adding --encoder=ling puts that reader into the text rung."
         )
-    if config["user_vectors"]:
+    if settings.users.user_vectors:
         yield (
             "Your --user_vectors count as the network, whatever they come from. The control gives "
             "each user another's."

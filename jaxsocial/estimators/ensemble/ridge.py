@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from jaxsocial.estimators.stacking.folds import FOLDS, Labelled
+from jaxsocial.estimators.ensemble.folds import FOLDS, FoldedSplit
 
 _MOST_STEPS, _TOLERANCE, _NUMBERS_AT_ONCE = 40, 1e-2, 2**23
 _PRIOR_COUNT = 4
@@ -41,35 +41,35 @@ class Regressions(NamedTuple):
     targets: np.ndarray
 
 
-def regressions(labelled: Labelled, is_balanced: bool, features: int) -> Iterator[Regressions]:
+def regressions(split: FoldedSplit, is_balanced: bool, features: int) -> Iterator[Regressions]:
     """A few at a time. Of two classes only one has any: see `completed`."""
-    labels, present = labelled.labels, np.flatnonzero(labelled.class_shares)
-    weights = 1 / labelled.class_shares[labels] if is_balanced else np.ones(len(labels))
+    labels, present = split.labels, np.flatnonzero(split.class_shares)
+    weights = 1 / split.class_shares[labels] if is_balanced else np.ones(len(labels))
     weights, fitted = weights / weights.mean(), present[1:] if len(present) == 2 else present
-    usual = np.bincount(labels, weights, labelled.classes) / len(labels)
+    usual = np.bincount(labels, weights, len(split.classes)) / len(labels)
     fits, classes = np.repeat(np.arange(FOLDS + 1), len(fitted)), np.tile(fitted, FOLDS + 1)
     at_once = max(_NUMBERS_AT_ONCE // max(len(labels), features), 1)
     for first in range(0, len(fits), at_once):
         fit, label = fits[first : first + at_once], classes[first : first + at_once]
-        counted = weights[:, None] * labelled.folds.trains[:, fit]
+        counted = weights[:, None] * split.folds.trains[:, fit]
         targets = (labels[:, None] == label) - usual[label]
         yield Regressions(fit, label, counted.astype(np.float32), targets.astype(np.float32))
 
 
-def completed(values: np.ndarray, labelled: Labelled) -> np.ndarray:
+def completed(values: np.ndarray, split: FoldedSplit) -> np.ndarray:
     """Of two classes, the first one's [..., classes] are the other's with the sign turned."""
-    if len(present := np.flatnonzero(labelled.class_shares)) == 2:
+    if len(present := np.flatnonzero(split.class_shares)) == 2:
         values[..., present[0]] = -values[..., present[1]]
     return values
 
 
 def cross_fitted(
-    features: Any, labelled: Labelled, variant: Variant, owners: np.ndarray | None = None
+    features: Any, split: FoldedSplit, variant: Variant, owners: np.ndarray | None = None
 ) -> Solution:
     """`features` has a row for each post or, if each post's row is among `owners`, each author."""
-    scores = np.zeros((len(labelled.labels), labelled.classes))
-    coefficients = np.zeros((features.shape[1], labelled.classes), np.float32)
-    for part in regressions(labelled, variant.is_balanced, features.shape[1]):
+    scores = np.zeros((len(split.labels), len(split.classes)))
+    coefficients = np.zeros((features.shape[1], len(split.classes)), np.float32)
+    for part in regressions(split, variant.is_balanced, features.shape[1]):
         variances = np.ones((1, 1), np.float32)
         if variant.is_scaled:
             variances = _squared_ratios(features, part.targets > 0, part.weights > 0)
@@ -78,11 +78,11 @@ def cross_fitted(
         weights, targets = part[2:] if owners is None else _by_author(part, owners)
         kernel = partial(_times_kernel, features, variances)
         found = variances * (features.T @ duals_of(kernel, weights, targets, variant.penalty))
-        posts, columns = np.nonzero(labelled.folds.own[:, None] == part.fits)
+        posts, columns = np.nonzero(split.folds.own[:, None] == part.fits)
         rows = posts if owners is None else owners[posts]
         scores[posts, part.classes[columns]] = (features @ found)[rows, columns]
         coefficients[:, part.classes[part.fits == FOLDS]] = found[:, part.fits == FOLDS]
-    return Solution(completed(scores, labelled), completed(coefficients, labelled))
+    return Solution(completed(scores, split), completed(coefficients, split))
 
 
 def duals_of(

@@ -1,7 +1,6 @@
 """--all_text: vectors that have read the held-out posts too. No score comes from them."""
 
 from dataclasses import replace
-from typing import Any
 
 from jaxsocial.data.split import Subset
 from jaxsocial.embeddings.config import SocializedConfig
@@ -9,14 +8,19 @@ from jaxsocial.embeddings.embedder import Embedder, trial_of
 from jaxsocial.embeddings.stored import ALL_TEXT, COUNTS, save_counts, save_embeddings
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import log
-from jaxsocial.store.workdir import CHECKPOINT, Workdir
+from jaxsocial.store.workdir import CHECKPOINT
+from jaxsocial.study.job import EmbedJob
 
 
-def train_on_all_text(
-    held_out: Embedder, settings: SocializedConfig, results: dict[str, Any], workdir: Workdir
-) -> None:
-    """With the `settings` and each method's λ that validation chose."""
-    context, models, simulated = held_out.context, results["models"], results["data"]["simulated"]
+def pulls_of(embedder: Embedder, settings: SocializedConfig, job: EmbedJob) -> dict[str, float]:
+    """Returns the weight of one edge in each method's objective, by which newcomers are placed."""
+    lambdas = {method: record.lambda_ for method, record in job.records.items()}
+    return {method: embedder.pull_per_edge(method, settings, lambdas[method]) for method in lambdas}
+
+
+def train_on_all_text(held_out: Embedder, settings: SocializedConfig, job: EmbedJob) -> None:
+    """Trains each method again, with the `settings` and the λ that validation chose."""
+    context, workdir, simulated = held_out.context, job.workdir, job.data.dataset.simulated
     if not held_out.corpus.post_count:
         context.notes.add("No post has a label, so the vectors have read all the text anyway.")
         return
@@ -24,18 +28,17 @@ def train_on_all_text(
     context = replace(context, runner=context.runner.at(ALL_TEXT))
     asked = replace(held_out.asked, subsampling=settings.subsampling)
     embedder = Embedder(held_out.corpus, split, asked, context)
-    for method, record in models.items():
-        if record.get(ALL_TEXT) and workdir.holds(f"{ALL_TEXT}/{method}", CHECKPOINT):
+    for method, record in job.records.items():
+        if record.all_text and workdir.holds(f"{ALL_TEXT}/{method}", CHECKPOINT):
             continue
         log.info("Training %s on all text", method)
-        trials = [trial_of(settings, seed, record["lambda"] or 0.0) for seed in context.seeds]
+        trials = [trial_of(settings, seed, record.lambda_ or 0.0) for seed in context.seeds]
         runs = zip(context.seeds, embedder.train(method, settings, trials), strict=True)
         if not (kept := {seed: run for seed, run in runs if run}):
             raise InputError(f"{method} diverged on all the text. Lower --cbow_learning_rate.")
         save_embeddings(
             workdir, method, embedder, settings, kept, simulated, f"{ALL_TEXT}/{method}"
         )
-        record[ALL_TEXT] = True
-    pulls = {one: embedder.pull_per_edge(one, settings, models[one]["lambda"]) for one in models}
-    save_counts(workdir, f"{ALL_TEXT}/{COUNTS}", embedder, pulls)
+        record.all_text = True
+    save_counts(workdir, f"{ALL_TEXT}/{COUNTS}", embedder, pulls_of(embedder, settings, job))
     context.notes.add(f"The vectors in {ALL_TEXT}/ have read every post. No score is theirs.")

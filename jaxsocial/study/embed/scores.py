@@ -1,7 +1,7 @@
 """Scores an embedding on a corpus's test labels: paper B's Tables 3 to 5."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -18,7 +18,7 @@ from jaxsocial.training.context import Context
 
 
 def sampled_parts(data: StudyData, share: float) -> tuple[Split, Subset]:
-    """The split and the test posts, with a random `share` of each part."""
+    """Returns the split and the test posts, with a random `share` of each part."""
     rng = np.random.default_rng(data.config.data_seed)
 
     def sampled(part: Subset) -> Subset:
@@ -44,8 +44,8 @@ class EmbeddingScores:
 
     def scores(
         self, method: str, runs: Mapping[int, Embedding], context: Context
-    ) -> tuple[dict, dict]:
-        """Lists with an entry for each seed (Table 3), and what holds for all (Tables 4 and 5)."""
+    ) -> tuple[dict, dict, np.ndarray]:
+        """Returns Table 3's lists by seed, the figures of Tables 4 and 5, and the predictions."""
         embeddings, probing = list(runs.values()), self.probing
         metric, probes = probing.split.metric, [probing.fit(embedding) for embedding in embeddings]
         tests = [probing.examples(embedding, self.test) for embedding in embeddings]
@@ -66,31 +66,17 @@ class EmbeddingScores:
         if (unseen := ~self.is_copy).any() and not unseen.all():
             labels = tests[0].labels[unseen]
             by_seed["test_on_unseen_texts"] = [metric(labels, run[unseen]) for run in predictions]
-        return by_seed, {
-            "predictions": np.stack(predictions),
+        overall = {
             "samples": probe.sampled_scores(train, rows, tests[0], probes[0].c, metric, seed),
             "single_class_seeds": single_class_seeds(
                 f"{method}'s probe", list(runs), np.stack(predictions), context.notes
             ),
             "walk_shares": {} if embeddings[0].users is None else self.walk_shares(embeddings),
         }
-
-    def predictions(
-        self, embeddings: Iterable[Embedding], penalties: Iterable[float]
-    ) -> np.ndarray:
-        """[seeds, test posts], by probes whose penalties have been chosen."""
-        probing, train = self.probing, self.probing.split.train
-        return np.stack(
-            [
-                probe.fit_classifier(probing.examples(one, train), c).predict(
-                    probing.examples(one, self.test).features
-                )
-                for one, c in zip(embeddings, penalties, strict=True)
-            ]
-        )
+        return by_seed, overall, np.stack(predictions)
 
     def describe_groups(self) -> dict[str, dict[str, float]]:
-        """Table 4's first rows."""
+        """Returns the first rows of Table 4."""
         return {
             name: {
                 "users": len(users),
@@ -102,7 +88,7 @@ class EmbeddingScores:
         }
 
     def walk_shares(self, embeddings: Sequence[Embedding]) -> dict[str, float]:
-        """Of the walks' visits to head and tail users, in all of training."""
+        """Returns the head and the tail users' shares of all the walks' visits."""
         visits = np.stack([one.visits for one in embeddings if one.visits is not None])
         counts = {
             name: int(visits[:, users].sum(dtype=np.int64)) for name, users in self.groups.items()

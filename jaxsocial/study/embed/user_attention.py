@@ -13,9 +13,10 @@ from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.nn.hierarchical import HierarchicalClassifier
 from jaxsocial.runtime.progress import log
 from jaxsocial.runtime.sizes import sizes
+from jaxsocial.store.records import Record
 from jaxsocial.store.workdir import Workdir
 from jaxsocial.study.config import EmbedConfig
-from jaxsocial.study.job import recall_notes
+from jaxsocial.study.job import EmbedJob
 from jaxsocial.study.scoring import single_class_seeds
 from jaxsocial.training.batches import plan_chunks, with_reserved_rows
 from jaxsocial.training.groups import Runner
@@ -32,36 +33,36 @@ from jaxsocial.users.trained import TrainedUsers
 
 
 class Row(NamedTuple):
-    """Of Table 6."""
+    """The vectors that one row of Table 6 reads."""
 
     words: np.ndarray
     attends: bool = True
     users: Lookup | None = None
 
 
-def add_attention_scores(
-    results: dict[str, Any], embedder: Embedder, test: Subset, workdir: Workdir, config: EmbedConfig
-) -> None:
-    """Fills in what results["attention"] lacks, for the architectures asked for now or before."""
-    for architecture in dict.fromkeys([*results.get("attention", {}), *(config.attention or ())]):
-        records = results.setdefault("attention", {}).setdefault(architecture, {})
-        for name, row in _rows(embedder, workdir, results["models"]):
-            if len(records.get(name, {}).get("test", [])) < config.seeds:
-                title, notes = f"{architecture}, attention {name}", embedder.context.notes.record()
+def add_attention_scores(job: EmbedJob, embedder: Embedder, test: Subset) -> None:
+    """Trains the rows that Table 6 lacks, for the architectures asked for now or before."""
+    config, notes = job.config, job.context.notes
+    for architecture in dict.fromkeys([*job.attention, *(config.attention or ())]):
+        records = job.attention.setdefault(architecture, {})
+        for name, row in _rows(embedder, job.workdir, job.records):
+            if name not in records or len(records[name].test) < config.seeds:
+                title, recorded = f"{architecture}, attention {name}", notes.record()
                 log.info("Training %s", title)
                 classes = len(embedder.split.classes)
                 model = HierarchicalClassifier(classes, architecture, row.attends)
                 runner = embedder.context.runner.at(architecture).at(name)
-                records[name] = _train_and_test(embedder, test, config, model, row, title, runner)
-                records[name]["notes"] = [*notes]
-                workdir.write_results(results)
-            recall_notes(records[name], results)
+                scores = _train_and_test(embedder, test, config, model, row, title, runner)
+                records[name] = Record.from_json(scores | {"notes": [*recorded]})
+                job.save()
+            for note in records[name].notes:
+                notes.add(note)
 
 
 def _rows(
     embedder: Embedder, workdir: Workdir, methods: Iterable[str]
 ) -> Iterator[tuple[str, Row]]:
-    """Each reads the vectors of its method's first seed."""
+    """Yields the table's rows. Each reads the vectors of its method's first seed."""
     corpus, split, context = embedder.corpus, embedder.probing.split, embedder.context
     for method in methods:
         first = take_runs(workdir.load(method).arrays, 0)

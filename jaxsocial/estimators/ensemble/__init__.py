@@ -1,0 +1,1 @@
+"""Stacking: cross-validation folds, the stacker, the members of each rung, and the rungs."""

@@ -1,1 +1,0 @@
-"""Quick models with out-of-fold predictions, and their pool with slower ones."""

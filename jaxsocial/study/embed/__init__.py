@@ -1,0 +1,1 @@
+"""The job of `embed`, which runs the experiments of paper B."""

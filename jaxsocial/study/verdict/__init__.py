@@ -1,0 +1,1 @@
+"""Whether the network helps: the test, the control, the caveats and the further analyses."""
