@@ -16,11 +16,7 @@ import numpy as np
 from jaxsocial.errors import Damaged, InputError
 from jaxsocial.runtime import devices, hosts
 from jaxsocial.runtime.progress import log
-from jaxsocial.store.checkpoints import (
-    Checkpoint,
-    load_latest_step,
-    saving_steps,
-)
+from jaxsocial.store.checkpoints import Checkpoint, load_latest_step, saving_steps
 from jaxsocial.store.files import locked
 
 Save = Callable[[Checkpoint], None]
@@ -61,31 +57,22 @@ class Store:
         return Checkpoint(*parts) if parts else None
 
     def save(self, checkpoint: Checkpoint) -> None:
-        def save() -> None:
-            with self._saving_alone() as begin:
-                begin(checkpoint)
-
-        if self.folder:
-            hosts.on_leader(save)
+        with self.saving() as save:
+            save(checkpoint)
 
     @contextmanager
     def saving(self, sharded: bool = False) -> Iterator[Save]:
         """Yields a function that saves in the background. The block's end waits for the last save.
 
-        Of arrays that are `sharded` over hosts, each writes its own part if they share the disk.
+        With `sharded`, the checkpoints' device arrays may be sharded over several hosts.
         """
+        if not (folder := self.folder):
+            yield lambda _: None
+            return
         with ExitStack() as stack:
-
-            @functools.cache  # finished work saves nothing
-            def opened() -> Save:
-                assert self.folder
-                if jax.process_count() == 1:
-                    return stack.enter_context(self._saving_alone())
-                if sharded and hosts.share_a_disk(self.folder):
-                    return stack.enter_context(saving_steps(self.folder, together=True))
-                return stack.enter_context(self._saving_on_leader())
-
-            yield lambda checkpoint: opened()(checkpoint) if self.folder else None
+            # Opened at the first save, since finished work saves nothing.
+            writer = functools.cache(lambda: stack.enter_context(_writer(folder, sharded)))
+            yield lambda checkpoint: writer()(checkpoint)
 
     def remember(self, compute: Callable[[], Checkpoint]) -> Checkpoint:
         checkpoint = self.load()
@@ -119,23 +106,31 @@ class Store:
                     shutil.rmtree(step)
                 return None
 
-    @contextmanager
-    def _saving_alone(self) -> Iterator[Save]:
-        assert self.folder
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with locked(self.folder / ".lock"), saving_steps(self.folder) as save:
-            yield save
 
-    @contextmanager
-    def _saving_on_leader(self) -> Iterator[Save]:
-        def gathered(array: Any) -> np.ndarray:
-            return devices.unshard(array, len(array)) if isinstance(array, jax.Array) else array
+@contextmanager
+def _writer(folder: Path, sharded: bool) -> Iterator[Save]:
+    """Hosts that share a disk each write their own shards. Otherwise process 0 writes it all."""
+    spans_hosts = sharded and jax.process_count() > 1
+    if spans_hosts and hosts.share_a_disk(folder):
+        with saving_steps(folder, together=True) as save_own_shards:
+            yield save_own_shards
+        return
+    with ExitStack() as stack:
+
+        @functools.cache
+        def open_folder() -> Save:
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(locked(folder / ".lock"))
+            return stack.enter_context(saving_steps(folder))
 
         def save(checkpoint: Checkpoint) -> None:
-            arrays = jax.tree.map(gathered, checkpoint.arrays)
-            hosts.on_leader(lambda: alone()(checkpoint._replace(arrays=arrays)))
+            if spans_hosts:
+                checkpoint = checkpoint._replace(arrays=jax.tree.map(_gather, checkpoint.arrays))
+            hosts.on_leader(lambda: open_folder()(checkpoint))
 
-        with ExitStack() as stack:
-            alone = functools.cache(lambda: stack.enter_context(self._saving_alone()))
-            yield save
-            hosts.on_leader(stack.close)
+        yield save
+        hosts.on_leader(stack.close)
+
+
+def _gather(array: Any) -> np.ndarray:
+    return devices.unshard(array, len(array)) if isinstance(array, jax.Array) else array
