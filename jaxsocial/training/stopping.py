@@ -22,7 +22,6 @@ class History:
 
     def add(self, score: float, loss: float, training_loss: float | None = None) -> None:
         if math.isfinite(loss):
-            self.training_losses += [None] * (self.epochs - len(self.training_losses))
             self.training_losses.append(training_loss and float(training_loss))
             self.scores.append(score)
             self.losses.append(loss)

@@ -65,10 +65,9 @@ def _first_checkpoint(problem: Problem, trials: Sequence[Trial], keep_params: bo
     runs, mesh = len(trials), devices.mesh_for(len(trials))
     compile_ahead(problem, runs)
     state = Rounds.of(runs, mesh).gather(ProblemOnDevices(problem, mesh).start(trials))
-    description = {"epoch": 0, "chunk": 0, "held": [*range(runs)], "histories": [{}] * runs}
-    return Checkpoint(
-        description, {"state": _as_dicts(state), "best": state.params if keep_params else {}}
-    )
+    by_run = {"held": [*range(runs)], "summed_losses": [0.0] * runs, "histories": [{}] * runs}
+    arrays = {"state": _as_dicts(state), "best": state.params if keep_params else {}}
+    return Checkpoint({"epoch": 0, "chunk": 0} | by_run, arrays)
 
 
 class _Sweep:
@@ -85,7 +84,7 @@ class _Sweep:
         self.problem, self.config = problem, config
         self.epoch, self.chunk = saved.description["epoch"], saved.description["chunk"]
         self.histories = [History(**fields) for fields in saved.description["histories"]]
-        self.summed = np.array(saved.description.get("summed_losses", [0.0] * len(self.histories)))
+        self.summed = np.array(saved.description["summed_losses"])
         self.mesh = devices.mesh_for(len(self.histories))
         self.losses = Backlog(self._add_losses, self._chunks_ahead())
         self.held = np.array(saved.description["held"])
