@@ -1,6 +1,8 @@
 """word2vec and Paragraph Vector through gensim, on one thread so that a seed repeats."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
 
 import numpy as np
 from gensim.models import Doc2Vec, Word2Vec
@@ -26,19 +28,9 @@ def word_epochs(documents: Documents) -> int:
 
 def learn_word_vectors(documents: Documents, dimensions: int, seed: int) -> np.ndarray:
     """CBOW vectors for `documents.words`, which must all occur."""
-    epochs = word_epochs(documents)
-    with progress_bar("word2vec", epochs, "epoch") as bar:
-        model = Word2Vec(
-            [piece for words in documents.spelled() for piece in _pieces(words)],
-            vector_size=dimensions,
-            min_count=1,
-            sample=subsampling_for(len(documents.tokens), _SUBSAMPLING),
-            epochs=epochs,
-            seed=seed,
-            workers=1,
-            callbacks=[_EpochProgress(bar)],
-        )
-    return model.wv[documents.words]
+    sentences = [piece for words in documents.spelled() for piece in _pieces(words)]
+    model = partial(Word2Vec, sentences, vector_size=dimensions, seed=seed)
+    return _train(model, "word2vec", documents, word_epochs(documents)).wv[documents.words]
 
 
 def paragraph_epochs(documents: Documents) -> int:
@@ -55,19 +47,15 @@ def paragraph_vectors(
         for words, tag in zip(documents.spelled(), tags.tolist(), strict=True)
         for piece in _pieces(words)
     ]
-    with progress_bar("Paragraph Vector", epochs, "epoch") as bar:
-        model = Doc2Vec(
-            tagged,
-            dm=0,
-            vector_size=dimensions,
-            min_count=1,
-            sample=subsampling_for(len(documents.tokens), _SUBSAMPLING),
-            epochs=epochs,
-            seed=seed,
-            workers=1,
-            callbacks=[_EpochProgress(bar)],
-        )
-    return users, model.dv.vectors
+    model = partial(Doc2Vec, tagged, dm=0, vector_size=dimensions, seed=seed)
+    return users, _train(model, "Paragraph Vector", documents, epochs).dv.vectors
+
+
+def _train(model: Callable[..., Any], title: str, documents: Documents, epochs: int) -> Any:
+    sample = subsampling_for(len(documents.tokens), _SUBSAMPLING)
+    with progress_bar(title, epochs, "epoch") as bar:
+        callbacks = [_EpochProgress(bar)]
+        return model(min_count=1, sample=sample, epochs=epochs, workers=1, callbacks=callbacks)
 
 
 def _pieces(words: list[str]) -> Iterator[list[str]]:
