@@ -59,7 +59,7 @@ class Pretrained(NamedTuple):
 
 def outline_of(name: str) -> tuple[TransformerShape, str]:
     """The shape and the tokenizer, without fetching the weights."""
-    shape = _settings(files := ModelFiles(name))[1]
+    shape = _shape_of(files := ModelFiles(name))
     return shape, files.tokenizer(is_mpnet=bool(shape.distance_buckets))
 
 
@@ -82,7 +82,7 @@ def load_pretrained(name: str) -> Pretrained:
     return Pretrained(shape, tokenizer, *jax.tree.map(as_floats, (embeddings, params)))
 
 
-def _settings(files: ModelFiles) -> tuple[dict[str, Any], TransformerShape]:
+def _shape_of(files: ModelFiles) -> TransformerShape:
     if not (config := files.settings("config.json")):
         raise files.refusal("has no config.json, which save_pretrained writes")
     kind = config.get("model_type")
@@ -100,7 +100,7 @@ def _settings(files: ModelFiles) -> tuple[dict[str, Any], TransformerShape]:
     # RoBERTa and MPNet count positions from after its padding token's number.
     unused = config.get("pad_token_id", 1) + 1 if kind in (*_ROBERTAS, "mpnet") else 0
     try:
-        return config, TransformerShape(
+        return TransformerShape(
             width=config["hidden_size"],
             layers=config["num_hidden_layers"],
             heads=config["num_attention_heads"],

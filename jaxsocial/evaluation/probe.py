@@ -21,9 +21,6 @@ class Examples(NamedTuple):
     features: np.ndarray
     labels: np.ndarray
 
-    def subset(self, rows: np.ndarray) -> "Examples":
-        return Examples(self.features[rows], self.labels[rows])
-
 
 class Probe(NamedTuple):
     c: float
@@ -70,8 +67,8 @@ def sampled_scores(
         size = round(SAMPLED_SHARE * len(rows))
         samples = [rng.permutation(rows)[:size] for _ in range(SAMPLES)]
         if all(len(np.unique(train.labels[sample])) > 1 for sample in samples):
-            fitted = (fit_classifier(train.subset(part), c) for part in samples)
-            scores[name] = [score(classifier, test, metric) for classifier in fitted]
+            subsets = (Examples(train.features[part], train.labels[part]) for part in samples)
+            scores[name] = [score(fit_classifier(subset, c), test, metric) for subset in subsets]
     return scores
 
 
@@ -79,9 +76,8 @@ def fit_classifier(train: Examples, c: float) -> Pipeline:
     """The objective of the paper's LIBLINEAR, which penalises the intercept like any weight."""
     solver = "newton-cholesky" if train.features.shape[1] <= _MOST_FOR_EXACT_STEPS else "newton-cg"
     regression = LogisticRegression(**penalty(c), solver=solver, fit_intercept=False, tol=1e-6)
-    return make_pipeline(FunctionTransformer(_with_ones), OneVsRestClassifier(regression)).fit(
-        *train
-    )
+    pipeline = make_pipeline(FunctionTransformer(_with_ones), OneVsRestClassifier(regression))
+    return pipeline.fit(train.features, train.labels)
 
 
 def _with_ones(features: np.ndarray) -> np.ndarray:

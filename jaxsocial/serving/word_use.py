@@ -120,26 +120,28 @@ class WordUse:
 
 
 def word_use_in(source: Source, reading: NewTablesConfig, by: str, vectors: Vectors) -> WordUse:
-    notes, authors, left_out = Notes(), list[int](), 0
-    numbers: dict[str, int] = {}
-    groups: dict[str, str] = {}
-    group_of: list[str] = []
+    notes = Notes()
+    left_out = 0
+    post_authors: list[int] = []
+    authors: dict[str, tuple[int, str]] = {}  # each author's number and group
+    groups: dict[str, str] = {}  # each group's name, as first written
 
     def texts() -> Iterator[str]:
         nonlocal left_out
-        for posts, cells in NewPosts(source, reading, vectors.job, notes).parts(None, columns=[by]):
+        parts = NewPosts(source, reading, vectors.job, notes).parts(None, columns=[by])
+        for posts, cells in parts:
             for post, cell in zip(posts, cells[by], strict=True):
                 if not ((author := vectors.names.key_of(post.author)) and (group := plain(cell))):
                     left_out += 1
                     continue
-                authors.append(numbers.setdefault(author, len(numbers)))
-                groups.setdefault(group, str(cell).strip())
-                group_of.extend([group] * (len(numbers) - len(group_of)))
-                if group_of[authors[-1]] != group:
+                number, first_group = authors.setdefault(author, (len(authors), group))
+                if first_group != group:
                     raise InputError(
-                        f"{source}: {post.author} has two values of {by}. The test deals authors "
-                        "into groups, so each must be in one."
+                        f"{source}: {post.author} has two values of {by}. The test permutes "
+                        "authors among the groups, so each must be in one."
                     )
+                post_authors.append(number)
+                groups.setdefault(group, str(cell).strip())
                 yield post.text
 
     documents = Documents.from_texts(texts(), vectors.tokenizer)
@@ -155,7 +157,8 @@ def word_use_in(source: Source, reading: NewTablesConfig, by: str, vectors: Vect
     if np.all(rows == UNKNOWN_WORD):
         raise InputError(f"{source}: none of its words has a vector.")
     contexts = Contexts(documents, rows, pooled_vectors(np.asarray(vectors.stored.tables.words)))
-    of_authors = np.array(authors), np.array([*map(keys.index, group_of)])
+    group_of = np.array([keys.index(group) for _, group in authors.values()])
+    names = [groups[key] for key in keys]
     return WordUse(
-        [groups[key] for key in keys], notes.lines, contexts, vectors.tokenizer, *of_authors
+        names, notes.lines, contexts, vectors.tokenizer, np.array(post_authors), group_of
     )

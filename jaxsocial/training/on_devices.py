@@ -16,13 +16,7 @@ from jaxsocial.runtime.threads import all_at_once
 from jaxsocial.training.batches import Batch
 from jaxsocial.training.optimiser import Params
 from jaxsocial.training.problem import Problem
-from jaxsocial.training.step import (
-    TrainState,
-    Trial,
-    initial_state,
-    predict_chunk,
-    train_chunk,
-)
+from jaxsocial.training.step import TrainState, Trial, initial_state, predict_chunk, train_chunk
 
 
 class ProblemOnDevices:

@@ -40,8 +40,8 @@ def descend(
     adam: optax.ScaleByAdamState,
     learning_rate: jax.Array,
     l2: jax.Array,
-    finetuning: Finetuning | None = None,
-    attention_speed: float = 1.0,
+    finetuning: Finetuning | None,
+    attention_speed: float,
 ) -> tuple[Any, Any]:
     """The parameters and Adam's state after one step. Only Adam has a state to keep."""
     share = finetuning.schedule(adam.count) if finetuning else 1

@@ -11,12 +11,7 @@ from jaxsocial.evaluation.metrics import Metric
 from jaxsocial.runtime import memory
 from jaxsocial.training.batches import Batch
 from jaxsocial.training.optimiser import Params
-from jaxsocial.training.step import (
-    Recipe,
-    Trial,
-    initial_state,
-    train_chunk,
-)
+from jaxsocial.training.step import Recipe, Trial, initial_state, train_chunk
 
 
 class EmbeddingTable(NamedTuple):

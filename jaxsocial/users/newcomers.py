@@ -27,7 +27,9 @@ class NewEdges(NamedTuple):
         """Both graphs' edges. An arc that is listed again keeps its old weight."""
         nodes, users = self.graph.nodes_of(old.users), self.graph.users
         (pairs, pair_types), (added_pairs, added_types) = old.arcs(), self.graph.arcs()
-        meant = self.types_in(old)
+        # A type that the old graph lacks counts as untyped, or as its only type if it has just one.
+        unknown = old.types[0] if len(old.types) == 1 else UNTYPED
+        meant = [name if name in old.types else unknown for name in self.graph.types]
         types = [*dict.fromkeys([*old.types, *meant])]
         pair_types = np.append(pair_types, np.array([*map(types.index, meant)])[added_types])
         pairs = np.vstack([nodes[pairs], added_pairs])
@@ -39,11 +41,6 @@ class NewEdges(NamedTuple):
         arcs = Arcs(*map(np.append, (nodes[sources], nodes[targets], weights), new))
         _, first = np.unique(arcs.sources.astype(np.int64) * len(users) + arcs.targets, True)
         return NewEdges(graph, arc_weights_of(graph, Arcs(*(column[first] for column in arcs))))
-
-    def types_in(self, old: UserGraph) -> list[str]:
-        """What each of its types counts as there. Where all edges were alike, so are these."""
-        unknown = old.types[0] if len(old.types) == 1 else UNTYPED
-        return [one if one in old.types else unknown for one in self.graph.types]
 
     def draws_in(self, joined: UserGraph, old: UserGraph, of_old: np.ndarray) -> np.ndarray:
         """The `edge_draws` of the `joined` graph, whose `old` edges keep theirs."""

@@ -58,14 +58,10 @@ class UserSource(ABC):
         split = split if Reads.LABELS in self.reads else split.without_labels()
         found = self.vectors(corpus, split, context)
         if self.noise_scale:
-            return trained_lookup(corpus, found, self.noise_scale)
+            # Only the users found get a row, since each row costs memory for every seed.
+            table = EmbeddingTable(with_reserved_rows(found.values), True, self.noise_scale)
+            return Lookup([corpus.graph.users[node] for node in found.nodes], table)
         return frozen_lookup(corpus, found, self.title, context.notes)
-
-
-def trained_lookup(corpus: Corpus, start: UserVectors, noise_scale: float) -> Lookup:
-    """Of these users alone, since each row costs memory for every seed."""
-    users = [corpus.graph.users[node] for node in start.nodes]
-    return Lookup(users, EmbeddingTable(with_reserved_rows(start.values), True, noise_scale))
 
 
 def frozen_lookup(corpus: Corpus, found: UserVectors, title: str, notes: Notes) -> Lookup:
