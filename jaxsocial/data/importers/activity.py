@@ -44,21 +44,19 @@ Parser = Callable[[Any, Counter[str]], Iterable[Activity]]
 
 
 def activities_in(
-    files: Sequence[Path],
     parse: Parser,
+    files: Sequence[Path],
     skipped: Counter[str],
     is_wanted: Callable[[str], object] = bool,
 ) -> Iterator[Activity]:
     """A line that `is_wanted` turns down is not parsed."""
     for path in files:
         try:
-            lines = json_lines(path, replace=True)
-            for value in (
-                json_documents(path, replace=True)
-                if lines is None
-                else map(json_value, filter(is_wanted, filter(str.strip, lines)))
-            ):
-                yield from each([value], parse, skipped)
+            if (lines := json_lines(path, replace=True)) is None:
+                values = json_documents(path, replace=True)
+            else:
+                values = map(json_value, filter(is_wanted, filter(str.strip, lines)))
+            yield from each(values, parse, skipped)
         except CutShort:
             skipped[CUT_SHORT] += 1
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,15 +29,12 @@ _LINKING = {
 }
 _CONTAINERS = "feed", "posts", "records", "thread"
 _OTHER, _DELETIONS, _HIDDEN = "other events", "deletions", "blocked or missing posts"
-_BLUESKY = Platform(
-    "posts",
-    lambda files, skipped: activities_in(files, _activities, skipped),
-    "Give the JSON of feeds or threads, or the Jetstream's lines.",
-)
 
 
 def convert_bluesky(path: Path, output: Path, config: PrepareConfig) -> list[str]:
-    return convert(_BLUESKY, path, output, config.platform)
+    advice = "Give the JSON of feeds or threads, or the Jetstream's lines."
+    bluesky = Platform("posts", partial(activities_in, _activities), advice)
+    return convert(bluesky, path, output, config.platform)
 
 
 def _activities(value: Any, skipped: Counter[str]) -> Iterator[Activity]:
@@ -58,9 +56,8 @@ def _activities(value: Any, skipped: Counter[str]) -> Iterator[Activity]:
     else:
         record, author = value.get("record") or value["value"], value.get("author") or {}
         time = _time(record.get("createdAt"), value.get("indexedAt"))
-        yield from _of_record(
-            value["uri"], author.get("did") or _owner(value["uri"]), record, time, skipped
-        )
+        did = author.get("did") or _owner(value["uri"])
+        yield from _of_record(value["uri"], did, record, time, skipped)
 
 
 def _of_event(event: Json, skipped: Counter[str]) -> Iterator[Activity]:

@@ -1,6 +1,5 @@
 """Holds a platform's activities in SQLite, so that memory does not grow with a dump."""
 
-import itertools
 import sqlite3
 import tempfile
 from collections.abc import Iterable, Iterator, Set
@@ -126,11 +125,7 @@ class Ledger:
 @contextmanager
 def ledger_beside(output: Path) -> Iterator[Ledger]:
     """On the disk that is to hold the corpus, since the one for temporary files may be small."""
-    place = next(
-        one
-        for one in itertools.chain([output.absolute()], output.absolute().parents)
-        if one.is_dir()
-    )
+    place = next(filter(Path.is_dir, [output.absolute(), *output.absolute().parents]))
     try:
         with (
             tempfile.TemporaryDirectory(prefix=".prepare-", dir=place) as folder,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,15 +14,12 @@ from jaxsocial.data.tables.json_files import json_value
 from jaxsocial.data.texts import text_of_html
 
 _CONTAINERS = "ancestors", "descendants", "statuses"
-_MASTODON = Platform(
-    "posts",
-    lambda files, skipped: activities_in(files, _activities, skipped),
-    "Give the JSON of timelines or threads, as the API returns it.",
-)
 
 
 def convert_mastodon(path: Path, output: Path, config: PrepareConfig) -> list[str]:
-    return convert(_MASTODON, path, output, config.platform)
+    advice = "Give the JSON of timelines or threads, as the API returns it."
+    mastodon = Platform("posts", partial(activities_in, _activities), advice)
+    return convert(mastodon, path, output, config.platform)
 
 
 def _activities(value: Any, skipped: Counter[str]) -> Iterator[Activity]:
@@ -32,9 +30,8 @@ def _activities(value: Any, skipped: Counter[str]) -> Iterator[Activity]:
         yield from each(inner, _activities, skipped)
     elif value.get("event") == "update":
         payload = value["payload"]
-        yield from _activities(
-            json_value(payload) if isinstance(payload, str) else payload, skipped
-        )
+        status = json_value(payload) if isinstance(payload, str) else payload
+        yield from _activities(status, skipped)
     elif "event" in value:
         skipped["other events"] += 1
     else:
@@ -44,18 +41,16 @@ def _activities(value: Any, skipped: Counter[str]) -> Iterator[Activity]:
             yield from _activities(original, skipped)
             yield Activity(*own, None, time, [Link("repost", _user(original["account"]))])
         else:
-            text = "\n".join(
-                filter(None, [value.get("spoiler_text"), text_of_html(value["content"])])
-            )
+            parts = value.get("spoiler_text"), text_of_html(value["content"])
+            text = "\n".join(filter(None, parts))
             yield Activity(*own, text, time, list(_links(value)), alias=value.get("id"))
 
 
 def _links(status: Json) -> Iterator[Link]:
     """A reply mentions whom it answers, and that is no further link."""
     users = {one["id"]: _user(one) for one in status.get("mentions") or ()}
-    if (answered := status.get("in_reply_to_account_id")) and answered != status["account"].get(
-        "id"
-    ):
+    answered = status.get("in_reply_to_account_id")
+    if answered and answered != status["account"].get("id"):
         yield Link("reply", users.pop(answered, None), status.get("in_reply_to_id"))
     yield from (Link("mention", user) for user in users.values())
     quote = status.get("quote") or {}

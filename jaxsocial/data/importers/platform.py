@@ -44,13 +44,14 @@ def convert(
         and not (labels_file and file.samefile(labels_file))
     ]
     usual = {"retweet"} if platform.is_as_in_paper else {*EDGE_KINDS} - {"block"}
-    kinds, skipped = {*(config.edge_kinds or usual)}, Counter[str]()
+    kinds = {*(config.edge_kinds or usual)}
+    if kinds & _SHARING:
+        kinds |= _SHARING
+    skipped = Counter[str]()
     least = config.min_retweets or (100 if platform.is_as_in_paper else 1)
     with ledger_beside(output) as ledger:
         with progress_bar("reading", None, "record", platform.read(files, skipped)) as activities:
-            repeats, deleted = ledger.record(
-                activities, kinds | _SHARING if kinds & _SHARING else kinds
-            )
+            repeats, deleted = ledger.record(activities, kinds)
         skipped.update({f"repeated {platform.noun}": repeats, "that were deleted later": deleted})
         ledger.choose_posts(labelled)
         ledger.choose_edges(platform.is_as_in_paper, least)
@@ -69,9 +70,8 @@ def files_in(path: Path) -> list[Path]:
 
 def _labels(path: Path, config: PlatformConfig, task: str) -> LabelTable:
     columns = _LABELS.renamed(config.columns("id", "label", "split"))
-    return read_labels(
-        Table(path, columns, config.format_of("labels")), Labels(task, config), "posts"
-    )
+    table = Table(path, columns, config.format_of("labels"))
+    return read_labels(table, Labels(task, config), "posts")
 
 
 def _of_input(
@@ -82,16 +82,13 @@ def _of_input(
     skipped: Counter[str],
 ) -> Iterator[str]:
     """It refuses one that gives no posts."""
-    noun, (texts, users, copies, example) = (
-        platform.noun,
-        ledger.row(
-            "SELECT COUNT(*), COUNT(DISTINCT author), COUNT(copy_of), MAX(id) FROM activities "
-            "WHERE text IS NOT NULL"
-        ),
+    noun = platform.noun
+    texts, users, copies, example = ledger.row(
+        "SELECT COUNT(*), COUNT(DISTINCT author), COUNT(copy_of), MAX(id) FROM activities "
+        "WHERE text IS NOT NULL"
     )
-    lost = [f"Skipped: {', '.join(f'{n:,} {what}' for what, n in skipped.items())}."] * bool(
-        skipped
-    )
+    counts = ", ".join(f"{count:,} {what}" for what, count in skipped.items())
+    lost = [f"Skipped: {counts}."] if skipped else []
     if not texts:
         nothing = f"--input={path} holds no {noun}.", *lost, platform.advice
         raise InputError(" ".join([*(labelled.summary if labelled else ()), *nothing]))
@@ -105,11 +102,8 @@ def _of_input(
         raise InputError(
             f"the labelled id {twice[0]} fits several {noun}. Give whole ids, such as {example}."
         )
-    yield (
-        f"{texts:,} {noun} by {users:,} users"
-        + f", {copies:,} of them retweets" * bool(copies)
-        + "."
-    )
+    retweets = f", {copies:,} of them retweets" if copies else ""
+    yield f"{texts:,} {noun} by {users:,} users{retweets}."
     if (every := ledger.row("SELECT COUNT(*) FROM activities")[0]) > texts:
         yield f"With those that have only links, they are {every:,} records."
     yield from lost

@@ -28,7 +28,7 @@ def convert_reddit(path: Path, output: Path, config: PrepareConfig) -> list[str]
             skipped[_ELSEWHERE] += not is_named
             return is_named
 
-        return activities_in(files, partial(_activities, wanted), skipped, may_be_wanted)
+        return activities_in(partial(_activities, wanted), files, skipped, may_be_wanted)
 
     def is_source(file: Path) -> bool:
         return format_of(file) in JSON_LINES or bool(_DUMP.fullmatch(file.name))

@@ -45,12 +45,10 @@ def of_v1(tweet: Json) -> Activity:
     def id_of(one: Json) -> str:
         return _id(one.get("id_str") or one["id"])
 
-    text, original = text_of(tweet), tweet.get("retweeted_status")
-    if original:
-        text, links = (
-            _retweet_text(text, text_of(original)),
-            [Link("retweet", id_of(original["user"]))],
-        )
+    text = text_of(tweet)
+    if original := tweet.get("retweeted_status"):
+        text = _retweet_text(text, text_of(original))
+        links = [Link("retweet", id_of(original["user"]))]
     else:
         mentions = (whole(tweet).get("entities") or {}).get("user_mentions", ())
         links = [
@@ -71,9 +69,6 @@ def _of_v2(tweet: Json, includes: Mapping[str, Json]) -> Activity:
         """X has renamed tweets to posts."""
         return one.get("note_post") or one.get("note_tweet") or one
 
-    def text_of(one: Json) -> str:
-        return whole(one)["text"]
-
     def author_of(one: Json) -> str | None:
         author = one.get("author_id") or (one.get("author") or {}).get("id")
         return author and _id(author)
@@ -88,9 +83,9 @@ def _of_v2(tweet: Json, includes: Mapping[str, Json]) -> Activity:
     }
     entities = (one.get("entities") or {} for one in (tweet, whole(tweet)))
     mentioned = list(dict.fromkeys(user_of(m) for one in entities for m in one.get("mentions", ())))
-    text, original = text_of(tweet), referenced.get("retweeted") or referenced.get("reposted")
-    if original:
-        text = _retweet_text(text, text_of(original)) if "text" in original else text
+    text = whole(tweet)["text"]
+    if original := referenced.get("retweeted") or referenced.get("reposted"):
+        text = _retweet_text(text, whole(original)["text"]) if "text" in original else text
         # A retweet's text begins by mentioning the original's author.
         links = [Link("retweet", author_of(original) or next(iter(mentioned), None))]
     else:

@@ -1,6 +1,7 @@
 """From captured tweets, or an account's archive, to a corpus with paper A's graph (§4.5)."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from jaxsocial.data.compression import format_of
@@ -13,7 +14,7 @@ from jaxsocial.errors import InputError
 
 _CAPTURE = Platform(
     "tweets",
-    lambda files, skipped: activities_in(files, tweets_of, skipped),
+    partial(activities_in, tweets_of),
     "Hydrate the ids, as twarc does, into a file with one JSON object on each line.",
     is_as_in_paper=True,
 )

@@ -23,7 +23,7 @@ def read_archive(files: Sequence[Path], skipped: Counter[str]) -> Iterator[Activ
     """Several archives may lie in one folder."""
     for file in files:
         parse = partial(_activities, _owner(file.with_name("account.js")))
-        yield from activities_in([file], partial(_of_entries, parse), skipped)
+        yield from activities_in(partial(_of_entries, parse), [file], skipped)
 
 
 def _owner(path: Path) -> str:
