@@ -121,7 +121,7 @@ def _types(
     numbers: np.ndarray, spellings: Sequence[str | None], table: str, notes: Notes
 ) -> tuple[np.ndarray | None, Sequence[str]]:
     """Each row's, and their names. Letter case and spaces do not count."""
-    names = [UNTYPED if not one or one in PLACEHOLDERS else _type_name(one) for one in spellings]
+    names = list(map(_type_name, spellings))
     counts: Counter[str] = Counter()
     for name, count in zip(names, np.bincount(numbers).tolist(), strict=True):
         counts[name] += count
@@ -138,8 +138,8 @@ def _types(
     return positions.astype(np.int8)[numbers], tuple(distinct.tolist())
 
 
-def _type_name(written: str) -> str:
-    return (
-        plain(normalized("NFKC", written[: 2 * _LONGEST_TYPE]))[:_LONGEST_TYPE].rstrip(".")
-        or UNTYPED
-    )
+def _type_name(written: str | None) -> str:
+    if not written or written in PLACEHOLDERS:
+        return UNTYPED
+    name = plain(normalized("NFKC", written[: 2 * _LONGEST_TYPE]))
+    return name[:_LONGEST_TYPE].rstrip(".") or UNTYPED

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from jaxsocial.data.config import DataConfig, PostColumnsConfig
+from jaxsocial.data.config import DataConfig
 from jaxsocial.data.dataset import Post
 from jaxsocial.data.labels import Labels, split_of
 from jaxsocial.data.tables.headers import Columns, plain, usual_or_named
@@ -59,9 +59,9 @@ def with_authors_labels(
     """A post's own label comes first. An author who is left out takes their other posts along."""
     reading, authors = config.reading, sorted({post.author for post in posts if post.author})
     key_of = handle_key if are_handles(authors, reading.case_sensitive_ids) else str
-    table = Table(
-        source, _columns(reading, reading.author_column), reading.format_of("author_labels")
-    )
+    spellings = usual_or_named(reading.columns("label", "split"))
+    spellings = {"id": (plain(reading.author_column or "author"), *_AUTHORS), **spellings}
+    table = Table(source, Columns(spellings, ("id", "label")), reading.format_of("author_labels"))
     found = read_labels(table, Labels(config.task, reading), "authors", key_of)
     keys = {author: key_of(author) for author in authors}
     if not (matched := found.labels.keys() & keys.values()):
@@ -87,8 +87,3 @@ def with_authors_labels(
         f"out with their author. {len(found.labels) - len(matched):,} labelled users wrote no post."
     )
     return labelled
-
-
-def _columns(reading: PostColumnsConfig, author: str | None) -> Columns:
-    spellings = usual_or_named(reading.columns("label", "split"))
-    return Columns({"id": (plain(author or "author"), *_AUTHORS), **spellings}, ("id", "label"))

@@ -1,6 +1,7 @@
 """From a corpus's edges to the graph that trains, and the edges that arrive after it."""
 
 from collections.abc import Mapping, Sequence, Set
+from functools import partial
 
 import numpy as np
 
@@ -34,9 +35,8 @@ def read_network(
     reading, source = config.reading, tables.get("edges")
     is_in_posts = reading.edge_columns or reading.mentions
     name = " and ".join(one.name for one in (source, is_in_posts and tables["posts"]) if one)
-
-    def respelling(ids: Sequence[str]) -> Mapping[str, str | None]:
-        return respellings(ids, name, reading.case_sensitive_ids, notes)
+    case_sensitive = reading.case_sensitive_ids
+    respelling = partial(respellings, table=name, case_sensitive=case_sensitive, notes=notes)
 
     def arc_weights(edges: EdgeList, graph: UserGraph) -> np.ndarray | None:
         is_read = reads & (Reads.DIRECTION | Reads.WEIGHTS) and graph.edge_count

@@ -63,11 +63,9 @@ class PostLinks:
     def __iter__(self) -> Iterator[Link]:
         if not (self._columns or self.reading.mentions):
             return
-        of_posts, counts, texts = (
-            self._columns_of_posts(),
-            Counter[str](),
-            Texts(bool(self.reading.html)),
-        )
+        of_posts = self._columns_of_posts()
+        texts = Texts(bool(self.reading.html))
+        counts = Counter[str]()
         for record, author in self._records():
             found = self._in_text(texts.of(record)) if self.reading.mentions else []
             for name in self._columns:
@@ -121,7 +119,8 @@ class PostLinks:
 
     def _columns_of_posts(self) -> set[str]:
         """By their values or, where those leave it open, by their names."""
-        (authors, values), found = self._survey, set()
+        authors, values = self._survey
+        found = set()
         users = {handle_key(one) for one in authors.values() if one}
         for name, holds in self._columns.items():
             self._check(name, values[name], holds)
@@ -137,7 +136,8 @@ class PostLinks:
                     f"--edge_columns: {name} may hold ids of users or of posts. Say which, as "
                     f"{name}:{USER} or {name}:{POST}."
                 )
-            found |= {name} if (holds or named) == POST else set()
+            if (holds or named) == POST:
+                found.add(name)
         return found
 
     def _check(self, name: str, values: set[str], holds: str | None) -> None:

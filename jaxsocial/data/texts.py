@@ -95,8 +95,5 @@ def _joined(cell: Any) -> Any:
         return cell
     parts = [one.get("text") if isinstance(one, Mapping) else one for one in cell]
     has_formats = any(isinstance(one, Mapping) for one in cell) or not parts
-    return (
-        "".join(map(str, parts))
-        if has_formats and all(isinstance(one, str) for one in parts)
-        else cell
-    )
+    is_text = all(isinstance(one, str) for one in parts)
+    return "".join(map(str, parts)) if has_formats and is_text else cell

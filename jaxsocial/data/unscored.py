@@ -31,11 +31,9 @@ def with_unscored(posts: Sequence[Post], unscored: Sequence[Post], notes: Notes)
     if not unscored:
         return list(posts)
     held_out = [post for post in posts if post.split != "train"]
-    authors, pairs = (
-        held_out_authors(posts),
-        zip(unscored, are_copies(unscored, held_out), strict=True),
-    )
-    kept = [post for post, is_copy in pairs if not (is_copy or post.author in authors)]
+    authors = held_out_authors(posts)
+    distinct = itertools.compress(unscored, ~are_copies(unscored, held_out))
+    kept = [post for post in distinct if post.author not in authors]
     left_out = len(unscored) - len(kept)
     notes.add(
         f"{len(kept):,} posts from --to_label only train, and no score counts them."

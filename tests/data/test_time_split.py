@@ -75,7 +75,8 @@ def test_no_later_edge_trains_and_a_test_post_gets_only_earlier_ones():
     corpus = read(DATED, split="time", edges=[*edges, {"source": "u1", "target": "u2"}])[0]
 
     def contacts(graph):
-        return [int(graph.users[node][2:]) for node in graph.neighbours_of(graph.node_of("u0"))]
+        neighbours = graph.adjacency[[graph.node_of("u0")]].indices
+        return [int(graph.users[node][2:]) for node in neighbours]
 
     assert contacts(corpus.graph) == [0, 159] and "at500" not in corpus.graph.users
     assert [(one.posts.tolist()[0], contacts(one.graph)) for one in corpus.network.arrivals] == [

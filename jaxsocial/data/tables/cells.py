@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -30,18 +31,15 @@ class Coded(str):
 def structured(cell: Any) -> Any:
     """A list or a record that a program has printed into a cell, or else the cell."""
     if isinstance(cell, np.ndarray | tuple | set | frozenset):
-        return list(np.ravel(cell)) if isinstance(cell, np.ndarray) else list(cell)
+        return list(np.ravel(cell) if isinstance(cell, np.ndarray) else cell)
     if not isinstance(cell, str) or not (inside := _BRACKETED.fullmatch(cell := cell.strip())):
         return cell
     if (value := json_value(cell)) is not None:
         return value or []
     if len(cell) < _LONGEST_LITERAL and not _WITHOUT_A_COMMA.search(cell):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                value = ast.literal_eval(cell)
+        with suppress(*_NOT_A_LITERAL), warnings.catch_warnings(action="ignore"):
+            value = ast.literal_eval(cell)
             return value if isinstance(value, dict) else sorted(value, key=str)
-        except _NOT_A_LITERAL:
-            pass
     return ["".join(one) for one in _QUOTED_OR_BARE.findall("".join(inside.groups("")))]
 
 

@@ -65,10 +65,11 @@ def _with_doubled_quotes(line: str) -> str:
 
 def _with_attributes(line: str) -> Any:
     """The line itself, if it is broken."""
-    found = _NETWORKX.fullmatch(line.strip())
-    if not found or not (found[3] == "{}" or isinstance(fields := structured(found[3]), dict)):
-        return line
-    return {**({} if found[3] == "{}" else fields), "source": found[1], "target": found[2]}
+    if found := _NETWORKX.fullmatch(line.strip()):
+        fields = {} if found[3] == "{}" else structured(found[3])
+        if isinstance(fields, dict):
+            return {**fields, "source": found[1], "target": found[2]}
+    return line
 
 
 def _rows(
@@ -101,7 +102,11 @@ def _rows(
         )
 
     def cells() -> Iterator[Cells]:
-        return _parsed(body(), separator, header.line, quoted=not stray)
+        reader = _reader(body(), separator, quoting=csv.QUOTE_NONE if stray else csv.QUOTE_MINIMAL)
+        number = header.line + 1
+        for values in reader:
+            yield number, values
+            number = header.line + reader.line_num + 1
 
     if header.is_written and _have_row_names(cells(), header, has_quoted_names):
         remarks.append("each row has one more value than the header, which is taken for its name.")
@@ -178,14 +183,6 @@ def _stray_quote(lines: Iterable[str], separator: str, header: Header) -> int | 
     except csv.Error:
         return number
     return None
-
-
-def _parsed(lines: Iterable[str], separator: str, above: int, quoted: bool) -> Iterator[Cells]:
-    reader = _reader(lines, separator, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE)
-    number = above + 1
-    for cells in reader:
-        yield number, cells
-        number = above + reader.line_num + 1
 
 
 def _reader(

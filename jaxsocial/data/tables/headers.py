@@ -92,23 +92,18 @@ def best_header(top: Sequence[Cells], columns: Columns) -> Cells | None:
 
 
 def find_header(place: str, top: Sequence[Cells], columns: Columns, remarks: list[str]) -> Header:
-    header = _header(place, top, columns)
+    if found := best_header(top, columns):
+        header = Header(place, tuple(found[1]), found[0])
+    elif top and columns.is_edge_list and not any(columns.flags.values()):
+        header = _unwritten_header(place, top, columns)
+    else:
+        line, names = max(top[:5], key=_width, default=(1, ()))
+        raise InputError(f"{place} {line}: {columns.lacking(names, columns.required)}")
     if above := sum(line <= header.line - header.is_written for line, _ in top):
         remarks.append(f"{above} rows at its top are taken for a title, and are not read.")
     if not header.is_written:
         remarks.append("it has no header, so its first two columns are the source and the target.")
     return header
-
-
-def _header(place: str, top: Sequence[Cells], columns: Columns) -> Header:
-    if found := best_header(top, columns):
-        return Header(place, tuple(found[1]), found[0])
-    if not top:
-        raise InputError(f"{place} 1: {columns.lacking((), columns.required)}")
-    if columns.is_edge_list and not any(columns.flags.values()):
-        return _unwritten_header(place, top, columns)
-    line, names = max(top[:5], key=_width)
-    raise InputError(f"{place} {line}: {columns.lacking(names, columns.required)}")
 
 
 def rows_under(header: Header, rows: Iterable[Cells], keeps_blank: bool = False) -> Iterator[Row]:

@@ -54,9 +54,8 @@ class Table:
         for header, line, cells in with_inner_fields(self._rows(), self.columns):
             if header is not self.header:
                 if header not in known:
-                    positions = self._positions(header, line)
                     mark = [i for i, name in enumerate(header.names) if plain(name) == CHOSEN_BY]
-                    known[header] = positions, self._other_positions(header, line, positions), mark
+                    known[header] = *self._positions(header, line), mark
                 self.header, (positions, others, mark) = header, known[header]
             if len(cells) != len(header.names):
                 _check_width(header, line, cells, positions | others)
@@ -120,35 +119,27 @@ class Table:
                     last, wider = header, header._replace(names=(*keys, *header.names))
                 yield wider, line, [*values, *cells]
 
-    def _positions(self, header: Header, line: int) -> dict[str, int]:
-        columns, place = self.columns, f"{header.place} {header.line or line}"
+    def _positions(self, header: Header, line: int) -> tuple[dict[str, int], dict[str, int]]:
+        """Locates the wanted columns and, with `keeps_others`, the other named ones."""
+        place = f"{header.place} {header.line or line}"
+        columns, names = self.columns, list(map(plain, header.names))
         found = columns.positions(header.names)
         # A record may leave out the end of an edge that it lacks.
         enough = any if columns.is_edge_list and not header.line else all
         if columns.required and not enough(column in found for column in columns.required):
             raise InputError(f"{place}: {columns.lacking(header.names, columns.required)}")
-        for first, *others in found.values():
-            if others:
-                raise InputError(f"{place}: two columns are named {plain(header.names[first])!r}.")
-            self._used.add(plain(header.names[first]))
-        for name in header.names:
-            self._names.setdefault(plain(name), str(name).strip())
-        return {column: places[0] for column, places in found.items()}
-
-    def _other_positions(self, header: Header, line: int, read: dict[str, int]) -> dict[str, int]:
+        for first, *repeats in found.values():
+            if repeats:
+                raise InputError(f"{place}: two columns are named {names[first]!r}.")
+            self._used.add(names[first])
+        wanted = {column: places[0] for column, places in found.items()}
         others: dict[str, int] = {}
-        for position, name in enumerate(
-            map(plain, header.names) if self.columns.keeps_others else ()
-        ):
-            if (
-                name
-                and position not in read.values()
-                and others.setdefault(name, position) != position
-            ):
-                raise InputError(
-                    f"{header.place} {header.line or line}: two columns are named {name!r}."
-                )
-        return others
+        for position, name in enumerate(names):
+            self._names.setdefault(name, str(header.names[position]).strip())
+            is_other = columns.keeps_others and name and position not in wanted.values()
+            if is_other and others.setdefault(name, position) != position:
+                raise InputError(f"{place}: two columns are named {name!r}.")
+        return wanted, others
 
 
 def _check_width(header: Header, line: int, cells: Sequence, positions: dict[str, int]) -> None:
