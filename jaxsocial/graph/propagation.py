@@ -39,11 +39,8 @@ def scores_with(
 ) -> np.ndarray:
     """The scores that the `nodes` would have with only these contacts, whose own would stay."""
     trust, observed = (one[nodes] for one in _observed(counts))
-    heard = (
-        contacts
-        @ _passed(graph, counts, scores)
-        / np.sqrt(contacts.sum(axis=1).clip(min=1))[:, None]
-    )
+    degrees = contacts.sum(axis=1).clip(min=1)
+    heard = contacts @ _passed(graph, counts, scores) / np.sqrt(degrees)[:, None]
     field = (heard + trust * observed) / (1 + trust)
     return field + _OWN_VARIANCE * trust * (observed - field)
 

@@ -10,7 +10,9 @@ _ROUNDS = 20
 def rewired(graph: UserGraph, seed: int) -> UserGraph:
     """In each round the edges pair up and swap ends, unless that makes a loop or a repeat."""
     rng, users = np.random.default_rng(seed), len(graph.users)
-    edges, half = _edge_numbers(graph), graph.edge_count // 2
+    sources, targets = graph.directed_edges()
+    edges = (sources.astype(np.int64) * users + targets)[sources < targets]  # one number for each
+    half = graph.edge_count // 2
     for _ in range(_ROUNDS if half else 0):
         edges = rng.permutation(edges)
         (a, c), (b, d) = np.divmod(edges[: 2 * half].reshape(2, half), users)
@@ -29,24 +31,14 @@ def rewired(graph: UserGraph, seed: int) -> UserGraph:
 def _with_arcs_of(graph: UserGraph, edges: np.ndarray, rng: np.random.Generator) -> UserGraph:
     """Each of the `edges` gets the types and directions of one of the graph's, at random."""
     relations = rng.permutation(graph.relations[np.less(*graph.directed_edges())])
-    found = [
-        np.vstack(
-            [
-                edges[relations & graph.bits_of(one, OUTWARD) > 0],
-                edges[relations & graph.bits_of(one, INWARD) > 0, ::-1],
-            ]
-        )
-        for one in graph.types
+    arcs = [
+        ends[relations & graph.bits_of(name, direction) > 0]
+        for name in graph.types
+        for direction, ends in ((OUTWARD, edges), (INWARD, edges[:, ::-1]))
     ]
-    pair_types = np.repeat(np.arange(len(found)), list(map(len, found)))
-    return UserGraph.from_pairs(graph.users, np.vstack(found), graph.types, pair_types)
+    pair_types = np.repeat(np.arange(len(arcs)) // 2, list(map(len, arcs)))
+    return UserGraph.from_pairs(graph.users, np.vstack(arcs), graph.types, pair_types)
 
 
 def share_of_edges_kept(graph: UserGraph, other: UserGraph) -> float:
     return float(graph.adjacency.multiply(other.adjacency).nnz / max(len(graph.neighbours), 1))
-
-
-def _edge_numbers(graph: UserGraph) -> np.ndarray:
-    sources, targets = graph.directed_edges()
-    once = sources < targets
-    return sources[once].astype(np.int64) * len(graph.users) + targets[once]

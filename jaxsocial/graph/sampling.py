@@ -50,12 +50,8 @@ class NeighbourSampler:
             kinds[arc_weights[:, 1] == 0], kinds[arc_weights[:, 0] == 0] = OUTGOING, INCOMING
         priorities = -np.log(draws, dtype=float) / weights
         order = np.lexsort((priorities, ~preferred[neighbours], users))
-        columns = (
-            neighbours,
-            kinds,
-            np.log(weights / means[users]).astype(np.float32),
-            _types(graph),
-        )
+        log_weights = np.log(weights / means[users]).astype(np.float32)
+        columns = neighbours, kinds, log_weights, _types(graph)
         # A spare last entry serves the absent places.
         return cls(graph, SampledNeighbours(*(np.pad(column[order], (0, 1)) for column in columns)))
 
@@ -71,11 +67,9 @@ class NeighbourSampler:
         if without is not None:
             edges[self.edges.users[edges] == without[:, None]] = -1
         own = receivers, np.asarray(SELF), np.asarray(0), np.asarray(0)
-        return SampledNeighbours(
-            *(
-                np.insert(column[edges], 0, first, axis=1)
-                for column, first in zip(self.edges, own, strict=True)
-            )
+        return SampledNeighbours._make(
+            np.insert(column[edges], 0, first, axis=1)
+            for column, first in zip(self.edges, own, strict=True)
         )
 
 

@@ -116,9 +116,6 @@ class UserGraph:
         ones = np.ones(len(self.neighbours), np.int8)
         return sparse.csr_array((ones, self.neighbours, self.offsets), (len(self.users),) * 2)
 
-    def neighbours_of(self, node: int) -> np.ndarray:
-        return self.neighbours[self.offsets[node] : self.offsets[node + 1]]
-
     def among(self, kept: np.ndarray) -> "UserGraph":
         """The same users, with only the edges whose ends are both `kept`."""
         if kept.all():

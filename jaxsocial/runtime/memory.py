@@ -27,9 +27,8 @@ def bytes_for(function: Callable, static: tuple, *arguments: Any) -> int:
 
 @functools.lru_cache(maxsize=256)
 def _bytes_for(function: Callable, static: tuple, tree: Any, types: tuple) -> int:
-    arguments = jax.tree.unflatten(
-        tree, [jax.ShapeDtypeStruct(one.shape, one.dtype) for one in types]
-    )
+    shapes = [jax.ShapeDtypeStruct(array.shape, array.dtype) for array in types]
+    arguments = jax.tree.unflatten(tree, shapes)
     jaxpr = jax.make_jaxpr(functools.partial(function, *static))(*arguments).jaxpr
     return _bytes(jaxpr.invars) + _bytes_inside(jaxpr)
 
