@@ -1,1 +1,1 @@
-"""From files or the simulator to a corpus and its tokens."""
+"""Reads or simulates a corpus, splits it and tokenises it."""

@@ -1,4 +1,4 @@
-"""--baseline: the predictions of a text model that the user brings."""
+"""Reads --baseline: the predictions of the user's own text model."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,18 +15,19 @@ from jaxsocial.data.tasks import TASKS, canonical_label
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
 
-_LEAST_PROBABILITY, _OF_AN_ANSWER = 1e-4, 0.9
+_MIN_PROBABILITY = 1e-4
+_PROBABILITY_OF_HARD_LABEL = 0.9
 
 
 def read_baseline(
     path: Path, posts: Sequence[Post], classes: Sequence[str], config: DataConfig, notes: Notes
 ) -> np.ndarray:
-    """[posts, classes]. A column of answers serves if there are no columns p_LABEL."""
+    """Returns [posts, classes] probabilities, from p_LABEL columns or else predicted labels."""
     spellings = {"id": ("id", plain(config.reading.id_column or "id")), "label": ("prediction",)}
-    table = Table(
-        path, Columns(spellings, ["id"], keeps_others=True), config.reading.format_of("baseline")
-    )
-    labels, wanted = Labels(config.task, config.reading, {*classes}), {post.id for post in posts}
+    columns = Columns(spellings, ["id"], keeps_others=True)
+    table = Table(path, columns, config.reading.format_of("baseline"))
+    labels = Labels(config.task, config.reading, {*classes})
+    wanted = {post.id for post in posts}
     found: dict[str, np.ndarray] = {}
     for record in table:
         if (post := record.filled("id")) in wanted:
@@ -34,18 +35,18 @@ def read_baseline(
             if not np.array_equal(found.setdefault(post, row), row):
                 raise record.error(f"the post {post} has other predictions above. Keep one row.")
     table.note_remarks(notes)
-    if lacking := [post for post in posts if post.id not in found]:
+    if missing := [post for post in posts if post.id not in found]:
         raise InputError(
-            f"--baseline={path} lacks {len(lacking):,} of the {len(posts):,} validation and test "
-            f"posts, such as the {lacking[0].split} post {lacking[0].id}. Validation's set its "
-            "weight, so it needs both."
+            f"--baseline={path} lacks {len(missing):,} of the {len(posts):,} validation and test "
+            f"posts, such as the {missing[0].split} post {missing[0].id}. It needs both, "
+            "since its weight is fitted on the validation posts."
         )
-    return np.maximum([found[post.id] for post in posts], _LEAST_PROBABILITY)
+    return np.maximum([found[post.id] for post in posts], _MIN_PROBABILITY)
 
 
 def _probabilities(record: Record, classes: Sequence[str], labels: Labels) -> np.ndarray:
-    def meant(label: str) -> str | None:
-        """A class's own name comes before what --label_map makes of it."""
+    def class_of(label: str) -> str | None:
+        """Returns the class that a label names. An exact class name wins over --label_map."""
         own = canonical_label(label, TASKS[labels.task])
         return own if own in classes else labels.meaning(record, label)
 
@@ -53,8 +54,8 @@ def _probabilities(record: Record, classes: Sequence[str], labels: Labels) -> np
     answer, row = record.text("label"), np.full(len(classes), np.nan)
     if not (cells or answer):
         raise record.error(f"expected a column such as p_{classes[0]}, or one named prediction.")
-    for name, cell in (cells or {answer or "": _OF_AN_ANSWER}).items():
-        if (label := meant(name)) not in classes:
+    for name, cell in (cells or {answer or "": _PROBABILITY_OF_HARD_LABEL}).items():
+        if (label := class_of(name)) not in classes:
             raise record.error(f"{name!r} is none of the labels {', '.join(classes[:20])}.")
         try:
             value = float(str(cell).replace(",", "."))

@@ -16,17 +16,17 @@ LARGEST_SEED = 2**31 - 1 - MOST_SEEDS
 
 @dataclass(frozen=True)
 class PostColumnsConfig(Settings):
-    id_column: str | None = setting(None, "The column of the posts' ids, if it is not id.")
+    id_column: str | None = setting(None, "The column of post ids (default: id).")
     label_column: str | None = setting(
-        None, "That of their labels, if it is not label, or several annotators' as in a,b,c."
+        None, "The column of labels (default: label), or one per annotator, as in a,b,c."
     )
-    split_column: str | None = setting(None, "That of their splits, if it is not split.")
+    split_column: str | None = setting(None, "The column of splits (default: split).")
     label_map: tuple[str, ...] | None = setting(
         None, "Renames labels: 1=hateful,0=normal. With nothing after =, a label counts as blank."
     )
     skip_labels: tuple[str, ...] | None = setting(None, "Leaves out posts with these labels.")
     encoding: str = setting(
-        "utf-8", "The tables' encoding, such as cp1252. One may differ: utf-16,edges=utf-8."
+        "utf-8", "The tables' encoding, such as cp1252. To set one table's: utf-16,edges=utf-8."
     )
     backslash_escapes: bool | None = setting(
         None, 'A quote inside a value of a CSV file is written as \\", as by Spark, MySQL and R.'
@@ -54,44 +54,48 @@ class PostColumnsConfig(Settings):
 class TablesConfig(PostColumnsConfig):
     title = "Reading tables"
 
-    text_column: str | None = setting(None, "The column of the posts' texts, if it is not text.")
-    author_column: str | None = setting(None, "That of their authors, if it is not author.")
+    text_column: str | None = setting(None, "The column of post texts (default: text).")
+    author_column: str | None = setting(None, "The column of post authors (default: author).")
     html: bool | None = setting(
-        None, "The texts are HTML, whose tags are dropped. --nohtml keeps what looks like tags."
+        None, "Reads the texts as HTML and drops the tags. --nohtml keeps what looks like tags."
     )
     edge_columns: tuple[str, ...] | None = setting(
         None,
         "Columns of the posts that link the author to others: by a user's id, a list of them, or "
         "a post's id. Each is a type of edge.",
     )
-    mentions: bool | None = setting(None, "A handle in a text links its author to that user.")
-    source_column: str | None = setting(None, "The edges' column of followers, if not source.")
-    target_column: str | None = setting(None, "That of the followed, if it is not target.")
-    topic_column: str | None = setting(None, "The posts' column of topics, if it is not topic.")
-    weight_column: str | None = setting(None, "The edges' column of weights, if it is not weight.")
-    type_column: str | None = setting(None, "That of their types, such as follow, if not type.")
+    mentions: bool | None = setting(None, "Adds an edge to each user whom a post mentions.")
+    source_column: str | None = setting(
+        None, "The edge list's column of followers (default: source)."
+    )
+    target_column: str | None = setting(
+        None, "The edge list's column of followed users (default: target)."
+    )
+    topic_column: str | None = setting(None, "The column of post topics (default: topic).")
+    weight_column: str | None = setting(None, "The column of edge weights (default: weight).")
+    type_column: str | None = setting(None, "The column of edge types (default: type).")
     case_sensitive_ids: bool | None = setting(
         None,
-        "Whether users' ids that differ in case are different users. By default handles are "
-        "joined, and other such ids stop the job.",
+        "Whether users' ids that differ in case are different users. By default such ids are "
+        "merged if they look like handles, and are an error otherwise.",
     )
     min_overlap: float = setting(
         0.05,
-        "Refuses the job if the ids that are in both files are under this share of the edges' "
-        "users, and of the authors.",
+        "Stops the job if the ids that the posts and the edge list have in common are under this "
+        "share both of the authors and of the edge list's users.",
         0,
         1,
     )
     labelled: str | None = setting(
-        None, "A sheet of predict --to_label that has been filled in, or a folder of them."
+        None, "A filled-in labelling sheet from predict --to_label, or a folder of them."
     )
-    time_column: str | None = setting(None, "The posts' column of times, if it is not time.")
-    time_format: str | None = setting(None, "Its spelling where that is in doubt, as in %d/%m/%Y.")
+    time_column: str | None = setting(None, "The column of post times (default: time).")
+    time_format: str | None = setting(None, "The format of ambiguous times, such as %d/%m/%Y.")
 
 
 @dataclass(frozen=True)
 class ReadingConfig(TablesConfig):
-    """How tables become a corpus. Jobs compare the corpus itself, and so none of this."""
+    """How tables are read. Two jobs are compared by the resulting corpus, not by these settings."""
 
     edges: str | None = setting(None, "An edge list, in place of the corpus folder's.")
     timelines: str | None = setting(None, "Unlabelled past posts, in place of the folder's.")
@@ -103,12 +107,12 @@ class ReadingConfig(TablesConfig):
 
 @dataclass(frozen=True)
 class NewTablesConfig(TablesConfig):
-    """Of tables that a saved model meets. What is left unset is as in its study."""
+    """How a saved model reads new tables. Settings that are left unset come from its study."""
 
     encoding: str | None = setting(  # type: ignore[assignment]
-        None, "The tables' encoding, if it is not the study's. One may differ: utf-16,edges=utf-8."
+        None, "The tables' encoding (default: the study's), such as utf-16,edges=utf-8."
     )
-    min_overlap: float = setting(0.0, "Refuses --edges if less than this share is known.", 0, 1)
+    min_overlap: float = setting(0.0, "Refuses --edges if known ids are under this share.", 0, 1)
 
 
 @dataclass(frozen=True)
@@ -122,11 +126,11 @@ class DataConfig(Settings):
         "simulated community.",
     )
     metric: str | None = setting(
-        None, "In place of the task's metric: accuracy, macro_f1, mean_recall or f1:LABEL[,LABEL]."
+        None, "Replaces the task's metric: accuracy, macro_f1, mean_recall or f1:LABEL[,LABEL]."
     )
     keep_hashtags: bool = setting(False, "Keep a hashtag's word after its placeholder.")
     data_seed: int = setting(
-        0, "Decides the split, the order of batches and all precomputed vectors.", 0, LARGEST_SEED
+        0, "The seed of the split, the batch order and all precomputed vectors.", 0, LARGEST_SEED
     )
     homophily: float | None = setting(
         None,
@@ -137,8 +141,8 @@ class DataConfig(Settings):
     )
     split: str | None = setting(
         None,
-        "Split 80/10/10 by this, in place of the corpus's splits. A corpus that has none is split "
-        "by author. post is the papers' way, which lets a model recognise authors.",
+        "Splits 80/10/10 by this unit, ignoring the corpus's own splits. A corpus with none is "
+        "split by author. The papers split by post, which lets a model recognise authors.",
         choices=("author", "post", "time"),
     )
     folds: int | None = setting(None, "Cross-validate, with folds that share no author.", 2, 100)
@@ -166,24 +170,24 @@ class PlatformConfig(PostColumnsConfig):
     labels: str | None = setting(None, "A table of posts' ids and labels, and perhaps splits.")
     edge_kinds: tuple[str, ...] | None = setting(
         None,
-        "What makes an edge. By default all but block, and in a capture of Twitter's API retweet.",
+        "The interactions that become edges (default: all but block; for Twitter's API, retweet).",
         choices=EDGE_KINDS,
     )
     min_retweets: int | None = setting(
         None,
-        "A user who is no author joins the graph if they are linked this often. By default 1, and "
-        "in a capture of Twitter's API 100.",
+        "How often a user who wrote no post must be linked to in order to join the graph "
+        "(default: 1; for Twitter's API, 100).",
         1,
     )
-    subreddits: tuple[str, ...] | None = setting(None, "Reads only these, of Reddit's dumps.")
+    subreddits: tuple[str, ...] | None = setting(None, "Reads only these subreddits of a dump.")
 
 
 @dataclass(frozen=True)
 class PrepareConfig(Settings):
-    source: str | None = setting(None, "Whose files these are.", choices=IMPORTERS)
-    input: str | None = setting(None, "The folder that holds them, or one file of posts.")
+    source: str | None = setting(None, "The platform or data set to read.", choices=IMPORTERS)
+    input: str | None = setting(None, "The folder of the source's files, or one file of posts.")
     output: str | None = setting(None, "The corpus folder to write.", is_place=True)
-    data_seed: int = setting(0, "Decides the split of Yelp and SemEval.", 0, LARGEST_SEED)
+    data_seed: int = setting(0, "The seed of the Yelp and SemEval splits.", 0, LARGEST_SEED)
     platform: PlatformConfig = field(default_factory=PlatformConfig)
 
     def __post_init__(self) -> None:

@@ -1,6 +1,6 @@
-"""All that was read: posts with their labels and splits, timelines and the graph.
+"""The whole input: posts with their labels and splits, timelines and the graph.
 
-Only a study holds this. What it fits sees a Corpus and a Split, which lack the test labels.
+Only a study holds a Dataset. Estimators get a Corpus and a Split, which lack the test labels.
 """
 
 import hashlib
@@ -19,7 +19,7 @@ from jaxsocial.runtime.allocator import release_freed_memory
 
 SPLITS = ("train", "validation", "test")
 AT_RANDOM, BY_UNCERTAINTY = "random", "uncertainty"
-_TEXTS_BETWEEN_RELEASES, _MOST_TEXTS_KEPT = 500_000, 50_000
+_TEXTS_BETWEEN_RELEASES, _MAX_TEXTS_KEPT = 500_000, 50_000
 
 
 class Post(NamedTuple):
@@ -28,13 +28,13 @@ class Post(NamedTuple):
     author: str | None = None
     label: str | None = None
     split: str | None = None
-    time: str | None = None  # as written, and read only to split by it
+    time: str | None = None  # unparsed, and read only for --split=time
     topic: str | None = None
-    chosen_by: str | None = None  # if it was on a sheet of --to_label
+    chosen_by: str | None = None  # how --to_label chose it, if it was on a labelling sheet
 
 
 class Arrival(NamedTuple):
-    """Under --split=time: the edges after training that precede some of the test posts."""
+    """Under --split=time, the edges made after training but before a group of test posts."""
 
     posts: np.ndarray  # positions among the test posts
     graph: UserGraph  # also has all users of the training graph
@@ -45,18 +45,19 @@ class Network(NamedTuple):
     graph: UserGraph
     arc_weights: np.ndarray | None = None  # only if a job reads the edges' direction or weight
     arrivals: Sequence[Arrival] = ()
-    undated_rows: int = 0  # under --split=time, those of the edge list that have no time
+    undated_rows: int = 0  # under --split=time, the number of edge rows that have no time
 
     def of_types(self, types: Set[str]) -> "Network":
-        """With only the edges of these."""
+        """Returns the network with only the edges of the given types."""
 
-        def kept(one: "Network | Arrival") -> tuple[UserGraph, np.ndarray | None]:
-            graph, weights = one.graph, one.arc_weights
+        def filtered(part: "Network | Arrival") -> tuple[UserGraph, np.ndarray | None]:
+            graph, weights = part.graph, part.arc_weights
             relations = graph.relations & sum(map(graph.bits_of, types), np.uint32(0))
-            narrower = graph.with_relations(relations.astype(graph.relations.dtype))
-            return narrower, None if weights is None else weights[relations != 0]
+            subgraph = graph.with_relations(relations.astype(graph.relations.dtype))
+            return subgraph, None if weights is None else weights[relations != 0]
 
-        return Network(*kept(self), [Arrival(one.posts, *kept(one)) for one in self.arrivals])
+        arrivals = [Arrival(arrival.posts, *filtered(arrival)) for arrival in self.arrivals]
+        return Network(*filtered(self), arrivals)
 
 
 @dataclass(frozen=True)
@@ -68,11 +69,11 @@ class Dataset:
     network: Network
     simulated: bool = False
     posts_file: str | None = None
-    split: str = "own"  # or what we have split it by
+    split: str = "own"  # the corpus's own splits, or else the unit that it was split by
 
     @property
     def graph(self) -> UserGraph:
-        """Has every author, with or without edges."""
+        """The user graph, which includes every author, with or without edges."""
         return self.network.graph
 
     @cached_property
@@ -95,28 +96,31 @@ class Dataset:
 
     @cached_property
     def row_authors(self) -> np.ndarray:
-        """Those of the posts, and then of the timelines."""
-        return np.append(self.authors, self.graph.nodes_of(one.author for one in self.timelines))
+        """The author's node for each post, followed by those for the timeline posts."""
+        return np.append(self.authors, self.graph.nodes_of(post.author for post in self.timelines))
 
     @cached_property
     def text_digests(self) -> TextDigests:
-        """Likewise."""
+        """Digests of the texts of the posts and then of the timeline posts, for finding copies."""
         return TextDigests.of(itertools.chain(self.posts, self.timelines))
 
     @cached_property
     def writers(self) -> np.ndarray | None:
-        """Likewise. None if models keep any word, as they must where one person wrote them all."""
+        """The original author of each post and timeline post, to tell who uses a word.
+
+        It is None if one person wrote all training posts. Models must then keep every word.
+        """
         writers = self.text_digests.writers(self.row_authors)
         trained = writers[self.splits["train"]] if self.posts else writers
         return writers if np.any(trained != trained[:1]) else None
 
     def give_up_texts(self) -> Iterator[str]:
-        """The posts' texts, then the timelines'. They are most of its size, and so are blanked.
+        """Yields the texts of the posts and then the timelines, and blanks them to save memory.
 
-        Test posts keep theirs, for the report.
+        Test posts keep their texts, for the report.
         """
         _ = self.digest, self.text_digests
-        shown = set(self.splits["test"][:_MOST_TEXTS_KEPT].tolist())
+        shown = set(self.splits["test"][:_MAX_TEXTS_KEPT].tolist())
         for posts in (self.posts, self.timelines):
             for position, post in enumerate(posts):
                 if post.split != "test" or position not in shown:
@@ -127,7 +131,7 @@ class Dataset:
 
     @cached_property
     def digest(self) -> str:
-        """Names the content, whatever files it came from."""
+        """A hash of the content, whatever files it came from."""
         digest = hashlib.sha256()
         for part in (self.posts, self.timelines, self.graph.users):
             for item in itertools.chain([len(part)], part):

@@ -1,4 +1,4 @@
-"""Tokenised texts, held as one array of word numbers."""
+"""Tokenised texts, held as one array of word indices."""
 
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,13 +12,13 @@ from jaxsocial.data.tokens import Tokenizer
 from jaxsocial.graph.user_graph import concatenated_ranges
 
 UNKNOWN_WORD = -1
-_MOST_PIECES_KEPT, _LONGEST_PIECE_KEPT = 1_000_000, 30
+_MAX_CACHED_PIECES, _MAX_CACHED_LENGTH = 1_000_000, 30
 _DOCUMENTS_AT_ONCE = 20_000
-_SHARE_READ_WHOLE, FEWEST_TOKENS_READ, _MOST_TOKENS_READ = 0.97, 100, 1000
+_SHARE_READ_WHOLE, FEWEST_TOKENS_READ, _MAX_TOKENS_READ = 0.97, 100, 1000
 
 
-class _Numbering(dict[str, bytes]):
-    """From a piece of text to the numbers of its words, which are given out as words appear."""
+class _TokenCache(dict[str, bytes]):
+    """Maps a piece of text to its words' indices, which are assigned as the words first appear."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
@@ -27,7 +27,7 @@ class _Numbering(dict[str, bytes]):
     def __missing__(self, piece: str) -> bytes:
         positions, words = self.positions, self.tokenizer.tokens_of(piece)
         numbers = array("i", [positions.setdefault(w, len(positions)) for w in words]).tobytes()
-        if len(self) < _MOST_PIECES_KEPT and len(piece) <= _LONGEST_PIECE_KEPT:
+        if len(self) < _MAX_CACHED_PIECES and len(piece) <= _MAX_CACHED_LENGTH:
             self[piece] = numbers
         return numbers
 
@@ -40,11 +40,11 @@ class Documents:
 
     @classmethod
     def from_texts(cls, texts: Iterable[str], tokenizer: Tokenizer) -> "Documents":
-        numbering, tokens, offsets = _Numbering(tokenizer), array("i"), array("q", [0])
+        cache, tokens, offsets = _TokenCache(tokenizer), array("i"), array("q", [0])
         for text in texts:
-            tokens.frombytes(b"".join(map(numbering.__getitem__, tokenizer.pieces(text))))
+            tokens.frombytes(b"".join(map(cache.__getitem__, tokenizer.pieces(text))))
             offsets.append(len(tokens))
-        return cls(list(numbering.positions), np.asarray(tokens), np.asarray(offsets))
+        return cls(list(cache.positions), np.asarray(tokens), np.asarray(offsets))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -61,12 +61,12 @@ class Documents:
         return np.diff(self.offsets)
 
     def spelled(self) -> Iterator[list[str]]:
-        """Each document's known words."""
+        """Yields each document as a list of words, without the unknown ones."""
         for document in range(len(self)):
             yield [self.words[token] for token in self[document].tolist() if token != UNKNOWN_WORD]
 
     def counts(self, among: np.ndarray | None = None) -> np.ndarray:
-        """How often each of `words` occurs, in all documents or in some."""
+        """Counts how often each of `words` occurs, in all documents or only in those of `among`."""
         counts, chosen = np.zeros(len(self.words) + 1, np.int64), np.zeros(len(self), bool)
         chosen[slice(None) if among is None else among] = True
         for first in range(0, len(self), _DOCUMENTS_AT_ONCE):
@@ -81,7 +81,7 @@ class Documents:
     def vocabulary(
         self, min_count: int, among: np.ndarray | None = None
     ) -> tuple[list[str], np.ndarray]:
-        """The words that occur so often, the most frequent first, and their counts."""
+        """Returns the words seen `min_count` times or more, by falling count, and their counts."""
         counts = self.counts(among)
         frequent = np.flatnonzero(counts >= min_count).tolist()
         kept = np.array(sorted(frequent, key=self.words.__getitem__), int)
@@ -95,7 +95,7 @@ class Documents:
         return Documents(self.words, tokens, np.append(0, np.cumsum(lengths)))
 
     def in_vocabulary(self, vocabulary: Iterable[str]) -> "Documents":
-        """The same documents, with their tokens numbered by `vocabulary`."""
+        """Returns the same documents, with their tokens renumbered by `vocabulary`."""
         words = list(dict.fromkeys(vocabulary))
         return Documents(
             words, renumbering(self.words, positions_of(words))[self.tokens], self.offsets
@@ -104,7 +104,7 @@ class Documents:
 
 @dataclass(frozen=True)
 class Excerpt:
-    """Some documents in a vocabulary of their own, without a copy of all their tokens."""
+    """A view of some documents under another vocabulary, which does not copy all their tokens."""
 
     source: Documents
     chosen: np.ndarray
@@ -123,23 +123,23 @@ class Excerpt:
 
 
 def tokens_to_read(lengths: np.ndarray, max_tokens: int | None) -> int:
-    """--max_tokens or, by default, enough to read nearly all posts of these lengths whole."""
+    """Returns --max_tokens or, by default, a limit that truncates few posts of these lengths."""
     usual = 50 * np.ceil(np.quantile(lengths, _SHARE_READ_WHOLE) / 50)
-    return max_tokens or int(np.clip(usual, FEWEST_TOKENS_READ, _MOST_TOKENS_READ))
+    return max_tokens or int(np.clip(usual, FEWEST_TOKENS_READ, _MAX_TOKENS_READ))
 
 
 def share_cut(lengths: np.ndarray, max_tokens: int) -> float:
-    """Of all tokens."""
+    """Returns the share of all tokens that truncation at `max_tokens` drops."""
     return float(np.maximum(lengths - max_tokens, 0).sum() / max(lengths.sum(), 1))
 
 
 def in_parts(documents: np.ndarray) -> list[np.ndarray]:
-    """So few at a time that what is computed for each of their tokens stays small."""
+    """Splits an array with an entry per document into chunks, to keep per-token arrays small."""
     return np.split(documents, range(_DOCUMENTS_AT_ONCE, len(documents), _DOCUMENTS_AT_ONCE))
 
 
 def renumbering(old: Sequence[str], positions: Mapping[str, int]) -> np.ndarray:
-    """Its last entry keeps an unknown word unknown."""
+    """Maps old word indices to new ones. An extra last entry maps UNKNOWN_WORD to itself."""
     return np.array([*(positions.get(word, UNKNOWN_WORD) for word in old), UNKNOWN_WORD], np.int32)
 
 

@@ -23,7 +23,7 @@ class EdgeList(NamedTuple):
     users: list[str]  # the known ones first
     pairs: np.ndarray  # [rows, 2] positions in `users`
     weights: np.ndarray | None = None
-    times: np.ndarray | None = None  # as written, or None
+    times: np.ndarray | None = None  # unparsed text, or None for an edge with no time
     types: np.ndarray | None = None  # positions in `type_names`
     type_names: Sequence[str] = (UNTYPED,)
 
@@ -32,7 +32,7 @@ class EdgeList(NamedTuple):
         return EdgeList._make((self.users, *columns, self.type_names))
 
     def graph(self, known: Sequence[str]) -> UserGraph:
-        """Of the `known` users, and of those in some row."""
+        """Builds the graph of the `known` users and of all users who occur in an edge."""
         kept, wanted = np.bincount(self.pairs.ravel(), minlength=len(self.users)) > 0, set(known)
         kept |= np.array([user in wanted for user in self.users], bool)
         numbers = (np.cumsum(kept) - 1).astype(np.int32)
@@ -41,7 +41,7 @@ class EdgeList(NamedTuple):
         return UserGraph.from_pairs(users, pairs, self.type_names, self.types)
 
     def arc_weights(self, graph: UserGraph) -> np.ndarray:
-        """Where weights differ, those of a pair's several types add up."""
+        """Returns the graph's arc weights. A pair's types add up, unless all weights are equal."""
         pairs = graph.nodes_of(self.users)[self.pairs]
         weights = np.ones(len(pairs), np.float32) if self.weights is None else self.weights
         adds_types = bool(np.any(weights != weights[:1]))
@@ -52,25 +52,25 @@ class EdgeList(NamedTuple):
         )
 
     def respelled(self, changes: Mapping[str, str | None]) -> "EdgeList":
-        """Without the rows that then have an end of None."""
+        """Renames users by `changes`, and drops the edges of those who map to None."""
         if not changes:
             return self
         places: dict[str, int] = {}
-        meant = (changes.get(user, user) for user in self.users)
-        numbers = [-1 if user is None else places.setdefault(user, len(places)) for user in meant]
+        renamed = (changes.get(user, user) for user in self.users)
+        numbers = [-1 if user is None else places.setdefault(user, len(places)) for user in renamed]
         pairs = np.array(numbers, np.int32)[self.pairs]
         return self._replace(users=list(places), pairs=pairs).rows((pairs >= 0).all(axis=1))
 
 
 class EdgeListBuilder:
-    """It keeps a few bytes for each edge."""
+    """Collects edges in compact arrays, at a few bytes for each."""
 
     def __init__(self, known: Sequence[str], has_weights: bool, has_times: bool) -> None:
         self.has_weights, self.has_times = has_weights, has_times
         self._users = {user: position for position, user in enumerate(known)}
         self._ends, self._weights, self._types = array("i"), array("f"), array("i")
         self._times: list[str | None] = []
-        self._spelled: dict[str | None, int] = {}
+        self._type_numbers: dict[str | None, int] = {}
 
     def position_of(self, user: str) -> int:
         return self._users.setdefault(user, len(self._users))
@@ -79,7 +79,7 @@ class EdgeListBuilder:
         self, source: int, target: int, kind: str | None, time: str | None, weight: float = math.nan
     ) -> None:
         self._ends.extend((source, target))
-        self._types.append(self._spelled.setdefault(kind, len(self._spelled)))
+        self._types.append(self._type_numbers.setdefault(kind, len(self._type_numbers)))
         if self.has_weights:
             self._weights.append(weight)
         if self.has_times:
@@ -94,7 +94,7 @@ class EdgeListBuilder:
         return np.array(self._ends, dtype=np.int32).reshape(-1, 2)
 
     def built(self, name: str, notes: Notes) -> EdgeList:
-        """An edge with no weight gets 1."""
+        """Returns the edge list, in which an edge with no weight gets 1."""
         blank = int(np.isnan(self._weights).sum()) * self.has_weights
         if 0 < blank < len(self._weights):
             notes.add(f"{name}: {blank:,} edges have no weight, and get 1.")
@@ -103,7 +103,7 @@ class EdgeListBuilder:
             self.pairs,
             np.nan_to_num(self._weights, nan=1) if self.has_weights else None,
             np.array(self._times, object) if self.has_times else None,
-            *_types(np.asarray(self._types), [*self._spelled], name, notes),
+            *_merged_types(np.asarray(self._types), [*self._type_numbers], name, notes),
         )
 
 
@@ -117,10 +117,10 @@ def note_edges(name: str, edges: EdgeList, graph: UserGraph, notes: Notes) -> No
     )
 
 
-def _types(
+def _merged_types(
     numbers: np.ndarray, spellings: Sequence[str | None], table: str, notes: Notes
 ) -> tuple[np.ndarray | None, Sequence[str]]:
-    """Each row's, and their names. Letter case and spaces do not count."""
+    """Returns each row's type number and the types' names, ignoring case and extra spaces."""
     names = list(map(_type_name, spellings))
     counts: Counter[str] = Counter()
     for name, count in zip(names, np.bincount(numbers).tolist(), strict=True):

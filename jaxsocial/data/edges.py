@@ -1,4 +1,4 @@
-"""Reads the edges of a list, and joins those of the posts' own table to them."""
+"""Reads an edge list, and adds the edges that the posts' own table gives."""
 
 import math
 import re
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from jaxsocial.data.config import TablesConfig
-from jaxsocial.data.edge_checks import check_overlap, check_rounding, check_unwritten_header
+from jaxsocial.data.edge_checks import check_headerless, check_overlap, check_rounding
 from jaxsocial.data.edge_list import EdgeList, EdgeListBuilder
 from jaxsocial.data.post_links import Link
 from jaxsocial.data.tables.headers import Columns, plain
@@ -31,14 +31,14 @@ ENDS = {
 }
 _TIMES = ("time", "timestamp", "created_at", "date", "datetime")
 _TYPES = ("type", "edge_type", "kind", "relationship")
-# 1,000 could be a thousand.
+# It does not match 1,000, where the comma could separate thousands.
 _DECIMAL_COMMA = re.compile(r"0,\d+|\d+,(\d\d?|\d{4,})")
 _ZERO = re.compile(r"(?i)[-+]?(0+[.,]?|[.,]0)0*(e[-+]?\d+)?|false")
-_LIGHTEST, _HEAVIEST = 1e-30, 1e30
-_BLANK, _WEIGHTLESS = "rows lack an end, and are no edges", "rows weigh 0, and are no edges"
+_MIN_WEIGHT, _MAX_WEIGHT = 1e-30, 1e30
+_BLANK, _ZERO_WEIGHT = "rows lack an end, and are no edges", "rows weigh 0, and are no edges"
 _LISTS = "rows hold a list of users, and give an edge for each"
 
-# Given all distinct ids, the known ones first: what those stand for that are not themselves.
+# Takes all distinct ids, the known ones first. Maps each that changes to its new id, or to None.
 Respelling = Callable[[Sequence[str]], Mapping[str, str | None]]
 
 
@@ -48,11 +48,11 @@ class EdgeReader:
     respelling: Respelling
     reading: TablesConfig
     notes: Notes
-    labelled: Set[str] = frozenset()  # if some of the known are, edges must reach those
+    labelled: Set[str] = frozenset()  # if given, the overlap is checked with these known users
     reads_weights: bool = False
     time_column: str | None = None  # times are read if it is given
-    usual: Mapping[str, Any] | None = None  # a study's flags, whose names for columns serve too
-    name_of: Callable[[str], str | None] = str  # how the known are spelled
+    usual: Mapping[str, Any] | None = None  # a study's flags, whose column names are accepted too
+    name_of: Callable[[str], str | None] = str  # converts an id to its form in `known`
 
     def read(self, source: Source | None, links: Iterable[Link], name: str) -> EdgeList:
         known = sorted(self.known, key=lambda user: user not in self.labelled)
@@ -61,7 +61,7 @@ class EdgeReader:
             table = Table(source, self._columns, self.reading.format_of("edges"))
             self._add_rows(table, builder)
             if table.header and not table.header.is_written and len(builder.pairs):
-                check_unwritten_header(table.header, builder.users, builder.pairs, self.is_user)
+                check_headerless(table.header, builder.users, builder.pairs, self.is_user)
             table.note_remarks(self.notes)
             if not len(builder.pairs):
                 self.notes.add(f"{source.name} holds no edges.")
@@ -72,11 +72,11 @@ class EdgeReader:
         edges = self._without_comments(edges, name)
         rows = len(edges.pairs)
         edges = edges.respelled(self.respelling([*known, *sorted(edges.users[len(known) :])]))
-        if gaps := rows - len(edges.pairs):
-            self.notes.add(f"{name}: {gaps:,} rows have an end such as NA, and are no edges.")
+        if dropped := rows - len(edges.pairs):
+            self.notes.add(f"{name}: {dropped:,} rows have an end such as NA, and are no edges.")
         if known and len(edges.pairs):
-            least = self.reading.min_overlap if source else 0  # a link begins at an author
-            check_overlap(name, edges, len(self.labelled or known), least, self.notes)
+            min_share = self.reading.min_overlap if source else 0  # links in posts start at authors
+            check_overlap(name, edges, len(self.labelled or known), min_share, self.notes)
         return edges
 
     def is_user(self, written: str) -> bool:
@@ -96,29 +96,28 @@ class EdgeReader:
         flags = self.reading.columns(*spellings)
         if self.time_column:
             spellings |= {"time": (plain(self.time_column), *_TIMES), "last": ("last_time",)}
-        return Columns(spellings, tuple(ENDS), is_edge_list=True, is_user=self.is_user).renamed(
-            flags
-        )
+        columns = Columns(spellings, tuple(ENDS), is_edge_list=True, is_user=self.is_user)
+        return columns.renamed(flags)
 
     def _add_rows(self, table: Table, builder: EdgeListBuilder) -> None:
-        as_written: dict[str, int] = {}  # users recur, and checking an id is slow
+        cached: dict[str, int] = {}  # users recur, and checking an id is slow
         counts = Counter[str]()
 
         def ends(record: Record, column: str) -> list[int]:
             cell = record.fields.get(column)
-            if isinstance(cell, str) and cell in as_written:
-                return [as_written[cell]]
+            if isinstance(cell, str) and cell in cached:
+                return [cached[cell]]
             users = users_in(record, column, self.is_user)
             positions = list(map(builder.position_of, users))
             if isinstance(cell, str) and len(users) == 1:
-                as_written[cell] = positions[0]
+                cached[cell] = positions[0]
             return positions
 
         for record in table:
             fields, weight = record.fields, math.nan
             if "weight" in fields and (written := str(fields["weight"]).strip()):
                 if _ZERO.fullmatch(written):
-                    counts[_WEIGHTLESS] += 1
+                    counts[_ZERO_WEIGHT] += 1
                     continue
                 weight = _weight(record) if builder.has_weights else weight
             sources, targets = ends(record, "source"), ends(record, "target")
@@ -140,7 +139,7 @@ class EdgeReader:
             builder.has_weights = False
 
     def _without_comments(self, edges: EdgeList, name: str) -> EdgeList:
-        """Such as `#part two`. Its ends are nobody's, unlike those of `#metoo user1`."""
+        """Drops comments such as `#part two`. Unlike in `#metoo user1`, neither id is a user."""
         is_marked = np.array(
             [user[0] in "#%" and not self.is_user(user) for user in edges.users], bool
         )
@@ -152,9 +151,9 @@ class EdgeReader:
                     f"{name}: a row that begins with {user[:40]} may be an edge or a comment. "
                     f"Delete it, or put a space after the {user[0]}."
                 )
-        is_stranger = np.bincount(edges.pairs.ravel(), minlength=len(edges.users)) == 1
-        is_stranger[: len(self.known)] = False
-        is_comment = is_marked[edges.pairs[:, 0]] & is_stranger[edges.pairs].all(axis=1)
+        occurs_once = np.bincount(edges.pairs.ravel(), minlength=len(edges.users)) == 1
+        occurs_once[: len(self.known)] = False
+        is_comment = is_marked[edges.pairs[:, 0]] & occurs_once[edges.pairs].all(axis=1)
         if is_comment.any():
             self.notes.add(f"{name}: {is_comment.sum():,} rows are taken for comments.")
         return edges.rows(~is_comment)
@@ -167,7 +166,7 @@ def _weight(record: Record) -> float:
         weight = float(written.replace(",", ".") if _DECIMAL_COMMA.fullmatch(written) else written)
     except ValueError:
         weight = math.nan
-    if not _LIGHTEST <= weight <= _HEAVIEST:
+    if not _MIN_WEIGHT <= weight <= _MAX_WEIGHT:
         raise record.error(
             f"the weight {written[:40]!r} is not a positive number such as 0.5 or 1000. To leave "
             "the weights unread, rename their column."

@@ -1,4 +1,4 @@
-"""From a corpus's tables to a Dataset."""
+"""Finds a corpus's tables, and reads them into a Dataset."""
 
 import itertools
 from collections import Counter
@@ -38,8 +38,8 @@ def read_dataset(
     notes: Notes,
     reads: Reads,
 ) -> Dataset:
-    """A corpus with no label at all is returned with no posts, and all its texts as timelines."""
-    source, period = tables["posts"], None
+    """Reads and splits a corpus. If nothing is labelled, all texts become timeline posts."""
+    source = tables["posts"]
     everything, unused_columns = read_posts(source, config, notes, Reads.TOPIC in reads)
     if "author_labels" in tables:
         everything = with_authors_labels(everything, tables["author_labels"], config, notes)
@@ -54,10 +54,11 @@ def read_dataset(
     if "timelines" in tables:
         timelines += read_timelines(tables["timelines"], config, notes)
     posts, timelines = with_plain_authors(posts, timelines, source.name, config, notes)
-    # Before copies are left out, so that every fold has the same users.
+    # Listed before copies are left out, so that every fold has the same users.
     authors = sorted({post.author for post in posts if post.author is not None})
     posts, unscored = apart_from_unscored(posts)
     split = unit_of_split(posts, config) if posts and not posts[0].split else "own"
+    period = None
     if split == "time":
         posts, timelines, period = split_by_time(posts, timelines, config, notes)
         unscored = in_training_period(unscored, period, config.reading.time_format, notes)
@@ -82,15 +83,14 @@ def read_dataset(
 
 
 def find_tables(path: Path, given: Mapping[str, Source], notes: Notes) -> dict[str, Source]:
-    """Those of a corpus folder or a posts file, for the roles that are not `given`."""
+    """Adds the tables of a corpus folder or a posts file, for the roles that are not `given`."""
     if path.is_file() or (format_of(path) in FORMATS and not any(path.glob("[pP]osts.*"))):
         return {"posts": path, **given}
     tables, files = dict(given), sorted(path.iterdir())
     for role in _PREFERRED:
         found = [file for file in files if file.name.lower().startswith(f"{role}.")]
-        found = found or [
-            one for one in files if role == "edges" and format_of(one) in GRAPH_FORMATS
-        ]
+        if role == "edges" and not found:
+            found = [file for file in files if format_of(file) in GRAPH_FORMATS]
         if found and role not in given:
             tables[role] = _choose(role, found)
     if "posts" not in tables:
@@ -99,7 +99,8 @@ def find_tables(path: Path, given: Mapping[str, Source], notes: Notes) -> dict[s
             "other names are given as --data=FILE and --edges=FILE."
         )
     read = {table.name for table in tables.values()}
-    if unread := [one.name for one in files if format_of(one) in FORMATS and one.name not in read]:
+    readable = [file.name for file in files if format_of(file) in FORMATS]
+    if unread := [name for name in readable if name not in read]:
         notes.add(f"Files of the folder that are not read: {', '.join(unread[:20])}.")
     return tables
 
@@ -138,11 +139,12 @@ def _classes(path: Source, posts: Sequence[Post], task: str) -> tuple[str, ...]:
 
 
 def _without_held_out(timelines: Sequence[Post], posts: Sequence[Post], notes: Notes) -> list[Post]:
-    """Leaves out validation and test posts, and anyone's copies of them."""
+    """Removes validation and test posts from the timelines, along with anyone's copies of them."""
     if not timelines:
         return []
-    authors, writers = ({post.author for post in some} - {None} for some in (posts, timelines))
-    if by_text := bool(writers and posts) and not authors & writers:
+    authors = {post.author for post in posts} - {None}
+    timeline_authors = {post.author for post in timelines} - {None}
+    if by_text := bool(timeline_authors and posts) and not authors & timeline_authors:
         notes.add(
             "Warning: no author of a labelled post has a timeline. Are their ids of one kind?"
         )

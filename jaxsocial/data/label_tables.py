@@ -1,4 +1,4 @@
-"""A table of labels apart from the posts: by the post's id, or by its author."""
+"""Reads a separate table of labels, keyed by the post's id or by its author."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -28,17 +28,19 @@ class LabelTable(NamedTuple):
 def read_labels(
     table: Table, labels: Labels, unit: str, key_of: Callable[[str], str] = str
 ) -> LabelTable:
-    """Its columns are `id`, `label` and perhaps `split`. Several votes give the majority's."""
+    """Reads the columns `id`, `label` and perhaps `split`. An id takes its majority label."""
     table.columns = labels.among(table.columns)
-    splits, listed, votes, blank = dict[str, str](), dict[str, None](), Votes(), 0
+    splits: dict[str, str] = {}
+    listed: dict[str, None] = {}
+    votes, blank = Votes(), 0
     for record in table:
-        if (own := labels.votes(record)) == []:
+        if (row_labels := labels.votes(record)) == []:
             blank += 1
             continue
         listed[key := key_of(record.filled("id"))] = None
-        for label in own or ():
+        for label in row_labels or ():
             votes.add(key, label)
-        if own and (split := split_of(record)):
+        if row_labels and (split := split_of(record)):
             splits.setdefault(key, split)
     labels.check(table)
     refuse_zeroed_ids(str(table.source), "id", listed)
@@ -56,7 +58,7 @@ def read_labels(
 def with_authors_labels(
     posts: Sequence[Post], source: Source, config: DataConfig, notes: Notes
 ) -> list[Post]:
-    """A post's own label comes first. An author who is left out takes their other posts along."""
+    """Gives each unlabelled post its author's label, or drops it if the author is left out."""
     reading, authors = config.reading, sorted({post.author for post in posts if post.author})
     key_of = handle_key if are_handles(authors, reading.case_sensitive_ids) else str
     spellings = usual_or_named(reading.columns("label", "split"))

@@ -1,4 +1,4 @@
-"""From labels and splits as they are written to those of the task."""
+"""Converts labels and splits from their spelling in a table to the task's own."""
 
 import functools
 import re
@@ -25,21 +25,19 @@ _SPLITS = {split: split for split in SPLITS} | {
     "valid": "validation",
     "testing": "test",
 }
-
-
 _ONE_LABEL = " A post can have only one label: keep one, or make a study of each."
 _SCORE = re.compile(r"-?0?[.,]\d*[1-9]\d*|-?\d(\.\d+)?e-\d+")
 _SEVERAL = re.compile(r"[;|]")
-# In lower case or in capitals, it is a class of several public corpora.
-_GAPS = PLACEHOLDERS - {"none", "NONE"}
+# `none` and `NONE` are not missing values here, since several public corpora have such a class.
+_MISSING = PLACEHOLDERS - {"none", "NONE"}
 
 
 @dataclass
 class Labels:
     task: str
     reading: PostColumnsConfig
-    classes: Set[str] = frozenset()  # of a trained model, which are beyond doubt
-    as_in_0_2: bool = False  # for a model of that release, which took every cell as one label
+    classes: Set[str] = frozenset()  # those of a trained model, which need no checks
+    as_in_0_2: bool = False  # for a model of release 0.2.0, which took every cell as one label
     skipped: Counter[str] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
@@ -53,10 +51,10 @@ class Labels:
         self._annotators = {f"label of {name}": (name,) for name in names if name}
         self._annotators = self._annotators if len(self._annotators) > 1 else {}
         self._known = {*self._map, *self.skipped, *self.classes}
-        self._met: set[str] = set()
+        self._seen: set[str] = set()
 
     def among(self, columns: Columns) -> Columns:
-        """With each annotator's column, if --label_column may be a list of them."""
+        """Adds a column for each annotator, if --label_column lists several."""
         if not self._annotators:
             return columns
         return columns._replace(
@@ -66,13 +64,13 @@ class Labels:
         )
 
     def votes(self, record: Record) -> list[str] | None:
-        """One for each of its label columns that is filled. None if it is to be left out."""
+        """Returns the row's labels, one per filled label column, or None to skip the row."""
         columns = ["label"] if "label" in record.fields else self._annotators
-        written = [one for column in columns if (one := self._written(record, column))]
+        written = [cell for column in columns if (cell := self._written(record, column))]
         skipped = [label for label in map(self._canonical, written) if label in self.skipped]
         self.skipped.update(skipped)
-        kept = [one for one in written if self._canonical(one) not in self.skipped]
-        votes = [label for one in kept if (label := self.meaning(record, one))]
+        kept = [cell for cell in written if self._canonical(cell) not in self.skipped]
+        votes = [label for cell in kept if (label := self.meaning(record, cell))]
         return None if skipped and not votes else votes
 
     def meaning(self, record: Record, written: str) -> str | None:
@@ -82,12 +80,12 @@ class Labels:
             raise record.error(
                 f"unknown label {written[:60]!r}. --task={self.task} takes {', '.join(allowed)}. "
                 "--label_map=OLD=NEW renames a label, --skip_labels leaves its posts out, and "
-                "--task=custom takes any." + _what_it_is(written)
+                "--task=custom takes any." + _why_not_a_class(written)
             )
         is_checked = allowed or canonical in self._known
-        if not is_checked and written not in self._met and not self.as_in_0_2:
-            self._met.add(written)
-            if what := _what_it_is(written):
+        if not is_checked and written not in self._seen and not self.as_in_0_2:
+            self._seen.add(written)
+            if what := _why_not_a_class(written):
                 raise record.error(
                     f"the label {written[:60]!r} would be a class of its own.{what} If it is a "
                     f"class, name it: --label_map='{written[:60]}=NAME'."
@@ -95,17 +93,17 @@ class Labels:
         return label
 
     def check(self, table: Table) -> None:
-        """Once it has been read."""
-        lacking = [
+        """Checks the label columns and the labels seen, after the whole table has been read."""
+        missing = [
             name for column, (name,) in self._annotators.items() if column not in table.found
         ]
-        if lacking and table.rows and "label" not in table.found:
+        if missing and table.rows and "label" not in table.found:
             raise InputError(
-                f"{table.source}: no '{lacking[0]}' column, which --label_column names."
+                f"{table.source}: no '{missing[0]}' column, which --label_column names."
             )
-        met = set(map(self._canonical, self._met))
-        for label in sorted(met):
-            if len(parts := label.split(",")) > 1 and met >= set(map(self._canonical, parts)):
+        seen = set(map(self._canonical, self._seen))
+        for label in sorted(seen):
+            if len(parts := label.split(",")) > 1 and seen >= set(map(self._canonical, parts)):
                 raise InputError(
                     f"{table.source}: the label {label[:60]!r} would be a class of its own."
                     f"{_ONE_LABEL} --label_map or --skip_labels takes it in double quotes."
@@ -120,15 +118,15 @@ class Labels:
         if isinstance(cell, Coded):
             is_named = str(cell.code) in self._map.keys() | self.skipped.keys()
             cell = cell.code if is_named or self.as_in_0_2 else cell
-        elif isinstance(items := self._listed(cell), list):
+        elif isinstance(items := self._parsed_cell(cell), list):
             if len(items) > 1:
                 raise record.error(f"it has the labels {str(cell)[:60]}.{_ONE_LABEL}")
             cell = items[0] if items else None
         return record.holding("label", cell).text("label")
 
-    def _listed(self, cell: object) -> object:
-        """A label that is known may have brackets of its own."""
-        if isinstance(cell, str) and (cell in _GAPS or self._canonical(cell) in self._known):
+    def _parsed_cell(self, cell: object) -> object:
+        """Parses a cell that holds a list. A known label stays whole, even if it has brackets."""
+        if isinstance(cell, str) and (cell in _MISSING or self._canonical(cell) in self._known):
             return cell
         return cell if self.as_in_0_2 else structured(cell)
 
@@ -137,9 +135,9 @@ class Labels:
         return f"Rows left out for their label: {counts}."
 
 
-def _what_it_is(written: str) -> str:
-    """If it is no class."""
-    if written in _GAPS:
+def _why_not_a_class(written: str) -> str:
+    """Returns a hint if the label looks like a missing value, a score or several labels."""
+    if written in _MISSING:
         return f" If it marks a post with no label, give --label_map='{written}='."
     if _SCORE.fullmatch(written.lower()):
         return " It looks like a score. Make classes of the scores first, as by a threshold."

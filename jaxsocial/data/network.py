@@ -1,4 +1,4 @@
-"""From a corpus's edges to the graph that trains, and the edges that arrive after it."""
+"""Builds the training graph from a corpus's edges, and collects those made after training."""
 
 from collections.abc import Mapping, Sequence, Set
 from functools import partial
@@ -20,7 +20,7 @@ from jaxsocial.data.user_ids import respellings
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.runtime.progress import Notes
 
-_DAY = 86_399
+_LAST_SECOND_OF_DAY = 86_399
 
 
 def read_network(
@@ -34,7 +34,7 @@ def read_network(
 ) -> Network:
     reading, source = config.reading, tables.get("edges")
     is_in_posts = reading.edge_columns or reading.mentions
-    name = " and ".join(one.name for one in (source, is_in_posts and tables["posts"]) if one)
+    name = " and ".join(table.name for table in (source, is_in_posts and tables["posts"]) if table)
     case_sensitive = reading.case_sensitive_ids
     respelling = partial(respellings, table=name, case_sensitive=case_sensitive, notes=notes)
 
@@ -43,13 +43,12 @@ def read_network(
         return edges.arc_weights(graph) if is_read else None
 
     time_column = (reading.time_column or "time") if period else None
-    how = labelled, Reads.WEIGHTS in reads, time_column
-    reader = EdgeReader(authors, respelling, reading, notes, *how)
-    of_posts = [
-        plain_table(tables[one], config, one) for one in ("posts", "timelines") if one in tables
-    ]
-    of_posts += [plain_table(one, config, "labelled") for one in sheets_in(tables.get("labelled"))]
-    edges = reader.read(source, PostLinks(of_posts, reading, reader.is_user, notes), name)
+    reads_weights = Reads.WEIGHTS in reads
+    reader = EdgeReader(authors, respelling, reading, notes, labelled, reads_weights, time_column)
+    sources = [(tables[role], role) for role in ("posts", "timelines") if role in tables]
+    sources += [(sheet, "labelled") for sheet in sheets_in(tables.get("labelled"))]
+    post_tables = [plain_table(table, config, role) for table, role in sources]
+    edges = reader.read(source, PostLinks(post_tables, reading, reader.is_user, notes), name)
     past, undated = edges, 0
     if period:
         seconds = _seconds(edges, name, period, reading)
@@ -67,28 +66,29 @@ def read_network(
         )
         for posts, beginning in period.stages():
             new = edges.rows(is_later & (seconds < beginning))
-            if (wider := new.graph(graph.users)).edge_count:
-                arrivals.append(Arrival(posts, wider, arc_weights(new, wider)))
+            if (later_graph := new.graph(graph.users)).edge_count:
+                arrivals.append(Arrival(posts, later_graph, arc_weights(new, later_graph)))
     return Network(graph, arc_weights(past, graph), arrivals, undated)
 
 
 def _seconds(edges: EdgeList, name: str, period: Period, reading: ReadingConfig) -> np.ndarray:
-    """NaN for an edge with no time."""
+    """Returns each edge's time in seconds, or NaN if it has none."""
     times = [None] * len(edges.pairs) if edges.times is None else edges.times.tolist()
     distinct = [time for time in dict.fromkeys(times) if time]
     names = [f"an edge of {name}"] * len(distinct)
     seconds = seconds_of(distinct, names, reading.time_format, period.examples)
     if any(":" in time for time in period.examples):  # a bare date may mean any hour of its day
-        seconds += _DAY * np.array([":" not in one and not one[:9].isdigit() for one in distinct])
+        is_date = [":" not in time and not time[:9].isdigit() for time in distinct]
+        seconds += _LAST_SECOND_OF_DAY * np.array(is_date)
     return np.array(list(map(dict(zip(distinct, seconds, strict=True)).get, times)), float)
 
 
-def _pruned(graph: UserGraph, authors: Sequence[str], least: int, notes: Notes) -> UserGraph:
-    kept = graph.degrees >= least
+def _pruned(graph: UserGraph, authors: Sequence[str], min_links: int, notes: Notes) -> UserGraph:
+    kept = graph.degrees >= min_links
     kept[graph.nodes_of(authors)] = True
     pruned = graph.of_only(kept)
     notes.add(
-        f"--min_links={least} leaves out {np.sum(~kept):,} users who wrote no post, and "
+        f"--min_links={min_links} leaves out {np.sum(~kept):,} users who wrote no post, and "
         f"{graph.edge_count - pruned.edge_count:,} edges."
     )
     return pruned

@@ -1,4 +1,4 @@
-"""Why something that reads authors, their timelines or their graph cannot run on a corpus."""
+"""Explains why a model that needs authors, timelines or a graph cannot run on a corpus."""
 
 from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.reads import Reads

@@ -1,4 +1,4 @@
-"""Edges from the posts' own table: columns that name users or posts, and handles in the text."""
+"""Finds edges in the posts' own table: columns that name users or posts, and mentions in texts."""
 
 import re
 from collections import Counter
@@ -25,16 +25,17 @@ _MENTION = re.compile(
     r"|/?u/([\w-]{3,20}))"
 )
 _RETWEET = re.compile(r"(?i)\s*rt\s*(?=@)")
-_HOLDING = re.compile(f"(.+?)(?::({USER}|{POST}))?")
-_REDDITS_KIND = re.compile("t[13]_")
-_OF_USERS = re.compile("user|author|account|name|handle|mention|follow|friend|contact|did")
-_OF_POSTS = re.compile("parent|(status|tweet|post|comment|message|toot).*(id|uri)")
-_LINKING = re.compile(
+_NAME_AND_KIND = re.compile(f"(.+?)(?::({USER}|{POST}))?")
+_REDDIT_PREFIX = re.compile("t[13]_")
+# These guess from a column's name what it holds.
+_USER_WORDS = re.compile("user|author|account|name|handle|mention|follow|friend|contact|did")
+_POST_WORDS = re.compile("parent|(status|tweet|post|comment|message|toot).*(id|uri)")
+_LINK_WORDS = re.compile(
     "repl(y|ied).?to|parent|retweet|repost|reblog|quote|mention|follow|friend|contact"
 )
-_COUNTING = re.compile(r"count|^(is|has|n|num|number)[_ ]|text|time|date|_at$")
-_NO_IDS = {"true", "false", "yes", "no", "0", "1"}
-_CLEAR_LEAD, _SHARE_OF_MENTIONS = 10, 0.01
+_NON_LINK_WORDS = re.compile(r"count|^(is|has|n|num|number)[_ ]|text|time|date|_at$")
+_BOOLEANS = {"true", "false", "yes", "no", "0", "1"}
+_DECISIVE_RATIO, _SHARE_OF_MENTIONS = 10, 0.01
 
 
 class Link(NamedTuple):
@@ -45,39 +46,41 @@ class Link(NamedTuple):
 
 
 def edge_columns_of(reading: TablesConfig) -> dict[str, str | None]:
-    """Each one's name, with what it holds if the user has said so, as in reply_to:post."""
-    found = (_HOLDING.fullmatch(" ".join(name.split())) for name in reading.edge_columns or ())
-    return {one[1]: one[2] for one in found if one}
+    """Maps each of --edge_columns to `user` or `post` if given, as in reply_to:post, or to None."""
+    found = (
+        _NAME_AND_KIND.fullmatch(" ".join(name.split())) for name in reading.edge_columns or ()
+    )
+    return {match[1]: match[2] for match in found if match}
 
 
 @dataclass(frozen=True)
 class PostLinks:
-    """The `tables` have `author`, `text`, and perhaps `id` and `time`."""
+    """Iterates over the links in tables that have `author`, `text`, and perhaps `id` and `time`."""
 
     tables: Sequence[Table]
     reading: TablesConfig
     is_user: Callable[[str], bool]
     notes: Notes
-    are_required: bool = True  # or else a column that no table has gives no edges
+    are_required: bool = True  # if not, a column that no table has gives only a warning
 
     def __iter__(self) -> Iterator[Link]:
         if not (self._columns or self.reading.mentions):
             return
-        of_posts = self._columns_of_posts()
+        by_post = self._post_id_columns()
         texts = Texts(bool(self.reading.html))
         counts = Counter[str]()
         for record, author in self._records():
             found = self._in_text(texts.of(record)) if self.reading.mentions else []
             for name in self._columns:
                 ids = self._ids(record, name)
-                found += [(name, self._author_of(one) if name in of_posts else one) for one in ids]
+                found += [(name, self._author_of(id_) if name in by_post else id_) for id_ in ids]
             for kind, user in found:
                 counts[kind if author and user else ""] += 1
                 if author and user:
                     yield Link(author, user, kind, record.text("time"))
         lost = counts.pop("", 0)
         listed = [
-            f"{counts[kind]:,} by {kind}{' (a post)' * (kind in of_posts)}"
+            f"{counts[kind]:,} by {kind}{' (a post)' * (kind in by_post)}"
             for kind in dict.fromkeys([*self._columns, *counts])
         ]
         self.notes.add(
@@ -91,19 +94,19 @@ class PostLinks:
 
     def _records(self) -> Iterator[tuple[Record, str | None]]:
         for table in self.tables:
-            spellings = {**table.columns.spellings, **{f" {one}": (one,) for one in self._columns}}
-            table.columns = table.columns._replace(spellings=spellings)
+            extra = {f" {name}": (name,) for name in self._columns}
+            table.columns = table.columns._replace(spellings={**table.columns.spellings, **extra})
             for record in table:
                 author = record.identifier("author")
                 yield record, None if author in PLACEHOLDERS else author
 
     def _ids(self, record: Record, name: str) -> list[str]:
-        own = record.holding(name, record.fields.get(f" {name}"))
-        return [one for one in users_in(own, name, self.is_user) if one not in PLACEHOLDERS]
+        cell = record.holding(name, record.fields.get(f" {name}"))
+        return [id_ for id_ in users_in(cell, name, self.is_user) if id_ not in PLACEHOLDERS]
 
     @cached_property
-    def _survey(self) -> tuple[dict[str, str | None], Mapping[str, set[str]]]:
-        """Each post's author, and each column's values."""
+    def _authors_and_values(self) -> tuple[dict[str, str | None], Mapping[str, set[str]]]:
+        """Each post's author by post id, and the set of values in each edge column."""
         authors: dict[str, str | None] = {}
         values: dict[str, set[str]] = {name: set() for name in self._columns}
         for record, author in self._records() if self._columns else ():
@@ -114,22 +117,22 @@ class PostLinks:
         return authors, values
 
     def _author_of(self, post: str) -> str | None:
-        authors = self._survey[0]
-        return authors.get(post) or authors.get(_REDDITS_KIND.sub("", post, 1))
+        authors = self._authors_and_values[0]
+        return authors.get(post) or authors.get(_REDDIT_PREFIX.sub("", post, 1))
 
-    def _columns_of_posts(self) -> set[str]:
-        """By their values or, where those leave it open, by their names."""
-        authors, values = self._survey
+    def _post_id_columns(self) -> set[str]:
+        """Finds the columns that hold post ids, judging by their values or else by their names."""
+        authors, values = self._authors_and_values
         found = set()
-        users = {handle_key(one) for one in authors.values() if one}
+        users = {handle_key(author) for author in authors.values() if author}
         for name, holds in self._columns.items():
             self._check(name, values[name], holds)
             as_posts = sum(map(bool, map(self._author_of, values[name])))
-            as_users = sum(self.is_user(one) or handle_key(one) in users for one in values[name])
-            named = USER if _OF_USERS.search(name) else POST if _OF_POSTS.search(name) else None
-            if not holds and as_posts > _CLEAR_LEAD * as_users:
+            as_users = sum(self.is_user(id_) or handle_key(id_) in users for id_ in values[name])
+            named = USER if _USER_WORDS.search(name) else POST if _POST_WORDS.search(name) else None
+            if not holds and as_posts > _DECISIVE_RATIO * as_users:
                 holds = named if named == USER and not users.isdisjoint(authors) else POST
-            elif not holds and as_users > _CLEAR_LEAD * as_posts:
+            elif not holds and as_users > _DECISIVE_RATIO * as_posts:
                 holds = named if named == POST and not users.isdisjoint(authors) else USER
             if not (holds or named) and as_posts:
                 raise InputError(
@@ -142,13 +145,13 @@ class PostLinks:
 
     def _check(self, name: str, values: set[str], holds: str | None) -> None:
         table = self.tables[0]
-        if not any(f" {name}" in one.found for one in self.tables):
+        if not any(f" {name}" in other.found for other in self.tables):
             lacks = f"{table.source.name} has no column {name!r}"
             if self.are_required:
                 others = ", ".join(table.unused_columns[:20]) or "none"
                 raise InputError(f"--edge_columns: {lacks}. Its further columns: {others}.")
             self.notes.add(f"Warning: {lacks}, from which the study took edges.")
-        if values and not holds and {one.lower() for one in values} <= _NO_IDS:
+        if values and not holds and {value.lower() for value in values} <= _BOOLEANS:
             raise InputError(
                 f"--edge_columns: {name} holds only {' and '.join(sorted(values))}, and no ids. "
                 f"If those are users, say so as {name}:{USER}."
@@ -160,19 +163,20 @@ class PostLinks:
         handles = [
             self._handle(found[1] or found[2]) for found in _MENTION.finditer(unescaped(text))
         ]
-        if _RETWEET.match(text) and handles:  # its further handles are the original author's
+        if _RETWEET.match(text) and handles:  # the later mentions are by the original author
             return [("retweet", handles[0])]
         return [("mention", handle) for handle in handles]
 
     def _handle(self, written: str) -> str:
-        """In `@name.Then`, the dot ends a sentence."""
+        """Cuts a mention such as `@name.Then` at the dot, if only the first part is a user."""
         first = re.split(r"[.-]", written, maxsplit=1)[0]
         return first if self.is_user(first) and not self.is_user(written) else written
 
 
 def advice_on_links(unused_columns: Sequence[str], posts: Sequence[Post]) -> str | None:
-    """For a corpus with no edges: the flags that would give it some."""
-    columns = [one for one in unused_columns if _LINKING.search(one) and not _COUNTING.search(one)]
+    """Suggests the flags that would give edges to a corpus that has none."""
+    likely = filter(_LINK_WORDS.search, unused_columns)
+    columns = [name for name in likely if not _NON_LINK_WORDS.search(name)]
     mentioning = sum("@" in post.text and bool(_MENTION.search(post.text)) for post in posts)
     flags = [f"--edge_columns={','.join(columns[:5])}"] * bool(columns)
     flags += ["--mentions"] * (mentioning > _SHARE_OF_MENTIONS * len(posts))

@@ -8,7 +8,7 @@ from jaxsocial.data.config import DataConfig
 from jaxsocial.data.dataset import Post
 from jaxsocial.data.labels import Labels, split_of
 from jaxsocial.data.post_links import edge_columns_of
-from jaxsocial.data.sheets import chosen_by, key_of, with_lasting_id
+from jaxsocial.data.sheets import chosen_by, key_of, with_unique_id
 from jaxsocial.data.tables.headers import Columns, plain, usual_or_named
 from jaxsocial.data.tables.records import CHOSEN_BY, Record, refuse_zeroed_ids
 from jaxsocial.data.tables.table import Source, Table
@@ -18,7 +18,7 @@ from jaxsocial.data.votes import Votes
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
 
-_LONGEST_TOPIC, _MOST_NAMES_SHOWN = 1000, 20
+_LONGEST_TOPIC, _MAX_NAMES_SHOWN = 1000, 20
 
 
 def read_posts(
@@ -28,9 +28,9 @@ def read_posts(
     topics: bool = False,
     role: str = "posts",
 ) -> tuple[list[Post], list[str]]:
-    """Each distinct post, labelled or not, and the columns that are not read.
+    """Returns the distinct posts, labelled or not, and the names of the unused columns.
 
-    A post with no id is named after its place among the rows.
+    A post with no id gets one from its row number.
     """
     reading = config.reading
     optional = ["id", "author", "label", *["time"] * (config.split == "time"), *["topic"] * topics]
@@ -46,21 +46,21 @@ def read_posts(
     unsplit: Record | None = None
     repeats, conflicts, votes = 0, 0, Votes()
     for record in table:
-        if (own := labels.votes(record)) is None:
+        if (row_labels := labels.votes(record)) is None:
             continue
         post = Post(
             id=id_of(record, table.rows),
             text=texts.of(record),
             author=_author(record),
-            label=own[0] if own else None,
+            label=row_labels[0] if row_labels else None,
             split=split_of(record),
             time=record.text("time"),
             topic=topic_of(record) if topics else None,
         )
         if CHOSEN_BY in record.fields:
-            post = with_lasting_id(post._replace(chosen_by=chosen_by(record)))
+            post = with_unique_id(post._replace(chosen_by=chosen_by(record)))
         first = posts.setdefault(post.id, post)
-        for label in own:
+        for label in row_labels:
             votes.add(post.id, label)
         if first is not post:
             if (key_of(first), first.author) != (key_of(post), post.author):
@@ -79,13 +79,13 @@ def read_posts(
     texts.check(source.name, notes)
     if not posts:
         raise InputError(f"{source} holds no posts.")
-    if unsplit and any(one.label and one.split and not one.chosen_by for one in posts.values()):
+    if unsplit and any(p.label and p.split and not p.chosen_by for p in posts.values()):
         raise unsplit.error(
             "no split, although other posts have one. Give every labelled post a split, or none."
         )
     refuse_zeroed_ids(str(source), "id", posts)
-    linking = {one for name in edge_columns_of(reading) for one in (name, name.partition(".")[0])}
-    unused = [one for one in table.unused_columns if one not in linking]
+    linking = {form for name in edge_columns_of(reading) for form in (name, name.partition(".")[0])}
+    unused = [name for name in table.unused_columns if name not in linking]
     _note_posts(table, list(posts.values()), unused, notes)
     if labels.skipped and not (reading.author_labels and not labels.skipped.total()):
         notes.add(labels.summary())
@@ -111,13 +111,13 @@ def read_timelines(source: Source, config: DataConfig, notes: Notes) -> list[Pos
     if posts:
         refuse_zeroed_ids(str(source), "author", (post.author for post in posts))
         table.note_remarks(notes)
-        unsigned = sum(post.author is None for post in posts)
-        notes.add(f"{source.name}: {len(posts):,} timeline posts, {unsigned:,} without an author.")
+        anonymous = sum(post.author is None for post in posts)
+        notes.add(f"{source.name}: {len(posts):,} timeline posts, {anonymous:,} without an author.")
     return posts
 
 
 def plain_table(source: Source, config: DataConfig, role: str) -> Table:
-    """Of posts without their labels."""
+    """Opens a table of posts without reading their labels."""
     flags = config.reading.columns("author", "text", "id", *["time"] * (config.split == "time"))
     columns = Columns(usual_or_named(flags), ("text", *["author"] * (role == "timelines")))
     return Table(source, columns, config.reading.format_of(role))
@@ -133,18 +133,18 @@ def id_of(record: Record, row: int, knows_placeholders: bool = True) -> str:
 def with_plain_authors(
     posts: list[Post], timelines: list[Post], table: str, config: DataConfig, notes: Notes
 ) -> tuple[list[Post], list[Post]]:
-    """With no author for a placeholder, and one spelling for each handle: its most frequent."""
+    """Drops placeholder authors such as NA, and gives each handle its most frequent spelling."""
     counts = Counter(post.author for post in (*posts, *timelines) if post.author)
-    ids = sorted(counts, key=lambda one: (-counts[one], one))
+    ids = sorted(counts, key=lambda author: (-counts[author], author))
     changes = respellings(ids, table, config.reading.case_sensitive_ids, notes)
-    if gaps := sorted(one for one, meant in changes.items() if meant is None):
+    if gaps := sorted(author for author, new in changes.items() if new is None):
         notes.add(
             f"{sum(map(counts.__getitem__, gaps)):,} posts have {' or '.join(gaps)} for an author, "
             "and count as having none."
         )
 
-    def changed(some: list[Post]) -> list[Post]:
-        return [p._replace(author=changes[p.author]) if p.author in changes else p for p in some]
+    def changed(part: list[Post]) -> list[Post]:
+        return [p._replace(author=changes[p.author]) if p.author in changes else p for p in part]
 
     return changed(posts), changed(timelines)
 
@@ -154,7 +154,7 @@ def topic_of(record: Record) -> str | None:
 
 
 def _author(record: Record) -> str | None:
-    """One copy for all of an author's posts."""
+    """Returns the author's id, interned so that all their posts share one string."""
     author = record.identifier("author")
     return author and sys.intern(author)
 
@@ -169,4 +169,4 @@ def _note_posts(table: Table, posts: Sequence[Post], unused: list[str], notes: N
     table.note_remarks(notes)
     if unused:
         advice = " --author_column names the authors'." if authors[None] == len(posts) else ""
-        notes.add(f"{name}: unused columns: {', '.join(unused[:_MOST_NAMES_SHOWN])}.{advice}")
+        notes.add(f"{name}: unused columns: {', '.join(unused[:_MAX_NAMES_SHOWN])}.{advice}")

@@ -1,4 +1,4 @@
-"""What a user source, an estimator or a model reads of a corpus."""
+"""Flags for the parts of a corpus that a user source, an estimator or a model reads."""
 
 import operator
 from collections.abc import Iterable
@@ -17,11 +17,11 @@ class Reads(Flag):
     WEIGHTS = auto()  # of the edges
     TYPES = auto()  # of the edges, with the direction of each
     TIMELINES = auto()  # the authors' training posts and unlabelled posts
-    LABELS = auto()  # those of the split. Every estimator has them, and a user source must ask
+    LABELS = auto()  # of the split. Estimators always get them, user sources only on request
 
     @classmethod
     def where(cls, **conditions: object) -> "Reads":
-        """As in `Reads.where(topic=settings.topic)`."""
+        """Combines the flags whose condition is true, as in `Reads.where(topic=settings.topic)`."""
         return cls.union(cls[name.upper()] for name, holds in conditions.items() if holds)
 
     @classmethod

@@ -1,4 +1,4 @@
-"""The sheets that `predict --to_label` writes, once people have filled them in."""
+"""Reads the labelling sheets of `predict --to_label`, after people have filled them in."""
 
 import zlib
 from collections.abc import Sequence
@@ -16,11 +16,11 @@ GARBLED = "Was the sheet's text edited, or opened in another encoding than UTF-8
 
 
 def sheets_in(place: Source | None) -> list[Source]:
-    """One sheet, or those of a folder."""
+    """Lists the sheets in a folder, or the one sheet that was given."""
     if not (isinstance(place, Path) and place.is_dir()):
         return [place] if place else []
-    files = (one for one in sorted(place.iterdir()) if one.name[0] not in ".~")
-    if not (sheets := [one for one in files if format_of(one) in FORMATS]):
+    files = (file for file in sorted(place.iterdir()) if file.name[0] not in ".~")
+    if not (sheets := [file for file in files if format_of(file) in FORMATS]):
         raise InputError(f"--labelled={place}: the folder holds no table.")
     return [*sheets]
 
@@ -35,15 +35,15 @@ def chosen_by(record: Record) -> str | None:
     return how or None
 
 
-def with_lasting_id(post: Post) -> Post:
-    """One that was named after its row would share its name with that row of another table."""
+def with_unique_id(post: Post) -> Post:
+    """Adds a checksum of the text to an id made from a row number, which other tables repeat."""
     if not (post.chosen_by and post.id.startswith("line-")):
         return post
     return post._replace(id=f"{post.id}-{zlib.crc32(key_of(post)[1].encode()):08x}")
 
 
 def key_of(post: Post) -> tuple[str, str]:
-    """A spreadsheet may change the line breaks."""
+    """Returns the id and the text with whitespace collapsed, since spreadsheets may change it."""
     return post.id, " ".join(post.text.split())
 
 
@@ -60,17 +60,17 @@ def filled_in(rows: Sequence[Post], sheet: Source, notes: Notes) -> list[Post]:
 
 
 def with_sheet(posts: Sequence[Post], labelled: Sequence[Post], sheet: Source) -> list[Post]:
-    """Its posts take the place of their unlabelled selves."""
+    """Merges a sheet's labelled posts into the corpus, where they replace unlabelled copies."""
     joined = {post.id: post for post in posts}
     for post in labelled:
-        own = joined.setdefault(post.id, post)
-        if key_of(own) != key_of(post):
+        existing = joined.setdefault(post.id, post)
+        if key_of(existing) != key_of(post):
             raise InputError(f"{sheet}: the id {post.id} has another text in the corpus. {GARBLED}")
-        if own.label not in (None, post.label):
+        if existing.label not in (None, post.label):
             raise InputError(
-                f"{sheet}: the post {post.id} is {post.label} here, and {own.label} elsewhere."
+                f"{sheet}: the post {post.id} is {post.label} here, and {existing.label} elsewhere."
             )
-        joined[post.id] = own._replace(label=post.label, chosen_by=post.chosen_by)
+        joined[post.id] = existing._replace(label=post.label, chosen_by=post.chosen_by)
         row = post.id.rpartition("-")[0]
         if (twin := joined.get(row)) and not twin.label and key_of(twin)[1] == key_of(post)[1]:
             del joined[row]

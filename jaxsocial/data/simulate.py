@@ -28,7 +28,7 @@ _OWN_CUE_RATE, _STRAY_CUE_RATE = 0.12, 0.03
 
 
 def simulate_community(task: str, homophily: float | None, seed: int) -> Dataset:
-    """Each user leans to one label, which shows faintly in their words and in their friends."""
+    """Simulates users who each lean to one label, which shows faintly in their words and edges."""
     if task not in COMMUNITIES:
         raise InputError(f"--task={task} needs --data. The other tasks can be simulated.")
     rng = np.random.default_rng(seed)
@@ -36,9 +36,9 @@ def simulate_community(task: str, homophily: float | None, seed: int) -> Dataset
     leanings = _labels_in_proportion(rng, shares, _AUTHORS + _SILENT_USERS)
     users = [f"simulated-user-{user:05}" for user in range(len(leanings))]
 
-    signed = int(_POSTS * _SHARE_WITH_AUTHOR)
-    authors = np.append(np.arange(_AUTHORS), rng.integers(_AUTHORS, size=signed - _AUTHORS))
-    labels = np.append(leanings[authors], _labels_in_proportion(rng, shares, _POSTS - signed))
+    authored = int(_POSTS * _SHARE_WITH_AUTHOR)
+    authors = np.append(np.arange(_AUTHORS), rng.integers(_AUTHORS, size=authored - _AUTHORS))
+    labels = np.append(leanings[authors], _labels_in_proportion(rng, shares, _POSTS - authored))
     strays = rng.random(_POSTS) < _SHARE_OUT_OF_CHARACTER
     labels[strays] = rng.permutation(labels[strays])
 
@@ -47,7 +47,7 @@ def simulate_community(task: str, homophily: float | None, seed: int) -> Dataset
         Post(
             id=f"simulated-{number:05}",
             text=_text(rng, labels[post], len(classes)),
-            author=users[authors[post]] if post < signed else None,
+            author=users[authors[post]] if post < authored else None,
             label=classes[labels[post]],
         )
         for number, post in enumerate(rng.permutation(_POSTS))
@@ -70,7 +70,7 @@ def community_edges(
     mean_degree: int,
     homophily: float,
 ) -> np.ndarray:
-    """[edges, 2] users, drawn by popularity; a share `homophily` is kept inside a group."""
+    """Draws [edges, 2] user pairs by popularity. A share `homophily` is drawn within a group."""
     everyone = np.arange(len(groups))
 
     def draw(among: np.ndarray, count: int) -> np.ndarray:
@@ -86,7 +86,7 @@ def community_edges(
 
 
 def zipf_ranks(rng: np.random.Generator, words: int, count: int) -> np.ndarray:
-    """`count` numbers below `words`, with a chance near 1 / (rank + 1)."""
+    """Draws `count` ranks below `words`, with probability about proportional to 1 / (rank + 1)."""
     return ((words + 1) ** rng.random(count)).astype(int) - 1
 
 

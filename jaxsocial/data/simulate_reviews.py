@@ -15,7 +15,7 @@ _GENEROSITY = np.array([-1, 0, 1])
 
 
 def simulate_reviewers(homophily: float | None, seed: int) -> Dataset:
-    """Friends share a dialect, in which the same words stand for more stars or for fewer.
+    """Simulates friends who share a dialect, in which the same words mean more or fewer stars.
 
     One review shows its dialect only faintly, and most users write little.
     """

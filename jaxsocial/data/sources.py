@@ -1,4 +1,4 @@
-"""What --data may name: nothing, a file, a folder or a public corpus."""
+"""Loads what --data names: a file, a folder, a public corpus or, by default, simulated data."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -26,7 +26,7 @@ def load_dataset(
     notes: Notes,
     reads: Reads,
 ) -> Dataset:
-    """`frames` stand in for the files of their roles."""
+    """Loads the corpus. A data frame in `frames` replaces the file of its role, such as `edges`."""
     if config.data is None:
         notes.add("No --data was given: this is SIMULATED data, and no evidence about anything.")
         if config.task == "ratings":

@@ -1,4 +1,4 @@
-"""Our own splits and folds, which no author and no text crosses."""
+"""Splits a corpus, or makes folds, so that no author and no text is in two parts."""
 
 import hashlib
 import itertools
@@ -17,8 +17,9 @@ from jaxsocial.runtime.progress import Notes
 
 TRAIN, VALIDATION, TEST, LEFT_OUT = 0, 1, 2, -1
 LEAST_AUTHORS = 10
-# As shares of the posts: authors whom copies join, and what is too large to be held out.
-_LARGEST_JOINED, _LARGEST_AUTHOR, _MOST_COPIES = 0.04, 0.2, 0.02
+# These limits are shares of all posts.
+_MAX_MERGED_GROUP = 0.04  # authors who share a text are merged into groups up to this size
+_MAX_HELD_OUT_GROUP, _MAX_HELD_OUT_COPIES = 0.2, 0.02  # larger ones are too large to hold out
 
 
 def unit_of_split(posts: Sequence[Post], config: DataConfig) -> str:
@@ -29,41 +30,42 @@ def unit_of_split(posts: Sequence[Post], config: DataConfig) -> str:
 
 
 def split_posts(posts: Sequence[Post], config: DataConfig, notes: Notes) -> list[Post]:
-    """In place of any splits that the posts have, and without the copies that would cross."""
-    asked, by_author = config.split, unit_of_split(posts, config) == "author"
-    dealer = _Dealer(posts, by_author, config)
+    """Assigns new splits to the posts, and drops copies of a text that is in another split."""
+    by_author = unit_of_split(posts, config) == "author"
+    splitter = _Splitter(posts, by_author, config)
     too_few = InputError(
-        f"{dealer.units.max() + 1:,} authors are too few to keep them apart in the splits. "
+        f"{splitter.units.max() + 1:,} authors are too few to keep them apart in the splits. "
         "--split=post splits the posts instead, and lets a model recognise their authors."
     )
-    if by_author and dealer.units.max() + 1 < (config.folds or (3 if asked else LEAST_AUTHORS)):
+    min_authors = config.folds or (3 if config.split else LEAST_AUTHORS)
+    if by_author and splitter.units.max() + 1 < min_authors:
         raise too_few
-    parts, pinned = dealer.deal()
-    if by_author and len({*dealer.parts(config.fold or 1, pinned).tolist()}) < len(SPLITS):
+    parts, pinned = splitter.assign()
+    if by_author and len({*splitter.parts(config.fold or 1, pinned).tolist()}) < len(SPLITS):
         raise too_few
     notes.add(
         f"The posts are split by {'author: no author is in two splits' if by_author else 'post'} "
         f"(--data_seed={config.data_seed})."
     )
-    if config.folds and (untested := int(np.isin(dealer.groups, dealer.groups[pinned]).sum())):
+    if config.folds and (untested := np.isin(splitter.groups, splitter.groups[pinned]).sum()):
         notes.add(f"{untested:,} posts always train, since a class would be missing without them.")
     return with_parts(posts, parts, notes)
 
 
 def with_validation(posts: Sequence[Post], config: DataConfig, notes: Notes) -> list[Post]:
-    """For a corpus with a training and a test split alone. It goes by author if that test does."""
+    """Takes a validation split out of training, by author if most test authors are new."""
     train = [post for post in posts if post.split == "train"]
     authors = {post.author for post in train} - {None}
     is_seen = [post.author in authors for post in posts if post.split == "test" and post.author]
     by_author = len(authors) >= LEAST_AUTHORS and 2 * sum(is_seen) <= len(is_seen)
-    dealer = _Dealer(train, by_author, config)
-    is_carved = np.isin(dealer.texts, dealer.texts[dealer.deal()[0] == VALIDATION])
-    carved = {post.id for post in itertools.compress(train, is_carved)}
+    splitter = _Splitter(train, by_author, config)
+    is_moved = np.isin(splitter.texts, splitter.texts[splitter.assign()[0] == VALIDATION])
+    moved = {post.id for post in itertools.compress(train, is_moved)}
     notes.add(
-        f"The corpus has no validation split, so {len(carved):,} training posts form one, drawn by "
+        f"The corpus has no validation split, so {len(moved):,} training posts form one, drawn by "
         f"{'author' if by_author else 'post'} (--data_seed={config.data_seed})."
     )
-    return [post._replace(split="validation") if post.id in carved else post for post in posts]
+    return [post._replace(split="validation") if post.id in moved else post for post in posts]
 
 
 def with_parts(posts: Sequence[Post], parts: np.ndarray, notes: Notes) -> list[Post]:
@@ -79,13 +81,13 @@ def with_parts(posts: Sequence[Post], parts: np.ndarray, notes: Notes) -> list[P
 
 
 def numbered_texts(posts: Sequence[Post]) -> np.ndarray:
-    """Copies share a number."""
+    """Numbers the distinct texts, so that the copies of a text share a number."""
     return np.unique(TextDigests.of(posts).fingerprints(), return_inverse=True)[1]
 
 
 @dataclass(frozen=True)
-class _Dealer:
-    """Deals groups of posts in the order of a hash, so that the order of the rows plays no part."""
+class _Splitter:
+    """Assigns groups of posts to splits in the order of a hash, so row order plays no part."""
 
     posts: Sequence[Post]
     by_author: bool
@@ -93,10 +95,10 @@ class _Dealer:
 
     @cached_property
     def units(self) -> np.ndarray:
-        """Each post's author's place in the order, or its own."""
+        """Each post's unit, which is its author or the post itself, numbered in hash order."""
         if not self.by_author:
-            return self._places([post.id for post in self.posts])
-        return self._places([str((p.author is None, p.author or p.id)) for p in self.posts])
+            return self._hash_ranks([post.id for post in self.posts])
+        return self._hash_ranks([str((p.author is None, p.author or p.id)) for p in self.posts])
 
     @cached_property
     def texts(self) -> np.ndarray:
@@ -104,7 +106,7 @@ class _Dealer:
 
     @cached_property
     def groups(self) -> np.ndarray:
-        """Units that share a text go together, unless that would chain too many."""
+        """Each post's group. Units that share a text are merged, up to a limit on the size."""
         sizes, copies = np.bincount(self.units), np.bincount(self.texts)
         sharing: dict[int, set[int]] = {}
         for post in np.flatnonzero(copies[self.texts] > 1).tolist():
@@ -112,7 +114,7 @@ class _Dealer:
         joined = DisjointSet(set().union(*sharing.values()))
         for text in sorted(sharing, key=lambda text: (len(sharing[text]), text)):
             first, *others = roots = {joined[unit] for unit in sharing[text]}
-            if (size := sizes[list(roots)].sum()) <= _LARGEST_JOINED * len(self.posts):
+            if (size := sizes[list(roots)].sum()) <= _MAX_MERGED_GROUP * len(self.posts):
                 for other in others:
                     joined.merge(first, other)
                 sizes[joined[first]] = size
@@ -121,14 +123,14 @@ class _Dealer:
             leaders[list(members)] = min(members)
         return np.unique(leaders, return_inverse=True)[1][self.units]
 
-    def deal(self) -> tuple[np.ndarray, list[int]]:
-        """Each post's part, and the posts that are pinned to training for the sake of a class."""
+    def assign(self) -> tuple[np.ndarray, list[int]]:
+        """Returns each post's split, and the posts pinned to training to give it every class."""
         labels = np.unique([str(post.label) for post in self.posts], return_inverse=True)[1]
         smallest_first = np.lexsort((self.units, np.bincount(self.groups)[self.groups]))
         pinned: list[int] = []
         while True:
             folds = [self._without_copies(n + 1, pinned) for n in range(self.config.folds or 1)]
-            lacking = np.any([~np.isin(labels, labels[one == TRAIN]) for one in folds], axis=0)
+            lacking = np.any([~np.isin(labels, labels[parts == TRAIN]) for parts in folds], axis=0)
             lacking[pinned] = False
             if not lacking.any():
                 return folds[(self.config.fold or 1) - 1], pinned
@@ -141,7 +143,7 @@ class _Dealer:
         free[self.groups[list(pinned)]] = False
         if self.config.folds:
             parts[free & (self._folds == fold - 1)] = TEST
-        free &= (parts == TRAIN) & ~self._outsized(sizes, _LARGEST_AUTHOR)
+        free &= (parts == TRAIN) & ~self._too_large(sizes, _MAX_HELD_OUT_GROUP)
         most = sizes[free].sum() / 3
         for part in (VALIDATION,) if self.config.folds else (TEST, VALIDATION):
             wanted = sizes[parts == TRAIN].sum() / (10 if part == TEST else 9)
@@ -152,25 +154,25 @@ class _Dealer:
         return parts[self.groups]
 
     def _without_copies(self, fold: int, pinned: Sequence[int]) -> np.ndarray:
-        """A text stays in the part of one copy, so that each part keeps its share of the texts."""
-        parts, keepers = self.parts(fold, pinned), self._keepers.copy()
-        keepers[self.texts[list(pinned)]] = pinned
-        is_common = self._outsized(np.bincount(self.texts), _MOST_COPIES)
-        kept_in = np.where(is_common, TRAIN, parts[keepers])
+        """Keeps each text only in the split of one random copy, so each split keeps its share."""
+        parts, kept = self.parts(fold, pinned), self._kept_copies.copy()
+        kept[self.texts[list(pinned)]] = pinned
+        is_common = self._too_large(np.bincount(self.texts), _MAX_HELD_OUT_COPIES)
+        kept_in = np.where(is_common, TRAIN, parts[kept])
         return np.where(parts == kept_in[self.texts], parts, LEFT_OUT)
 
     @cached_property
-    def _keepers(self) -> np.ndarray:
-        """One post of each text, drawn at random."""
+    def _kept_copies(self) -> np.ndarray:
+        """For each text, the post whose split keeps it, drawn at random from its copies."""
         repeated = np.flatnonzero(np.bincount(self.texts)[self.texts] > 1)
         draws = np.zeros(len(self.posts), int)
-        draws[repeated] = self._places([f"copy {self.posts[i].id}" for i in repeated.tolist()])
+        draws[repeated] = self._hash_ranks([f"copy {self.posts[i].id}" for i in repeated.tolist()])
         order = np.argsort(draws, kind="stable")
         return order[np.unique(self.texts[order], True)[1]]
 
     @cached_property
     def _folds(self) -> np.ndarray:
-        """The largest groups are placed first, each in the fold that is smallest so far."""
+        """Each group's fold. The largest groups go first, each to the smallest fold so far."""
         sizes, totals = np.bincount(self.groups), [0] * (self.config.folds or 1)
         folds = np.zeros(len(sizes), int)
         for group in np.argsort(-sizes, kind="stable").tolist():
@@ -178,11 +180,11 @@ class _Dealer:
             totals[fold] += int(sizes[group])
         return folds
 
-    def _outsized(self, sizes: np.ndarray, share: float) -> np.ndarray:
-        """One of these would be most of a held-out part."""
+    def _too_large(self, sizes: np.ndarray, share: float) -> np.ndarray:
+        """Marks the sizes that would make up most of a validation or test split."""
         return sizes > max(share * len(self.posts), 5 * np.median(sizes))
 
-    def _places(self, keys: Sequence[str]) -> np.ndarray:
+    def _hash_ranks(self, keys: Sequence[str]) -> np.ndarray:
         seed = self.config.data_seed
         order = sorted(set(keys), key=lambda key: hashlib.sha256(f"{seed} {key}".encode()).digest())
         places = {key: place for place, key in enumerate(order)}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Task(NamedTuple):
-    labels: tuple[str, ...]  # empty: those of the training split
+    labels: tuple[str, ...]  # if empty, the labels of the training split are used
     metric: str
     synonyms: Mapping[str, str] = {}
 
@@ -23,6 +23,6 @@ TASKS = {
 
 
 def canonical_label(label: str, task: Task) -> str:
-    """One spelling for `FAVOR` and `favor`, or for `5.0` and `5`."""
+    """Normalises a label, so that `FAVOR` equals `favor` and `5.0` equals `5`."""
     label = re.sub(r"^(-?\d+)\.0+$", r"\1", label.strip().lower())
     return task.synonyms.get(label, label)

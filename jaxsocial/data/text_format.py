@@ -1,4 +1,4 @@
-"""How a table's text is stored. The user says so, and nothing is guessed."""
+"""A table's encoding and escaping. Both come from flags, and are never guessed."""
 
 from typing import NamedTuple
 
@@ -18,14 +18,14 @@ class TextFormat(NamedTuple):
 
     @classmethod
     def of(cls, encodings: str, role: str, backslash_escapes: bool | None = False) -> "TextFormat":
-        """From --encoding, as in `cp1252,edges=utf-8`."""
+        """Returns one table's format from a value of --encoding, such as `cp1252,edges=utf-8`."""
         named = encodings_in(encodings)
         is_inherited = role not in named and "" in named and role not in ("posts", "labels")
         encoding = named.get(role) or named.get("", "utf-8")
         return cls(encoding, role, is_inherited, bool(backslash_escapes))
 
     def flag(self, encoding: str) -> str:
-        """What gives this file the `encoding`, and leaves the others theirs."""
+        """Returns the --encoding flag that gives this file `encoding`, for use in messages."""
         if self.role in ("posts", "labels"):
             return f"--encoding={encoding}"
         others = f"{self.encoding}," * (self.is_inherited and self.encoding != "utf-8")
@@ -36,7 +36,7 @@ UTF_8 = TextFormat()
 
 
 def encodings_in(written: str) -> dict[str, str]:
-    """By role, and under "" that of all other files."""
+    """Parses --encoding into an encoding for each role. The key "" holds the default."""
     named: dict[str, str] = {}
     for part in written.lower().split(","):
         role, _, encoding = map(str.strip, part.rpartition("="))

@@ -1,4 +1,4 @@
-"""From a post's cell to its text, in the forms that collectors and platforms save."""
+"""Extracts a post's text from its cell, which may hold HTML, a bytes literal or fragments."""
 
 import ast
 import re
@@ -9,29 +9,29 @@ from typing import Any
 
 import numpy as np
 
-from jaxsocial.data.characters import without_endless_references
+from jaxsocial.data.characters import escape_huge_references
 from jaxsocial.data.tables.records import Record
 from jaxsocial.runtime.progress import Notes
 
 LONGEST_POST = 1_000_000
 _SHARE_OF_HTML = 0.02
 _TAG = re.compile(r"(?i)</(?:p|a|b|i|em|strong|span|div|li|blockquote|code)>|<(?:p|br ?/?)>")
-# Such as that of `a < b` or `<3`. The parser would search to the end of the text for each.
+# A < that opens no tag, as in `a < b` or `<3`. For each, the parser would scan to the text's end.
 _NO_TAG = re.compile(r"""<(?!/?[a-zA-Z][\w:-]*+(?:\s(?:[^<>"']|"[^<"]*+"|'[^<']*+')*+)?/?>)""")
 _COMMENT = re.compile(r"<!--[^<>]*-->")
 _INLINE = {"a", "b", "i", "u", "s", "em", "strong", "span", "code", "font", "mark", "small", "wbr"}
 _ESCAPE = r"""\\[\\'nrt]|\\x[0-9a-f]{2}"""
-_PYTHONS_BYTES = re.compile(
+_BYTES_LITERAL = re.compile(
     rf"""b'(?:[ -&(-\[\]-~]|{_ESCAPE})*+'|b"(?:[ !#-\[\]-~]|{_ESCAPE})*+\""""
 )
 
 
 @dataclass
 class Texts:
-    """Reads one table's."""
+    """Reads the texts of one table, and counts those that are blank, decoded or tagged."""
 
-    is_html: bool | None = False  # None refuses what looks so
-    as_in_0_2: bool = False  # for a model of that release, which took every cell as it stood
+    is_html: bool | None = False  # with None, a table that looks like HTML is refused
+    as_in_0_2: bool = False  # for a model of release 0.2.0, which took every cell as it stood
     count: int = 0
     blank: int = 0
     decoded: int = 0
@@ -39,13 +39,14 @@ class Texts:
     first_tagged: Record | None = None
 
     def of(self, record: Record) -> str:
-        text = record.holding("text", _joined(record.fields.get("text"))).text("text") or ""
+        cell = _joined_fragments(record.fields.get("text"))
+        text = record.holding("text", cell).text("text") or ""
         if len(text) > LONGEST_POST:
             raise record.error(
                 f"a post of {len(text):,} characters. The limit is {LONGEST_POST:,}."
             )
         if not self.as_in_0_2:
-            if text.startswith(("b'", 'b"')) and _PYTHONS_BYTES.fullmatch(text):
+            if text.startswith(("b'", 'b"')) and _BYTES_LITERAL.fullmatch(text):
                 text = ast.literal_eval(text).decode(errors="replace").strip()
                 self.decoded += 1
             if self.is_html is None and "<" in text and _TAG.search(text):
@@ -55,7 +56,10 @@ class Texts:
         return text
 
     def check(self, table: str, notes: Notes, may_refuse: bool = True) -> None:
-        """Once all are read. A few posts may well be about HTML, and so may all of a request's."""
+        """Reports on the texts read. With `may_refuse`, HTML tags in many of them are an error.
+
+        A few posts may well be about HTML, and so may all the posts of one request.
+        """
         advice = "--html reads them as HTML, and --nohtml as they stand."
         if may_refuse and self.first_tagged and self.tagged > _SHARE_OF_HTML * self.count:
             raise self.first_tagged.error(
@@ -68,13 +72,13 @@ class Texts:
 
 
 def text_of_html(markup: str) -> str:
-    parser = _TextOfHtml()
-    parser.feed(_NO_TAG.sub("&lt;", without_endless_references(_COMMENT.sub("", markup))))
+    parser = _TextExtractor()
+    parser.feed(_NO_TAG.sub("&lt;", escape_huge_references(_COMMENT.sub("", markup))))
     parser.close()
     return "\n".join(filter(None, map(str.strip, "".join(parser.parts).split("\n"))))
 
 
-class _TextOfHtml(HTMLParser):
+class _TextExtractor(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.parts: list[str] = []
@@ -89,11 +93,11 @@ class _TextOfHtml(HTMLParser):
         self.parts += [data] * (self.cdata_elem not in ("script", "style"))
 
 
-def _joined(cell: Any) -> Any:
-    """Telegram cuts a text wherever its formatting changes. A list of words has no such parts."""
+def _joined_fragments(cell: Any) -> Any:
+    """Joins the formatted fragments of a Telegram text. A plain list of words is left as it is."""
     if not (isinstance(cell, list) or (isinstance(cell, np.ndarray) and cell.ndim)):
         return cell
-    parts = [one.get("text") if isinstance(one, Mapping) else one for one in cell]
-    has_formats = any(isinstance(one, Mapping) for one in cell) or not parts
-    is_text = all(isinstance(one, str) for one in parts)
+    parts = [item.get("text") if isinstance(item, Mapping) else item for item in cell]
+    has_formats = any(isinstance(item, Mapping) for item in cell) or not parts
+    is_text = all(isinstance(item, str) for item in parts)
     return "".join(map(str, parts)) if has_formats and is_text else cell

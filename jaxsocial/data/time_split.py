@@ -1,4 +1,4 @@
-"""--split=time: the past trains, and nothing from later reaches it."""
+"""Splits by time (--split=time), so that nothing later than the training posts is trained on."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -17,14 +17,14 @@ _STAGES_OF_TEST = 4
 
 
 class Period(NamedTuple):
-    """In seconds."""
+    """The times, in seconds, at which training ends and at which the test posts were written."""
 
     end_of_training: float
     test: np.ndarray  # of each test post, in the corpus's order
     examples: Sequence[str]  # the posts' times as written, which show how to read a date
 
     def stages(self) -> Iterator[tuple[np.ndarray, float]]:
-        """Positions among the test posts, the earliest first, each with the time of its first."""
+        """Yields the test posts in chronological groups: their positions and their first time."""
         for stage in np.array_split(np.argsort(self.test, kind="stable"), _STAGES_OF_TEST):
             if len(stage):
                 yield np.sort(stage), self.test[stage[0]]
@@ -33,7 +33,7 @@ class Period(NamedTuple):
 def split_by_time(
     posts: list[Post], timelines: list[Post], config: DataConfig, notes: Notes
 ) -> tuple[list[Post], list[Post], Period]:
-    """Posts of one moment share a split, and a text counts only in the first split that has it."""
+    """Splits 80/10/10 by time. Equal times share a split, and a text stays in its earliest one."""
     dated = [post for post in timelines if post.time]
     both = [*posts, *dated]
     written = [post.time or "" for post in both]

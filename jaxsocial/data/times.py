@@ -1,4 +1,4 @@
-"""Reads a column of times, however they are spelled, as long as that is beyond doubt."""
+"""Parses a column of times in any unambiguous format."""
 
 import functools
 import itertools
@@ -17,8 +17,8 @@ from jaxsocial.errors import InputError
 _DAY_AND_MONTH = re.compile(r"\b(?<![./-])(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}\b")
 _NUMBER = re.compile(r"(?!\d\d?\.\d{4}$)-?\d+(\.\d*)?")  # but not a month and its year
 _UNIX_TIME, _COUNT = re.compile(r"(\d{9,10}|\d{13})(\.\d*)?"), re.compile(r"-?\d{1,7}(\.\d*)?")
-_YEAR_IN_DOUBT = re.compile(r"\d\d-\d\d-\d\d\b")
-_LEAST_MILLISECONDS = 1e11
+_AMBIGUOUS_YEAR = re.compile(r"\d\d-\d\d-\d\d\b")
+_MIN_MILLISECONDS = 1e11
 _AMERICAN_ZONES = {
     f"{zone}{kind}T": 3600 * (hours + (kind == "D"))
     for zone, hours in zip("ECMP", range(-5, -9, -1), strict=True)
@@ -35,12 +35,13 @@ _DEFAULTS = datetime(1970, 1, 1), datetime(1971, 1, 1)
 def seconds_of(
     written: Sequence[str], names: Iterable[str], time_format: str | None, like: Sequence[str] = ()
 ) -> np.ndarray:
-    """Times with no zone count as UTC. Plain numbers may be seconds, milliseconds or a count.
+    """Converts times to seconds. Plain numbers may be seconds, milliseconds or a counter.
 
-    `names` say whose each time is. They will be compared with the times that they are `like`.
+    Times with no zone count as UTC. `names` say whose each time is, for messages. `like` holds the
+    times that these will be compared with, so that both are read the same way.
     """
     if not time_format and all(map(_NUMBER.fullmatch, (*written, *like))):
-        return np.array([_of_number(time) for time in written])
+        return np.array([_number_to_seconds(time) for time in written])
     day_first, seconds = not time_format and _day_comes_first([*written, *like]), []
     zones = _zones({name for time in (*written, *like) for name in _ZONE.findall(time)})
     are_counts = not time_format and like and all(map(_COUNT.fullmatch, like))
@@ -59,7 +60,7 @@ def seconds_of(
 
 
 def days_of(written: Sequence[str], time_format: str | None) -> np.ndarray:
-    """In UTC. Here a number must be a date or a Unix time."""
+    """Converts times to days in UTC. A plain number must be a date or a Unix time."""
     if not time_format and all(map(_NUMBER.fullmatch, written)):
         time_format = "%Y%m%d"
     seconds = seconds_of(written, ["a post"] * len(written), time_format)
@@ -67,7 +68,10 @@ def days_of(written: Sequence[str], time_format: str | None) -> np.ndarray:
 
 
 def _zones(names: set[str]) -> dict[str, int]:
-    """Their offsets in seconds. If all times have one name, its meaning changes no order."""
+    """Maps time zone names to offsets in seconds. An ambiguous name is allowed only alone.
+
+    If all times have the same zone, its meaning does not change their order.
+    """
     if names <= _AMERICAN_ZONES.keys() | _UNIVERSAL.keys():
         return _AMERICAN_ZONES | _UNIVERSAL
     meanings = {name: offsets for name in names if (offsets := _offsets_by_name().get(name))}
@@ -91,27 +95,27 @@ def _offsets_by_name() -> dict[str | None, set[int]]:
 
 
 def _seconds(time: str, time_format: str | None, day_first: bool, zones: dict[str, int]) -> float:
-    """Two tables may spell their times differently, so what is beyond doubt is always read."""
+    """Parses one time. Unix and ISO times are read whatever the format, as tables may differ."""
     moment = None
     if time_format:
         with suppress(ValueError):
             moment = datetime.strptime(time, time_format)
     if not moment and _UNIX_TIME.fullmatch(time):
-        return _of_number(time)
+        return _number_to_seconds(time)
     moment = moment or (
         datetime.fromisoformat(time) if time_format else _parse(time, day_first, zones)
     )
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def _of_number(time: str) -> float:
-    return float(time) / (1000 if float(time) > _LEAST_MILLISECONDS else 1)
+def _number_to_seconds(time: str) -> float:
+    return float(time) / (1000 if float(time) > _MIN_MILLISECONDS else 1)
 
 
 def _day_comes_first(written: Sequence[str]) -> bool:
     dates = [date for time in written if (date := _DAY_AND_MONTH.search(time))]
     first, second = (any(int(date[part]) > 12 for date in dates) for part in (1, 2))
-    if dates and (first == second or _YEAR_IN_DOUBT.match(dates[0][0])):
+    if dates and (first == second or _AMBIGUOUS_YEAR.match(dates[0][0])):
         raise InputError(
             f"the dates do not show which part of {dates[0][0]} is the day. "
             "Say so with --time_format, such as --time_format='%d/%m/%Y %H:%M'."

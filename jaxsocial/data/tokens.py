@@ -35,13 +35,13 @@ _JOINS_A_SPACE = regex.compile(r"\p{Grapheme_Cluster_Break=Prepend} ")
 
 class Tokenizer(NamedTuple):
     keep_hashtags: bool = False
-    as_in_0_2: bool = False  # a model of that release needs the tokens that it was trained with
+    as_in_0_2: bool = False  # a model of release 0.2.0 needs the tokens that it was trained with
 
     def plain(self, text: str) -> str:
         return normalized("NFC", text).lower() if self.as_in_0_2 else folded(text)
 
     def pieces(self, text: str) -> list[str]:
-        """The plain text, cut where no token crosses. Pieces repeat, so their tokens are kept."""
+        """Normalises the text and cuts it into pieces that no token spans, for caching."""
         text = self.plain(unescaped(text)).replace("’", "'")
         return text.split(" ") if text.isascii() or not _JOINS_A_SPACE.search(text) else [text]
 
@@ -56,12 +56,12 @@ class Tokenizer(NamedTuple):
 
 
 def names_in(text: str) -> list[str]:
-    """The hashtags, handles and links' hosts, for which the tokens have only placeholders."""
+    """Lists the hashtags, handles and link hosts, which tokenising replaces by placeholders."""
     return [match["host"] or match[0] for match in _NAME.finditer(folded(unescaped(text)))]
 
 
 def word_spans(text: str) -> dict[str, list[tuple[int, int]]]:
-    """Where each distinct token stands in the text as it is written, apart from punctuation."""
+    """Maps each distinct token, apart from punctuation, to its spans in the original text."""
     spans: dict[str, list[tuple[int, int]]] = {}
     for match in _TOKENS.finditer(text):
         if not _PUNCTUATION.fullmatch(match[0]):

@@ -1,4 +1,4 @@
-"""Posts that were labelled because a model was unsure of them. They are no fair test."""
+"""Handles posts that were labelled because a model was unsure of them, and so are no fair test."""
 
 import itertools
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from jaxsocial.runtime.progress import Notes
 
 
 def apart_from_unscored(posts: Sequence[Post]) -> tuple[list[Post], list[Post]]:
-    """The posts to split, and those that only train. A corpus's own test stays as it is."""
+    """Separates the posts to split from those that only train. A given test split never grows."""
     has_splits = any(post.split for post in posts if not post.chosen_by)
     parts: tuple[list[Post], list[Post]] = [], []
     for post in posts:
@@ -27,7 +27,7 @@ def apart_from_unscored(posts: Sequence[Post]) -> tuple[list[Post], list[Post]]:
 
 
 def with_unscored(posts: Sequence[Post], unscored: Sequence[Post], notes: Notes) -> list[Post]:
-    """They train, unless that would give away a held-out text, or an author who is new there."""
+    """Adds the unscored posts to training, unless they share a held-out text or author."""
     if not unscored:
         return list(posts)
     held_out = [post for post in posts if post.split != "train"]
@@ -56,7 +56,7 @@ def in_training_period(
 
 
 def held_out_authors(posts: Sequence[Post]) -> set[str]:
-    """Those who have no training post. None, if most held-out posts' authors have one."""
+    """Returns the authors with no training post, if they wrote most of the held-out posts."""
     trained = {post.author for post in posts if post.split == "train"}
     held_out = [post.author for post in posts if post.split != "train" and post.author]
     unseen = [author for author in held_out if author not in trained]

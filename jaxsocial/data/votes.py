@@ -1,4 +1,4 @@
-"""Several rows or columns that label one post, as several annotators' do."""
+"""Majority voting, for posts that several rows or columns label, as with several annotators."""
 
 from collections import Counter
 
@@ -6,27 +6,27 @@ from collections import Counter
 class Votes:
     def __init__(self) -> None:
         self._first: dict[str, str] = {}
-        self._of_post: dict[str, Counter[str]] = {}  # of those with several
+        self._tallies: dict[str, Counter[str]] = {}  # only for the posts with several votes
 
     def add(self, post: str, label: str) -> None:
-        if post in self._of_post:
-            self._of_post[post][label] += 1
+        if post in self._tallies:
+            self._tallies[post][label] += 1
         elif post in self._first:
-            self._of_post[post] = Counter([self._first[post], label])
+            self._tallies[post] = Counter([self._first[post], label])
         else:
             self._first[post] = label
 
     def winner(self, post: str) -> str | None:
-        """None with no vote, and in a tie."""
-        return majority(self._of_post[post]) if post in self._of_post else self._first.get(post)
+        """Returns the post's majority label, or None if it has no vote or a tie."""
+        return majority(self._tallies[post]) if post in self._tallies else self._first.get(post)
 
     def is_tied(self, post: str) -> bool:
-        return post in self._of_post and self.winner(post) is None
+        return post in self._tallies and self.winner(post) is None
 
     def agreement(self) -> tuple[float, float | None]:
-        """The share of pairs of rows that agree, and Krippendorff's alpha for nominal labels."""
+        """Returns the observed pairwise agreement, and Krippendorff's alpha for nominal labels."""
         labels, agreeing = Counter[str](), 0.0
-        for votes in self._of_post.values():
+        for votes in self._tallies.values():
             labels.update(votes)
             agreeing += _equal_pairs(votes) / (votes.total() - 1)
         rows = labels.total()
@@ -34,18 +34,18 @@ class Votes:
         return observed, (observed - chance) / (1 - chance) if chance < 1 else None
 
     def summary(self, unit: str = "posts") -> str:
-        if not self._of_post:
+        if not self._tallies:
             return ""
-        ties, (share, alpha) = sum(map(self.is_tied, self._of_post)), self.agreement()
+        ties, (share, alpha) = sum(map(self.is_tied, self._tallies)), self.agreement()
         beyond_chance = "" if alpha is None else f" (Krippendorff's alpha: {alpha:.2f})"
         return (
-            f"{len(self._of_post):,} {unit} have several labels, and take the majority's. "
+            f"{len(self._tallies):,} {unit} have several labels, and take the majority's. "
             f"{ties:,} ties are left out. The labels' agreement is {share:.1%}{beyond_chance}."
         )
 
 
 def majority(votes: Counter[str]) -> str | None:
-    """None in a tie."""
+    """Returns the label with the most votes, or None in a tie."""
     first = votes.most_common(2)
     return first[0][0] if first and [count for _, count in first[1:]] != [first[0][1]] else None
 

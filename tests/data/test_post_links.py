@@ -67,7 +67,7 @@ def test_a_link_has_its_posts_time():
 
 
 def folded_predictions(folder, posts, edges, task):
-    """Of two files, and of one sheet that has each author's contacts in a column."""
+    """Compares a corpus in two tables with one sheet that has a column of contacts."""
     contacts = edges.groupby("source").target.agg(";".join)
     posts.assign(contacts=posts.author.map(contacts)).to_csv(folder / "sheet.csv", index=False)
     corpora = {

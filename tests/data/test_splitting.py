@@ -66,7 +66,7 @@ def test_each_class_trains_and_no_prolific_author_is_held_out(settings):
 
 
 def repeated_texts(rng, texts=150, copies=6):
-    """Each with a label by coin flip, and copied in many ways by many authors."""
+    """Makes texts with random labels, each copied in many ways by many authors."""
     forms = "{}", "RT @some_one: {}", "{} https://t.co/{}", "  {} ", "@u{1} {0}"
     posts = []
     for number in range(texts):

@@ -1,1 +1,1 @@
-"""From the files that platforms and publishers ship to a corpus folder."""
+"""Converts the files that platforms and publishers ship into corpus folders."""

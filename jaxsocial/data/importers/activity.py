@@ -1,4 +1,4 @@
-"""What people did on a platform, in one form for all platforms."""
+"""Posts, likes and follows, in one form for all platforms."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jaxsocial.data.compression import CutShort
+from jaxsocial.data.compression import TruncatedFile
 from jaxsocial.data.tables.json_files import json_documents, json_lines, json_value
 from jaxsocial.data.tables.records import whole_characters
 
@@ -22,11 +22,11 @@ Json = Mapping[str, Any]
 class Link(NamedTuple):
     kind: str
     user: str | None = None
-    post: str | None = None  # whose author is the user, if those are not given
+    post: str | None = None  # if `user` is not given, the link goes to this post's author
 
 
 class Activity(NamedTuple):
-    """A post or, with no text, something that only links: a like, a follow, a deleted comment."""
+    """A post or, if it has no text, only its links: a like, a follow or a deleted comment."""
 
     id: str
     author: str | None
@@ -34,12 +34,12 @@ class Activity(NamedTuple):
     time: str | None = None
     links: Sequence[Link] = ()
     copy_of: str | None = None  # a retweet's original
-    alias: str | None = None  # another id by which people know it
+    alias: str | None = None  # a second id that labels and replies may use
     topic: str | None = None
-    is_deletion: bool = False  # of whatever has its id
+    is_deletion: bool = False  # it deletes the activity that has its id
 
 
-# From a value of a file. It counts what it skips.
+# Turns a JSON value into activities, and counts what it skips by reason.
 Parser = Callable[[Any, Counter[str]], Iterable[Activity]]
 
 
@@ -49,20 +49,20 @@ def activities_in(
     skipped: Counter[str],
     is_wanted: Callable[[str], object] = bool,
 ) -> Iterator[Activity]:
-    """A line that `is_wanted` turns down is not parsed."""
+    """Parses JSON files into activities. Lines that `is_wanted` rejects are not parsed."""
     for path in files:
         try:
             if (lines := json_lines(path, replace=True)) is None:
                 values = json_documents(path, replace=True)
             else:
                 values = map(json_value, filter(is_wanted, filter(str.strip, lines)))
-            yield from each(values, parse, skipped)
-        except CutShort:
+            yield from parse_each(values, parse, skipped)
+        except TruncatedFile:
             skipped[CUT_SHORT] += 1
 
 
-def each(values: Iterable[Any], parse: Parser, skipped: Counter[str]) -> Iterator[Activity]:
-    """A broken value spoils no other."""
+def parse_each(values: Iterable[Any], parse: Parser, skipped: Counter[str]) -> Iterator[Activity]:
+    """Parses each value. A malformed one is counted and skipped."""
     for value in values:
         try:
             yield from map(_checked, parse(value, skipped))
@@ -71,7 +71,7 @@ def each(values: Iterable[Any], parse: Parser, skipped: Counter[str]) -> Iterato
 
 
 def iso_time(written: str | None) -> str | None:
-    """In UTC, so that times sort as text."""
+    """Converts an ISO time to UTC, so that times sort as text."""
     if not written:
         return None
     moment = datetime.fromisoformat(written)
@@ -82,12 +82,12 @@ def unix_time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat()
 
 
-def _checked(one: Activity) -> Activity:
-    """Whatever should be text is."""
+def _checked(activity: Activity) -> Activity:
+    """Replaces lone surrogates in the text fields, and raises if one of those is not a string."""
 
     def text(value: Any) -> Any:
         return None if value is None else whole_characters(value)
 
-    links = [Link(*map(text, link)) for link in one.links]
-    own = whole_characters(one.id), *map(text, one[1:4]), links, *map(text, one[5:-1])
-    return Activity._make((*own, one.is_deletion))
+    links = [Link(*map(text, link)) for link in activity.links]
+    fields = *map(text, activity[1:4]), links, *map(text, activity[5:-1])
+    return Activity._make((whole_characters(activity.id), *fields, activity.is_deletion))

@@ -14,8 +14,8 @@ from jaxsocial.data.importers.activity import (
     Json,
     Link,
     activities_in,
-    each,
     iso_time,
+    parse_each,
     unix_time,
 )
 from jaxsocial.data.importers.platform import Platform, convert
@@ -39,14 +39,14 @@ def convert_bluesky(path: Path, output: Path, config: PrepareConfig) -> list[str
 
 def _activities(value: Any, skipped: Counter[str]) -> Iterator[Activity]:
     if isinstance(value, list):
-        yield from each(value, _activities, skipped)
+        yield from parse_each(value, _activities, skipped)
     elif inner := [value[key] for key in _CONTAINERS if key in value]:
-        yield from each(inner, _activities, skipped)
+        yield from parse_each(inner, _activities, skipped)
     elif "kind" in value:
-        yield from _of_event(value, skipped)
+        yield from _event_activities(value, skipped)
     elif "post" in value:  # of a feed or a thread. A feed's `reply` only gives context
         related = [value[key] for key in ("parent", "post", "replies") if value.get(key)]
-        yield from each(related, _activities, skipped)
+        yield from parse_each(related, _activities, skipped)
         if by := (reason := value.get("reason") or {}).get("by"):
             uri, time = value["post"]["uri"], iso_time(reason.get("indexedAt"))
             repost = Link("repost", _owner(uri), uri)
@@ -57,11 +57,11 @@ def _activities(value: Any, skipped: Counter[str]) -> Iterator[Activity]:
         record, author = value.get("record") or value["value"], value.get("author") or {}
         time = _time(record.get("createdAt"), value.get("indexedAt"))
         did = author.get("did") or _owner(value["uri"])
-        yield from _of_record(value["uri"], did, record, time, skipped)
+        yield from _record_activities(value["uri"], did, record, time, skipped)
 
 
-def _of_event(event: Json, skipped: Counter[str]) -> Iterator[Activity]:
-    """Its own time counts, since an author may give a record any."""
+def _event_activities(event: Json, skipped: Counter[str]) -> Iterator[Activity]:
+    """Parses a Jetstream event. It uses the event's time, since authors can set a record's."""
     commit = event.get("commit")
     if not commit or commit["collection"] not in (_POST, *_LINKING):
         skipped[_OTHER] += 1
@@ -72,10 +72,10 @@ def _of_event(event: Json, skipped: Counter[str]) -> Iterator[Activity]:
         yield Activity(uri, event["did"], None, is_deletion=True)
     else:
         time = unix_time(int(event["time_us"]) / 1e6)
-        yield from _of_record(uri, event["did"], commit["record"], time, skipped)
+        yield from _record_activities(uri, event["did"], commit["record"], time, skipped)
 
 
-def _of_record(
+def _record_activities(
     uri: str, author: str | None, record: Json, time: str | None, skipped: Counter[str]
 ) -> Iterator[Activity]:
     if (collection := uri.split("/")[3]) == _POST:
@@ -89,7 +89,7 @@ def _of_record(
 
 
 def _links(post: Json) -> Iterator[Link]:
-    """Any program may write a record, so an odd part loses only its own link."""
+    """Yields a post's links. Any client may write a record, so malformed parts are skipped."""
     with suppress(*MALFORMED):
         yield Link("reply", _owner(uri := post["reply"]["parent"]["uri"]), uri)
     with suppress(*MALFORMED):
@@ -97,18 +97,18 @@ def _links(post: Json) -> Iterator[Link]:
         if f"/{_POST}/" in (uri := quoted.get("record", quoted)["uri"]):
             yield Link("quote", _owner(uri), uri)
     with suppress(*MALFORMED):
-        features = (one for facet in post["facets"] for one in facet["features"])
-        yield from (Link("mention", one["did"]) for one in features if "did" in one)
+        features = (feature for facet in post["facets"] for feature in facet["features"])
+        yield from (Link("mention", feature["did"]) for feature in features if "did" in feature)
 
 
 def _owner(uri: str) -> str | None:
-    """None where it has a handle, which is not the id that the user has elsewhere."""
+    """Returns the DID in a URI, or None if the URI has a handle, which would match no other id."""
     owner = uri.split("/")[2]
     return owner if owner.startswith("did:") else None
 
 
 def _time(*written: Any) -> str | None:
-    for one in filter(None, written):
+    for time in filter(None, written):
         with suppress(*MALFORMED):
-            return iso_time(one)
+            return iso_time(time)
     return None

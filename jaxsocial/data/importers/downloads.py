@@ -18,12 +18,12 @@ class Download(NamedTuple):
     name: str  # in the cache, and on a mirror
     url: str
     sha256: str
-    # Of an archive: the digest is of these files, because servers pack them anew.
+    # For an archive, a pattern of the files that the digest covers, since servers repack archives.
     members: str | None = None
 
 
 def fetch(download: Download, folder: Path) -> Path:
-    """A file that is in its place is verified, and gives way only to a verified download."""
+    """Returns the verified file. A bad cached copy is replaced only by a verified download."""
     path = folder / download.name
     if path.exists():
         try:
@@ -43,7 +43,7 @@ def fetch(download: Download, folder: Path) -> Path:
 
 
 def members_of(archive: Path, pattern: str) -> dict[str, bytes]:
-    """The files whose paths end in `pattern`, by that ending. Nothing is unpacked onto the disk."""
+    """Reads the files whose paths end in `pattern` into memory, keyed by that ending."""
     with opened(archive) as file, tarfile.open(fileobj=file, mode="r|") as tar:
         return {
             match[1]: content.read()

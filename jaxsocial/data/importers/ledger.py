@@ -32,8 +32,8 @@ _POSTS = """
     INSERT OR IGNORE INTO originals SELECT COALESCE(a.copy_of, a.id)
         FROM posts JOIN activities a ON a.rowid = activity WHERE labelled IS NOT NULL;
     CREATE VIEW others AS SELECT a.rowid AS number, a.*,
-        CASE WHEN COALESCE(a.author, '') NOT IN authors THEN 'strangers'
-            WHEN COALESCE(a.copy_of, a.id) IN originals THEN 'echoes' ELSE 'timelines' END AS fate
+        CASE WHEN COALESCE(a.author, '') NOT IN authors THEN 'other_users'
+            WHEN COALESCE(a.copy_of, a.id) IN originals THEN 'copies' ELSE 'timelines' END AS role
         FROM activities a WHERE text IS NOT NULL AND a.rowid NOT IN (SELECT activity FROM posts);
     CREATE INDEX of_aliases ON activities (alias) WHERE alias IS NOT NULL;
     CREATE VIEW arcs AS SELECT a.author AS source, l.kind, a.time, COALESCE(
@@ -52,26 +52,26 @@ class Ledger:
         database.executescript(_SCHEMA)
 
     def record(self, activities: Iterable[Activity], kinds: Set[str]) -> tuple[int, int]:
-        """Gives how many were repeats, and how many a later one has deleted."""
+        """Stores the activities, and returns the numbers of repeated and of later deleted ones."""
         run, repeats = self._database.execute, 0
-        for one in activities:
-            row = *one[:4], one.copy_of, one.alias, one.topic
-            if one.is_deletion:
-                run("INSERT INTO deletions VALUES (?)", [one.id])
-            elif (
-                new := run("INSERT OR IGNORE INTO activities VALUES (?,?,?,?,?,?,?)", row)
-            ).rowcount:
-                wanted = [(new.lastrowid, *link) for link in one.links if link.kind in kinds]
+        for activity in activities:
+            row = *activity[:4], activity.copy_of, activity.alias, activity.topic
+            if activity.is_deletion:
+                run("INSERT INTO deletions VALUES (?)", [activity.id])
+                continue
+            new = run("INSERT OR IGNORE INTO activities VALUES (?,?,?,?,?,?,?)", row)
+            if new.rowcount:
+                wanted = [(new.lastrowid, *link) for link in activity.links if link.kind in kinds]
                 self._database.executemany("INSERT INTO links VALUES (?,?,?,?)", wanted)
             else:
-                repeats += one.text is not None
+                repeats += activity.text is not None
         return repeats, run("DELETE FROM activities WHERE id IN deletions").rowcount
 
     def choose_posts(self, labelled: LabelTable | None) -> None:
-        """Without labels, all."""
+        """Selects the labelled texts as the posts, or all texts if there are no labels."""
         if labelled:
             rows = (
-                (one, label, labelled.splits.get(one)) for one, label in labelled.labels.items()
+                (post, label, labelled.splits.get(post)) for post, label in labelled.labels.items()
             )
             self._database.executemany("INSERT INTO labels VALUES (?,?,?)", rows)
         self._database.executescript(_POSTS)
@@ -87,23 +87,27 @@ class Ledger:
 
     def timelines(self) -> Iterator[dict[str, Any]]:
         return self._rows(
-            "SELECT id, author, text, time FROM others WHERE fate = 'timelines' ORDER BY number"
+            "SELECT id, author, text, time FROM others WHERE role = 'timelines' ORDER BY number"
         )
 
-    def fates(self) -> dict[str, int]:
-        """Of the texts that are no posts."""
-        return dict(self._database.execute("SELECT fate, COUNT(*) FROM others GROUP BY fate"))
+    def other_text_counts(self) -> dict[str, int]:
+        """Counts the texts that are not posts, as `timelines`, `copies` or `other_users`."""
+        return dict(self._database.execute("SELECT role, COUNT(*) FROM others GROUP BY role"))
 
-    def choose_edges(self, from_authors: bool, least_links: int) -> None:
-        """With labels, only those of an author. Others must be linked `least_links` times."""
-        own = "source IN authors" + " OR target IN authors" * (not from_authors)
-        own += " OR NOT EXISTS (SELECT * FROM labels)" * (not from_authors)
+    def choose_edges(self, from_authors: bool, min_links: int) -> None:
+        """Selects the edges from authors or, unless `from_authors`, also those to authors.
+
+        With neither labels nor `from_authors`, all edges count. A target who is no author must be
+        linked `min_links` times.
+        """
+        condition = "source IN authors" + " OR target IN authors" * (not from_authors)
+        condition += " OR NOT EXISTS (SELECT * FROM labels)" * (not from_authors)
         self._database.executescript(f"""
             CREATE TABLE edges AS
                 SELECT source, target, COUNT(*) AS weight, MIN(time), MAX(time), kind FROM arcs
-                WHERE source IS NOT target AND ({own}) GROUP BY source, target, kind;
+                WHERE source IS NOT target AND ({condition}) GROUP BY source, target, kind;
             CREATE TABLE external AS
-                SELECT target, SUM(weight) < {least_links:d} AS is_rare FROM edges
+                SELECT target, SUM(weight) < {min_links:d} AS is_rare FROM edges
                 WHERE target IS NOT NULL AND target NOT IN authors GROUP BY target;
             CREATE VIEW kept AS SELECT * FROM edges
                 WHERE target IS NOT NULL
@@ -119,12 +123,12 @@ class Ledger:
     def _rows(self, query: str) -> Iterator[dict[str, Any]]:
         for row in self._database.execute(query):
             pairs = zip(_COLUMNS, row, strict=False)
-            yield {name: one for name, one in pairs if one or name not in ("topic", "split")}
+            yield {name: value for name, value in pairs if value or name not in ("topic", "split")}
 
 
 @contextmanager
 def ledger_beside(output: Path) -> Iterator[Ledger]:
-    """On the disk that is to hold the corpus, since the one for temporary files may be small."""
+    """Opens a temporary ledger on the output's disk, since the temporary folder may be small."""
     place = next(filter(Path.is_dir, [output.absolute(), *output.absolute().parents]))
     try:
         with (

@@ -8,7 +8,14 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from jaxsocial.data.config import PrepareConfig
-from jaxsocial.data.importers.activity import Activity, Json, Link, activities_in, each, iso_time
+from jaxsocial.data.importers.activity import (
+    Activity,
+    Json,
+    Link,
+    activities_in,
+    iso_time,
+    parse_each,
+)
 from jaxsocial.data.importers.platform import Platform, convert
 from jaxsocial.data.tables.json_files import json_value
 from jaxsocial.data.texts import text_of_html
@@ -23,11 +30,11 @@ def convert_mastodon(path: Path, output: Path, config: PrepareConfig) -> list[st
 
 
 def _activities(value: Any, skipped: Counter[str]) -> Iterator[Activity]:
-    """A status goes by its uri, since each server numbers those that it knows for itself."""
+    """Parses statuses. Their id is the URI, since each server has its own numeric ids."""
     if isinstance(value, list):
-        yield from each(value, _activities, skipped)
+        yield from parse_each(value, _activities, skipped)
     elif inner := [value[key] for key in _CONTAINERS if key in value]:
-        yield from each(inner, _activities, skipped)
+        yield from parse_each(inner, _activities, skipped)
     elif value.get("event") == "update":
         payload = value["payload"]
         status = json_value(payload) if isinstance(payload, str) else payload
@@ -35,20 +42,20 @@ def _activities(value: Any, skipped: Counter[str]) -> Iterator[Activity]:
     elif "event" in value:
         skipped["other events"] += 1
     else:
-        own = value.get("uri") or value["id"], _user(value["account"])
+        id_and_author = value.get("uri") or value["id"], _user(value["account"])
         time = iso_time(value.get("created_at"))
         if original := value.get("reblog"):
             yield from _activities(original, skipped)
-            yield Activity(*own, None, time, [Link("repost", _user(original["account"]))])
+            yield Activity(*id_and_author, None, time, [Link("repost", _user(original["account"]))])
         else:
             parts = value.get("spoiler_text"), text_of_html(value["content"])
             text = "\n".join(filter(None, parts))
-            yield Activity(*own, text, time, list(_links(value)), alias=value.get("id"))
+            yield Activity(*id_and_author, text, time, list(_links(value)), alias=value.get("id"))
 
 
 def _links(status: Json) -> Iterator[Link]:
-    """A reply mentions whom it answers, and that is no further link."""
-    users = {one["id"]: _user(one) for one in status.get("mentions") or ()}
+    """Yields a status's links. A reply's mention of the user whom it answers is not counted."""
+    users = {mention["id"]: _user(mention) for mention in status.get("mentions") or ()}
     answered = status.get("in_reply_to_account_id")
     if answered and answered != status["account"].get("id"):
         yield Link("reply", users.pop(answered, None), status.get("in_reply_to_id"))
@@ -61,7 +68,7 @@ def _links(status: Json) -> Iterator[Link]:
 
 
 def _user(account: Json) -> str:
-    """As name@server. A server leaves its own name out."""
+    """Returns name@server. A server omits its own name, so that is taken from the URL."""
     name = account["acct"]
     server = None if "@" in name else urlsplit(account.get("url") or "").hostname
     return f"{name}@{server}" if server else name

@@ -1,4 +1,4 @@
-"""From a platform's activities and their labels to posts, timelines and typed edges."""
+"""Turns a platform's activities and their labels into posts, timelines and typed edges."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -23,9 +23,9 @@ _SHARING = {"retweet", "repost"}
 
 
 class Platform(NamedTuple):
-    noun: str  # for its posts
+    noun: str  # what messages call its posts
     read: Callable[[Sequence[Path], Counter[str]], Iterable[Activity]]  # counts what it skips
-    advice: str  # for an input that holds no posts
+    advice: str  # shown if the input holds no posts
     is_source: Callable[[Path], object] = lambda file: format_of(file) in JSON_LINES
     # The papers' graph has only an author's own retweets, and few users who are not authors.
     is_as_in_paper: bool = False
@@ -48,16 +48,17 @@ def convert(
     if kinds & _SHARING:
         kinds |= _SHARING
     skipped = Counter[str]()
-    least = config.min_retweets or (100 if platform.is_as_in_paper else 1)
+    min_links = config.min_retweets or (100 if platform.is_as_in_paper else 1)
     with ledger_beside(output) as ledger:
         with progress_bar("reading", None, "record", platform.read(files, skipped)) as activities:
             repeats, deleted = ledger.record(activities, kinds)
         skipped.update({f"repeated {platform.noun}": repeats, "that were deleted later": deleted})
         ledger.choose_posts(labelled)
-        ledger.choose_edges(platform.is_as_in_paper, least)
+        ledger.choose_edges(platform.is_as_in_paper, min_links)
         summary = [*(labelled.summary if labelled else ())]
-        summary += _of_input(ledger, platform, path, labelled, +skipped)
-        summary += _of_posts(ledger, platform.noun, labelled), _of_edges(ledger, least)
+        summary += _input_summary(ledger, platform, path, labelled, +skipped)
+        summary.append(_posts_summary(ledger, platform.noun, labelled))
+        summary.append(_edges_summary(ledger, min_links))
         columns = "weight", "time", "last_time", "type"
         write_corpus(output, ledger.posts(), ledger.edges(), ledger.timelines(), columns)
     return summary
@@ -74,14 +75,14 @@ def _labels(path: Path, config: PlatformConfig, task: str) -> LabelTable:
     return read_labels(table, Labels(task, config), "posts")
 
 
-def _of_input(
+def _input_summary(
     ledger: Ledger,
     platform: Platform,
     path: Path,
     labelled: LabelTable | None,
     skipped: Counter[str],
 ) -> Iterator[str]:
-    """It refuses one that gives no posts."""
+    """Yields lines that describe the input, or raises if it gives no posts."""
     noun = platform.noun
     texts, users, copies, example = ledger.row(
         "SELECT COUNT(*), COUNT(DISTINCT author), COUNT(copy_of), MAX(id) FROM activities "
@@ -109,31 +110,31 @@ def _of_input(
     yield from lost
 
 
-def _of_posts(ledger: Ledger, noun: str, labelled: LabelTable | None) -> str:
-    posts, signed, authors = ledger.row(
+def _posts_summary(ledger: Ledger, noun: str, labelled: LabelTable | None) -> str:
+    posts, authored, authors = ledger.row(
         "SELECT COUNT(*), COUNT(author), COUNT(DISTINCT author) "
         "FROM posts JOIN activities a ON a.rowid = activity"
     )
     written = f"{posts:,} posts by {authors:,} authors"
-    written += f" ({posts - signed:,} have no author)" * (signed < posts)
+    written += f" ({posts - authored:,} have no author)" * (authored < posts)
     if not labelled:
         return f"{written}. Without --labels they have no label, and so count as timeline."
-    fates = Counter(ledger.fates())
+    others = Counter(ledger.other_text_counts())
     return (
-        f"{written}, and {fates['timelines']:,} {noun} in their timelines. "
+        f"{written}, and {others['timelines']:,} {noun} in their timelines. "
         f"{max(len(labelled.labels) - posts, 0):,} labelled ids have no text (deleted, or not "
-        f"read). Left out of the timelines: {fates['echoes']:,} retweets or originals of posts, "
-        f"and {fates['strangers']:,} {noun} by other users."
+        f"read). Left out of the timelines: {others['copies']:,} retweets or originals of posts, "
+        f"and {others['other_users']:,} {noun} by other users."
     )
 
 
-def _of_edges(ledger: Ledger, least: int) -> str:
+def _edges_summary(ledger: Ledger, min_links: int) -> str:
     kinds = ledger.links_by_kind()
     external, rare = ledger.row("SELECT COUNT(*), TOTAL(is_rare) FROM external")
     (unknown,) = ledger.row("SELECT TOTAL(weight) FROM edges WHERE target IS NULL")
     listed = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items()) or "see --edge_kinds"
     return (
         f"{sum(kinds.values()):,} edges ({listed}), with {external - rare:,.0f} external users. "
-        f"Left out: {rare:,.0f} external users below --min_retweets={least}, and {unknown:,.0f} "
-        "links to users whose id the input lacks."
+        f"Left out: {rare:,.0f} external users below --min_retweets={min_links}, and "
+        f"{unknown:,.0f} links to users whose id the input lacks."
     )

@@ -1,4 +1,4 @@
-"""The public corpora that --data knows by name: where they are, and whose they are."""
+"""The public corpora that --data knows by name, with their downloads and credits."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -111,7 +111,7 @@ CORPORA = {
 
 def public_folder(name: str, cache: Path) -> Path:
     def convert(output: Path) -> None:
-        first, *_ = [fetch(one, cache / "downloads") for one in CORPORA[name].downloads]
+        first, *_ = [fetch(file, cache / "downloads") for file in CORPORA[name].downloads]
         CORPORA[name].convert(first, output)
 
     return made_once(cache / f"corpora-{_CONVERSION}" / name, convert)

@@ -9,7 +9,7 @@ from typing import Any
 
 from jaxsocial.data.compression import format_of
 from jaxsocial.data.config import PrepareConfig
-from jaxsocial.data.importers.activity import Activity, Link, activities_in, each, unix_time
+from jaxsocial.data.importers.activity import Activity, Link, activities_in, parse_each, unix_time
 from jaxsocial.data.importers.platform import Platform, convert
 from jaxsocial.data.tables.table import JSON_LINES
 
@@ -19,11 +19,11 @@ _ELSEWHERE, _NO_TEXT = "records of other subreddits", "deleted texts, whose link
 
 
 def convert_reddit(path: Path, output: Path, config: PrepareConfig) -> list[str]:
-    wanted = {one.strip("/").removeprefix("r/") for one in config.platform.subreddits or ()}
+    wanted = {name.strip("/").removeprefix("r/") for name in config.platform.subreddits or ()}
 
     def read(files: Sequence[Path], skipped: Counter[str]) -> Iterator[Activity]:
         def may_be_wanted(line: str) -> bool:
-            """Searching a line is many times as quick as parsing it."""
+            """Searches the raw line for a subreddit's name, which is far quicker than parsing."""
             is_named = not wanted or any(map(line.lower().__contains__, wanted))
             skipped[_ELSEWHERE] += not is_named
             return is_named
@@ -39,7 +39,7 @@ def convert_reddit(path: Path, output: Path, config: PrepareConfig) -> list[str]
 
 def _activities(wanted: Set[str], record: Any, skipped: Counter[str]) -> Iterator[Activity]:
     if isinstance(record, list):
-        yield from each(record, partial(_activities, wanted), skipped)
+        yield from parse_each(record, partial(_activities, wanted), skipped)
         return
     subreddit, is_comment = record.get("subreddit") or "", "body" in record
     if wanted and subreddit.lower() not in wanted:
@@ -48,15 +48,15 @@ def _activities(wanted: Set[str], record: Any, skipped: Counter[str]) -> Iterato
     parts = [record["body"]] if is_comment else [record["title"], record.get("selftext") or ""]
     kept = [part for part in parts if part.strip() not in (*_GONE, "")]
     time = unix_time(float(record["created_utc"])) if record.get("created_utc") else None
-    # Comments and submissions are numbered apart, and a parent's id says which it is.
-    own, parent = record["id"].rpartition("_")[2], record.get("parent_id")
+    # Comments and submissions are numbered separately, and a parent id's prefix says which it is.
+    bare_id, parent = record["id"].rpartition("_")[2], record.get("parent_id")
     skipped[_NO_TEXT] += not kept
     yield Activity(
-        f"{'t1' if is_comment else 't3'}_{own}",
+        f"{'t1' if is_comment else 't3'}_{bare_id}",
         None if record.get("author") in _GONE else record.get("author") or None,
         "\n\n".join(kept) or None,
         time,
         [Link("reply", post=parent)] if parent else [],
-        alias=own,
+        alias=bare_id,
         topic=subreddit,
     )

@@ -17,7 +17,7 @@ _NAMED_SPEAKER = re.compile(r"xz(\d{6})\d")
 
 
 def convert_convote(archive: Path, output: Path, by_author: bool = False) -> None:
-    """A file is named bill_speaker_page_PMV, where V is the vote. Naming someone is an edge."""
+    """Converts files named bill_speaker_page_PMV, where V is the vote. Mentions are edges."""
     speeches, posts, edges = members_of(archive, CONVOTE_FILES), [], set()
     for folder, split in _CONVOTE_SPLITS.items():
         for path in sorted(Path(name) for name in speeches if f"/{folder}/" in name):
@@ -38,7 +38,7 @@ def convert_convote(archive: Path, output: Path, by_author: bool = False) -> Non
 
 
 def convert_stormfront(archive: Path, output: Path) -> None:
-    """Sentences of one forum post share a split. An edge leads from an author to a subforum."""
+    """Converts Stormfront. A forum post's sentences share a split; edges go to subforums."""
     files, labels = members_of(archive, STORMFRONT_FILES), {"hate": "hateful", "noHate": "normal"}
     rows = csv.DictReader(files["annotations_metadata.csv"].decode().splitlines())
     kept = [row for row in rows if row["label"] in labels]
@@ -57,7 +57,7 @@ def convert_stormfront(archive: Path, output: Path) -> None:
 
 
 def convert_fox_comments(path: Path, output: Path) -> None:
-    """An edge leads to a commenter whom the author mentions or answers."""
+    """Converts the Fox News comments. Mentioning or answering a commenter makes an edge."""
     comments = [json.loads(line) for line in lines_of(path)]
     writers = {comment["text"]: comment["user"] for comment in comments}
     users = {comment["user"] for comment in comments}
@@ -81,6 +81,6 @@ def convert_fox_comments(path: Path, output: Path) -> None:
 
 
 def _split_by_twentieths(key: str) -> str:
-    """65/15/20, where a tenth would be too few to score on."""
+    """Splits 65/15/20 by a hash, for corpora of which a tenth is too small to score on."""
     share = hashed_share(key, 20)
     return "test" if share < 4 else "validation" if share < 7 else "train"

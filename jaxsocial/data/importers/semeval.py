@@ -1,4 +1,4 @@
-"""SemEval-2016 task 6A (stance) and SemEval-2017 task 4A (sentiment), as they are shipped.
+"""Converts SemEval-2016 task 6A (stance) and SemEval-2017 task 4A (sentiment), as shipped.
 
 Their TSV files mix quoted and bare texts, so lines are cut at tabs and quotes stay as they are.
 """
@@ -24,7 +24,7 @@ _ESCAPE = re.compile(r"\\u(?![dD][89a-fA-F])([0-9a-fA-F]{4})")
 
 
 def convert_semeval2016(folder: Path, output: Path, config: PrepareConfig) -> list[str]:
-    """A tenth of the training tweets is for validation. An edge leads to a mentioned handle."""
+    """Converts the stance task. A tenth of training is for validation, and mentions are edges."""
     files = [file for file in _files(folder) if "subtaskb" not in file.name.lower()]
     refuse_taken(output)
     authors = {
@@ -70,8 +70,8 @@ def _stance_rows(folder: Path, files: list[Path]) -> Iterator[tuple[str, list[Re
         return [file for file in files if any(word in file.name.lower() for word in words)]
 
     training, gold = named("train", "trial"), named("gold")
-    blind = [file for file in named("test") if file not in gold]
-    if not training or len(gold) != 1 or len(blind) > 1:
+    unlabelled = [file for file in named("test") if file not in gold]
+    if not training or len(gold) != 1 or len(unlabelled) > 1:
         raise InputError(
             f"{folder} must hold the training file and one gold file, with 'train' and 'gold' in "
             "their names, and at most one file of unlabelled 'test' tweets."
@@ -79,7 +79,7 @@ def _stance_rows(folder: Path, files: list[Path]) -> Iterator[tuple[str, list[Re
     for file in training:
         yield "train", _stance_file(file)
     test = _stance_file(gold[0])
-    yield "test", _with_labels(_stance_file(blind[0]), test) if blind else test
+    yield "test", _with_labels(_stance_file(unlabelled[0]), test) if unlabelled else test
 
 
 def _stance_file(path: Path) -> list[Record]:
@@ -94,7 +94,7 @@ def _stance_file(path: Path) -> list[Record]:
 
 
 def _with_labels(tweets: list[Record], gold: list[Record]) -> list[Record]:
-    """The gold file has other ids, and quotes around some texts."""
+    """Copies labels from the gold file by text, since it has other ids and quotes some texts."""
 
     def content(record: Record) -> tuple[str, str]:
         return record.fields["target"], record.fields["tweet"].replace('"', "").strip()
@@ -110,13 +110,13 @@ def _with_labels(tweets: list[Record], gold: list[Record]) -> list[Record]:
 
 
 def convert_semeval2017(folder: Path, output: Path, config: PrepareConfig) -> list[str]:
-    """All years are pooled and split 80/10/10, as in paper A. A repeat's last row counts."""
+    """Pools all years and splits 80/10/10, as in paper A. A repeated id's last row counts."""
     files = _files(folder)
     refuse_taken(output)
     posts: dict[str, dict[str, Any]] = {}
     authors, unread, counts = {}, [], Counter[str]()
     for file in files:
-        # The files of authors have this stand-in where a tweet was deleted.
+        # The files of authors have this placeholder where a tweet was deleted.
         rows = [row for row in _rows(file) if row.fields["cells"][1:2] != ["userID"]]
         layout = Counter(map(_sentiment_layout, rows)).most_common(1)
         if not layout or layout[0][0] is None:
@@ -175,8 +175,8 @@ def _rows(path: Path) -> Iterator[Record]:
 
 def _sizes(posts: dict[str, dict[str, Any]]) -> str:
     splits = Counter(post["split"] for post in posts.values())
-    signed = [post["author"] for post in posts.values() if post["author"]]
+    authors = [post["author"] for post in posts.values() if post["author"]]
     return (
         f"{len(posts):,} tweets ({', '.join(f'{n:,} {split}' for split, n in splits.most_common())}"
-        f"), {len(signed):,} of them by {len(set(signed)):,} known authors."
+        f"), {len(authors):,} of them by {len(set(authors)):,} known authors."
     )

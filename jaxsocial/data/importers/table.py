@@ -1,4 +1,4 @@
-"""What `prepare --source` may name. A new format is one file, and one line here."""
+"""The importers that `prepare --source` can name. A new one is a file, and a line here."""
 
 from collections.abc import Callable
 from pathlib import Path

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
-from jaxsocial.data.importers.activity import Activity, Json, Link, each, iso_time
+from jaxsocial.data.importers.activity import Activity, Json, Link, iso_time, parse_each
 
 _ERRORS, _DELETIONS = "error records and notices", "notices of deletion"
 
 
-def tweets_of(value: Any, skipped: Counter[str]) -> Iterator[Activity]:
-    """Those that are only quoted or retweeted are not the capture's own."""
+def parse_tweets(value: Any, skipped: Counter[str]) -> Iterator[Activity]:
+    """Yields the captured tweets, without those that they only quote or retweet."""
     if isinstance(value, list):
         items, includes = value, {}
     elif "data" in value or "statuses" in value:
@@ -23,27 +23,30 @@ def tweets_of(value: Any, skipped: Counter[str]) -> Iterator[Activity]:
     else:
         skipped[_DELETIONS if "delete" in value else _ERRORS] += 1
         return
-    yield from each(
-        items, lambda one, _: [of_v1(one) if "user" in one else _of_v2(one, includes)], skipped
-    )
+
+    def parse(tweet: Json, _: Counter[str]) -> list[Activity]:
+        return [parse_v1(tweet) if "user" in tweet else _parse_v2(tweet, includes)]
+
+    yield from parse_each(items, parse, skipped)
 
 
 def _included(page: Json) -> dict[str, Json]:
-    """Tweets by their id, and users by their @handle."""
+    """Indexes a page's `includes`: tweets by their id, and users by their @handle."""
     includes = page.get("includes") or {}
     users = {f"@{user['username'].lower()}": user for user in includes.get("users", ())}
-    return users | {one["id"]: one for one in includes.get("posts") or includes.get("tweets", ())}
+    tweets = includes.get("posts") or includes.get("tweets", ())
+    return users | {tweet["id"]: tweet for tweet in tweets}
 
 
-def of_v1(tweet: Json) -> Activity:
-    def whole(one: Json) -> Json:
-        return one.get("extended_tweet") or one
+def parse_v1(tweet: Json) -> Activity:
+    def whole(item: Json) -> Json:
+        return item.get("extended_tweet") or item
 
-    def text_of(one: Json) -> str:
-        return whole(one).get("full_text") or one["text"]
+    def text_of(item: Json) -> str:
+        return whole(item).get("full_text") or item["text"]
 
-    def id_of(one: Json) -> str:
-        return _id(one.get("id_str") or one["id"])
+    def id_of(item: Json) -> str:
+        return _id(item.get("id_str") or item["id"])
 
     text = text_of(tweet)
     if original := tweet.get("retweeted_status"):
@@ -64,13 +67,13 @@ def of_v1(tweet: Json) -> Activity:
     return Activity(id_of(tweet), id_of(tweet["user"]), text, time, links, copy_of)
 
 
-def _of_v2(tweet: Json, includes: Mapping[str, Json]) -> Activity:
-    def whole(one: Json) -> Json:
-        """X has renamed tweets to posts."""
-        return one.get("note_post") or one.get("note_tweet") or one
+def _parse_v2(tweet: Json, includes: Mapping[str, Json]) -> Activity:
+    def whole(item: Json) -> Json:
+        """Returns the part that has the full text, under X's new name for it or the old one."""
+        return item.get("note_post") or item.get("note_tweet") or item
 
-    def author_of(one: Json) -> str | None:
-        author = one.get("author_id") or (one.get("author") or {}).get("id")
+    def author_of(item: Json) -> str | None:
+        author = item.get("author_id") or (item.get("author") or {}).get("id")
         return author and _id(author)
 
     def user_of(mention: Json) -> str | None:
@@ -78,11 +81,12 @@ def _of_v2(tweet: Json, includes: Mapping[str, Json]) -> Activity:
         return _id(user["id"]) if user else None
 
     referenced = {
-        one["type"]: {**includes.get(one["id"], {}), **one}
-        for one in tweet.get("referenced_posts") or tweet.get("referenced_tweets") or ()
+        reference["type"]: {**includes.get(reference["id"], {}), **reference}
+        for reference in tweet.get("referenced_posts") or tweet.get("referenced_tweets") or ()
     }
-    entities = (one.get("entities") or {} for one in (tweet, whole(tweet)))
-    mentioned = list(dict.fromkeys(user_of(m) for one in entities for m in one.get("mentions", ())))
+    entities = (part.get("entities") or {} for part in (tweet, whole(tweet)))
+    mentions = (mention for part in entities for mention in part.get("mentions", ()))
+    mentioned = list(dict.fromkeys(map(user_of, mentions)))
     text = whole(tweet)["text"]
     if original := referenced.get("retweeted") or referenced.get("reposted"):
         text = _retweet_text(text, whole(original)["text"]) if "text" in original else text
@@ -101,7 +105,7 @@ def _of_v2(tweet: Json, includes: Mapping[str, Json]) -> Activity:
 
 
 def _retweet_text(cut: str, original: str) -> str:
-    """The API cuts a retweet's own text at 140 characters."""
+    """Restores a retweet's full text, which the API truncates at 140 characters."""
     head, colon, _ = cut.partition(": ")
     return f"{head}: {original}" if colon and head.startswith("RT @") else cut
 

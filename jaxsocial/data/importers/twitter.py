@@ -1,4 +1,4 @@
-"""From captured tweets, or an account's archive, to a corpus with paper A's graph (§4.5)."""
+"""Converts captured tweets, or an account's archive, to a corpus with paper A's graph (§4.5)."""
 
 from dataclasses import replace
 from functools import partial
@@ -8,26 +8,26 @@ from jaxsocial.data.compression import format_of
 from jaxsocial.data.config import PrepareConfig
 from jaxsocial.data.importers.activity import activities_in
 from jaxsocial.data.importers.platform import Platform, convert, files_in
-from jaxsocial.data.importers.tweets import tweets_of
-from jaxsocial.data.importers.x_archive import is_of_archive, read_archive
+from jaxsocial.data.importers.tweets import parse_tweets
+from jaxsocial.data.importers.x_archive import is_archive_file, read_archive
 from jaxsocial.errors import InputError
 
 _CAPTURE = Platform(
     "tweets",
-    partial(activities_in, tweets_of),
+    partial(activities_in, parse_tweets),
     "Hydrate the ids, as twarc does, into a file with one JSON object on each line.",
     is_as_in_paper=True,
 )
-_ARCHIVE = Platform("tweets", read_archive, "Name the archive's unzipped folder.", is_of_archive)
+_ARCHIVE = Platform("tweets", read_archive, "Name the archive's unzipped folder.", is_archive_file)
 
 
 def convert_twitter(path: Path, output: Path, config: PrepareConfig) -> list[str]:
-    is_archive = any(map(is_of_archive, files_in(path)))
+    is_archive = any(map(is_archive_file, files_in(path)))
     return convert(_ARCHIVE if is_archive else _CAPTURE, path, output, config.platform)
 
 
 def convert_founta(path: Path, output: Path, config: PrepareConfig) -> list[str]:
-    """Paper A keeps the hateful and the normal tweets."""
+    """Converts Founta et al.'s tweets. As in paper A, only the hateful and normal ones are kept."""
     settings = config.platform
     tables = [file for file in files_in(path) if format_of(file) in ("csv", "tsv")]
     if not settings.labels and len(tables) != 1:

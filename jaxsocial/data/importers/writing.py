@@ -14,7 +14,7 @@ Rows = Iterable[Mapping[str, Any]]
 
 
 def refuse_taken(output: Path, with_timelines: bool = False) -> None:
-    """Before any long reading."""
+    """Raises if the output already holds a corpus. Call it before any long reading."""
     roles = ("posts.", "edges.", *["timelines."] * with_timelines)
     if output.is_file():
         raise InputError(f"--output={output} is a file. Name a folder.")
@@ -30,7 +30,7 @@ def write_corpus(
     timelines: Rows = (),
     edge_columns: Sequence[str] = (),
 ) -> None:
-    """Goes through the posts, the timelines and then the edges. The posts get their name last."""
+    """Writes posts, timelines and edges, in that order. The posts file is the last to appear."""
     # A full disk may show only when a file is closed, so all are closed before any gets its name.
     with ExitStack() as naming, ExitStack() as closing:
 

@@ -7,27 +7,27 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from jaxsocial.data.importers.activity import MALFORMED, Activity, Link, activities_in, each
-from jaxsocial.data.importers.tweets import of_v1
+from jaxsocial.data.importers.activity import MALFORMED, Activity, Link, activities_in, parse_each
+from jaxsocial.data.importers.tweets import parse_v1
 from jaxsocial.data.tables.json_files import json_documents
 from jaxsocial.errors import InputError
 
 _FILE = re.compile(r"(tweets?|following|follower)(-part\d+)?\.js")
 
 
-def is_of_archive(file: Path) -> bool:
+def is_archive_file(file: Path) -> bool:
     return bool(_FILE.fullmatch(file.name))
 
 
 def read_archive(files: Sequence[Path], skipped: Counter[str]) -> Iterator[Activity]:
-    """Several archives may lie in one folder."""
+    """Yields the activities in the files, which may belong to the archives of several accounts."""
     for file in files:
         parse = partial(_activities, _owner(file.with_name("account.js")))
-        yield from activities_in(partial(_of_entries, parse), [file], skipped)
+        yield from activities_in(partial(_parse_entries, parse), [file], skipped)
 
 
 def _owner(path: Path) -> str:
-    """No tweet names its author."""
+    """Reads the account's id from account.js, since the tweets do not name their author."""
     try:
         return next(json_documents(path))[0]["account"]["accountId"]
     except (*MALFORMED, StopIteration, InputError) as error:
@@ -36,8 +36,8 @@ def _owner(path: Path) -> str:
         ) from error
 
 
-def _of_entries(parse: Any, entries: Any, skipped: Counter[str]) -> Iterator[Activity]:
-    return each(list(entries), parse, skipped)
+def _parse_entries(parse: Any, entries: Any, skipped: Counter[str]) -> Iterator[Activity]:
+    return parse_each(list(entries), parse, skipped)
 
 
 def _activities(owner: str, entry: Any, _: Counter[str]) -> Iterator[Activity]:
@@ -46,7 +46,7 @@ def _activities(owner: str, entry: Any, _: Counter[str]) -> Iterator[Activity]:
         source, target = (owner, other) if "following" in entry else (other, owner)
         yield Activity(f"{source} follows {target}", source, None, links=[Link("follow", target)])
         return
-    tweet = of_v1({**entry.get("tweet", entry), "user": {"id_str": owner}})
+    tweet = parse_v1({**entry.get("tweet", entry), "user": {"id_str": owner}})
     # A deleted user's id is -1, and a retweet shows only in its text.
     links = [link._replace(user=None) if link.user == "-1" else link for link in tweet.links]
     if (tweet.text or "").startswith("RT @"):

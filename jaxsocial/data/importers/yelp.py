@@ -1,4 +1,4 @@
-"""From the Yelp Open Dataset's review and user files, of any year, to a corpus folder."""
+"""Converts the Yelp Open Dataset's review and user files, of any year, to a corpus folder."""
 
 from array import array
 from collections import Counter
@@ -22,7 +22,7 @@ _REVIEW = Columns.of(("review_id", "user_id", "stars", "text"), ("business_id", 
 
 
 def convert_yelp(folder: Path, output: Path, config: PrepareConfig) -> list[str]:
-    """Streams the reviews twice, first to count each user's. Returns a summary."""
+    """Converts the reviews in two passes, the first to count each user's. Returns a summary."""
     reviews, users = (_find(folder, kind) for kind in ("review", "user"))
     refuse_taken(output)
     log.info("Reading %s", reviews)
@@ -38,7 +38,7 @@ def convert_yelp(folder: Path, output: Path, config: PrepareConfig) -> list[str]
     def edges() -> Iterator[tuple[str, str]]:
         log.info("Reading %s", users)
         for user, friends in _friends(users):
-            known = [one for one in friends if one in reviewers] if user in reviewers else []
+            known = [name for name in friends if name in reviewers] if user in reviewers else []
             entries.update(kept=len(known), left_out=len(friends) - len(known))
             yield from ((user, friend) for friend in known)
 
@@ -82,7 +82,7 @@ def _posts(path: Path) -> Iterator[dict[str, str | None]]:
 
 
 def _friends(path: Path) -> Iterator[tuple[str, list[str]]]:
-    """Older releases have a list; newer ones a string with commas, or "None"."""
+    """Yields each user's friends: a list in older releases, else comma-separated text or "None"."""
     for record in Table(path, Columns.of(("user_id", "friends"))):
         friends = record.fields["friends"]
         if not isinstance(friends, list):

@@ -1,1 +1,1 @@
-"""Tables as people save them, row by row."""
+"""Reads users' tables row by row, in the formats that people save them in."""

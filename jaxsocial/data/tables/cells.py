@@ -1,4 +1,4 @@
-"""Cells that hold more than a text or a number: lists, records and coded classes."""
+"""Parses cells that hold more than a text or a number: lists, records and coded classes."""
 
 import ast
 import re
@@ -23,13 +23,13 @@ _NOT_A_LITERAL = ValueError, SyntaxError, TypeError, RecursionError, MemoryError
 
 
 class Coded(str):
-    """A class's name, from a file that stores a `code` for it. It is empty for no class."""
+    """A class name that its file stores as the integer `code`. The code -1 has an empty name."""
 
     code: int
 
 
 def structured(cell: Any) -> Any:
-    """A list or a record that a program has printed into a cell, or else the cell."""
+    """Parses a list or a record that a program printed into a cell. Other cells pass through."""
     if isinstance(cell, np.ndarray | tuple | set | frozenset):
         return list(np.ravel(cell) if isinstance(cell, np.ndarray) else cell)
     if not isinstance(cell, str) or not (inside := _BRACKETED.fullmatch(cell := cell.strip())):
@@ -40,18 +40,18 @@ def structured(cell: Any) -> Any:
         with suppress(*_NOT_A_LITERAL), warnings.catch_warnings(action="ignore"):
             value = ast.literal_eval(cell)
             return value if isinstance(value, dict) else sorted(value, key=str)
-    return ["".join(one) for one in _QUOTED_OR_BARE.findall("".join(inside.groups("")))]
+    return ["".join(groups) for groups in _QUOTED_OR_BARE.findall("".join(inside.groups("")))]
 
 
 def with_inner_fields(rows: Iterable[Row], columns: Columns) -> Iterator[Row]:
-    """With a further column for each wanted name such as user.name, whose `user` is there."""
+    """Adds a column for each wanted nested field, such as user.name from the column `user`."""
     last, wider, paths = None, Header("", ()), list[tuple[int, list[str]]]()
-    dotted = {one for names in columns.spellings.values() for one in names if "." in one}
+    dotted = {name for names in columns.spellings.values() for name in names if "." in name}
     for header, line, cells in rows:
         if dotted and header is not last:
             last, names = header, list(map(plain, header.names))
-            inner = [one for one in sorted(dotted - {*names}) if one.partition(".")[0] in names]
-            paths = [(names.index(one.split(".")[0]), one.split(".")[1:]) for one in inner]
+            inner = [name for name in sorted(dotted - {*names}) if name.partition(".")[0] in names]
+            paths = [(names.index(name.split(".")[0]), name.split(".")[1:]) for name in inner]
             wider = header._replace(names=(*header.names, *inner))
         if paths and len(cells) == len(header.names):
             found = [_inside(structured(cells[position]), path) for position, path in paths]
@@ -60,11 +60,11 @@ def with_inner_fields(rows: Iterable[Row], columns: Columns) -> Iterator[Row]:
 
 
 def _inside(value: Any, path: Sequence[str]) -> Any:
-    """A list on the way gives a list."""
+    """Follows a path of keys into nested records. A list along the path gives a list of results."""
     if not path:
         return value
     if isinstance(value, Mapping):
         return _inside(next((v for k, v in value.items() if plain(k) == path[0]), None), path[1:])
     if isinstance(value, list | np.ndarray):
-        return [_inside(one, path) for one in value if isinstance(one, Mapping)]
+        return [_inside(item, path) for item in value if isinstance(item, Mapping)]
     return None

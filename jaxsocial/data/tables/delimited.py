@@ -1,4 +1,4 @@
-"""CSV and TSV: the header shows the separator, and the whole file whether quotes enclose values."""
+"""Reads CSV and TSV. The separator is inferred from the header, and quoting from the whole file."""
 
 import csv
 import itertools
@@ -25,11 +25,11 @@ from jaxsocial.data.tables.headers import (
 from jaxsocial.data.text_format import TextFormat
 from jaxsocial.errors import InputError
 
-_SEPARATORS, _MOST_REMARKS = "\t,;|", 5
-# A program that encloses values in quotes would have enclosed this one.
+_SEPARATORS, _MAX_REMARKS = "\t,;|", 5
+# A quote inside an unquoted value. A program that quotes values would have quoted this one.
 _BARE_QUOTE = re.compile(r'(?:^|\t) *[^"\t ][^"\t]*"')
 _QUOTED_NAMES, _ESCAPE = re.compile(r'"[^"]*"( "[^"]*")+'), re.compile(r'\\([\\"\n])')
-# Unlike an id that begins with #, it has a space after that, or no second value.
+# Unlike an id that begins with #, a comment has a space after the #, or no second value.
 _COMMENT = re.compile(r"\s*[#%](?:[\s#%]|[^\s,;|]*\s*$)")
 _NETWORKX = re.compile(r"([^\s,;]+)[\s,;]([^\s,;]+)[\s,;](\{.*\})")
 
@@ -45,14 +45,14 @@ def delimited_rows(
     elif not (top := list(itertools.islice(filled, TOP_ROWS))):
         return
     elif columns.is_edge_list and all(_NETWORKX.fullmatch(line.strip()) for _, line in top):
-        edges = itertools.chain(top, filled)
-        yield from mapping_rows(f"{path}, line", ((n, _with_attributes(one)) for n, one in edges))
+        edges = ((number, _networkx_edge(line)) for number, line in itertools.chain(top, filled))
+        yield from mapping_rows(f"{path}, line", edges)
     else:
         yield from _rows(path, text, top, columns, remarks)
 
 
 def _lines(path: Path, text: TextFormat, columns: Columns) -> Iterator[str]:
-    """A comment gives an empty one."""
+    """Yields the file's lines, with an edge list's comments blanked to keep the line numbers."""
     lines = lines_of(path, text)
     if columns.is_edge_list:
         lines = ("\n" if _COMMENT.match(line) else line for line in lines)
@@ -63,8 +63,8 @@ def _with_doubled_quotes(line: str) -> str:
     return _ESCAPE.sub(lambda match: '""' if match[1] == '"' else match[1], line)
 
 
-def _with_attributes(line: str) -> Any:
-    """The line itself, if it is broken."""
+def _networkx_edge(line: str) -> Any:
+    """Parses a line such as `a b {'weight': 2}` into a dict. A malformed line is returned as is."""
     if found := _NETWORKX.fullmatch(line.strip()):
         fields = {} if found[3] == "{}" else structured(found[3])
         if isinstance(fields, dict):
@@ -112,7 +112,7 @@ def _rows(
         remarks.append("each row has one more value than the header, which is taken for its name.")
         header = header._replace(names=("", *header.names))
     for row in rows_under(header, cells(), columns.keeps_blank_rows):
-        if has_quotes and len(remarks) < _MOST_REMARKS and _holds_rows(row, separator):
+        if has_quotes and len(remarks) < _MAX_REMARKS and _has_rows_in_a_cell(row, separator):
             remarks.append(
                 f"a value that begins on line {row[1]} seems to hold rows. Check its quotes."
             )
@@ -120,7 +120,7 @@ def _rows(
 
 
 def _have_row_names(rows: Iterable[Cells], header: Header, has_quoted_names: bool) -> bool:
-    """As R writes them. Otherwise the further value comes from a separator that lacks quotes."""
+    """Says whether an extra value in each row is R's row name, and not an unquoted separator."""
     top = list(itertools.islice((cells for _, cells in rows if any(cells)), TOP_ROWS))
     names = {cells[0] for cells in top}
     return (
@@ -131,7 +131,7 @@ def _have_row_names(rows: Iterable[Cells], header: Header, has_quoted_names: boo
     )
 
 
-def _holds_rows(row: Row, separator: str) -> bool:
+def _has_rows_in_a_cell(row: Row, separator: str) -> bool:
     header, _, cells = row
     inner = [line for cell in cells if "\n" in cell for line in cell.split("\n")[1:-1]]
     return len(inner) > 1 and all(
@@ -140,24 +140,24 @@ def _holds_rows(row: Row, separator: str) -> bool:
 
 
 def _separator_and_grid(top: list[tuple[int, str]], columns: Columns) -> tuple[str, list[Cells]]:
-    """Only ids and quoted values may be cut at spaces."""
+    """Picks the separator and parses the top rows. A space separates only ids or quoted values."""
     is_spaced = columns.is_edge_list or bool(_QUOTED_NAMES.fullmatch(top[0][1].strip()))
     grids: dict[str, list[Cells]] = {
         separator: [(n, next(_reader([line], separator, strict=False))) for n, line in top]
         for separator in _SEPARATORS + " " * is_spaced
     }
 
-    def merit(separator: str) -> tuple[int, bool]:
+    def score(separator: str) -> tuple[int, bool]:
         header, grid = best_header(grids[separator], columns), grids[separator]
         cut = sum(len(cells) > 1 for _, cells in grid)
         return columns.fit(header[1]) if header else 0, 2 * cut >= max(len(grid), 1)
 
-    separator = max(grids, key=merit)
+    separator = max(grids, key=score)
     return separator, grids[separator]
 
 
 def _stray_quote(lines: Iterable[str], separator: str, header: Header) -> int | None:
-    """The first line which shows that the file's quotes are ordinary characters."""
+    """Returns the first line number which shows that quotes are ordinary characters, or None."""
     raw: list[str] = []
 
     def recorded() -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Tables whose columns have types: Parquet files and data frames."""
+"""Reads tables whose columns have types: Parquet files and data frames."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,9 +15,9 @@ from jaxsocial.data.text_format import TextFormat
 from jaxsocial.errors import InputError
 
 _ROWS_AT_ONCE = 256
-# As Python's floats, these would pass for whole ids. By the names of pandas and of Arrow.
-_NARROW = {"float32": np.float32, "float": np.float32, "float16": np.float16}
-_NARROW |= {"halffloat": np.float16}
+# Short floats by their pandas and Arrow names. As Python floats, rounded ids would look exact.
+_SHORT_FLOATS = {"float32": np.float32, "float": np.float32, "float16": np.float16}
+_SHORT_FLOATS |= {"halffloat": np.float16}
 
 
 class Frame(NamedTuple):
@@ -42,14 +42,15 @@ def parquet_rows(path: Path, _: TextFormat, columns: Columns, __: list[str]) -> 
     try:
         with pyarrow.parquet.ParquetFile(path) as file:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
-            check_unpacked(path, sum(max(one.total_byte_size, one.num_rows) for one in groups))
+            size = sum(max(group.total_byte_size, group.num_rows) for group in groups)
+            check_unpacked(path, size)
             yield from _arrow_rows(f"{path}, row", file.schema_arrow, batches(file), columns)
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(f"{path} is not a whole Parquet file: {error}") from error
 
 
 def frame_rows(frame: Frame, columns: Columns) -> Iterator[Row]:
-    """Of pandas, of anything that Arrow takes (such as Polars), or of dicts."""
+    """Yields the rows of a pandas frame, an Arrow-compatible table such as Polars', or dicts."""
     place, rows = f"{frame.name}, row", frame.rows
     if hasattr(rows, "itertuples"):
         return _pandas_rows(place, rows, columns)
@@ -67,12 +68,12 @@ def frame_rows(frame: Frame, columns: Columns) -> Iterator[Row]:
 
 
 def _pandas_rows(place: str, frame: Any, columns: Columns) -> Iterator[Row]:
-    """Each level of the index that has a name of its own is a column."""
+    """Yields a pandas frame's rows. Named index levels count as columns."""
     names = enumerate(frame.index.names)
     if levels := [n for n, name in names if name is not None and name not in frame.columns]:
         frame = frame.reset_index(levels, allow_duplicates=True)
     values = [
-        _narrow(column.astype(object).where(column.notna(), None).tolist(), column.dtype)
+        _with_short_floats(column.astype(object).where(column.notna(), None).tolist(), column.dtype)
         for _, column in frame.items()
     ]
     return _typed_rows(Header(place, tuple(frame.columns)), zip(*values, strict=True), columns)
@@ -82,7 +83,7 @@ def _arrow_rows(place: str, schema: Any, batches: Iterable[Any], columns: Column
     classes = _class_names(schema.metadata)
 
     def values(name: str, column: Any) -> list[Any]:
-        cells = _narrow(column.to_pylist(), column.type)
+        cells = _with_short_floats(column.to_pylist(), column.type)
         return [_coded(cell, classes[name]) for cell in cells] if name in classes else cells
 
     rows = (
@@ -93,17 +94,20 @@ def _arrow_rows(place: str, schema: Any, batches: Iterable[Any], columns: Column
     return _typed_rows(Header(place, tuple(schema.names)), rows, columns)
 
 
-def _narrow(cells: list[Any], dtype: object) -> list[Any]:
-    kind = _NARROW.get(str(dtype).lower().removesuffix("[pyarrow]"))
+def _with_short_floats(cells: list[Any], dtype: object) -> list[Any]:
+    kind = _SHORT_FLOATS.get(str(dtype).lower().removesuffix("[pyarrow]"))
     return [None if cell is None else kind(cell) for cell in cells] if kind else cells
 
 
 def _class_names(metadata: Mapping[bytes, bytes] | None) -> dict[str, list[str]]:
-    """Hugging Face's datasets store a label as a number, and the names beside the table."""
+    """Reads class names from Hugging Face's metadata, whose data sets store labels as numbers."""
     with suppress(KeyError, TypeError, ValueError, AttributeError):
         features = json.loads((metadata or {})[b"huggingface"])["info"]["features"].items()
-        coded = ((name, one) for name, one in features if isinstance(one, dict) and "names" in one)
-        return {name: list(map(str, one["names"])) for name, one in coded}
+        return {
+            name: list(map(str, feature["names"]))
+            for name, feature in features
+            if isinstance(feature, dict) and "names" in feature
+        }
     return {}
 
 

@@ -1,4 +1,4 @@
-"""The formats of graph programs, as rows with a source and a target."""
+"""Reads the file formats of graph programs, as rows with a source and a target."""
 
 import io
 import warnings
@@ -17,7 +17,7 @@ _NAMES = "name", "label"
 def xml_graph_rows(
     path: Path, _: TextFormat, columns: Columns, remarks: list[str]
 ) -> Iterator[Row]:
-    """GraphML and GEXF. An undirected edge goes both ways."""
+    """Reads GraphML and GEXF. An undirected edge gives a row in each direction."""
     import networkx  # slow to import
 
     read = networkx.read_gexf if format_of(path) == "gexf" else networkx.read_graphml
@@ -25,10 +25,10 @@ def xml_graph_rows(
     try:
         with warnings.catch_warnings(action="ignore"):
             graph = read(io.BytesIO(content))
-    except Exception as error:  # it lets those of its parser and of its conversions through
+    except Exception as error:  # NetworkX passes on its parser's and converters' exceptions
         raise InputError(f"{path} cannot be read as {format_of(path)}: {error!r:.200}") from error
-    if alone := networkx.number_of_isolates(graph):
-        remarks.append(f"{alone:,} of its {len(graph):,} nodes have no edge.")
+    if isolated := networkx.number_of_isolates(graph):
+        remarks.append(f"{isolated:,} of its {len(graph):,} nodes have no edge.")
     names = _user_names(graph, columns, remarks)
     edges = (
         {"time": fields.get("start"), **fields, "source": names[source], "target": names[target]}
@@ -38,21 +38,21 @@ def xml_graph_rows(
 
 
 def _user_names(graph: Any, columns: Columns, remarks: list[str]) -> dict[Any, Any]:
-    """Programs number the nodes, and keep the users' own ids in some attribute."""
+    """Maps nodes to user ids. Programs often number the nodes, and keep the ids in an attribute."""
     options: dict[str | None, dict[Any, Any]] = {None: {node: node for node in graph}}
     for node, fields in graph.nodes(data=True):
         for name, value in fields.items():
             options.setdefault(name, {})[node] = value
 
-    def merit(name: str | None) -> tuple[bool, int, bool]:
+    def score(name: str | None) -> tuple[bool, int, bool]:
         values = {str(value).removesuffix(".0") for value in options[name].values()}
         is_an_id = len(values) == len(options[name]) > len(graph) / 2
         return is_an_id, sum(map(columns.is_user, values)), name is None
 
-    best = max(options, key=merit)
+    best = max(options, key=score)
     # Numbered nodes match numbered authors by chance, whatever the users' real ids are.
     for name in filter(options.__contains__, _NAMES):
-        if merit(name)[:2] == merit(best)[:2] > (True, 0) and best is None:
+        if score(name)[:2] == score(best)[:2] > (True, 0) and best is None:
             best = name
     if best is not None:
         remarks.append(f"its nodes go by their attribute {best!r}.")
@@ -60,7 +60,7 @@ def _user_names(graph: Any, columns: Columns, remarks: list[str]) -> dict[Any, A
 
 
 def matrix_rows(path: Path, _: TextFormat, columns: Columns, __: list[str]) -> Iterator[Row]:
-    """Matrix Market. A user is the number of their row, counted from 1."""
+    """Reads a Matrix Market file. A user's id is their row number, counted from 1."""
     from scipy import sparse
     from scipy.io import mminfo, mmread
 

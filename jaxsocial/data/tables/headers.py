@@ -9,9 +9,8 @@ from jaxsocial.errors import InputError
 
 TOP_ROWS = 50
 _COMMENT = re.compile(r"[#%]")
-# A weight or a time.
-_ABOUT_AN_EDGE = re.compile(r"(?i)[-+\d.,:/etz ]*")
-_LEAST_ROW_NUMBERS, _WIDEST_EDGE = 10, 4
+_WEIGHT_OR_TIME = re.compile(r"(?i)[-+\d.,:/etz ]*")
+_MIN_ROW_NUMBERS, _MAX_EDGE_COLUMNS = 10, 4
 
 Cells = tuple[int, Sequence[Any]]  # a line's number and its values
 
@@ -20,7 +19,7 @@ class Header(NamedTuple):
     place: str  # such as "posts.csv, line"
     names: tuple[Any, ...]
     line: int = 0  # the rows come after it
-    is_written: bool = True
+    is_written: bool = True  # False for the assumed header of an edge list that has none
     top: tuple[tuple[str, ...], ...] = ()  # the first rows, if it is not written
 
 
@@ -28,13 +27,13 @@ Row = tuple[Header, int, Sequence[Any]]
 
 
 class Columns(NamedTuple):
-    spellings: Mapping[str, Sequence[str]]  # of each column that is read, the preferred first
+    spellings: Mapping[str, Sequence[str]]  # each wanted column's accepted names, the best first
     required: Sequence[str]
-    flags: Mapping[str, str | None] = {}  # what the user may name with --COLUMN_column, or has
+    flags: Mapping[str, str | None] = {}  # the value of --COLUMN_column, where there is such a flag
     is_edge_list: bool = False  # and so may have comments, spaces between its ids, and no header
-    keeps_blank_rows: bool = False  # where they are no accident of saving
-    keeps_others: bool = False  # every further column that has a name, as a record's `others`
-    is_user: Callable[[str], bool] = lambda _: False  # of an edge list: whether an id is known
+    keeps_blank_rows: bool = False  # in formats where a blank row cannot be an accident
+    keeps_others: bool = False  # puts all other named columns into each record's `others`
+    is_user: Callable[[str], bool] = lambda _: False  # for an edge list: whether an id is known
 
     @classmethod
     def of(cls, required: Sequence[str], optional: Sequence[str] = ()) -> "Columns":
@@ -45,20 +44,21 @@ class Columns(NamedTuple):
         return self._replace(spellings={**self.spellings, **named}, flags=flags)
 
     def positions(self, names: Sequence[Any]) -> dict[str, list[int]]:
-        """Where each column that is there stands."""
+        """Maps each wanted column that is among `names` to its positions there."""
         names, found = [plain(name) for name in names], {}
         for column, spellings in self.spellings.items():
-            if spelling := next((one for one in spellings if one in names), None):
+            if spelling := next((name for name in spellings if name in names), None):
                 found[column] = [i for i, name in enumerate(names) if name == spelling]
         return found
 
     def fit(self, names: Sequence[Any]) -> int:
-        """How many columns a row names, if it names the required ones or records that hold them."""
+        """Counts the wanted columns that a row names, or gives 0 if it lacks a required one."""
         present = set(map(plain, names))
+        parents = present - {""}  # the column `user` may hold the wanted field user.name
         found = {
             column
             for column, spellings in self.spellings.items()
-            if any(one in present or one.partition(".")[0] in present - {""} for one in spellings)
+            if any(name in present or name.partition(".")[0] in parents for name in spellings)
         }
         return len(found) if found >= set(self.required) else 0
 
@@ -74,17 +74,17 @@ def plain(name: Any) -> str:
 
 
 def in_natural_order(name: object) -> str:
-    """A key that sorts 9 before 10."""
+    """Returns a sort key that puts 9 before 10."""
     return re.sub(r"\d+", lambda number: number[0].zfill(20), str(name))
 
 
 def usual_or_named(flags: Mapping[str, str | None]) -> dict[str, Sequence[str]]:
-    """Spellings for a further table, whose columns may be named as the posts' are, or as usual."""
+    """Lists each column's accepted names: the one that its flag gives, and then the default."""
     return {column: (plain(name or column), column) for column, name in flags.items()}
 
 
 def best_header(top: Sequence[Cells], columns: Columns) -> Cells | None:
-    """A title may hold a column's name too, so the row that names the most wins."""
+    """Picks the row that names the most wanted columns, since a title may name one too."""
     fitting = [row for row in top if columns.fit(row[1])]
     if not columns.is_edge_list and fitting and columns.fit(fitting[0][1]) > 1:
         return fitting[0]
@@ -95,7 +95,7 @@ def find_header(place: str, top: Sequence[Cells], columns: Columns, remarks: lis
     if found := best_header(top, columns):
         header = Header(place, tuple(found[1]), found[0])
     elif top and columns.is_edge_list and not any(columns.flags.values()):
-        header = _unwritten_header(place, top, columns)
+        header = _implied_header(place, top, columns)
     else:
         line, names = max(top[:5], key=_width, default=(1, ()))
         raise InputError(f"{place} {line}: {columns.lacking(names, columns.required)}")
@@ -107,7 +107,7 @@ def find_header(place: str, top: Sequence[Cells], columns: Columns, remarks: lis
 
 
 def rows_under(header: Header, rows: Iterable[Cells], keeps_blank: bool = False) -> Iterator[Row]:
-    """Without the empty ones, and without the header that files joined end to end repeat."""
+    """Yields the data rows, skipping empty ones and the repeated headers of concatenated files."""
     names = list(map(plain, header.names))
     first = next((position for position, name in enumerate(names) if name), 0)
     for line, cells in rows:
@@ -121,7 +121,7 @@ def rows_under(header: Header, rows: Iterable[Cells], keeps_blank: bool = False)
 
 
 def mapping_rows(place: str, rows: Iterable[tuple[int, Any]]) -> Iterator[Row]:
-    """Of records that each name their own columns."""
+    """Converts dicts to rows. Each dict may have its own columns."""
     header = Header(place, ())
     for number, fields in rows:
         if not isinstance(fields, dict | Mapping):
@@ -132,28 +132,28 @@ def mapping_rows(place: str, rows: Iterable[tuple[int, Any]]) -> Iterator[Row]:
             yield header, number, tuple(fields.values())
 
 
-def _unwritten_header(place: str, top: Sequence[Cells], columns: Columns) -> Header:
-    """The first two values of a row are an edge's ends, unless something speaks against it."""
+def _implied_header(place: str, top: Sequence[Cells], columns: Columns) -> Header:
+    """Takes a headerless edge list's first two columns as source and target, if plausible."""
 
     def is_title(row: Cells) -> bool:
-        """An id may begin with # too."""
+        """A leading # is not enough to mark a title, since an id may begin with # too."""
         is_marked = bool(_COMMENT.match(plain(row[1][0]))) if row[1] else True
         return _width(row) < 2 or (is_marked and _width(row) != _width(top[-1]))
 
     rows = list(itertools.dropwhile(is_title, top))
     line, cells = rows[0] if rows else top[0]
     numbers = [plain(cells[0]) for _, cells in rows]
-    counts_rows = len(rows) >= _LEAST_ROW_NUMBERS and any(
+    has_row_index = len(rows) >= _MIN_ROW_NUMBERS and any(
         numbers == [str(first + i) for i in range(len(rows))] for first in (0, 1)
     )
     widths = set(map(_width, rows))
-    if max(widths, default=0) > _WIDEST_EDGE or len(widths) > 2:
+    if max(widths, default=0) > _MAX_EDGE_COLUMNS or len(widths) > 2:
         raise InputError(
             f"{place} {line}: with no header, each row must be one edge, and no adjacency list."
         )
     if not rows or (
         any(map(plain, cells[2:]))
-        and (counts_rows or not _ABOUT_AN_EDGE.fullmatch(plain(cells[2])))
+        and (has_row_index or not _WEIGHT_OR_TIME.fullmatch(plain(cells[2])))
     ):
         raise InputError(f"{place} {line}: {columns.lacking(cells, columns.required)}")
     unnamed = [""] * (max(len(cells) for _, cells in rows) - len(columns.required))

@@ -1,4 +1,4 @@
-"""JSON: a value on each line, or one document. Numbers stay as written, so ids keep every digit."""
+"""Reads JSON Lines and JSON documents. Numbers stay as text, so that ids keep every digit."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from jaxsocial.data.compression import LARGEST_DOCUMENT, TooLong, bytes_of, lines_of
+from jaxsocial.data.compression import LARGEST_DOCUMENT, LineTooLong, bytes_of, lines_of
 from jaxsocial.data.tables.headers import Columns, Row, mapping_rows
 from jaxsocial.data.text_format import UTF_8, TextFormat
 from jaxsocial.errors import InputError
@@ -21,7 +21,7 @@ _SPACE = re.compile(r"\s*")
 
 
 def json_value(text: str) -> Any:
-    """None if it is broken."""
+    """Parses JSON text, or returns None if it is malformed."""
     try:
         return _JSON.decode(text.strip())
     except (json.JSONDecodeError, RecursionError):
@@ -29,8 +29,8 @@ def json_value(text: str) -> Any:
 
 
 def json_lines(path: Path, text: TextFormat = UTF_8, replace: bool = False) -> Iterator[str] | None:
-    """None if the file's values are not one on each line."""
-    with suppress(TooLong):
+    """Returns the file's lines if it has one JSON value on each, and otherwise None."""
+    with suppress(LineTooLong):
         first = next(filter(str.strip, lines_of(path, text, replace)), "").strip()
         is_open = first.startswith("[") or first.endswith(("{", "[", "},", "],"))
         if not (_ASSIGNMENT.match(first) or (is_open and json_value(first) is None)):
@@ -39,8 +39,8 @@ def json_lines(path: Path, text: TextFormat = UTF_8, replace: bool = False) -> I
 
 
 def json_documents(path: Path, text: TextFormat = UTF_8, replace: bool = False) -> Iterator[Any]:
-    """Values that may each take many lines."""
-    bytes_of(path)  # for its limit
+    """Yields the JSON values of a file in which a value may span many lines."""
+    bytes_of(path)  # only checks the size limit
     whole = "".join(lines_of(path, text, replace, LARGEST_DOCUMENT))
     position = assignment.end() if (assignment := _ASSIGNMENT.match(whole)) else 0
     while (space := _SPACE.match(whole, position)) and space.end() < len(whole):
@@ -53,10 +53,11 @@ def json_documents(path: Path, text: TextFormat = UTF_8, replace: bool = False) 
 
 def json_rows(path: Path, text: TextFormat, columns: Columns, remarks: list[str]) -> Iterator[Row]:
     def records(value: Any) -> list[Any]:
-        """An export may wrap its records, as in {"name": ..., "messages": [...]}."""
+        """Lists a value's records, which an export may wrap, as in {"messages": [...]}."""
         if isinstance(value, dict) and not columns.fit(list(value)):
-            lists = [one for one in value.values() if isinstance(one, list) and one]
-            fitting = [one for one in lists if isinstance(one[0], dict) and columns.fit([*one[0]])]
+            lists = [field for field in value.values() if isinstance(field, list) and field]
+            tables = [rows for rows in lists if isinstance(rows[0], dict)]
+            fitting = [rows for rows in tables if columns.fit([*rows[0]])]
             return fitting[0] if len(fitting) == 1 else [value]
         return value if isinstance(value, list) else [value]
 
@@ -68,7 +69,7 @@ def json_rows(path: Path, text: TextFormat, columns: Columns, remarks: list[str]
             elif isinstance(value, dict | list):
                 found = records(value)
                 names = value.keys() if isinstance(value, dict) and found == [value] else None
-                yield from ((number, one) for one in found)
+                yield from ((number, record) for record in found)
             elif line.strip():
                 raise InputError(
                     f"{path}, line {number}: expected one JSON object on each line, such as "
@@ -77,5 +78,5 @@ def json_rows(path: Path, text: TextFormat, columns: Columns, remarks: list[str]
 
     if (lines := json_lines(path, text)) is not None:
         return mapping_rows(f"{path}, line", of_lines(lines))
-    every = (one for value in json_documents(path, text) for one in records(value))
+    every = (record for value in json_documents(path, text) for record in records(value))
     return mapping_rows(f"{path}, record", enumerate(every, 1))

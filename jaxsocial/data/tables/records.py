@@ -1,4 +1,4 @@
-"""One row of a user's table, with its place, and its values as text."""
+"""One row of a user's table, with its location for messages and its values as text."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -10,14 +10,14 @@ import numpy as np
 from jaxsocial.errors import InputError
 
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+[eE]\+?\d\d|\d[eE]\+\d\d|\d{16,}\.0")
-# R writes a round number so if that is shorter, and rounds nothing.
+# R writes a round number as 1e+05 if that is shorter. No digits are lost.
 _ROUND_NUMBER = re.compile(r"[1-9](\.\d\d?)?e\+(0[5-9]|1[0-4])")
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0")
 _LONG_NUMBER = re.compile("[0-9]{16,40}")
-_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
-_SPREADSHEET_DIGITS, _ZEROS_BEYOND_CHANCE = 15, 9
-_GAPS = ("nan", "NaT", "<NA>")  # of a data frame
-CHOSEN_BY = "chosen_by"  # the column that marks a row as one that we wrote
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_SPREADSHEET_DIGITS, _SUSPICIOUS_ZEROS = 15, 9
+_MISSING = ("nan", "NaT", "<NA>")  # as a data frame prints its missing values
+CHOSEN_BY = "chosen_by"  # the column that marks a row of a --to_label sheet
 ROUNDED = "has been rounded, as spreadsheets round long numbers. Export the ids again, as text."
 
 
@@ -31,7 +31,7 @@ class Record(NamedTuple):
         return InputError(f"{self.place} {self.line}: {problem}")
 
     def text(self, column: str) -> str | None:
-        """The value without surrounding spaces; None if it is absent or blank."""
+        """Returns the value without surrounding spaces, or None if it is absent or blank."""
         value = self.fields.get(column)
         if isinstance(value, str):
             return whole_characters(value).strip() or None
@@ -41,7 +41,7 @@ class Record(NamedTuple):
                 f"'{column}' must be text or a number, not {str(value)[:60]}."
                 + inner * isinstance(value, Mapping)
             )
-        return None if value is None or (written := str(value)) in _GAPS else written
+        return None if value is None or (written := str(value)) in _MISSING else written
 
     def identifier(self, column: str) -> str | None:
         if isinstance(number := self.fields.get(column), np.floating) and np.isfinite(number):
@@ -58,12 +58,12 @@ class Record(NamedTuple):
             return f"{float(value):.0f}"
         if _ROUNDED_NUMBER.fullmatch(value):
             raise self.error(f"the {column} {value} {ROUNDED}")
-        # A data frame writes the numbers of a column with gaps as 123.0.
+        # A data frame writes the numbers of a column with missing values as 123.0.
         whole = _WHOLE_NUMBER.fullmatch(value)
         return whole[1] if whole else value
 
     def holding(self, column: str, value: Any) -> "Record":
-        """With that field alone, for one item of a list."""
+        """Returns a record at the same location with only this field, such as a list's item."""
         return Record(self.place, self.line, {column: value})
 
     def filled(self, column: str) -> str:
@@ -73,26 +73,26 @@ class Record(NamedTuple):
 
 
 def whole_characters(text: str) -> str:
-    """Posts cut in the middle of an emoji hold half of one, which cannot be written out again."""
-    return text if text.isascii() else _HALF_A_CHARACTER.sub("\ufffd", text)
+    """Replaces lone surrogates, which posts cut inside an emoji have and UTF-8 cannot encode."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def refuse_zeroed_ids(table: str, column: str, ids: Iterable[str | None]) -> None:
-    """A spreadsheet writes zeros after the 15th digit, and JavaScript after the 17th."""
+    """Rejects long ids that were all rounded: spreadsheets keep 15 digits, and JavaScript 17."""
     zeroed: dict[str, int] = {}
-    for one in ids:
-        if one and _LONG_NUMBER.fullmatch(one):
-            if one[_SPREADSHEET_DIGITS:].strip("0") and one not in rounded_forms(one)[1:]:
+    for number in ids:
+        if number and _LONG_NUMBER.fullmatch(number):
+            if number[_SPREADSHEET_DIGITS:].strip("0") and number not in rounded_forms(number)[1:]:
                 return
-            zeroed[one] = len(one) - max(len(one.rstrip("0")), _SPREADSHEET_DIGITS)
-    if sum(zeroed.values()) >= _ZEROS_BEYOND_CHANCE:
+            zeroed[number] = len(number) - max(len(number.rstrip("0")), _SPREADSHEET_DIGITS)
+    if sum(zeroed.values()) >= _SUSPICIOUS_ZEROS:
         raise InputError(f"{table}: every long {column}, such as {min(zeroed)}, {ROUNDED}")
 
 
 def rounded_forms(user: str) -> list[str]:
-    """What a 64-bit float, JavaScript and a spreadsheet would make of a long numeric id."""
+    """Lists what a 64-bit float, JavaScript and a spreadsheet would make of a long numeric id."""
     if not _LONG_NUMBER.fullmatch(user):
         return []
     shown = Decimal(float(user)), Decimal(repr(float(user))), Decimal(f"{Decimal(user):.14e}")
     cut = user[:_SPREADSHEET_DIGITS].ljust(len(user), "0")
-    return [*(f"{one:.0f}" for one in shown), cut]
+    return [*(f"{number:.0f}" for number in shown), cut]

@@ -1,4 +1,4 @@
-"""A user's table in any format, as records with the wanted columns."""
+"""Reads a user's table in any format, as records with the wanted columns."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -38,14 +38,14 @@ _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 @dataclass
 class Table:
-    """What it says about its columns and rows holds once it has been read."""
+    """Iterates over a table's records. Its counts and column names are complete only afterwards."""
 
     source: Source
     columns: Columns
     text: TextFormat = UTF_8
     rows: int = 0
     header: Header | None = None
-    _names: dict[str, str] = field(default_factory=dict)  # from plain to as written
+    _names: dict[str, str] = field(default_factory=dict)  # normalised name to name as written
     _remarks: list[str] = field(default_factory=list)
     _used: set[str] = field(default_factory=set)
 
@@ -54,25 +54,27 @@ class Table:
         for header, line, cells in with_inner_fields(self._rows(), self.columns):
             if header is not self.header:
                 if header not in known:
-                    mark = [i for i, name in enumerate(header.names) if plain(name) == CHOSEN_BY]
-                    known[header] = *self._positions(header, line), mark
-                self.header, (positions, others, mark) = header, known[header]
+                    names = map(plain, header.names)
+                    chosen_by = [i for i, name in enumerate(names) if name == CHOSEN_BY]
+                    known[header] = *self._positions(header, line), chosen_by
+                self.header, (positions, others, chosen_by) = header, known[header]
             if len(cells) != len(header.names):
                 _check_width(header, line, cells, positions | others)
-            if mark and mark[0] < len(cells) and plain(cells[mark[0]]):
-                cells = [without_apostrophe(one) if isinstance(one, str) else one for one in cells]
+            if chosen_by and chosen_by[0] < len(cells) and plain(cells[chosen_by[0]]):
+                cells = [without_apostrophe(c) if isinstance(c, str) else c for c in cells]
             self.rows += 1
             fields = {name: cells[i] for name, i in positions.items()}
             yield Record(
                 header.place, line, fields, others and {n: cells[i] for n, i in others.items()}
             )
-        named = [*self.columns.required, *(one for one, name in self.columns.flags.items() if name)]
+        flagged = [column for column, name in self.columns.flags.items() if name]
+        named = [*self.columns.required, *flagged]
         if self.rows and not self.found >= set(named):
             raise InputError(f"{self.source}: {self.columns.lacking(list(self._names), named)}")
 
     @property
     def found(self) -> set[str]:
-        """Those of the wanted columns that some row has."""
+        """The wanted columns that at least one row has."""
         return set(self.columns.positions(list(self._names)))
 
     @property
@@ -81,9 +83,8 @@ class Table:
 
     @property
     def unused_columns(self) -> list[str]:
-        return sorted(
-            self._names.keys() - {one.partition(".")[0] for one in self._used} - self._used - {""}
-        )
+        parents = {name.partition(".")[0] for name in self._used}
+        return sorted(self._names.keys() - parents - self._used - {""})
 
     def note_remarks(self, notes: Notes) -> None:
         for remark in dict.fromkeys(self._remarks):
@@ -93,28 +94,28 @@ class Table:
         if isinstance(self.source, Frame):
             return frame_rows(self.source, self.columns)
         if self.source.is_dir():
-            return self._of_parts(self.source)
+            return self._partitioned_rows(self.source)
         if not self.source.is_file():
             raise InputError(f"{self.source}: no such file.")
-        return self._of_file(self.source, format_of(self.source))
+        return self._file_rows(self.source, format_of(self.source))
 
-    def _of_file(self, path: Path, kind: str) -> Iterator[Row]:
+    def _file_rows(self, path: Path, kind: str) -> Iterator[Row]:
         formats = FORMATS | (GRAPH_FORMATS if self.columns.is_edge_list else {})
         if kind not in formats:
             raise InputError(f"{path}: this format is not read. Save it as {', '.join(formats)}.")
         return formats[kind](path, self.text, self.columns, self._remarks)
 
-    def _of_parts(self, folder: Path) -> Iterator[Row]:
-        """As Spark and Dask write a table. A subfolder named label=yes gives its rows a column."""
-        parts = [one.relative_to(folder) for one in folder.rglob("*") if one.is_file()]
-        parts = [one for one in parts if not any(name[0] in "._" for name in one.parts)]
+    def _partitioned_rows(self, folder: Path) -> Iterator[Row]:
+        """Reads a folder of parts from Spark or Dask. A subfolder `label=yes` adds a column."""
+        parts = [file.relative_to(folder) for file in folder.rglob("*") if file.is_file()]
+        parts = [file for file in parts if not any(name[0] in "._" for name in file.parts)]
         if not (parts and format_of(folder) in FORMATS):
             raise InputError(f"{folder} is a folder, and not a table's parts as in posts.parquet.")
         for part in sorted(parts, key=in_natural_order):
-            keys = dict(unquote(one).split("=", 1) for one in part.parent.parts if "=" in one)
+            keys = dict(unquote(name).split("=", 1) for name in part.parent.parts if "=" in name)
             values = [None if value == _NO_PARTITION else value for value in keys.values()]
             last, wider = None, None
-            for header, line, cells in self._of_file(folder / part, format_of(folder)):
+            for header, line, cells in self._file_rows(folder / part, format_of(folder)):
                 if header is not last or not wider:
                     last, wider = header, header._replace(names=(*keys, *header.names))
                 yield wider, line, [*values, *cells]
@@ -143,7 +144,7 @@ class Table:
 
 
 def _check_width(header: Header, line: int, cells: Sequence, positions: dict[str, int]) -> None:
-    """A row may lack only columns that are not read, and have further cells only if blank."""
+    """Rejects a row that lacks a wanted column, or has extra cells that are not blank."""
     lacking = [column for column, position in positions.items() if position >= len(cells)]
     if lacking or any(map(plain, cells[len(header.names) :])):
         raise InputError(

@@ -1,4 +1,4 @@
-"""xlsx: the one sheet that has the wanted columns."""
+"""Reads the one sheet of an xlsx workbook that has the wanted columns."""
 
 import itertools
 import warnings
@@ -25,7 +25,7 @@ from jaxsocial.data.tables.headers import (
 from jaxsocial.data.text_format import TextFormat
 from jaxsocial.errors import InputError
 
-_LEAST_ROUNDED = 10**15
+_MIN_ROUNDED = 10**15
 
 
 def workbook_rows(path: Path, _: TextFormat, columns: Columns, remarks: list[str]) -> Iterator[Row]:
@@ -50,7 +50,7 @@ def workbook_rows(path: Path, _: TextFormat, columns: Columns, remarks: list[str
             yield from rows_under(header, rows)
     except InputError:
         raise
-    except Exception as error:  # openpyxl lets those of zipfile, zlib and its parser through
+    except Exception as error:  # openpyxl passes on those of zipfile, zlib and its parser
         raise InputError(f"{path} is not a whole xlsx workbook: {error}") from error
 
 
@@ -70,25 +70,25 @@ def _choose_sheet(path: Path, tops: dict[str, list[Cells]], columns: Columns) ->
 
 
 def _filled(sheet: Any, results: Any) -> Iterator[Cells]:
-    """`results` is the same sheet with its formulas worked out. It is read if there are any."""
-    for one in (sheet, results):
-        one.reset_dimensions()  # some programs state a wrong size
-    worked_out = enumerate(results.iter_rows(), 1)
+    """Yields the non-empty rows. `results` is the same sheet with its formulas evaluated."""
+    for view in (sheet, results):
+        view.reset_dimensions()  # some programs state a wrong size
+    evaluated = enumerate(results.iter_rows(), 1)
     for number, row in enumerate(sheet.iter_rows(), 1):
         shown = row
         if any(cell.data_type == "f" for cell in row):
-            shown = next(cells for own, cells in worked_out if own == number)
+            shown = next(cells for row_number, cells in evaluated if row_number == number)
         values = list(map(_value, row, shown))
         if any(map(plain, values)):
             yield number, values
 
 
 def _value(written: Any, shown: Any) -> Any:
-    """A post that begins with = is stored as a formula, which has an error or no result."""
+    """Returns a cell's value. A formula with no result is taken for a post that begins with =."""
     has_no_result = shown.data_type == "e" or (shown.data_type == "n" and shown.value is None)
     value = written.value if has_no_result else shown.value
-    if isinstance(value, int) and value >= _LEAST_ROUNDED:
+    if isinstance(value, int) and value >= _MIN_ROUNDED:
         return float(value)  # a number cell cannot be trusted with so many digits
-    if isinstance(value, float) and value.is_integer() and value < _LEAST_ROUNDED:
+    if isinstance(value, float) and value.is_integer() and value < _MIN_ROUNDED:
         return int(value)
     return unescape(value).replace("\r\n", "\n") if isinstance(value, str) else value
