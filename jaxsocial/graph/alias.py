@@ -8,7 +8,7 @@ _ROUNDING, _ENTRIES_AT_ONCE = 1e-9, 2**20
 
 
 def alias_tables(offsets: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each entry's acceptance probability, and the alias that is drawn in its place otherwise.
+    """Returns each entry's acceptance probability, and the alias that is drawn if it is rejected.
 
     `shares` have a mean of 1 in each row. Rows go in blocks, which bounds the scratch space.
     """
@@ -16,15 +16,15 @@ def alias_tables(offsets: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, n
     cuts = np.searchsorted(offsets, np.arange(0, len(shares), _ENTRIES_AT_ONCE))
     for first, last in itertools.pairwise(np.unique([*cuts, len(offsets) - 1]).tolist()):
         block, start = slice(offsets[first], offsets[last]), offsets[first]
-        acceptance[block], aliases[block] = _of_block(
+        acceptance[block], aliases[block] = _block_tables(
             offsets[first : last + 1] - start, shares[block]
         )
         aliases[block] += start
     return acceptance, aliases
 
 
-def _of_block(offsets: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Lay the deficits of the small entries (below 1) end to end, and the large ones' surpluses.
+def _block_tables(offsets: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Matches the cumulative deficits of small entries (below 1) to the surpluses of large ones.
 
     A small entry takes its whole deficit from the surplus in which that deficit begins. A large
     entry that thereby gives too much takes from the next one.
@@ -38,7 +38,7 @@ def _of_block(offsets: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.n
     surpluses = np.cumsum(shares[large] - 1)
     deficits = np.append(0, np.cumsum(np.maximum(1 - shares[small], 0)))
 
-    # The sums meet again at each row's end only up to rounding, so all is kept within its row.
+    # The sums meet again at each row's end only up to rounding, so indices are clipped to the row.
     row = rows[small]
     donor = np.searchsorted(surpluses, deficits[:-1], side="right")
     aliases[small] = large[donor.clip(large_before[row], large_before[row + 1] - 1)]

@@ -1,7 +1,7 @@
 """The direction and weight of a graph's edges.
 
-Arc weights are [2 * edges, 2], beside `UserGraph.neighbours`: the weight of the arc from the user
-to that neighbour, and of the arc back. A weight of 0 means that there is no such arc.
+An arc is a directed edge. Arc weights are [2 * edges, 2], aligned with `UserGraph.neighbours`: the
+weight of the arc to that neighbour, and of the arc back. A weight of 0 means that there is none.
 """
 
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from scipy import sparse
 
 from jaxsocial.graph.user_graph import UserGraph
 
-_SETTLING_STEPS = 20
+_WALK_STEPS = 20
 
 
 class Arcs(NamedTuple):
@@ -21,7 +21,7 @@ class Arcs(NamedTuple):
 
 
 def arc_weights_of(graph: UserGraph, arcs: Arcs, types: np.ndarray | None = None) -> np.ndarray:
-    """An arc that is repeated with the same weight and type counts once. Its others add up."""
+    """Sums the weights of each pair's arcs. Repeats with the same weight and type count once."""
     columns = [*arcs] if types is None else [*arcs, types]
     order = np.lexsort(columns[::-1])
     ordered = [column[order] for column in columns]
@@ -44,14 +44,14 @@ def mutual_arcs(graph: UserGraph) -> np.ndarray:
 
 
 def or_mutual(arc_weights: np.ndarray | None, graph: UserGraph) -> np.ndarray:
-    """Where none were read, every edge goes both ways with weight 1."""
+    """Returns the arc weights or, if there are none, weight 1 in both directions of every edge."""
     return mutual_arcs(graph) if arc_weights is None else arc_weights
 
 
 def shuffled_onto(
     arc_weights: np.ndarray, graph: UserGraph, other: UserGraph, seed: int
 ) -> np.ndarray:
-    """The arc weights of `graph`, given at random to the equally many edges of `other`."""
+    """Assigns the arc weights of `graph` at random to the equally many edges of `other`."""
     shuffled = np.random.default_rng(seed).permutation(
         arc_weights[np.less(*graph.directed_edges())]
     )
@@ -60,14 +60,14 @@ def shuffled_onto(
 
 
 def edge_weights_of(arc_weights: np.ndarray) -> np.ndarray:
-    """Of the stronger arc, so that an edge weighs the same whether it is listed once or twice."""
+    """Gives each edge its stronger arc's weight, so that listing it both ways changes nothing."""
     return arc_weights.max(axis=1).astype(float)
 
 
 def transition_weights(
     graph: UserGraph, arc_weights: np.ndarray, weighted: bool, directed: bool
 ) -> np.ndarray:
-    """For walks. From a user who has no arc out, a directed walk goes back along one in."""
+    """Returns the weights of a random walk's steps. A directed walk backs out of a dead end."""
     arc_weights = arc_weights if weighted else (arc_weights > 0).astype(np.float32)
     if not directed:
         return edge_weights_of(arc_weights)
@@ -77,11 +77,11 @@ def transition_weights(
 
 
 def visits(graph: UserGraph, weights: np.ndarray) -> np.ndarray:
-    """In proportion to how often walks that move by `weights` pass each user."""
+    """Estimates how often, up to a factor, random walks with these `weights` visit each user."""
     moves = sparse.csr_array((weights, graph.neighbours, graph.offsets), (len(graph.users),) * 2)
-    totals, here = np.where(graph.degrees, moves.sum(axis=1), 1), (graph.degrees > 0) * 1.0
-    passed = here.copy()
-    for _ in range(_SETTLING_STEPS):
-        here = moves.T @ (here / totals)
-        passed += here
-    return passed
+    totals, mass = np.where(graph.degrees, moves.sum(axis=1), 1), (graph.degrees > 0) * 1.0
+    visited = mass.copy()
+    for _ in range(_WALK_STEPS):
+        mass = moves.T @ (mass / totals)
+        visited += mass
+    return visited

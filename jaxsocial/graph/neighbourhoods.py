@@ -7,7 +7,7 @@ from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph, concatenated_ran
 
 
 def neighbourhoods(graph: UserGraph, authors: np.ndarray) -> jraph.GraphsTuple:
-    """Edges into each of the distinct `authors`: its self-loop, and one from every neighbour.
+    """Builds the edges into each of the distinct `authors`: a self-loop, and one per neighbour.
 
     `nodes` holds users of `graph`: the authors first, in their order, then the other neighbours.
     An unknown author has only its self-loop. The cost does not depend on the size of `graph`.

@@ -1,6 +1,6 @@
-"""Spreads users' labels over the graph, as a Gaussian field (after Zhou et al., 2004).
+"""Label propagation over the user graph, as a Gaussian field (after Zhou et al., 2004).
 
-A user's score is the field's value at their node, plus a part that is theirs alone.
+A user's score is the field's value at their node, plus an individual effect.
 """
 
 import numpy as np
@@ -8,26 +8,26 @@ from scipy import sparse
 
 from jaxsocial.graph.user_graph import UserGraph
 
-_PULL, _ROUNDS = 0.9, 60
-# Beside the field's: of the part that is a user's alone, and of one post around their score.
+_ALPHA, _ITERATIONS = 0.9, 60
+# Relative to the field's variance: that of a user's own effect, and of a post around their score.
 _OWN_VARIANCE, _POST_VARIANCE = 0.3, 1.5
 
 
 def propagated_labels(graph: UserGraph, counts: np.ndarray) -> np.ndarray:
-    """How far each user's share of each class is from the usual one, from [users, classes] counts.
+    """Estimates how far each user's class shares are from the mean, from [users, classes] counts.
 
-    The field f solves (I − pull·S + T)·f = T·y, for the normalised adjacency S, the departures y
-    that were observed, and the trust T in them. Several fits may lie on a middle axis.
+    The field f solves (I − α·S + T)·f = T·y, for the normalised adjacency S, the observed
+    deviations y, and their precisions T. Several fits may lie on a middle axis.
     """
-    trust, observed = _observed(counts)
+    precision, observed = _observations(counts)
     scale = sparse.diags_array(np.maximum(graph.degrees, 1) ** -0.5)
-    links = (_PULL * scale @ graph.adjacency @ scale).astype(observed.dtype)
-    field, given, damping = np.zeros_like(observed), trust * observed, 1 / (1 + trust)
-    for _ in range(_ROUNDS):
+    links = (_ALPHA * scale @ graph.adjacency @ scale).astype(observed.dtype)
+    field, given, damping = np.zeros_like(observed), precision * observed, 1 / (1 + precision)
+    for _ in range(_ITERATIONS):
         field = (links @ field.reshape(len(field), -1)).reshape(field.shape)
         field += given
         field *= damping
-    return field + _OWN_VARIANCE * trust * (observed - field)
+    return field + _OWN_VARIANCE * precision * (observed - field)
 
 
 def scores_with(
@@ -37,29 +37,31 @@ def scores_with(
     nodes: np.ndarray,
     contacts: sparse.csr_array,
 ) -> np.ndarray:
-    """The scores that the `nodes` would have with only these contacts, whose own would stay."""
-    trust, observed = (one[nodes] for one in _observed(counts))
+    """Returns the scores of `nodes` with only these contacts, whose own scores stay fixed."""
+    precision, observed = (array[nodes] for array in _observations(counts))
     degrees = contacts.sum(axis=1).clip(min=1)
-    heard = contacts @ _passed(graph, counts, scores) / np.sqrt(degrees)[:, None]
-    field = (heard + trust * observed) / (1 + trust)
-    return field + _OWN_VARIANCE * trust * (observed - field)
+    received = contacts @ _messages(graph, counts, scores) / np.sqrt(degrees)[:, None]
+    field = (received + precision * observed) / (1 + precision)
+    return field + _OWN_VARIANCE * precision * (observed - field)
 
 
 def influences(graph: UserGraph, counts: np.ndarray, scores: np.ndarray) -> list[np.ndarray]:
-    """For each user: the size of their own term, of what they pass on, and of what they hear."""
-    trust, observed = _observed(counts)
-    own = np.linalg.norm((1 + _OWN_VARIANCE) * trust * observed, axis=1)
-    heard = (1 - _OWN_VARIANCE * trust[:, 0]) / np.sqrt(np.maximum(graph.degrees, 1))
-    return [own, np.linalg.norm(_passed(graph, counts, scores), axis=1), heard]
+    """Returns each user's own term's norm, their message's norm, and their weight on messages."""
+    precision, observed = _observations(counts)
+    own = np.linalg.norm((1 + _OWN_VARIANCE) * precision * observed, axis=1)
+    receiving = (1 - _OWN_VARIANCE * precision[:, 0]) / np.sqrt(np.maximum(graph.degrees, 1))
+    return [own, np.linalg.norm(_messages(graph, counts, scores), axis=1), receiving]
 
 
-def _passed(graph: UserGraph, counts: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    trust, observed = _observed(counts)
-    field = (scores - _OWN_VARIANCE * trust * observed) / (1 - _OWN_VARIANCE * trust)
-    return _PULL * field / np.sqrt(np.maximum(graph.degrees, 1))[:, None]
+def _messages(graph: UserGraph, counts: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    precision, observed = _observations(counts)
+    field = (scores - _OWN_VARIANCE * precision * observed) / (1 - _OWN_VARIANCE * precision)
+    return _ALPHA * field / np.sqrt(np.maximum(graph.degrees, 1))[:, None]
 
 
-def _observed(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _observations(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     posts = counts.sum(axis=-1, keepdims=True)
-    trust, shares = posts / (_OWN_VARIANCE * posts + _POST_VARIANCE), counts / np.maximum(posts, 1)
-    return trust, shares - (trust * shares).sum(axis=0) / trust.sum(axis=0).clip(min=1e-9)
+    precision = posts / (_OWN_VARIANCE * posts + _POST_VARIANCE)
+    shares = counts / np.maximum(posts, 1)
+    mean = (precision * shares).sum(axis=0) / precision.sum(axis=0).clip(min=1e-9)
+    return precision, shares - mean

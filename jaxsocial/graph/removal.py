@@ -1,4 +1,4 @@
-"""Users' edges as they would be without a contact or a type, for measuring what those do."""
+"""Removes a contact or an edge type from users' edges, to measure its effect on a prediction."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,7 +14,7 @@ class Removal(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """The edges of some users, one user's after another's."""
+    """The edges of some users, concatenated user by user."""
 
     owners: np.ndarray  # positions among those users
     entries: np.ndarray  # positions in the graph's `neighbours`
@@ -22,14 +22,14 @@ class Rows(NamedTuple):
 
 
 def rows_of(graph: UserGraph, nodes: np.ndarray, removals: Sequence[Removal] | None = None) -> Rows:
-    """An unknown user has none. There is one of the `removals` for each of the `nodes`."""
+    """Returns the edges of `nodes`, each less its entry of `removals`. Unknown users have none."""
     degrees = graph.degrees_of(nodes)
     owners = np.repeat(np.arange(len(nodes)), degrees)
     entries = concatenated_ranges(graph.offsets[nodes], degrees)
     relations = graph.relations[entries]
     if removals is None:
         return Rows(owners, entries, relations)
-    contacts = graph.nodes_of(one.contact for one in removals)
+    contacts = graph.nodes_of(removal.contact for removal in removals)
     bits = [graph.bits_of(name) if name and name in graph.types else 0 for _, name in removals]
     relations = relations & ~np.array(bits, np.uint32)[owners]
     kept = (relations != 0) & (graph.neighbours[entries] != contacts[owners])
@@ -37,11 +37,11 @@ def rows_of(graph: UserGraph, nodes: np.ndarray, removals: Sequence[Removal] | N
 
 
 class StandIns(NamedTuple):
-    """A graph with a copy of some users at its end. Nobody has an edge to a copy."""
+    """A graph with copies of some users appended, less their removals. No edge leads to a copy."""
 
     graph: UserGraph
-    nodes: np.ndarray  # for each of its users: the original
-    entries: np.ndarray  # likewise for its `neighbours`
+    nodes: np.ndarray  # for each of its users, the node in the original graph
+    entries: np.ndarray  # for each of its `neighbours`, the position in the original graph's
 
     @classmethod
     def of(cls, graph: UserGraph, nodes: np.ndarray, removals: Sequence[Removal]) -> "StandIns":

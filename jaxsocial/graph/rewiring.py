@@ -1,4 +1,4 @@
-"""A random graph in which every user has as many edges as in a given one."""
+"""Degree-preserving rewiring: a random graph in which every user keeps their number of edges."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ _ROUNDS = 20
 
 
 def rewired(graph: UserGraph, seed: int) -> UserGraph:
-    """In each round the edges pair up and swap ends, unless that makes a loop or a repeat."""
+    """Randomises a graph by rounds of double edge swaps that make no self-loop and no duplicate."""
     rng, users = np.random.default_rng(seed), len(graph.users)
     sources, targets = graph.directed_edges()
     edges = (sources.astype(np.int64) * users + targets)[sources < targets]  # one number for each
@@ -29,7 +29,7 @@ def rewired(graph: UserGraph, seed: int) -> UserGraph:
 
 
 def _with_arcs_of(graph: UserGraph, edges: np.ndarray, rng: np.random.Generator) -> UserGraph:
-    """Each of the `edges` gets the types and directions of one of the graph's, at random."""
+    """Builds a graph of `edges`, with the types and directions of `graph`'s edges shuffled in."""
     relations = rng.permutation(graph.relations[np.less(*graph.directed_edges())])
     arcs = [
         ends[relations & graph.bits_of(name, direction) > 0]

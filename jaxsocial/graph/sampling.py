@@ -10,23 +10,23 @@ import numpy as np
 from jaxsocial.graph.arcs import edge_weights_of
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 
-# What a place in a list of contacts holds. ABSENT pads.
+# The kinds of slot in a list of sampled neighbours. ABSENT is padding.
 ABSENT, SELF, MUTUAL, OUTGOING, INCOMING = range(5)
 KINDS = 5
 
 
 class SampledNeighbours(NamedTuple):
-    """Each field is [receivers, places]. The first place is the receiver's own."""
+    """Sampled neighbours as [receivers, slots] arrays. The first slot is the receiver itself."""
 
     users: np.ndarray
     kinds: np.ndarray
-    log_weights: np.ndarray  # against the mean of the receiver's edges
-    types: np.ndarray  # a bit for each
+    log_weights: np.ndarray  # relative to the mean weight of the receiver's edges
+    types: np.ndarray  # a bit for each edge type
 
 
 @dataclass(frozen=True)
 class NeighbourSampler:
-    """Beside the graph's offsets, each user's neighbours in the order in which they are drawn."""
+    """Holds each user's neighbours in the order in which they are drawn, at the graph's offsets."""
 
     graph: UserGraph
     edges: SampledNeighbours
@@ -41,7 +41,7 @@ class NeighbourSampler:
         preferred: np.ndarray,
         draws: np.ndarray,
     ) -> "NeighbourSampler":
-        """`preferred` users come first. The others are drawn by weight, with `edge_draws`."""
+        """Puts `preferred` users first, and orders by weight with `draws` from `edge_draws`."""
         users, neighbours = graph.directed_edges()
         weights = edge_weights_of(arc_weights) if weighted else np.ones(len(users))
         means = np.bincount(users, weights, len(graph.users)) / graph.degrees.clip(min=1)
@@ -51,29 +51,27 @@ class NeighbourSampler:
         priorities = -np.log(draws, dtype=float) / weights
         order = np.lexsort((priorities, ~preferred[neighbours], users))
         log_weights = np.log(weights / means[users]).astype(np.float32)
-        columns = neighbours, kinds, log_weights, _types(graph)
-        # A spare last entry serves the absent places.
+        columns = neighbours, kinds, log_weights, _type_bits(graph)
+        # An extra last entry, at index -1, fills the ABSENT slots.
         return cls(graph, SampledNeighbours(*(np.pad(column[order], (0, 1)) for column in columns)))
 
     def around(
         self, receivers: np.ndarray, most: int, without: np.ndarray | None = None
     ) -> SampledNeighbours:
-        """Each receiver, and at most so many neighbours, apart from that receiver's `without`."""
+        """Returns each receiver and up to `most` neighbours, except its entry of `without`."""
         degrees = np.where(receivers == UNKNOWN_USER, 0, self.graph.degrees[receivers])
-        places = np.arange(min(most, degrees.max(initial=0)))
-        edges = np.where(
-            places < degrees[:, None], self.graph.offsets[receivers, None] + places, -1
-        )
+        slots = np.arange(min(most, degrees.max(initial=0)))
+        edges = np.where(slots < degrees[:, None], self.graph.offsets[receivers, None] + slots, -1)
         if without is not None:
             edges[self.edges.users[edges] == without[:, None]] = -1
-        own = receivers, np.asarray(SELF), np.asarray(0), np.asarray(0)
+        self_slot = receivers, np.asarray(SELF), np.asarray(0), np.asarray(0)
         return SampledNeighbours._make(
             np.insert(column[edges], 0, first, axis=1)
-            for column, first in zip(self.edges, own, strict=True)
+            for column, first in zip(self.edges, self_slot, strict=True)
         )
 
 
-def _types(graph: UserGraph) -> np.ndarray:
+def _type_bits(graph: UserGraph) -> np.ndarray:
     bits = np.zeros(len(graph.neighbours), np.int32)
     for number, name in enumerate(graph.types):
         bits[graph.relations & graph.bits_of(name) > 0] |= 1 << number
@@ -81,7 +79,7 @@ def _types(graph: UserGraph) -> np.ndarray:
 
 
 def edge_draws(graph: UserGraph, ids: Iterable[str]) -> np.ndarray:
-    """A uniform number for each edge, by SplitMix64's mixing of the checksums of its ends' ids."""
+    """Returns a uniform number for each edge: SplitMix64 of the checksums of its endpoints' ids."""
     names = np.array([zlib.crc32(user.encode()) for user in ids], np.uint64)
     users, neighbours = graph.directed_edges()
     bits = names[users] << 32 | names[neighbours]

@@ -1,6 +1,6 @@
 """The graph of users, in compressed sparse rows.
 
-It is undirected and unweighted. Beside each edge it notes the types and directions that it came in.
+It is undirected and unweighted, but records the types and directions of each edge's arcs.
 """
 
 import itertools
@@ -15,7 +15,7 @@ from scipy import sparse
 from jaxsocial.store.checkpoints import Checkpoint
 
 UNKNOWN_USER = -1
-UNTYPED = "other"  # also stands for the rarest types, and for any that a model has not met
+UNTYPED = "other"  # also stands for the rarest types, and for any that a model has not seen
 MOST_TYPES = 15
 OUTWARD, INWARD = 1, 2
 
@@ -26,7 +26,7 @@ class UserGraph:
     offsets: np.ndarray  # [users + 1]: user v's neighbours are at offsets[v]:offsets[v + 1]
     neighbours: np.ndarray  # [2 * edges], ascending for each user
     types: Sequence[str] = (UNTYPED,)
-    # Beside `neighbours`, two bits for each type: an arc to that neighbour, and one back.
+    # Aligned with `neighbours`, two bits for each type: an arc to that neighbour, and one back.
     typed_arcs: np.ndarray | None = None
 
     @classmethod
@@ -81,7 +81,7 @@ class UserGraph:
 
     @property
     def relations(self) -> np.ndarray:
-        """The `typed_arcs`. Without them, every edge goes both ways."""
+        """The `typed_arcs` or, if there are none, bits that make every edge go both ways."""
         if self.typed_arcs is None:
             return np.full(len(self.neighbours), OUTWARD | INWARD, np.uint8)
         return self.typed_arcs
@@ -90,13 +90,14 @@ class UserGraph:
         return np.uint32(directions << 2 * self.types.index(edge_type))
 
     def arcs(self) -> tuple[np.ndarray, np.ndarray]:
-        """The `pairs` and `pair_types` that would build it."""
-        found = [np.flatnonzero(self.relations & self.bits_of(one, OUTWARD)) for one in self.types]
+        """Returns the `pairs` and `pair_types` from which `from_pairs` would build this graph."""
+        masks = [self.bits_of(name, OUTWARD) for name in self.types]
+        found = [np.flatnonzero(self.relations & mask) for mask in masks]
         pairs = np.column_stack(self.directed_edges())[np.concatenate(found)]
         return pairs, np.repeat(np.arange(len(found)), list(map(len, found)))
 
     def with_relations(self, relations: np.ndarray) -> "UserGraph":
-        """The same users, without the edges that these leave no arc."""
+        """Returns the graph with these `relations`, without the edges that have no arc left."""
         inside = relations != 0
         offsets = np.append(0, np.cumsum(inside))[self.offsets].astype(np.int32)
         return UserGraph(
@@ -117,32 +118,32 @@ class UserGraph:
         return sparse.csr_array((ones, self.neighbours, self.offsets), (len(self.users),) * 2)
 
     def among(self, kept: np.ndarray) -> "UserGraph":
-        """The same users, with only the edges whose ends are both `kept`."""
+        """Returns a graph of the same users, with only the edges whose ends are both `kept`."""
         if kept.all():
             return self
         sources, targets = self.directed_edges()
         return self.with_relations(self.relations * (kept[sources] & kept[targets]))
 
     def of_only(self, kept: np.ndarray) -> "UserGraph":
-        """Without the users who are not `kept`."""
+        """Returns the subgraph of the `kept` users, renumbered."""
         linked, numbers = self.among(kept), (np.cumsum(kept) - 1).astype(np.int32)
         users = list(itertools.compress(self.users, kept))
         offsets = linked.offsets[np.append(kept, True)]
         return replace(linked, users=users, offsets=offsets, neighbours=numbers[linked.neighbours])
 
     def directed_edges(self) -> tuple[np.ndarray, np.ndarray]:
-        """Every edge once from each end."""
+        """Returns the sources and the targets of all edges, listed once in each direction."""
         return np.repeat(np.arange(len(self.users), dtype=np.int32), self.degrees), self.neighbours
 
     def node_of(self, user: str | None) -> int:
         return self._nodes.get(user, UNKNOWN_USER)
 
     def degrees_of(self, nodes: np.ndarray) -> np.ndarray:
-        """0 for UNKNOWN_USER."""
+        """Returns each node's degree, which is 0 for UNKNOWN_USER."""
         return np.concatenate([self.degrees, [0]])[nodes]
 
     def nodes_of(self, users: Iterable[str | None]) -> np.ndarray:
-        """Each user's node, or UNKNOWN_USER."""
+        """Returns each user's node, or UNKNOWN_USER."""
         return np.array([self.node_of(user) for user in users], dtype=np.int32)
 
     @cached_property
@@ -151,5 +152,5 @@ class UserGraph:
 
 
 def concatenated_ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """range(start, start + length) for each start and length, end to end."""
+    """Concatenates range(start, start + length) for each start and length."""
     return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())

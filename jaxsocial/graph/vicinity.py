@@ -1,16 +1,16 @@
-"""The part of a graph that can tell authors apart. Its size follows their number."""
+"""Selects the part of a graph near the authors, whose size is proportional to their number."""
 
 import numpy as np
 
 from jaxsocial.graph.user_graph import UserGraph
 
-_USERS_PER_AUTHOR, _LEAST_USERS = 10, 2000
+_USERS_PER_AUTHOR, _MIN_USERS = 10, 2000
 
 
 def near(graph: UserGraph, authors: np.ndarray) -> np.ndarray:
-    """For each user: whether they are an author, or among those most linked to authors.
+    """Marks the authors, and the other users with the most links to authors.
 
-    A contact of one author stays only if they are linked to another such contact too.
+    A user linked to just one author is kept only if also linked to another contact of an author.
     """
     is_author = np.zeros(len(graph.users), bool)
     is_author[authors] = True
@@ -19,5 +19,5 @@ def near(graph: UserGraph, authors: np.ndarray) -> np.ndarray:
     others = np.flatnonzero(~is_author & (links > 0) & (degrees > 1))
     ranked = others[np.lexsort((-degrees[others], -links[others]))]
     kept = is_author.copy()
-    kept[ranked[: max(_USERS_PER_AUTHOR * int(is_author.sum()), _LEAST_USERS)]] = True
+    kept[ranked[: max(_USERS_PER_AUTHOR * int(is_author.sum()), _MIN_USERS)]] = True
     return kept
