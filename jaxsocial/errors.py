@@ -1,4 +1,4 @@
-"""The ways in which a job ends early without being at fault."""
+"""The exceptions that end a job early for a reason other than a bug."""
 
 
 class InputError(Exception):
@@ -6,7 +6,7 @@ class InputError(Exception):
 
 
 class Damaged(InputError):
-    """Something that we stored is no longer as we wrote it. Whoever holds it knows the remedy."""
+    """A file that we stored has been changed or corrupted. The caller adds how to recover."""
 
 
 class Interrupted(KeyboardInterrupt):

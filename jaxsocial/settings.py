@@ -27,7 +27,7 @@ def setting(
     choices: Iterable[str] | Callable[[], Iterable[str]] = (),
     is_place: bool = False,
 ) -> Any:
-    """`choices` may be a table, or a function that lists one. A place is a local path."""
+    """Declares a setting. `choices` may be a function, and `is_place` marks a local path."""
     metadata = {"help": help, "low": low, "high": high, "choices": choices, "is_place": is_place}
     return dataclasses.field(default=default, metadata=metadata)
 
@@ -42,16 +42,16 @@ def choices_of(field: dataclasses.Field) -> list[str]:
 
 
 def type_of(field: dataclasses.Field) -> Any:
-    """Without `| None`."""
+    """Returns the field's type without `| None`."""
     optional = isinstance(field.type, types.UnionType)
     return typing.get_args(field.type)[0] if optional else field.type
 
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
-    """A group of settings and of further groups, checked when it is made."""
+    """A group of settings and of nested groups, validated when it is created."""
 
-    title: ClassVar[str | None] = None  # in --help. Without one, the enclosing group's
+    title: ClassVar[str | None] = None  # the heading in --help; by default the enclosing group's
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -61,7 +61,7 @@ class Settings:
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
-        """From values by their flags' names. None stands for the default."""
+        """Builds the settings from values keyed by flag name. None stands for the default."""
         fields = {flag_name(field): field for _, field in cls.titled_fields()}
         given = {name.rstrip("_"): value for name, value in values.items() if value is not None}
         for name in given.keys() - fields.keys():
@@ -83,7 +83,7 @@ class Settings:
 
     @classmethod
     def titled_fields(cls, outer: str = "Flags") -> Iterator[tuple[str, dataclasses.Field]]:
-        """Every setting of this group and those inside it, with its group's title."""
+        """Yields the title and the field of every setting, including those of nested groups."""
         for field in dataclasses.fields(cls):
             if field.metadata:
                 yield cls.title or outer, field
@@ -95,7 +95,7 @@ class Settings:
         return {flag_name(field) for _, field in cls.titled_fields()}
 
     def items(self) -> Iterator[tuple[str, Any]]:
-        """Every setting of this group and those inside it, under its flag's name."""
+        """Yields the flag name and value of every setting, including those of nested groups."""
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
             if isinstance(value, Settings):
@@ -104,17 +104,17 @@ class Settings:
                 yield flag_name(field), list(value) if isinstance(value, tuple) else value
 
     def changes(self) -> dict[str, Any]:
-        """The settings that are not at their defaults."""
+        """Returns the settings that differ from their defaults."""
         defaults = dict(type(self)().items())
         return {name: value for name, value in self.items() if value != defaults[name]}
 
     def refuse_changes(self, why: str) -> None:
-        """For a group that the job will not read, so that no flag is silently ignored."""
+        """Raises if any setting is changed, so that an unused group's flags are never ignored."""
         if changed := self.changes():
             raise InputError(f"--{next(iter(changed))} {why}.")
 
     def replacing(self, values: Mapping[str, Any]) -> Self:
-        """A copy with those of `values` that are named after its flags."""
+        """Returns a copy with `values` applied by flag name. Unknown names are ignored."""
         changes = {}
         for field in dataclasses.fields(self):
             if not field.metadata:

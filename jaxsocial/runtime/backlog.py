@@ -8,23 +8,23 @@ from jaxsocial.runtime.sizes import sizes
 
 
 class Backlog:
-    """Results that are still on the devices.
+    """A queue of results that are still on the devices, read `stretch` at a time.
 
-    A stretch of them is read only once the next has been handed out, so a device has work while the
-    host waits, and a signal never finds a long queue.
+    A batch of results is read only after the next has been dispatched. So the devices have work
+    while the host waits, and a signal never finds a long queue.
     """
 
     def __init__(self, read: Callable[[list[Any]], object], most: int = sys.maxsize) -> None:
         self._read, self.stretch = read, min(sizes().calls_ahead, most)
-        self._waiting: list[Any] = []
+        self._pending: list[Any] = []
 
     def add(self, result: Any) -> None:
-        self._waiting.append(result)
-        if len(self._waiting) == 2 * self.stretch:
-            self._read(self._waiting[: self.stretch])
-            del self._waiting[: self.stretch]
+        self._pending.append(result)
+        if len(self._pending) == 2 * self.stretch:
+            self._read(self._pending[: self.stretch])
+            del self._pending[: self.stretch]
 
     def settle(self) -> None:
-        if self._waiting:
-            self._read(self._waiting)
-            self._waiting = []
+        if self._pending:
+            self._read(self._pending)
+            self._pending = []

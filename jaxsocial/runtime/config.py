@@ -18,16 +18,16 @@ class RuntimeConfig(Settings):
     )
     cache: str | None = setting(
         None,
-        "Keeps downloads, vectors and compiled programs. By default ~/.cache/jaxsocial.",
+        "The folder for downloads, vectors and compiled programs. By default ~/.cache/jaxsocial.",
         is_place=True,
     )
     runs_at_once: int | None = setting(
         None, "The most seeds and trials that train together. By default, what fits in memory.", 1
     )
     distributed: bool = setting(False, "Join the other hosts of a TPU slice or a Slurm job.")
-    coordinator: str | None = setting(None, "Elsewhere, join them at process 0's HOST:PORT.")
+    coordinator: str | None = setting(None, "Process 0's HOST:PORT, to join hosts by hand.")
     processes: int | None = setting(None, "With --coordinator: how many processes there are.", 1)
-    process: int | None = setting(None, "With --coordinator: this one's number, from 0.", 0)
+    process: int | None = setting(None, "With --coordinator: this process's number, from 0.", 0)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -9,7 +9,7 @@ import jax
 
 from jaxsocial.runtime.allocator import prepare_heap
 
-_MOST_CPU_DEVICES = 16
+_MAX_CPU_DEVICES = 16
 _GPUS_WITHOUT_BFLOAT16 = "5.", "6.", "7."  # NVIDIA's compute capabilities
 _QUICK_TO_COMPILE = {"xla_backend_optimization_level": 1}
 _WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}
@@ -30,23 +30,24 @@ def prepare_cpu() -> None:
 
 @functools.cache
 def compiler_options(one_core: bool, once: bool = False) -> dict[str, Any] | None:
-    """With `one_core`, a device's work stays in one core's cache and is not handed around.
+    """Returns XLA's options for a CPU, or None on other devices and if XLA rejects them.
 
-    A program that is called `once` gains nothing from being optimised.
+    With `one_core`, a device's work stays on one core and in its cache. A program that is called
+    only `once` is optimised less, since it would gain nothing.
     """
     if not is_cpu():
         return None
     options = _WIDE_VECTORS | (_ONE_CORE if one_core else {}) | (_QUICK_TO_COMPILE if once else {})
     try:
         jax.jit(lambda: 0, compiler_options=options).lower().compile()
-    except jax.errors.JaxRuntimeError:  # XLA keeps no promise about its options
+    except jax.errors.JaxRuntimeError:  # XLA's options may change between releases
         return None
     return options
 
 
 @functools.cache
 def multiplies_bfloat16() -> bool:
-    """Hardware without instructions for it only loses time by converting."""
+    """Says whether the hardware multiplies bfloat16 natively. If not, converting wastes time."""
     if not is_cpu():
         capability = getattr(jax.devices()[0], "compute_capability", "")
         return not capability.startswith(_GPUS_WITHOUT_BFLOAT16)
@@ -64,4 +65,4 @@ def use_every_core() -> None:
         return
     affinity = getattr(os, "sched_getaffinity", None)
     cores = len(affinity(0)) if affinity else os.cpu_count() or 1
-    jax.config.update("jax_num_cpu_devices", min(cores, _MOST_CPU_DEVICES))
+    jax.config.update("jax_num_cpu_devices", min(cores, _MAX_CPU_DEVICES))

@@ -18,7 +18,7 @@ _RUNS = "runs"
 
 
 def describe_devices() -> dict[str, Any]:
-    """For results.json."""
+    """Describes the devices in use, for results.json."""
     return {
         "platform": jax.default_backend(),
         "kinds": sorted({device.device_kind for device in jax.devices()}),
@@ -32,19 +32,20 @@ def prefers_bfloat16() -> bool:
 
 
 def multiplying_in(bfloat16: bool) -> AbstractContextManager:
-    """JAX's own default rounds to TF32 on a GPU, and to bfloat16 on a TPU."""
+    """Sets the matmul precision. JAX's default rounds to TF32 on a GPU, and bfloat16 on a TPU."""
     is_used = bfloat16 and (is_cpu() or multiplies_bfloat16())  # an old GPU would refuse it
     return jax.default_matmul_precision("BF16_BF16_F32" if is_used else "float32")
 
 
 def mesh_for(runs: int) -> Mesh:
-    """A device for each run, as far as they go. Every process must take part in a computation."""
+    """Returns a mesh of up to one device per run, or of all devices if there are several hosts."""
+    # Every process must take part in a computation.
     by_process = sorted(jax.devices(), key=lambda device: device.process_index)
     return Mesh(np.array(by_process[: runs if jax.process_count() == 1 else None]), (_RUNS,))
 
 
 class Rounds(NamedTuple):
-    """Runs take turns on the devices, in rounds of one width, which all share a program."""
+    """Divides runs into rounds that take turns on the devices. Equal widths share one program."""
 
     mesh: Mesh
     width: int
@@ -52,7 +53,7 @@ class Rounds(NamedTuple):
 
     @classmethod
     def of(cls, runs: int, mesh: Mesh) -> "Rounds":
-        """Several hosts have one round, which they can save as it lies."""
+        """Plans the rounds. Several hosts use just one, so that they can save it in place."""
         on_each = math.ceil(runs / mesh.size)
         most = sizes().runs_in_call if jax.process_count() == 1 else on_each
         return cls(mesh, min(on_each, most) * mesh.size, runs)
@@ -62,23 +63,23 @@ class Rounds(NamedTuple):
         return math.ceil(self.runs / self.width)
 
     def spread(self, tree: Any) -> list[Any]:
-        """Each round's part of host arrays. Repeats fill the last one."""
+        """Shards host arrays into one tree per round. Repeated runs pad the last round."""
 
-        def of(runs: np.ndarray) -> Any:
+        def place(runs: np.ndarray) -> Any:
             spec = PartitionSpec(_RUNS)
-            return jax.tree.map(lambda one: _place(np.asarray(one)[runs], self.mesh, spec), tree)
+            return jax.tree.map(lambda leaf: _place(np.asarray(leaf)[runs], self.mesh, spec), tree)
 
-        return [*map(of, np.arange(self.turns * self.width).reshape(self.turns, -1) % self.runs)]
+        return [*map(place, np.arange(self.turns * self.width).reshape(self.turns, -1) % self.runs)]
 
     def gather(self, rounds: Sequence[Any]) -> Any:
         return _gather(rounds, self.runs)
 
     def to_save(self, rounds: Sequence[Any]) -> Any:
-        """Several hosts keep their arrays sharded, with the repeats at the end."""
+        """Returns the arrays to save: gathered on one host, or sharded and padded on several."""
         return rounds[0] if jax.process_count() > 1 else self.gather(rounds)
 
     def on_host(self, saved: Any) -> Any:
-        """What `to_save` gave, without a further copy if it is there already."""
+        """Brings the result of `to_save` into host memory, with no copy if it is there already."""
         return self.gather([saved]) if jax.process_count() > 1 else saved
 
 
@@ -89,7 +90,7 @@ def shard(tree: Any, mesh: Mesh) -> Any:
 
 
 def stack_trials(trials: Sequence[Any]) -> Any:
-    """One named tuple of arrays, from each run's tuple of a seed and its settings."""
+    """Stacks the runs' named tuples of a seed and settings into one named tuple of arrays."""
     seeds, *settings = zip(*trials, strict=True)
     return type(trials[0])(np.array(seeds, np.int32), *np.array(settings, np.float32))
 
@@ -99,15 +100,15 @@ def replicate(tree: Any, mesh: Mesh) -> Any:
 
 
 def outline(tree: Any, mesh: Mesh, runs: int | None = None) -> Any:
-    """What `replicate` would give, without values. With `runs`, what `shard` would of so many."""
+    """Returns the shapes and shardings that `replicate` would give or, with `runs`, `shard`."""
     leading, spec = ((), PartitionSpec()) if runs is None else ((runs,), PartitionSpec(_RUNS))
 
-    def of(array: Any) -> jax.ShapeDtypeStruct:
+    def describe(array: Any) -> jax.ShapeDtypeStruct:
         kind = jax.dtypes.canonicalize_dtype(np.result_type(getattr(array, "dtype", array)))
         shape = (*leading, *np.shape(array)[len(leading) :])
         return jax.ShapeDtypeStruct(shape, kind, sharding=NamedSharding(mesh, spec))
 
-    return jax.tree.map(of, tree)
+    return jax.tree.map(describe, tree)
 
 
 def unshard(tree: Any, runs: int) -> Any:
@@ -116,13 +117,13 @@ def unshard(tree: Any, runs: int) -> Any:
 
 
 def unshard_each(results: Sequence[Sequence[jax.Array]], runs: int) -> list[np.ndarray]:
-    """Several calls' results, each from all its rounds, with one wait for the devices."""
-    return _gather([[*one] for one in zip(*results, strict=True)], runs)
+    """Copies the results of several calls, each in rounds, to the host with a single wait."""
+    return _gather(list(map(list, zip(*results, strict=True))), runs)
 
 
 def _gather(rounds: Sequence[Any], runs: int) -> Any:
     def own_shards(array: jax.Array) -> list[jax.Array]:
-        """The whole array would first be joined into a copy, which JAX then keeps."""
+        """Lists the local shards. Reading the whole array would make a copy, which JAX keeps."""
         ordered = sorted(array.addressable_shards, key=lambda shard: shard.index[0].start or 0)
         return [shard.data for shard in ordered]
 
@@ -162,7 +163,7 @@ def over_runs(
 
 
 def _place(array: np.ndarray, mesh: Mesh, spec: PartitionSpec) -> jax.Array:
-    """Each process copies only the parts that its own devices hold."""
+    """Puts an array on the mesh. Each process copies only the parts that its devices hold."""
     if jax.process_count() == 1:
         return jax.device_put(array, NamedSharding(mesh, spec))
     return jax.make_array_from_callback(array.shape, NamedSharding(mesh, spec), array.__getitem__)

@@ -1,4 +1,4 @@
-"""Several processes as one job. All run the same code, and process 0 keeps the workdir."""
+"""Runs several processes as one job. All run the same code, and process 0 keeps the workdir."""
 
 import os
 import uuid
@@ -21,7 +21,7 @@ _BYTES_AT_ONCE = 2**26
 
 
 def join_hosts(config: RuntimeConfig) -> None:
-    """Must come before JAX computes anything."""
+    """Connects to the other hosts. It must be called before JAX computes anything."""
     if config.coordinator:
         jax.distributed.initialize(
             config.coordinator,
@@ -58,7 +58,7 @@ def on_any_host(condition: bool) -> bool:
 
 
 def from_all(own: np.ndarray) -> np.ndarray:
-    """Every process's array, one after another along the first axis."""
+    """Concatenates every process's array along the first axis, on every process."""
     sent, processes = own.reshape(-1).view(np.uint8), jax.process_count()
     received = np.empty((processes, len(sent)), np.uint8)
     for piece in _pieces(len(sent), _BYTES_AT_ONCE // processes):
@@ -67,7 +67,7 @@ def from_all(own: np.ndarray) -> np.ndarray:
 
 
 def share_a_disk(folder: Path) -> bool:
-    """Whether every process finds in its `folder` what process 0 writes into its own."""
+    """Says whether every process sees in its `folder` what process 0 writes into its own."""
 
     def write_mark() -> str:
         folder.mkdir(parents=True, exist_ok=True)
@@ -82,7 +82,7 @@ def share_a_disk(folder: Path) -> bool:
 
 @contextmanager
 def failing_together() -> Iterator[None]:
-    """A user's mistake on one host ends all of them. The block must not talk to other hosts."""
+    """Makes an input or OS error on one host fail all. The block must not talk to other hosts."""
     try:
         yield
     except (InputError, OSError):

@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM: they stop a job at once or, in a training loop, once it has saved."""
+"""Handles Ctrl-C and SIGTERM: they stop a job at once or, in a training loop, after a save."""
 
 import itertools
 import os
@@ -27,7 +27,7 @@ _signals = _Signals()
 
 @contextmanager
 def handling_signals() -> Iterator[None]:
-    """Several processes must stop at the same point, so they always wait for a training loop."""
+    """Turns signals into Interrupted. Several hosts always wait, to stop at the same step."""
 
     def handle(number: int, _: object) -> None:
         is_repeat = number == _signals.waiting == signal.SIGINT
@@ -36,7 +36,7 @@ def handling_signals() -> Iterator[None]:
             raise Interrupted(number)
 
     def send_again(lost: Any) -> None:
-        """Python discards an exception raised in a garbage-collection callback, as JAX has one."""
+        """Resends a signal whose exception was lost in JAX's garbage-collection callback."""
         if isinstance(lost.exc_value, Interrupted):
             _signals.waiting = None
             threading.Timer(0.01, os.kill, (os.getpid(), lost.exc_value.signal)).start()
@@ -55,7 +55,7 @@ def handling_signals() -> Iterator[None]:
 
 @contextmanager
 def holding_signals() -> Iterator[None]:
-    """Until the block's end. A second Ctrl-C still gets through."""
+    """Defers signals until the block ends. A second Ctrl-C still gets through."""
     if _signals.deferred or threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -70,7 +70,7 @@ def holding_signals() -> Iterator[None]:
 
 @contextmanager
 def saving_on_signal(save: Callable[[], None], stretch: int) -> Iterator[Callable[[], None]]:
-    """Holds signals back. Yields a function to call wherever `save` would be safe.
+    """Defers signals, and yields a function to call wherever `save` would be safe.
 
     Asking other hosts waits for the devices, so that is done only once in a `stretch` of calls.
     """

@@ -1,4 +1,4 @@
-"""How many runs the devices can hold at once."""
+"""Estimates how many runs fit in the devices' memory at once."""
 
 import functools
 import os
@@ -13,14 +13,14 @@ from jaxsocial.runtime import hosts
 
 _SHARE_OF_ACCELERATOR, _SHARE_OF_HOST = 0.9, 0.6
 # More runs on a device gain no speed, and all wait for the last to stop.
-_MOST_ON_ACCELERATOR, _MOST_ON_CORE = 256, 16
-# Large runs gain nothing from more company on a core, and each is copied twice when it is saved.
-_LARGE_RUN, _MOST_LARGE_ON_CORE = 2**28, 2
+_MAX_ON_ACCELERATOR, _MAX_ON_CORE = 256, 16
+# More large runs on a core gain nothing, and each is copied twice when it is saved.
+_LARGE_RUN, _MAX_LARGE_ON_CORE = 2**28, 2
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def bytes_for(function: Callable, static: tuple, *arguments: Any) -> int:
-    """Of every array in `function(*static, *arguments)`. XLA needs less, as it reuses memory."""
+    """Sums the sizes of all arrays in `function(*static, *arguments)`. XLA needs less than that."""
     arrays, tree = jax.tree.flatten(arguments)
     return _bytes_for(function, static, tree, tuple(map(jax.typeof, arrays)))
 
@@ -34,7 +34,7 @@ def _bytes_for(function: Callable, static: tuple, tree: Any, types: tuple) -> in
 
 
 def runs_that_fit(wanted: int, bytes_per_run: Callable[[], int], trains: bool = True) -> int:
-    """Follows the memory's size and not what is free, so that a command repeats exactly."""
+    """Limits the runs by total memory, not by free memory, so that a command repeats exactly."""
     if wanted == 1:
         return 1
     return min(wanted, max(hosts.on_leader(lambda: _capacity(bytes_per_run(), trains)), 1))
@@ -43,9 +43,9 @@ def runs_that_fit(wanted: int, bytes_per_run: Callable[[], int], trains: bool = 
 def _capacity(size: int, trains: bool) -> int:
     if limit := (jax.local_devices()[0].memory_stats() or {}).get("bytes_limit"):
         on_each = int(_SHARE_OF_ACCELERATOR * limit) // size
-        return min(max(on_each, 1), _MOST_ON_ACCELERATOR) * jax.device_count()
+        return min(max(on_each, 1), _MAX_ON_ACCELERATOR) * jax.device_count()
     runs, cores = int(_SHARE_OF_HOST * _host_memory()) // size, jax.local_device_count()
-    most = _MOST_ON_CORE if size < _LARGE_RUN or not trains else _MOST_LARGE_ON_CORE
+    most = _MAX_ON_CORE if size < _LARGE_RUN or not trains else _MAX_LARGE_ON_CORE
     return (min(runs // cores, most) * cores or runs) * jax.process_count()
 
 

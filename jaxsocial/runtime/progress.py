@@ -10,13 +10,13 @@ from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 log = logging.getLogger("jaxsocial")
-HELPER = "jaxsocial-helper"  # names the threads that work beside the main one, and draw no bar
+HELPER = "jaxsocial-helper"  # the name prefix of background threads, which draw no bar
 
 
 def progress_bar(
     description: str, total: int | None, unit: str, items: Iterable | None = None
 ) -> tqdm:
-    """A bar that appears only on long work, and writes seldom into a log file."""
+    """Returns a bar that appears only on long work, and updates rarely outside a terminal."""
     terminal = sys.stderr.isatty()
     return tqdm(
         items,
@@ -35,7 +35,7 @@ def progress_bar(
 
 
 class Notes:
-    """What the reader of a result must know about it: logged at once, and kept for the report."""
+    """Remarks that the reader of a result needs, logged at once and kept for the report."""
 
     def __init__(self, quiet: bool = False) -> None:
         self.quiet = quiet
@@ -43,14 +43,14 @@ class Notes:
         self._recorded: list[str] = []
 
     def add(self, line: str, example: str = "") -> None:
-        """An `example` names a person, so it is logged and not kept."""
+        """Logs and keeps a new line. The `example` is only logged, since it may name a person."""
         self._recorded += [line] * (line not in self._recorded)
         if line not in self.lines:
             log.log(logging.DEBUG if self.quiet else logging.INFO, f"{line} {example}".strip())
             self.lines.append(line)
 
     def record(self) -> list[str]:
-        """A list that gathers what is added from now on, until the next call."""
+        """Returns a list that collects the lines added from now until the next call."""
         self._recorded = []
         return self._recorded
 

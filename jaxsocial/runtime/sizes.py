@@ -1,7 +1,7 @@
 """How much work a device gets at once, by its kind.
 
 A CPU wants what stays in a core's cache. An accelerator wants few, large calls. The accelerators'
-sizes are checked for quality on a CPU, and have not been tuned on one.
+sizes have been checked for model quality on a CPU, but not tuned on an accelerator.
 """
 
 import os
@@ -15,15 +15,15 @@ SIZES_VARIABLE = "JAXSOCIAL_SIZES"
 
 
 class Sizes(NamedTuple):
-    runs_in_call: int  # under one device's vmap; further ones take turns
-    calls_ahead: int  # that the host hands out between two waits
+    runs_in_call: int  # runs in one device's vmap; further ones take turns
+    calls_ahead: int  # calls that the host dispatches between two waits
     resident_bytes: int  # batches or token vectors up to this size stay on the device
     prediction_batch: int
-    encoder_tokens: int  # in a call of a frozen transformer
-    encoder_calls: int  # at once
-    cbow_blocks: int  # the most in a step
-    users_per_walk: int  # node2vec's update has a walk for so many users
-    most_walks: int  # in an update
+    encoder_tokens: int  # tokens in one call of a frozen transformer
+    encoder_calls: int  # calls of a frozen transformer in flight at once
+    cbow_blocks: int  # the most blocks of text in one CBOW step
+    users_per_walk: int  # a node2vec update has one walk for every so many users
+    most_walks: int  # the most walks in one node2vec update
 
 
 SIZES = {
@@ -68,6 +68,6 @@ def sizes() -> Sizes:
 
 
 def operations_per_second(device_kind: str) -> float:
-    """What a plan expects of an accelerator on a transformer's real tokens."""
+    """Estimates the FLOP/s that an accelerator sustains on a transformer's unpadded tokens."""
     peak = next((peak for name, peak in _PEAKS.items() if name in device_kind), _OTHER_PEAK)
     return _SHARE_OF_PEAK * peak * 1e12

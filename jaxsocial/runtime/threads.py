@@ -1,4 +1,4 @@
-"""Work for cores that would otherwise wait."""
+"""Runs work in background threads, on cores that would otherwise be idle."""
 
 import os
 import threading
@@ -12,38 +12,38 @@ import jax
 from jaxsocial.runtime.progress import HELPER
 
 Result = TypeVar("Result")
-_MOST_THREADS = 8
-_own = threading.local()
+_MAX_THREADS = 8
+_local = threading.local()
 
 
 def may_overlap() -> bool:
-    """Several hosts must call the store in one order, so they do one thing at a time."""
+    """Says whether work may run in parallel. Several hosts must call the store in one order."""
     return jax.process_count() == 1 and (os.cpu_count() or 1) > 1
 
 
 @contextmanager
 def beside(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
-    """Does `work` while the block runs. Yields a function that waits for its result."""
+    """Runs `work` in a thread during the block. Yields a function that waits for its result."""
     with _threads(1) as pool:
         yield pool.submit(in_same_precision(work)).result
 
 
 def all_at_once(works: Sequence[Callable[[], Result]]) -> list[Result]:
-    with _threads(min(os.cpu_count() or 1, _MOST_THREADS) if may_overlap() else 1) as pool:
-        begun = [pool.submit(in_same_precision(work)) for work in works]
-        return [one.result() for one in begun]
+    with _threads(min(os.cpu_count() or 1, _MAX_THREADS) if may_overlap() else 1) as pool:
+        futures = [pool.submit(in_same_precision(work)) for work in works]
+        return [future.result() for future in futures]
 
 
 def stop_if_abandoned() -> None:
-    """Long work calls this, so that an error or a signal elsewhere need not wait for it."""
-    if any(event.is_set() for event in getattr(_own, "abandoned", ())):
+    """Raises if this thread's result is no longer wanted, so an error or signal need not wait."""
+    if any(event.is_set() for event in getattr(_local, "abandoned", ())):
         raise CancelledError
 
 
 @contextmanager
 def _threads(count: int) -> Iterator[ThreadPoolExecutor]:
-    abandoned = *getattr(_own, "abandoned", ()), threading.Event()
-    with ThreadPoolExecutor(count, HELPER, setattr, (_own, "abandoned", abandoned)) as pool:
+    abandoned = *getattr(_local, "abandoned", ()), threading.Event()
+    with ThreadPoolExecutor(count, HELPER, setattr, (_local, "abandoned", abandoned)) as pool:
         try:
             yield pool
         finally:
@@ -51,7 +51,7 @@ def _threads(count: int) -> Iterator[ThreadPoolExecutor]:
 
 
 def in_same_precision(work: Callable[..., Result]) -> Callable[..., Result]:
-    """A thread does not inherit it."""
+    """Wraps `work` to run in the current matmul precision, which a thread does not inherit."""
     precision = jax.config.values["jax_default_matmul_precision"]
 
     def within(*arguments: object) -> Result:
