@@ -1,4 +1,4 @@
-"""The linguistic module (paper A §3.2): a BiLSTM whose two directions step together."""
+"""Paper A's linguistic module (§3.2): a BiLSTM that runs both directions in one scan."""
 
 from typing import NamedTuple
 
@@ -20,14 +20,14 @@ class LSTMState(NamedTuple):
 
 
 def lstm_update(gates: Float[Array, "*batch 4*units"], state: LSTMState) -> LSTMState:
-    """c′ = σ(f)·c + σ(i)·tanh(g) and h′ = σ(o)·tanh(c′)."""
+    """Computes the LSTM update c′ = σ(f)·c + σ(i)·tanh(g) and h′ = σ(o)·tanh(c′)."""
     i, f, g, o = jnp.split(gates, 4, axis=-1)
     cell = nn.sigmoid(f) * state.cell + nn.sigmoid(i) * jnp.tanh(g)
     return LSTMState(cell, nn.sigmoid(o) * jnp.tanh(cell))
 
 
 class BiLSTM(nn.Module):
-    """Reads each sequence forwards and backwards, with `units` in each direction."""
+    """A bidirectional LSTM with `units` hidden units in each direction."""
 
     units: int
 
@@ -37,7 +37,7 @@ class BiLSTM(nn.Module):
         inputs: Float[Array, "sequences steps features"],
         lengths: Int[Array, " sequences"] | None = None,
     ) -> Encoding:
-        """Shorter sequences are padded on the right. One of length 0 gives zeros."""
+        """Encodes sequences that are padded on the right. An empty sequence gives zeros."""
         sequences, steps, features = inputs.shape
         lengths = jnp.full(sequences, steps) if lengths is None else jnp.asarray(lengths)
         present = jnp.arange(steps)[:, None] < lengths
@@ -69,24 +69,24 @@ class _Step(nn.Module):
 
 
 def input_params(module: nn.Module, features: int, units: int) -> tuple[jax.Array, jax.Array]:
-    """The kernel and bias of both directions. The gates are in the order i, f, g, o."""
-    kernel = module.param("kernel", _uniform, (2, features, 4 * units))
+    """Declares both directions' input kernel and bias. The gates are in the order i, f, g, o."""
+    kernel = module.param("kernel", _uniform_init, (2, features, 4 * units))
     return kernel, module.param("bias", lambda _: jnp.tile(initial_gate_bias(units), (2, 1, 1)))
 
 
 def recurrent_kernel(module: nn.Module, units: int) -> jax.Array:
-    return module.param("kernel", _uniform, (2, units, 4 * units))
+    return module.param("kernel", _uniform_init, (2, units, 4 * units))
 
 
-def _uniform(key: jax.Array, shape: tuple[int, ...]) -> jax.Array:
+def _uniform_init(key: jax.Array, shape: tuple[int, ...]) -> jax.Array:
     bound = (shape[-1] // 4) ** -0.5
     return jax.random.uniform(key, shape, minval=-bound, maxval=bound)
 
 
 def initial_gate_bias(units: int) -> np.ndarray:
-    """Units start with memories of 4 to 150 tokens, so that the last state knows the whole post.
+    """Sets the gates for memories of 4 to 150 tokens, so the last state reflects the whole post.
 
-    A long memory takes less of each token, which keeps the cells' spread alike.
+    A unit with a longer memory has a smaller input gate, so that all cells have a similar variance.
     """
     forget = np.linspace(1, 5, units, dtype=np.float32)
     return np.concatenate([(1 - forget) / 2, forget, *[0 * forget] * 2])

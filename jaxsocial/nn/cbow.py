@@ -15,7 +15,7 @@ class CBOWTables(NamedTuple):
 
 
 class CBOWBatch(NamedTuple):
-    """Rows of the tables. -1 pads a context, and stands for an author without a vector."""
+    """Examples as row indices into the tables. -1 pads a context, or marks an unknown author."""
 
     contexts: Int[Array, "examples window"]
     targets: Int[Array, " examples"]
@@ -24,9 +24,10 @@ class CBOWBatch(NamedTuple):
 
 
 def cbow_loss(tables: CBOWTables, batch: CBOWBatch) -> Float[Array, ""]:
-    """J₁ = −Σ (log σ(h·o_target) + Σ_negatives log σ(−h·o_n)), with h = mean(context) + u.
+    """Computes the CBOW loss J₁ with negative sampling, summed over the examples.
 
-    It is a sum over the examples. As in word2vec, a target is never its own negative.
+    J₁ = −Σ (log σ(h·o_target) + Σ_negatives log σ(−h·o_n)), with h = mean(context) + u.
+    As in word2vec, a target is never its own negative.
     """
     (words, outputs, users), batch = jax.tree.map(jnp.asarray, (tables, batch))
     present = batch.contexts[..., None] >= 0
@@ -41,6 +42,6 @@ def cbow_loss(tables: CBOWTables, batch: CBOWBatch) -> Float[Array, ""]:
 def cbow_step(
     tables: CBOWTables, batch: CBOWBatch, learning_rate: ArrayLike
 ) -> tuple[CBOWTables, Float[Array, ""]]:
-    """One step of gradient descent on `cbow_loss`. Also gives the loss before the step."""
+    """Takes one gradient step on `cbow_loss`. Returns the new tables and the loss before it."""
     loss, gradients = jax.value_and_grad(cbow_loss)(tables, batch)
-    return jax.tree.map(lambda table, one: table - learning_rate * one, tables, gradients), loss
+    return jax.tree.map(lambda table, grad: table - learning_rate * grad, tables, gradients), loss

@@ -1,4 +1,4 @@
-"""Paper A's classifier (§3.1): a text vector and an author vector, fused late."""
+"""Paper A's classifier (§3.1): late fusion of a text vector and an author vector."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -15,12 +15,12 @@ from jaxsocial.nn.gat import GraphAttention
 from jaxsocial.nn.transformer import Transformer, TransformerShape
 
 ENCODER = "encoder"  # the name of a pretrained transformer among the layers
-SUBWORDS = "pieces"  # the stored name of its table
+SUBWORDS = "pieces"  # the stored name of its table of subword vectors
 _SHARE_WITHOUT_AUTHOR = 0.25
 
 
 class PostInputs(NamedTuple):
-    """A classifier has the parts whose inputs are there. The paper's has the first four."""
+    """A batch of posts. The fields that are set decide the layers; the paper uses the first 4."""
 
     tokens: Any  # [posts, steps]: positions among the batch's word or subword vectors
     lengths: Any  # [posts]
@@ -28,23 +28,23 @@ class PostInputs(NamedTuple):
     graph: jraph.GraphsTuple | None = None  # edges between those positions; no nodes
     segments: Any = None  # [posts, steps], for a transformer that trains
     features: Any = None  # [posts, width], from a frozen one
-    topics: Any = None  # [posts]: counted from 1, with 0 for one that training did not have
+    topics: Any = None  # [posts]: counted from 1; 0 is a topic that training did not have
     near: ContactEdges | None = None  # from each post to its author's contacts, in place of `graph`
-    far: ContactEdges | None = None  # from those to theirs. `near` then points at the rows of this
+    far: ContactEdges | None = None  # the second hop. With it, `near` indexes this field's rows
     own_labels: Any = None  # [posts, classes + 1]
     informed: Any = None  # [posts]: 0 where nothing is known of the author
 
 
 class Output(NamedTuple):
     logits: jax.Array
-    attention: jax.Array | None = None  # [edges, heads], or for contacts [posts, places, heads]
+    attention: jax.Array | None = None  # [edges, heads], or [posts, contacts, heads]
 
 
 class SocialClassifier(nn.Module):
-    """Eq. 1: ŷ = softmax(W₂·ReLU(W₁·(l ‖ s))).
+    """Classifies a post by Eq. 1: ŷ = softmax(W₂·ReLU(W₁·(l ‖ s))).
 
-    s is absent without authors, the author's vector without a graph, and the GAT's with one. The
-    options that have a default go beyond the paper.
+    l is the text's vector. s is the author's vector, or the GAT's output if there is a graph.
+    Without authors there is no s. The options that have a default go beyond the paper.
     """
 
     classes: int
@@ -52,13 +52,13 @@ class SocialClassifier(nn.Module):
     hidden_units: int
     gat_units: int
     gat_heads: int
-    transformer: TransformerShape | None = None  # trains, in place of the BiLSTM
+    transformer: TransformerShape | None = None  # is fine-tuned, in place of the BiLSTM
     topics: int = 0
     dynamic: bool = False  # GATv2's score
     post_query: bool = False  # attention depends on the post
-    fallback: bool = False  # the text has an answer of its own, which a gate lets s correct
+    fallback: bool = False  # adds a text-only head, whose logits s corrects through a gate
     edge_types: int = 0
-    author_dropout: float = 0.0  # so that it learns what to answer for an author with no edges
+    author_dropout: float = 0.0  # teaches it to predict for an author with no edges
 
     @nn.compact
     def __call__(
@@ -68,13 +68,13 @@ class SocialClassifier(nn.Module):
         within_topic = self._topic_layer(inputs, width := text.shape[1])
         if inputs.authors is None:
             return Output(self._head(within_topic(drop_features(text, noise)))[0])
-        query = within_topic(drop_features(text, _other(noise))) if self.post_query else None
-        social, attention = self._social(vectors, self._with_strangers(inputs, noise), query)
+        query = within_topic(drop_features(text, _rekeyed(noise))) if self.post_query else None
+        social, attention = self._social(vectors, self._drop_authors(inputs, noise), query)
         features = drop_features(jnp.hstack([text, social]), noise)
         text = within_topic(features[:, :width])
         logits, hidden = self._head(jnp.hstack([text, features[:, width:]]))
         if self.fallback:
-            logits = self._head(text, "text_")[0] + self._trust(hidden, inputs, noise) * logits
+            logits = self._head(text, "text_")[0] + self._gate(hidden, inputs, noise) * logits
         return Output(logits, attention)
 
     def _head(self, features: jax.Array, prefix: str = "") -> tuple[jax.Array, jax.Array]:
@@ -96,11 +96,11 @@ class SocialClassifier(nn.Module):
         return encode_tokens(self.lstm_units, "bilstm", words, tokens, lengths).final
 
     def _topic_layer(self, inputs: PostInputs, width: int) -> Callable[[jax.Array], jax.Array]:
-        """Each topic rescales the text's features, since it may change what a word means."""
+        """Returns a layer that rescales text features by topic, which may change word meanings."""
         if not self.topics:
             return lambda text: text
         topic = jax.nn.one_hot(inputs.topics - 1, self.topics)
-        gains = 1 + _silent_layer(width, "topic")(topic)
+        gains = 1 + _zero_dense(width, "topic")(topic)
         return lambda text: jnp.hstack([text * gains, topic])
 
     def _social(
@@ -115,7 +115,7 @@ class SocialClassifier(nn.Module):
                 users, attention = layer(inputs.graph._replace(nodes=users), targets)
             return users[inputs.authors], attention
 
-        def attending(name: str) -> ContactAttention:
+        def attention_layer(name: str) -> ContactAttention:
             return ContactAttention(
                 self.gat_units, self.gat_heads, self.dynamic, self.edge_types, name=name
             )
@@ -123,32 +123,32 @@ class SocialClassifier(nn.Module):
         nodes = jnp.hstack([users, vectors["history"]]) if "history" in vectors else users
         if inputs.far is not None:
             own = nn.Dense(self.gat_units, name="own")(nodes)[inputs.far.positions[:, 0]]
-            nodes = jnp.hstack([own, attending("far")(nodes, inputs.far)[0]])
-        social, attention = attending("near")(nodes, inputs.near, query)
+            nodes = jnp.hstack([own, attention_layer("far")(nodes, inputs.far)[0]])
+        social, attention = attention_layer("near")(nodes, inputs.near, query)
         if inputs.own_labels is not None:
-            social += _silent_layer(social.shape[1], "own_labels")(inputs.own_labels)
+            social += _zero_dense(social.shape[1], "own_labels")(inputs.own_labels)
         return social, attention
 
-    def _with_strangers(self, inputs: PostInputs, noise: Noise | None) -> PostInputs:
-        """Position 0 pads, and is a user with no vector and no edge."""
+    def _drop_authors(self, inputs: PostInputs, noise: Noise | None) -> PostInputs:
+        """Replaces some authors in training by the padding user, who has no vector and no edge."""
         if not (noise and self.author_dropout):
             return inputs
         draws = jax.random.uniform(jax.random.fold_in(noise.key, 5), inputs.authors.shape)
         return inputs._replace(authors=inputs.authors * (draws >= self.author_dropout))
 
-    def _trust(self, hidden: jax.Array, inputs: PostInputs, noise: Noise | None) -> jax.Array:
-        trust = inputs.informed[:, None] * nn.sigmoid(nn.Dense(1, name="gate")(hidden))
+    def _gate(self, hidden: jax.Array, inputs: PostInputs, noise: Noise | None) -> jax.Array:
+        gate = inputs.informed[:, None] * nn.sigmoid(nn.Dense(1, name="gate")(hidden))
         if noise:
-            # So that the text's own answer is trained to stand alone.
+            # Some posts lose their author, so that the text-only head learns to stand alone.
             key = jax.random.fold_in(noise.key, 3)
-            trust *= jax.random.uniform(key, trust.shape) >= _SHARE_WITHOUT_AUTHOR
-        return trust
+            gate *= jax.random.uniform(key, gate.shape) >= _SHARE_WITHOUT_AUTHOR
+        return gate
 
 
-def _other(noise: Noise | None) -> Noise | None:
+def _rekeyed(noise: Noise | None) -> Noise | None:
     return noise and noise._replace(key=jax.random.fold_in(noise.key, 2))
 
 
-def _silent_layer(units: int, name: str) -> nn.Dense:
-    """Starts at zero, and so adds nothing for an input that training never shows."""
+def _zero_dense(units: int, name: str) -> nn.Dense:
+    """Returns a zero-initialised layer, so an input that training never shows adds nothing."""
     return nn.Dense(units, use_bias=False, kernel_init=nn.initializers.zeros, name=name)

@@ -11,20 +11,20 @@ from jaxsocial.nn.gat import LEAKY_SLOPE
 
 
 class ContactEdges(NamedTuple):
-    """Each field is [receivers, places]. The first place is the receiver's own."""
+    """Each receiver's sampled edges, as [receivers, slots]. Slot 0 is the receiver's self-loop."""
 
-    positions: jax.Array  # among the nodes
+    positions: jax.Array  # the senders' indices among the nodes
     kinds: jax.Array
     log_weights: jax.Array
-    types: Any = None  # a bit for each
+    types: Any = None  # a bit mask of the edge's types
 
 
 class ContactAttention(nn.Module):
-    """h′_v = ReLU(Σ_u α_vu·W·h_u), where α_v is the softmax of a score plus log w_vu.
+    """Computes h′_v = ReLU(Σ_u α_vu·W·h_u), where α_v is the softmax of a score plus log w_vu.
 
     The score is LeakyReLU(a·Q·h_v + b·W·h_u) or, if `dynamic`, GATv2's b·LeakyReLU(Q·h_v + W·h_u)
-    (Brody et al., 2022). Each kind of edge adds a learned number, and a post t adds (P·t)·(W·h_u).
-    Each of the `types` adds a number too, and rescales W·h_u, since a reply may mean the opposite
+    (Brody et al., 2022). Each kind of edge adds a learned bias, and a post t adds (P·t)·(W·h_u).
+    Each of the `types` adds a bias too, and rescales W·h_u, since a reply may mean the opposite
     of a retweet.
     """
 
@@ -37,7 +37,7 @@ class ContactAttention(nn.Module):
     def __call__(
         self, nodes: jax.Array, edges: ContactEdges, posts: jax.Array | None = None
     ) -> tuple[jax.Array, jax.Array]:
-        """h′ as [receivers, heads * units], and α as [receivers, places, heads]."""
+        """Returns h′ as [receivers, heads * units], and α as [receivers, slots, heads]."""
         shape, glorot = (self.heads, self.units), nn.initializers.glorot_uniform()
         values = nn.DenseGeneral(shape, name="values")(nodes)[edges.positions]
         queries = nn.DenseGeneral(shape, name="queries")(nodes)[edges.positions[:, :1]]

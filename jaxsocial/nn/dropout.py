@@ -7,7 +7,7 @@ import jax.numpy as jnp
 
 
 class Noise(NamedTuple):
-    """A training step's randomness. A model called without it predicts."""
+    """A training step's random key and dropout rates. A model called without it is in eval mode."""
 
     key: jax.Array
     dropout: jax.Array
@@ -15,21 +15,21 @@ class Noise(NamedTuple):
 
 
 def drop_words(words: jax.Array, noise: Noise | None) -> jax.Array:
-    """Dropout on the vectors of a batch's distinct words."""
+    """Applies dropout to the vectors of a batch's distinct words."""
     if noise is None:
         return words
     return dropout(jax.random.fold_in(noise.key, 0), words, noise.word_dropout)
 
 
 def drop_features(features: jax.Array, noise: Noise | None) -> jax.Array:
-    """Dropout on the classifier's input."""
+    """Applies dropout to the classifier's input."""
     if noise is None:
         return features
     return dropout(jax.random.fold_in(noise.key, 1), features, noise.dropout)
 
 
 def dropout(key: jax.Array, values: jax.Array, rate: jax.Array) -> jax.Array:
-    """The rate is rounded to 256ths: four draws from each random word cost a quarter as much."""
+    """Applies dropout at a rate rounded to 256ths, so that 32 random bits serve four values."""
     words = jax.random.bits(key, ((values.size + 3) // 4,), jnp.uint32)
     draws = jax.lax.bitcast_convert_type(words, jnp.uint8).ravel()[: values.size]
     dropped = jnp.round(rate * 256)

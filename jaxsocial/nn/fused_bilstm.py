@@ -12,7 +12,7 @@ from jaxsocial.runtime.cpu import is_cpu
 def encode_tokens(
     units: int, name: str, vectors: jax.Array, tokens: jax.Array, lengths: jax.Array
 ) -> Encoding:
-    """Within a flax module, a BiLSTM of this `name` over `vectors[tokens]`."""
+    """Runs a BiLSTM called `name` over `vectors[tokens]`. Call it inside a flax module."""
     if is_cpu():
         return FusedBiLSTM(units, name=name)(vectors, tokens, lengths)
     return BiLSTM(units, name=name)(vectors[tokens], lengths)
@@ -23,14 +23,14 @@ class FusedBiLSTM(nn.Module):
 
     @nn.compact
     def __call__(self, vectors: jax.Array, tokens: jax.Array, lengths: jax.Array) -> Encoding:
-        """As `BiLSTM` on `vectors[tokens]`, but the states past a length are meaningless.
+        """Equals `BiLSTM` on `vectors[tokens]`, except that states past a length are undefined.
 
         Each distinct vector is projected once, outside the loop.
         """
         steps, gates, scales = tokens.shape[1], 4 * self.units, gate_scales(self.units)
         kernel, bias = input_params(self, vectors.shape[-1], self.units)
         weights = (jnp.concatenate([kernel, bias], axis=1) * scales).swapaxes(0, 1)
-        # A column of ones takes the bias. A last row of zeros is what padding reads.
+        # An added column of ones multiplies the bias. Padding reads an added row of zeros.
         extended = jnp.pad(jnp.pad(vectors, ((0, 0), (0, 1)), constant_values=1), ((0, 1), (0, 0)))
         projected = (extended @ jax.lax.collapse(weights, 1)).reshape(-1, gates)
 
@@ -52,7 +52,7 @@ class _Recurrent(nn.Module):
 
 
 def _rolled(sequences: jax.Array, shifts: jax.Array) -> jax.Array:
-    """Each of [sequences, steps, ...] moved right by its shift, and around."""
+    """Rolls each of [sequences, steps, ...] to the right by its own shift, as `jnp.roll` does."""
     count, steps = sequences.shape[:2]
     sources = (jnp.arange(steps) - shifts[:, None]) % steps
     return jnp.asarray(sequences)[jnp.arange(count)[:, None], sources]

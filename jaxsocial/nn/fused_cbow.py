@@ -12,15 +12,15 @@ from jaxsocial.nn.negative_sampling import damping, sigmoid
 from jaxsocial.nn.rows import add_to_rows, dots, take_rows
 from jaxsocial.nn.windows import Windows
 
-# A row's moves point many ways, so their summed curvature overstates the risk. Damping from 1
-# on holds the negatives back, and user vectors then spend their small norm on a common bias.
+# A row's updates point many ways, so their summed curvature overstates the risk of overshooting.
+# A limit of 1 holds the negatives back, and user vectors then waste their norm on a shared bias.
 _damping = partial(damping, limit=8)
-_ROWS_FOR_EACH_SAMPLED = 16
+_SAMPLE_STRIDE = 16
 _NEGATIVES_IN_LOSS, _LEAST_PROBABILITY = 5, 1e-7
 
 
 class Blocks(NamedTuple):
-    """Runs of consecutive tokens, each field [blocks, length]."""
+    """Blocks of consecutive tokens. Each field is [blocks, length]."""
 
     words: Any
     documents: Any  # a window stays inside its document; -1 pads
@@ -35,11 +35,12 @@ def fused_cbow_step(
     negatives_per_word: int,
     rate: jax.Array,
 ) -> tuple[CBOWTables, jax.Array]:
-    """One step down J₁, with h = mean(context vectors) + u. Also gives [summed loss, targets].
+    """Takes one gradient step on J₁, with h = mean(context vectors) + u.
 
-    The tokens are dealt like cards to the rows of `negatives`, so that neighbours meet different
-    ones. A row is weighted to count as `negatives_per_word`. As in word2vec, each context word
-    takes the whole of h's move, and a target is never its own negative.
+    Returns the new tables and [summed loss, number of targets]. Tokens are assigned round-robin to
+    the rows of `negatives`, so that neighbours get different ones. A row is weighted to count as
+    `negatives_per_word`. As in word2vec, each context word gets the whole of h's update, and a
+    target is never its own negative.
     """
 
     def grouped(per_token: jax.Array) -> jax.Array:
@@ -88,21 +89,21 @@ def fused_cbow_step(
 
 
 def _mean_square(vectors: jax.Array) -> jax.Array:
-    """Of a sample. Only rows with many moves are damped, and those meet a mix of all vectors."""
-    sample = vectors[:, ::_ROWS_FOR_EACH_SAMPLED]
+    """Estimates the mean squared norm. A sample will do: a damped row meets many vectors."""
+    sample = vectors[:, ::_SAMPLE_STRIDE]
     return jnp.vdot(sample, sample) / math.prod(sample.shape[:2])
 
 
 def _loss(
     positive_error: jax.Array, negative_error: jax.Array, negatives_per_word: int
 ) -> jax.Array:
-    """J₁ from the errors, on a few of [groups, tokens, negatives], since logarithms are slow."""
+    """Estimates J₁ from the errors, on only a few negatives, since logarithms are slow."""
 
-    def right(error: jax.Array) -> jax.Array:
+    def probability_correct(error: jax.Array) -> jax.Array:
         return jnp.maximum(1 - error, _LEAST_PROBABILITY)
 
     rejected = math.prod(
-        right(negative_error[..., negative]) for negative in range(_NEGATIVES_IN_LOSS)
+        probability_correct(negative_error[..., negative]) for negative in range(_NEGATIVES_IN_LOSS)
     )
     of_noise = jnp.log(rejected).sum() * (negatives_per_word / _NEGATIVES_IN_LOSS)
-    return -jnp.log(right(positive_error)).sum() - of_noise
+    return -jnp.log(probability_correct(positive_error)).sum() - of_noise

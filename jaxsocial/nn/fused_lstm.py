@@ -1,7 +1,7 @@
-"""The LSTM's loop over time, for both directions at once, and its gradient written out.
+"""The LSTM's loop over time, for both directions at once, with an explicit gradient.
 
-Autodiff would multiply out the kernel's gradient at every step. Here the backward loop only carries
-the gradient through time, and that gradient is one large product after it.
+Autodiff would compute the kernel's gradient with a product at every step. Here the backward loop
+only propagates the gradient through time, and the kernel's is one large product after the loop.
 """
 
 from typing import NamedTuple
@@ -13,11 +13,11 @@ from jax import lax
 
 from jaxsocial.nn.rows import add_to_rows, take_rows
 
-_COLUMNS_IN_TILE = 64  # of XLA's products on a CPU, where part of a tile is slower than all of it
+_COLUMNS_IN_TILE = 64  # XLA's CPU matmul is slower on a partial tile than on a full one
 
 
 class Trace(NamedTuple):
-    """Each is [directions, steps, sequences, ...]. The states are those before each step."""
+    """The gates, and the states before each step, as [directions, steps, sequences, ...]."""
 
     activations: jax.Array
     cells: jax.Array
@@ -25,12 +25,12 @@ class Trace(NamedTuple):
 
 
 def gate_scales(units: int) -> np.ndarray:
-    """σ(x) = ½·tanh(x/2) + ½, so with i, f and o halved one tanh squashes all four gates."""
+    """Returns factors that halve i, f and o. As σ(x) = ½·tanh(x/2) + ½, one tanh serves all."""
     return np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), units)
 
 
 def _update(activations: jax.Array, cell: jax.Array) -> tuple[jax.Array, jax.Array]:
-    """c′ = σ(f)·c + σ(i)·tanh(g) and h′ = σ(o)·tanh(c′), from tanh of the scaled gates."""
+    """Computes c′ = σ(f)·c + σ(i)·tanh(g) and h′ = σ(o)·tanh(c′) from tanh(scaled gates)."""
     i, f, g, o = jnp.split(activations, 4, axis=-1)
     cell = (0.5 * f + 0.5) * cell + (0.5 * i + 0.5) * g
     return cell, (0.5 * o + 0.5) * jnp.tanh(cell)
@@ -39,7 +39,7 @@ def _update(activations: jax.Array, cell: jax.Array) -> tuple[jax.Array, jax.Arr
 def _update_gradients(
     activations: jax.Array, cell: jax.Array, cell_gradient: jax.Array, hidden_gradient: jax.Array
 ) -> tuple[jax.Array, jax.Array]:
-    """The gradients of the scaled gates and of c, from those of c′ and h′."""
+    """Computes the gradients of the scaled gates and of c from those of c′ and h′."""
     i, f, g, o = jnp.split(activations, 4, axis=-1)
     cell_output = jnp.tanh(_update(activations, cell)[0])
     cell_gradient += hidden_gradient * (0.5 * o + 0.5) * (1 - cell_output * cell_output)
@@ -56,10 +56,10 @@ def _update_gradients(
 def fused_lstm(
     inputs: jax.Array, kernel: jax.Array, rows: jax.Array, first: jax.Array
 ) -> tuple[jax.Array, jax.Array]:
-    """The last hidden state, and the one before each step, where gates = inputs[rows] + h·kernel.
+    """Returns the last hidden state and the one before each step. Gates = inputs[rows] + h·kernel.
 
     `rows` is [directions, steps, sequences]. A state stays 0 for as long as its inputs are 0, so
-    padding on the left needs no mask. The steps before `first` must be such, and are skipped.
+    padding on the left needs no mask. The steps before `first` must be padding, and are skipped.
     """
     return _forward(inputs, kernel, rows, first)[0]
 

@@ -15,7 +15,7 @@ def pull_together(users: jax.Array, paths: jax.Array, pull: jax.Array, times: in
     """Moves each adjacent pair of `paths` [paths, length] by ∓pull·(u_i − u_j), `times` over.
 
     Repeated moves shrink a pair's difference geometrically, which is diffusion for a time of
-    −½·log(1 − 2·pull) each. A user who diffuses for a time t in all goes ½·(1 − e^(−2t)) of the
+    −½·log(1 − 2·pull) each. A user who diffuses for a total time t goes ½·(1 − e^(−2t)) of the
     way to their partners' mean. For a lone pair that is exactly the moves one by one, and a hub
     that occurs a thousand times cannot overshoot. A pair of one user with itself is skipped.
     """
@@ -32,7 +32,7 @@ def pull_together(users: jax.Array, paths: jax.Array, pull: jax.Array, times: in
 def bound_moved_norms(
     users: jax.Array, moved: jax.Array, r1: ArrayLike, r2: ArrayLike
 ) -> jax.Array:
-    """`bound_norms`, where only the `moved` users can be out of bounds."""
+    """Applies `bound_norms`, given that only the `moved` users can be out of bounds."""
     if len(users) <= moved.size:
         return bound_norms(users, r1, r2)
     moved = jnp.maximum(moved, 0)

@@ -1,4 +1,4 @@
-"""The social module (paper A §3.3): one hop of graph attention."""
+"""Paper A's social module (§3.3): one hop of graph attention."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import jraph
 from jaxtyping import Array, Float
 
 LEAKY_SLOPE = 0.2
-# For so few targets, a product with a matrix of mostly zeros beats a message along each edge.
+# Up to this many targets, a dense matrix product is faster than a message along each edge.
 _MOST_DENSE_TARGETS = 129
 
 
@@ -32,11 +32,11 @@ def attention_weights(
 def gat(
     params: GATParams, graph: jraph.GraphsTuple, targets: int | None = None
 ) -> tuple[Float[Array, "targets heads*units"], Float[Array, "edges heads"]]:
-    """Eq. 3: h′_v = ReLU(Σ_u α_vu·(W·h_u + b)), with the heads concatenated.
+    """Applies graph attention (Eq. 3): h′_v = ReLU(Σ_u α_vu·(W·h_u + b)), heads concatenated.
 
     Returns h′ and α. `graph.nodes` is [nodes, features], and a node attends to the senders of its
-    incoming edges, so the graph brings its own self-loops. It may be batched or padded. If all
-    edges lead into the first `targets` nodes, naming that number saves the work for the others.
+    incoming edges, so add self-loops yourself. The graph may be batched or padded. If all
+    edges lead into the first `targets` nodes, passing that number saves the work for the others.
     """
     graph = graph._replace(nodes=jnp.asarray(graph.nodes))
     if graph.nodes.ndim != 2 or 2 * graph.nodes.shape[1] != len(params.attention):
@@ -52,7 +52,7 @@ def gat(
 
 
 def _weighted_sums(alpha: jax.Array, graph: jraph.GraphsTuple, targets: int) -> jax.Array:
-    """Σ_u α_vu·h_u, as [targets, heads, features]."""
+    """Returns Σ_u α_vu·h_u, as [targets, heads, features]."""
     if targets > _MOST_DENSE_TARGETS:
         messages = alpha[:, :, None] * graph.nodes[graph.senders][:, None, :]
         return jraph.segment_sum(messages, graph.receivers, targets)
@@ -61,7 +61,7 @@ def _weighted_sums(alpha: jax.Array, graph: jraph.GraphsTuple, targets: int) -> 
 
 
 class GraphAttention(nn.Module):
-    """`gat` as a flax module, with `heads` of `units` each."""
+    """Wraps `gat` as a flax module with `heads` attention heads of `units` units each."""
 
     units: int
     heads: int

@@ -20,12 +20,12 @@ class DocumentInputs(NamedTuple):
     lengths: ArrayLike  # [sentences]
     sentences: ArrayLike  # [posts, sentences]: rows of `tokens`
     sentence_counts: ArrayLike  # [posts]
-    owners: ArrayLike  # [sentences]: each one's post
+    owners: ArrayLike  # [sentences]: the post of each sentence
     authors: ArrayLike | None = None  # [posts]: positions among the batch's user vectors
 
 
 class Convolution(nn.Module):
-    """tanh(W₀·x_t + W₁·x_{t+1} + b), with zeros after a sequence's end."""
+    """Computes tanh(W₀·x_t + W₁·x_{t+1} + b), with zeros after a sequence's end."""
 
     @nn.compact
     def __call__(self, vectors: jax.Array, tokens: jax.Array, present: jax.Array) -> jax.Array:
@@ -35,7 +35,7 @@ class Convolution(nn.Module):
 
 
 class Level(nn.Module):
-    """Reads sequences of vectors, and pools each: by the mean, or by v·tanh(V·h + W·u + b)."""
+    """Encodes each sequence, then pools it by the mean or by attention v·tanh(V·h + W·u + b)."""
 
     architecture: str
     attends: bool
@@ -60,7 +60,7 @@ class Level(nn.Module):
 
 
 class HierarchicalClassifier(nn.Module):
-    """u is the author's vector or, with attention but no authors, one learned for everybody."""
+    """Classifies a document. Attention's u is the author's vector, or else one learned for all."""
 
     classes: int
     architecture: str
@@ -78,9 +78,8 @@ class HierarchicalClassifier(nn.Module):
         elif self.attends:
             shape = (1, vectors["words"].shape[1])
             by_post = by_sentence = self.param("u", nn.initializers.normal(0.1), shape)
-        words, document = (
-            Level(self.architecture, self.attends, name=n) for n in ("words", "post")
-        )
+        words = Level(self.architecture, self.attends, name="words")
+        document = Level(self.architecture, self.attends, name="post")
         sentence_vectors, _ = words(vectors["words"], tokens, lengths, by_sentence)
         pooled, weights = document(sentence_vectors, sentences, counts, by_post)
         return Output(nn.Dense(self.classes, name="output")(drop_features(pooled, noise)), weights)

@@ -18,7 +18,7 @@ def _forward(rows: jax.Array, kernel: jax.Array) -> tuple[jax.Array, Factors]:
 
 def _backward(factors: Factors, gradients: jax.Array) -> Factors:
     (rows, kernel), gradients = factors, gradients.astype(jnp.bfloat16)
-    # On a CPU, XLA would fold the transposition into a product that it has only a slow routine for.
+    # On a CPU, XLA would otherwise fuse the transpose into the product, which is much slower.
     columns = jax.lax.optimization_barrier(rows.T)
     return _product(gradients, kernel.T), _product(columns, gradients)
 

@@ -9,7 +9,7 @@ from jaxsocial.nn.uniform import uniform
 
 
 def noise_distribution(counts: np.ndarray) -> np.ndarray:
-    """The cumulative distribution of unigram^0.75."""
+    """Returns the cumulative distribution of unigram counts raised to the power 0.75."""
     cumulative = np.cumsum(counts**0.75)
     return (cumulative / cumulative[-1]).astype(np.float32)
 
@@ -19,7 +19,7 @@ def draw_noise(key: jax.Array, cumulative: jax.Array, shape: tuple[int, ...]) ->
 
 
 def keep_probability(counts: np.ndarray, threshold: float) -> np.ndarray:
-    """word2vec's subsampling of frequent items. A threshold of 0 keeps all."""
+    """Returns each item's chance to survive word2vec's subsampling. A threshold of 0 keeps all."""
     if threshold == 0:
         return np.ones(len(counts), np.float32)
     ratio = threshold * counts.sum() / np.maximum(counts, 1)
@@ -27,19 +27,19 @@ def keep_probability(counts: np.ndarray, threshold: float) -> np.ndarray:
 
 
 def sigmoid(x: jax.Array) -> jax.Array:
-    """XLA's tanh is quicker on a CPU than its logistic function."""
+    """Computes the sigmoid from tanh, which is faster on a CPU than XLA's logistic function."""
     return 0.5 * jnp.tanh(0.5 * x) + 0.5
 
 
 def damping(
     table: jax.Array, *updates: tuple[jax.Array, jax.Array], limit: float = 1
 ) -> list[jax.Array]:
-    """For each update's (rows, curvature), factors [..., 1] that damp rows moved too often in all.
+    """Returns a damping factor [..., 1] for each of the `updates`, given as (rows, curvature).
 
-    One after another, a row's moves would each see the error that the last one left, and so never
-    overshoot; summed, they can. `curvature` is the share of its error that a move corrects. Moves
-    of total curvature s are scaled by 1 / max(1, s / limit). With a limit of 1 a row goes no
-    further than its target. Rows that are seldom moved get exactly the plain update.
+    Sequential updates of a row each see the error that the last one left, and so never overshoot;
+    summed updates can. `curvature` is the share of the error that an update corrects. Updates of
+    total curvature s are scaled by 1 / max(1, s / limit). With a limit of 1 a row goes no further
+    than its target. Rows that are seldom updated are not damped at all.
     """
     total = jnp.zeros((len(table), 1))
     for rows, curvature in updates:

@@ -34,10 +34,10 @@ def bias_coefficient(degrees: np.ndarray, mean: float, beta: float) -> np.ndarra
 
 
 def walk_counts(n: int, phi: np.ndarray) -> np.ndarray:
-    """Eq. 9: ⌊n·φ(s)⌋ walks for each document of s."""
+    """Eq. 9: each document of user s starts ⌊n·φ(s)⌋ walks."""
     return np.floor(n * phi + 1e-9).astype(np.int64)  # an exact product must not round down
 
 
 def restart_probability(alpha: ArrayLike, phi: ArrayLike) -> jax.Array:
-    """Eq. 10: α·φ(s), capped at 1."""
+    """Eq. 10: a walk from s restarts with probability α·φ(s), capped at 1."""
     return jnp.minimum(jnp.multiply(alpha, phi), 1)

@@ -1,7 +1,7 @@
-"""Reads and changes rows of a table, in the one form that XLA does not copy first.
+"""Gathers and scatters a table's rows, in the one form for which XLA makes no copy first.
 
-Under vmap the runs' tables count as one long table. A gather or scatter with an axis of runs would
-transpose all that it moves. Rows must exist, and none of this can be differentiated.
+Under vmap, the tables of all runs are flattened into one long table, since a batched gather or
+scatter would transpose all that it moves. Rows must be in bounds. None of this is differentiable.
 """
 
 from collections.abc import Callable
@@ -12,22 +12,22 @@ import jax.numpy as jnp
 from jax import lax
 
 
-def _joining_runs(
-    function: Callable[..., jax.Array], gives_table: bool
+def _with_flat_vmap(
+    function: Callable[..., jax.Array], returns_table: bool
 ) -> Callable[..., jax.Array]:
-    joined = jax.custom_batching.custom_vmap(function)
+    wrapped = jax.custom_batching.custom_vmap(function)
 
-    @joined.def_vmap
-    def for_runs(runs: int, batched: list[bool], *arguments: jax.Array) -> tuple[jax.Array, bool]:
+    @wrapped.def_vmap
+    def vmap_rule(runs: int, batched: list[bool], *arguments: jax.Array) -> tuple[jax.Array, bool]:
         table, rows, *values = (
             argument if has_runs else lax.broadcast(argument, (runs,))
             for argument, has_runs in zip(arguments, batched, strict=True)
         )
         rows += table.shape[1] * lax.broadcasted_iota(rows.dtype, rows.shape, 0)
-        result = joined(lax.collapse(table, 0, 2), rows, *values)
-        return result.reshape(table.shape) if gives_table else result, True
+        result = wrapped(lax.collapse(table, 0, 2), rows, *values)
+        return result.reshape(table.shape) if returns_table else result, True
 
-    return joined
+    return wrapped
 
 
 def _take(table: jax.Array, rows: jax.Array) -> jax.Array:
@@ -44,12 +44,12 @@ def _scatter(scatter: Callable, table: jax.Array, rows: jax.Array, values: jax.A
     return scatter(table, rows.reshape(-1, 1), values, layout, mode="promise_in_bounds")
 
 
-take_rows = _joining_runs(_take, gives_table=False)
-add_to_rows = _joining_runs(partial(_scatter, lax.scatter_add), gives_table=True)
-set_rows = _joining_runs(partial(_scatter, lax.scatter), gives_table=True)
+take_rows = _with_flat_vmap(_take, returns_table=False)
+add_to_rows = _with_flat_vmap(partial(_scatter, lax.scatter_add), returns_table=True)
+set_rows = _with_flat_vmap(partial(_scatter, lax.scatter), returns_table=True)
 
 
 def dots(left: jax.Array, right: jax.Array) -> jax.Array:
-    """Of each pair of rows. On a CPU, a product with ones is several times quicker than a sum."""
+    """Returns row-wise dot products. On a CPU, a product with ones is much faster than a sum."""
     products = lax.collapse(left * right, 0, -1)
     return (products @ jnp.ones(products.shape[1])).reshape(left.shape[:-1])

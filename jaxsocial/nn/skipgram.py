@@ -18,7 +18,7 @@ class SkipGramTables(NamedTuple):
 
 
 def window_weights(length: int, window: int) -> np.ndarray:
-    """[length, length]: the chance that word2vec's shrunken window pairs two positions."""
+    """Returns the chance that word2vec's random window pairs two positions, as [length, length]."""
     distance = np.abs(np.subtract.outer(np.arange(length), np.arange(length)))
     return (np.maximum(window + 1 - distance, 0) / window * (distance > 0)).astype(np.float32)
 
@@ -31,7 +31,7 @@ def skipgram_update(
     window: int,
     rate: jax.Array,
 ) -> SkipGramTables:
-    """One step up Σ weight·(log σ(x·y) + Σ_negatives log σ(−x·n)) over each walk's pairs.
+    """Takes one ascent step on Σ weight·(log σ(x·y) + Σ_negatives log σ(−x·n)) over walks' pairs.
 
     `walks` and `present` are [walks, length]. All pairs of a walk share its row of `negatives`,
     weighted to count as NEGATIVES_PER_PAIR each.
@@ -40,13 +40,11 @@ def skipgram_update(
     y, noise = take_rows(tables.outputs, walks), take_rows(tables.outputs, negatives)
     band, present = window_weights(walks.shape[1], window), present.astype(jnp.float32)
     pairs = rate * band * present[:, :, None] * present[:, None, :]
-    # Each user's pairs, in all, decide how hard it is pushed from each negative.
+    # A user's total pair weight sets how hard each negative pushes it away.
     against = rate * present * (present @ band) * (NEGATIVES_PER_PAIR / negatives.shape[1])
     positive_error = sigmoid(-jnp.einsum("wid,wjd->wij", x, y))
-    pull, push = (
-        pairs * positive_error,
-        against[..., None] * sigmoid(jnp.einsum("wid,wkd->wik", x, noise)),
-    )
+    pull = pairs * positive_error
+    push = against[..., None] * sigmoid(jnp.einsum("wid,wkd->wik", x, noise))
     # `pairs` is symmetric. XLA would fold a plain transposition into a far slower product.
     pulled = pairs * positive_error.swapaxes(1, 2)
 

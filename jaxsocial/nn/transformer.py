@@ -12,7 +12,7 @@ from jaxsocial.nn.dropout import dropout
 from jaxsocial.nn.mixed_precision import mixed_product
 from jaxsocial.runtime.cpu import multiplies_bfloat16
 
-_DROPOUT, _FARTHEST = 0.1, 128
+_DROPOUT, _MAX_DISTANCE = 0.1, 128
 
 
 class TransformerShape(NamedTuple):
@@ -24,12 +24,12 @@ class TransformerShape(NamedTuple):
     segments: int
     epsilon: float
     approximate_gelu: bool
-    distance_buckets: int = 0  # MPNet adds a learned number to each score, by the tokens' distance
-    pools_first: bool = False  # its first token stands for a text, and not the mean of all
+    distance_buckets: int = 0  # of MPNet's relative position bias
+    pools_first: bool = False  # pools by the first token (CLS), and not by the mean
 
     @property
     def operations_per_token(self) -> int:
-        """Of one pass forward, in the dense layers."""
+        """Counts the floating-point operations of the dense layers in one forward pass."""
         return 4 * self.layers * self.width * (2 * self.width + self.inner_width)
 
 
@@ -40,12 +40,12 @@ class Encoded(NamedTuple):
 
     @property
     def features(self) -> jax.Array:
-        """The last layer is shaped by its pretraining task, so the mean of all layers joins it."""
+        """Joins the pooled last layer to the mean of all layers, which is less task-specific."""
         return jnp.concatenate([self.pooled, self.means.mean(axis=0)], axis=-1)
 
 
 class Transformer(nn.Module):
-    """The layers' parameters are stacked and scanned over, so that only one layer is compiled."""
+    """A transformer encoder. It scans over stacked layers, so that only one is compiled."""
 
     shape: TransformerShape
     is_mixed: bool = False  # multiplies in bfloat16 where that is quicker, as training always does
@@ -58,7 +58,7 @@ class Transformer(nn.Module):
         lengths: jax.Array,
         key: jax.Array | None = None,
     ) -> Encoded:
-        """The tokens' `embeddings` are [posts, steps, width]. A `key` turns dropout on."""
+        """Encodes token `embeddings` of shape [posts, steps, width]. A `key` turns dropout on."""
         shape, steps = self.shape, embeddings.shape[1]
         positions = self.param("positions", nn.initializers.zeros, (shape.positions, shape.width))
         segment_vectors = self.param(
@@ -89,9 +89,9 @@ class Transformer(nn.Module):
 
 
 def distance_buckets(steps: int, buckets: int) -> np.ndarray:
-    """[queries, keys]. Each direction has half: first exact distances, then logarithmic ranges."""
+    """Buckets relative positions, as [queries, keys]: near ones exactly, far ones by logarithm."""
     ahead, exact = np.arange(steps) - np.arange(steps)[:, None], buckets // 4
-    octaves = np.log2(np.maximum(np.abs(ahead), exact) / exact) / np.log2(_FARTHEST / exact)
+    octaves = np.log2(np.maximum(np.abs(ahead), exact) / exact) / np.log2(_MAX_DISTANCE / exact)
     far = np.minimum(exact + (octaves * exact).astype(int), 2 * exact - 1)
     return 2 * exact * (ahead > 0) + np.minimum(np.abs(ahead), far)
 
@@ -106,28 +106,26 @@ class _Layer(nn.Module):
     ) -> tuple[jax.Array, jax.Array]:
         shape, (posts, steps, width) = self.shape, states.shape
 
-        def added(rows: jax.Array, update: jax.Array, number: int, name: str) -> jax.Array:
+        def add_and_norm(rows: jax.Array, update: jax.Array, number: int, name: str) -> jax.Array:
             if keys is not None:
                 update = dropout(keys[number], update, jnp.float32(_DROPOUT))
             return nn.LayerNorm(shape.epsilon, name=name)(rows + update)
 
-        dense = partial(nn.Dense, dot_general=_mixed if self.is_mixed else None)
+        dense = partial(nn.Dense, dot_general=_mixed_dot_general if self.is_mixed else None)
         rows = states.reshape(-1, width)
-        projected = dense(3 * width, name="heads")(rows)
-        queries, head_keys, values = projected.reshape(posts, steps, 3, shape.heads, -1).transpose(
-            2, 0, 3, 1, 4
-        )
+        projected = dense(3 * width, name="heads")(rows).reshape(posts, steps, 3, shape.heads, -1)
+        queries, head_keys, values = projected.transpose(2, 0, 3, 1, 4)
         scores = queries @ head_keys.swapaxes(2, 3) * (width // shape.heads) ** -0.5
         weights = jax.nn.softmax(scores + bias)
         attended = (weights @ values).swapaxes(1, 2).reshape(-1, width)
-        rows = added(rows, dense(width, name="merge")(attended), 0, "attention_norm")
+        rows = add_and_norm(rows, dense(width, name="merge")(attended), 0, "attention_norm")
         inner = dense(shape.inner_width, name="inner")(rows)
         inner = jax.nn.gelu(inner, approximate=shape.approximate_gelu)
-        rows = added(rows, dense(width, name="outer")(inner), 1, "outer_norm")
+        rows = add_and_norm(rows, dense(width, name="outer")(inner), 1, "outer_norm")
         states = rows.reshape(states.shape)
         shares = is_token / jnp.maximum(is_token.sum(axis=1, keepdims=True), 1)
         return states, jnp.sum(states * shares[..., None], axis=1)
 
 
-def _mixed(rows: jax.Array, kernel: jax.Array, *_: Any, **__: Any) -> jax.Array:
+def _mixed_dot_general(rows: jax.Array, kernel: jax.Array, *_: Any, **__: Any) -> jax.Array:
     return mixed_product(rows, kernel)

@@ -27,15 +27,15 @@ _NO_PREVIOUS = -1
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class WalkGraph:
-    """An undirected graph, laid out for walks. It is built outside `jit`, and passed in."""
+    """An undirected graph in compressed sparse rows. Build it outside `jit`, and pass it in."""
 
     offsets: Int[Array, " nodes+1"]
     neighbours: Int[Array, " 2*edges+1"]
-    halvings: int = field(metadata={"static": True})  # enough to search the longest row
+    halvings: int = field(metadata={"static": True})  # steps of a binary search of the longest row
 
     @classmethod
     def from_edges(cls, senders: ArrayLike, receivers: ArrayLike, nodes: int) -> "WalkGraph":
-        """Of nodes numbered from 0. Direction, repeats and self-loops are ignored."""
+        """Builds a graph of nodes numbered from 0, ignoring direction, repeats and self-loops."""
         pairs = np.stack([senders, receivers], axis=1).astype(np.int64)
         if pairs.size and not 0 <= pairs.min() <= pairs.max() < nodes:
             raise ValueError(f"senders and receivers must be between 0 and {nodes - 1}.")
@@ -52,17 +52,17 @@ class WalkGraph:
 
 
 class Bias(NamedTuple):
-    """A weight φ for each user or edge, laid out for sampling neighbours in proportion to it."""
+    """Alias tables for sampling neighbours in proportion to a weight φ of each user or edge."""
 
     weight: jax.Array | None  # [users]; None where the edges have the weights
     total: jax.Array  # [users]: the summed weight of the user's neighbours
-    # Beside `neighbours`: the probability of keeping a uniform draw, and its replacement if not.
+    # Aligned with `neighbours`: the probability of keeping a uniform draw, and its alias if not.
     acceptance: jax.Array
     aliases: jax.Array
 
     @classmethod
     def by_degree(cls, graph: WalkGraph, beta: float = 0.5) -> "Bias":
-        """Eq. 8's φ, which favours users with few friends. It is built outside `jit`."""
+        """Builds Eq. 8's φ, which favours users with few friends. Call it outside `jit`."""
         offsets, neighbours = np.asarray(graph.offsets), np.asarray(graph.neighbours)[:-1]
         users = UserGraph(cast(Any, range(len(offsets) - 1)), offsets, neighbours)
         return cls.of(users, bias_coefficient(users.degrees, users.degrees.mean() or 1, beta))
@@ -74,7 +74,7 @@ class Bias(NamedTuple):
 
     @classmethod
     def of_edges(cls, graph: UserGraph, weights: np.ndarray, total: np.ndarray) -> "Bias":
-        """`weights` are beside the graph's neighbours, and `total` is their sum for each user."""
+        """Takes `weights` aligned with `graph.neighbours`, and their `total` for each user."""
         means = np.repeat(total / graph.degrees.clip(min=1), graph.degrees)
         acceptance, aliases = alias_tables(graph.offsets, weights / means)
         return cls(
@@ -88,7 +88,7 @@ class Bias(NamedTuple):
 def first_order_walks(
     key: PRNGKeyArray, graph: WalkGraph, starts: Int[Array, " walks"], length: int
 ) -> Int[Array, "walks length"]:
-    """FRW (Eq. 5): each move is to a neighbour drawn uniformly."""
+    """Draws first-order walks (FRW, Eq. 5): each move is to a uniformly drawn neighbour."""
     return random_walks(key, graph, starts, length)
 
 
@@ -100,7 +100,7 @@ def second_order_walks(
     p: ArrayLike = 0.5,
     q: ArrayLike = 1.0,
 ) -> Int[Array, "walks length"]:
-    """SRW (Eq. 6), as in node2vec: a low p favours going back, and a low q going further."""
+    """Draws node2vec's walks (SRW, Eq. 6): a low p favours going back, a low q going further."""
     return random_walks(key, graph, starts, length, p, q)
 
 
@@ -114,7 +114,7 @@ def biased_walks(
     q: ArrayLike = 1.0,
     alpha: ArrayLike = 0.12,
 ) -> Int[Array, "walks length"]:
-    """BRW (Eq. 7 and 10): SRW weighted by φ, which restarts with probability α·φ(start)."""
+    """Draws biased walks (BRW, Eq. 7 and 10): SRW weighted by φ, restarting at rate α·φ(start)."""
     assert bias.weight is not None
     restart = restart_probability(alpha, bias.weight[starts])
     return random_walks(key, graph, starts, length, p, q, bias, restart)
@@ -130,7 +130,7 @@ def random_walks(
     bias: Bias | None = None,
     restart: ArrayLike = 0.0,
 ) -> jax.Array:
-    """[walks, length] users, each walk beginning at its start. A user with no neighbours stays put.
+    """Returns [walks, length] users, beginning at `starts`. A user with no neighbours stays put.
 
     Before each move a walk jumps back to its start with probability `restart` (one number, or one
     for each walk). The move after a jump, like the first, has no previous user.
@@ -158,16 +158,16 @@ def _step(
     q: ArrayLike,
     bias: Bias | None,
 ) -> jax.Array:
-    """One second-order move of every walk, by rejection from the first-order distribution.
+    """Moves every walk one second-order step, by rejection sampling from the first-order step.
 
-    Whatever 1/p has above the other weights is drawn apart, so that a small p rejects nothing.
+    The excess of 1/p over the other weights is sampled separately, so a small p adds no rejections.
     """
     begin, end = graph.offsets[current], graph.offsets[current + 1]
     degree = end - begin
     back, away = 1 / jnp.asarray(p), 1 / jnp.asarray(q)
     envelope = jnp.maximum(1.0, away)
     if bias is not None and bias.weight is None:
-        envelope = jnp.maximum(envelope, back)  # the way back has a weight that is not at hand
+        envelope = jnp.maximum(envelope, back)  # the weight of the edge back is not known here
     has_previous = previous != _NO_PREVIOUS
     surplus = has_previous * jnp.maximum(back - envelope, 0.0)
     surplus *= 1.0 if bias is None or bias.weight is None else bias.weight[previous]
@@ -198,7 +198,7 @@ def _step(
 
 
 def _adjacent(graph: WalkGraph, users: jax.Array, others: jax.Array) -> jax.Array:
-    """By a binary search of each user's ascending neighbours."""
+    """Tests whether `others` are adjacent to `users`, by binary search in the sorted rows."""
 
     def halve(_: int, bounds: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
         low, high = bounds

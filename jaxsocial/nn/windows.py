@@ -7,7 +7,7 @@ import jax.numpy as jnp
 
 
 class Windows(NamedTuple):
-    """Each token's context: the tokens of its document and block within its `reach`."""
+    """CBOW's windows. A token's context is its document's tokens in its block, within `reach`."""
 
     documents: jax.Array
     reach: jax.Array
@@ -18,11 +18,11 @@ class Windows(NamedTuple):
         return jnp.pad(per_token, margins, constant_values=fill)
 
     def over_contexts(self, widened: jax.Array) -> jax.Array:
-        """For each target, the sum of [blocks, widened length, ...] over its context."""
+        """Sums [blocks, widened length, ...] over each target's context."""
         return self._sum(widened, dict.fromkeys(self._offsets, self.reach))
 
     def over_targets(self, values: jax.Array) -> jax.Array:
-        """For each token, the sum of [blocks, length, ...] over the targets that it informs."""
+        """Sums [blocks, length, ...], for each token, over the targets that have it as context."""
         reach = self.widened(self.reach)
         reaches = {offset: self._shifted(reach, offset) for offset in self._offsets}
         return self._sum(self.widened(values), reaches)
