@@ -6,31 +6,31 @@ from typing import Any, Self
 from jaxsocial.errors import InputError
 from jaxsocial.settings import Settings, setting
 
-_OF_WORDS = {"dimensions", "window", "negatives", "subsampling", "min_count"}
-_OF_CBOW = {*_OF_WORDS, "epochs", "cbow_learning_rate"}
-_OF_USERS = {*_OF_CBOW, "min_documents", "lambda", "r1", "r2"}
-_OF_WALKS = {*_OF_USERS, "walks", "walk_length"}
-# What each method reads of SocializedConfig.
+_WORD_FLAGS = {"dimensions", "window", "negatives", "subsampling", "min_count"}
+_CBOW_FLAGS = {*_WORD_FLAGS, "epochs", "cbow_learning_rate"}
+_USER_FLAGS = {*_CBOW_FLAGS, "min_documents", "lambda", "r1", "r2"}
+_WALK_FLAGS = {*_USER_FLAGS, "walks", "walk_length"}
+# The flags of SocializedConfig that each method reads.
 FLAGS_OF_METHODS = {
-    "w2v": _OF_CBOW,
-    "swe": _OF_USERS,
-    "frw": _OF_WALKS,
-    "srw": {*_OF_WALKS, "p", "q"},
-    "brw": {*_OF_WALKS, "p", "q", "alpha", "beta"},
+    "w2v": _CBOW_FLAGS,
+    "swe": _USER_FLAGS,
+    "frw": _WALK_FLAGS,
+    "srw": {*_WALK_FLAGS, "p", "q"},
+    "brw": {*_WALK_FLAGS, "p", "q", "alpha", "beta"},
 }
 METHODS = tuple(FLAGS_OF_METHODS)
 PAPER_EPOCHS = 5
-_TOKENS_TO_TRAIN, _MOST_EPOCHS, _LEAST_COUNT_THINNED = 15_000_000, 200, 5
+_TOKENS_TO_TRAIN, _MOST_EPOCHS, _LEAST_COUNT_SUBSAMPLED = 15_000_000, 200, 5
 
 
 def epochs_for(tokens: int, least: int, budget: int = _TOKENS_TO_TRAIN) -> int:
-    """All vectors first move in one direction, and part only after many updates."""
+    """Gives little text more epochs, since vectors stay alike until they have had many updates."""
     return min(max(budget // max(tokens, 1), least), _MOST_EPOCHS)
 
 
 def subsampling_for(tokens: int, usual: float) -> float:
-    """In little text, even a word that occurs a few times is above the `usual` threshold."""
-    return min(max(float(f"{_LEAST_COUNT_THINNED / max(tokens, 1):.1g}"), usual), 1.0)
+    """Raises the `usual` threshold for little text, where even rare words would be subsampled."""
+    return min(max(float(f"{_LEAST_COUNT_SUBSAMPLED / max(tokens, 1):.1g}"), usual), 1.0)
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,11 @@ class Node2VecConfig(Settings):
 
     n2v_p: float = setting(1.0, "node2vec's return parameter.", 0.01, 100)
     n2v_q: float = setting(1.0, "node2vec's in-out parameter.", 0.01, 100)
-    n2v_walks: int = setting(10, "Walks from each user in an epoch.", 1, 1000)
-    n2v_length: int = setting(80, "Users in a walk.", 2, 1000)
+    n2v_walks: int = setting(10, "node2vec's walks from each user in an epoch.", 1, 1000)
+    n2v_length: int = setting(80, "The length of a node2vec walk, in users.", 2, 1000)
     n2v_window: int = setting(10, "The skip-gram window.", 1, 1000)
     n2v_epochs: int | None = setting(
-        None, "By default as many of the paper's 20 as fit in ten million steps, and at least 1.", 1
+        None, "node2vec's epochs (default: as many as fit in ten million steps, from 1 to 20).", 1
     )
 
     @property
@@ -67,34 +67,32 @@ class SocializedConfig(Settings):
     negatives: int = setting(5, "Negative samples for each word.", 1, 256)
     subsampling: float | None = setting(
         None,
-        "The threshold for frequent words; 0 keeps all. By default 1e-4, or more for little text.",
+        "The subsampling threshold of frequent words; 0 keeps all (default: 1e-4, or more for "
+        "little text).",
         0,
         1,
     )
-    min_count: int = setting(5, "Rarer words get no socialized vector.", 1)
+    min_count: int = setting(5, "Words that occur fewer times than this get no vector.", 1)
     min_documents: int = setting(0, "Users with fewer posts get no vector and no walks.", 0)
     epochs: int | None = setting(
-        None,
-        "Epochs of socialized embeddings. By default 5, and up to 200 for less text.",
-        1,
-        10_000,
+        None, "Epochs of socialized embeddings (default: 5, or up to 200 for less text).", 1, 10_000
     )
-    cbow_learning_rate: float = setting(0.05, "η at the start; it falls linearly.", 1e-8, 1)
+    cbow_learning_rate: float = setting(0.05, "The initial rate η; it decays linearly.", 1e-8, 1)
     lambda_: tuple[float, ...] | None = setting(
         None,
-        "λ, the regulariser's weight, or several to choose among on validation. By default it "
-        "is chosen among three that suit the graph and the paper's 8.",
+        "λ, the social regulariser's weight. Of several, the best on validation is chosen "
+        "(default: three that suit the graph, and the paper's 8).",
         0,
         1e6,
     )
-    r1: float | None = setting(None, "The least norm of a user vector. By default √0.2·r2.", 0, 1e3)
-    r2: float = setting(0.25, "The greatest norm of a user vector.", 1e-6, 1e3)
-    walks: int = setting(10, "n, the walks for each post.", 1, 1000)
-    walk_length: int = setting(60, "l, the users in a walk.", 2, 1000)
+    r1: float | None = setting(None, "A user vector's minimum norm (default: √0.2·r2).", 0, 1e3)
+    r2: float = setting(0.25, "A user vector's maximum norm.", 1e-6, 1e3)
+    walks: int = setting(10, "n, the number of random walks for each post.", 1, 1000)
+    walk_length: int = setting(60, "l, the length of a random walk, in users.", 2, 1000)
     p: float = setting(0.5, "The return parameter of srw and brw.", 0.01, 100)
     q: float = setting(1.0, "The in-out parameter of srw and brw.", 0.01, 100)
-    alpha: float = setting(0.12, "α, brw's restart rate.", 0, 1)
-    beta: float = setting(0.5, "β. The lower, the more brw favours few friends.", -0.99, 1e6)
+    alpha: float = setting(0.12, "α, the rate at which brw's walks restart.", 0, 1)
+    beta: float = setting(0.5, "β; a lower one steers brw to users with few friends.", -0.99, 1e6)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -102,7 +100,7 @@ class SocializedConfig(Settings):
             raise InputError(f"--r1={self.r1} must not be above --r2={self.r2}.")
 
     def fitted_to(self, tokens: int) -> Self:
-        """With a value for each default that depends on the amount of text."""
+        """Returns a copy with the defaults filled in that depend on the amount of text."""
         epochs = self.epochs or epochs_for(tokens, PAPER_EPOCHS)
         subsampling = (
             subsampling_for(tokens, 1e-4) if self.subsampling is None else self.subsampling
@@ -140,11 +138,13 @@ class SocializedConfig(Settings):
 class WalkGridConfig(Settings):
     title = "The grids of --search"
 
-    grid_walks: tuple[int, ...] = setting((5, 10, 20, 40), "The n that --search tries.", 1, 1000)
-    grid_walk_length: tuple[int, ...] = setting((20, 40, 60, 80), "The l that it tries.", 2, 1000)
-    grid_p: tuple[float, ...] = setting((0.25, 0.5, 1.0, 2.0), "The p that it tries.", 0.01, 100)
-    grid_q: tuple[float, ...] = setting((0.25, 0.5, 1.0, 2.0), "The q that it tries.", 0.01, 100)
-    grid_alpha: tuple[float, ...] = setting((0.0, 0.06, 0.12, 0.24), "The α that it tries.", 0, 1)
+    grid_walks: tuple[int, ...] = setting((5, 10, 20, 40), "The --walks to search.", 1, 1000)
+    grid_walk_length: tuple[int, ...] = setting(
+        (20, 40, 60, 80), "The --walk_length to search.", 2, 1000
+    )
+    grid_p: tuple[float, ...] = setting((0.25, 0.5, 1.0, 2.0), "The --p to search.", 0.01, 100)
+    grid_q: tuple[float, ...] = setting((0.25, 0.5, 1.0, 2.0), "The --q to search.", 0.01, 100)
+    grid_alpha: tuple[float, ...] = setting((0.0, 0.06, 0.12, 0.24), "The --alpha to search.", 0, 1)
     grid_beta: tuple[float, ...] = setting(
-        (-0.9, 0.0, 0.5, 1.0), "The β that it tries.", -0.99, 1e6
+        (-0.9, 0.0, 0.5, 1.0), "The --beta to search.", -0.99, 1e6
     )

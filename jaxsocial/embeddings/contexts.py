@@ -1,4 +1,4 @@
-"""A word's meaning in some texts, from its contexts there (à la carte: Khodak et al., 2018)."""
+"""À la carte embeddings (Khodak et al., 2018): a word's vector from its contexts in a corpus."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,19 +8,20 @@ from scipy import sparse
 
 from jaxsocial.data.documents import UNKNOWN_WORD, Documents
 
-_WINDOW, _USES_AT_ONCE, _LEAST_USES, _RIDGE = 6, 200_000, 10, 1e-3
+_WINDOW, _USES_AT_ONCE = 6, 200_000
+_LEAST_USES, _RIDGE = 10, 1e-3  # for fitting the transform
 
 
 @dataclass(frozen=True)
 class Contexts:
-    """A word needs no vector of its own: only the words around it do."""
+    """Embeds a word's uses from the words around them, so the word itself needs no vector."""
 
     documents: Documents
-    rows: np.ndarray  # of each of the documents' words in `vectors`, or UNKNOWN_WORD
+    rows: np.ndarray  # each word's row in `vectors`, or UNKNOWN_WORD
     vectors: np.ndarray
 
     def uses_of(self, word: int) -> np.ndarray:
-        """Its positions among the tokens."""
+        """Returns the word's positions among the tokens."""
         order, starts = self._by_word
         return order[starts[word] : starts[word + 1]]
 
@@ -28,8 +29,8 @@ class Contexts:
         return np.searchsorted(self.documents.offsets, uses, side="right") - 1
 
     def embedded(self, uses: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
-        """[count, dimensions]: for each owner of some `uses`, a vector among the words'."""
-        return self._means(uses, owners, count) @ self._transform
+        """Returns a word vector for each owner's `uses`, as [count, dimensions]."""
+        return self._mean_contexts(uses, owners, count) @ self._transform
 
     @cached_property
     def _by_word(self) -> tuple[np.ndarray, np.ndarray]:
@@ -38,20 +39,18 @@ class Contexts:
 
     @cached_property
     def _transform(self) -> np.ndarray:
-        """From a word's mean context to its vector. It discounts what all contexts share."""
+        """Fits the linear map from mean context to word vector, which discounts common words."""
         counts, tokens = np.diff(self._by_word[1]), self.documents.tokens
-        means = self._means(np.arange(len(tokens)), tokens, len(counts))
+        means = self._mean_contexts(np.arange(len(tokens)), tokens, len(counts))
         known = (self.rows != UNKNOWN_WORD) & (counts >= min(_LEAST_USES, np.median(counts)))
         weighted = means[known].T * np.log1p(counts[known])
         gram = weighted @ means[known]
         gram += (_RIDGE * np.trace(gram) / len(gram) + 1e-12) * np.eye(len(gram))
         return np.linalg.solve(gram, weighted @ self.vectors[self.rows[known]]).astype(np.float32)
 
-    def _means(self, uses: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
-        offsets, shifts = (
-            self.documents.offsets,
-            np.delete(np.arange(-_WINDOW, _WINDOW + 1), _WINDOW),
-        )
+    def _mean_contexts(self, uses: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
+        offsets = self.documents.offsets
+        shifts = np.delete(np.arange(-_WINDOW, _WINDOW + 1), _WINDOW)
         sums, sizes = np.zeros((count, self.vectors.shape[1]), np.float32), np.zeros(count)
         for first in range(0, len(uses), _USES_AT_ONCE):
             part = slice(first, first + _USES_AT_ONCE)
@@ -66,6 +65,6 @@ class Contexts:
 
 
 def pooled_vectors(by_seed: np.ndarray) -> np.ndarray:
-    """One centred space of a seed's size, which keeps what the seeds' spaces agree on."""
+    """Merges the seeds' word vectors by PCA, which keeps what their spaces agree on."""
     joined = np.hstack(list(by_seed - by_seed.mean(axis=1, keepdims=True)))
     return joined @ np.linalg.eigh(joined.T @ joined)[1][:, -by_seed.shape[2] :]

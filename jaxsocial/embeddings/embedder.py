@@ -28,17 +28,17 @@ from jaxsocial.training.groups import Runner
 
 PAPER_LAMBDA = 8.0
 _MORE_EPOCHS = "They need more --epochs, or more text."
-# What counts is λ times the pair moves that a document brings, so λ is sought on that scale.
+# The regulariser's strength is λ times a document's pair updates, so λ is searched on that scale.
 _PULL_BY_RULE, _PULLS_TO_TRY = 3, (0.6, 6, 60)
-# Mean cosines. A search keeps a margin, since other seeds will train with what it chooses.
+# Limits on the mean cosine. A search keeps a margin, since other seeds train with its choice.
 _COLLAPSED, _NEARLY_COLLAPSED = 0.8, 0.7
 
 
 class Tried(NamedTuple):
-    """How one trial of a search did. Its `validation` is None if it diverged."""
+    """The result of one trial of a search. Its `validation` score is None if it diverged."""
 
     validation: float | None
-    strangers: float | None  # the mean cosine of their user vectors
+    strangers: float | None  # the mean cosine between the vectors of unlinked users
 
     @property
     def is_usable(self) -> bool:
@@ -51,24 +51,24 @@ def trial_of(config: SocializedConfig, seed: int, lambda_: float) -> Trial:
 
 @dataclass(frozen=True)
 class Embedder:
-    """Methods take a config of their own, because a search varies the walks' settings."""
+    """Trains embeddings on one split. Methods take a config, which a search can vary."""
 
     corpus: Corpus
     split: Split
-    asked: SocializedConfig  # `config` is this, fitted to the corpus
+    asked: SocializedConfig  # as given; `config` fills in the corpus's defaults
     context: Context = field(default_factory=Context)
-    probed: Split | None = None  # the part of the split by which settings are chosen, if not all
-    # By method: where the first run that had epochs left began.
+    probed: Split | None = None  # the part of the split on which settings are tuned, if not all
+    # For each method, the epoch at which its first unfinished run resumed.
     resumed_from: dict[str, int] = field(default_factory=dict)
 
     def saving_in(self, context: Context) -> "Embedder":
-        """A copy that keeps what this one has counted."""
+        """Returns a copy with another context, which shares the cached properties."""
         other = copy.copy(self)
         vars(other)["context"] = context
         return other
 
     @cached_property
-    def _words(self) -> tuple[list[str], np.ndarray]:
+    def _vocabulary_and_counts(self) -> tuple[list[str], np.ndarray]:
         rows = self.split.learnable_rows(self.corpus)
         words, counts = self.corpus.documents.vocabulary(self.asked.min_count, rows)
         is_shared = list(map(self.corpus.shared_words(rows).__contains__, words))
@@ -76,12 +76,12 @@ class Embedder:
 
     @cached_property
     def config(self) -> SocializedConfig:
-        return self.asked.fitted_to(int(self._words[1].sum()))
+        return self.asked.fitted_to(int(self._vocabulary_and_counts[1].sum()))
 
     @cached_property
     def stream(self) -> TokenStream:
-        (vocabulary, counts), rows = self._words, self.split.learnable_rows(self.corpus)
-        excerpt = Excerpt(self.corpus.documents, rows, vocabulary)
+        vocabulary, counts = self._vocabulary_and_counts
+        excerpt = Excerpt(self.corpus.documents, self.split.learnable_rows(self.corpus), vocabulary)
         return TokenStream(excerpt, counts, self.config.subsampling or 0)
 
     @property
@@ -101,7 +101,7 @@ class Embedder:
 
     @cached_property
     def authors(self) -> np.ndarray:
-        """Of each document in `stream`; UNKNOWN_USER for one who gets no vector."""
+        """The author of each document in `stream`, or UNKNOWN_USER if they get no vector."""
         authors = self.corpus.authors[self.split.learnable_rows(self.corpus)]
         return np.where(np.append(self.has_vector, False)[authors], authors, np.int32(UNKNOWN_USER))
 
@@ -131,7 +131,7 @@ class Embedder:
         trials: Sequence[Trial],
         runner: Runner | None = None,
     ) -> list[Embedding | None]:
-        """None for a run that diverges. A run that an earlier call has trained is read back."""
+        """Trains the trials, or reads finished ones back. A run that diverges gives None."""
         pairs, seed = self._pairs(method, config), self.context.data_seed
         runner = (runner or self.context.runner).at(method, config)
         embeddings = train_socialized(self.stream, pairs, trials, seed, method, runner)
@@ -143,28 +143,28 @@ class Embedder:
     def try_out(
         self, method: str, config: SocializedConfig, trials: Sequence[Trial], keep_vectors: bool
     ) -> list[Tried]:
-        """Vectors are kept where the winner will be asked for again."""
-        kept = self.context.runner
-        runner = kept if keep_vectors else kept.at("scratch", method, config, trials)
+        """Trains and scores the trials. With `keep_vectors`, the winner need not train again."""
+        lasting = self.context.runner
+        runner = lasting if keep_vectors else lasting.at("scratch", method, config, trials)
 
-        def judged(one: Embedding | None) -> Tried:
-            if one is None or one.users is None:
+        def evaluate(run: Embedding | None) -> Tried:
+            if run is None or run.users is None:
                 return Tried(None, None)
-            score = self.probing.fit(one).validation if self.corpus.post_count else 0.0
-            return Tried(score, similarity(one.users, self.graph.adjacency).strangers)
+            score = self.probing.fit(run).validation if self.corpus.post_count else 0.0
+            return Tried(score, similarity(run.users, self.graph.adjacency).strangers)
 
         def train_and_score() -> Checkpoint:
             runs = self.train(method, config, trials, runner)
-            scores, cosines = zip(*map(judged, runs), strict=True)
+            scores, cosines = zip(*map(evaluate, runs), strict=True)
             return Checkpoint({"scores": list(scores), "strangers": list(cosines)}, {})
 
-        found = kept.store.at("scores", method, config, trials).remember(train_and_score)[0]
+        found = lasting.store.at("scores", method, config, trials).remember(train_and_score)[0]
         if not keep_vectors:
             runner.store.clear()
         return list(map(Tried, found["scores"], found["strangers"]))
 
     def choose_lambda(self, method: str, config: SocializedConfig) -> dict[str, Any]:
-        """For results.json. `lambda` is None where nothing is regularised."""
+        """Chooses λ, and returns its record for results.json. λ is None with no regulariser."""
         moves = self._pairs(method, config).moves_per_document
         if not moves:
             return {"lambda": None}
@@ -180,15 +180,15 @@ class Embedder:
         if not self.corpus.post_count:
             candidates = [_lambda_for(_PULL_BY_RULE, moves)]
         tried = try_out(candidates)
-        if tried[0].strangers and candidates[0] and not any(one.is_usable for one in tried):
+        if tried[0].strangers and candidates[0] and not any(trial.is_usable for trial in tried):
             weaker = [*(float(f"{candidates[0] / by:.1g}") for by in (10, 100)), 0.0]
-            of_weaker = try_out(weaker)
-            if any(one.is_usable for one in of_weaker):  # or else λ is not the cause
+            tried_weaker = try_out(weaker)
+            if any(trial.is_usable for trial in tried_weaker):  # or else λ is not the cause
                 self.context.notes.add(
                     f"λ = {candidates[0]:g} makes {method}'s users nearly the same, so weaker ones "
                     "are tried."
                 )
-                candidates, tried = candidates + weaker, tried + of_weaker
+                candidates, tried = candidates + weaker, tried + tried_weaker
         chosen = {"lambda": candidates[best_of(tried, method)], "lambda_from": "rule"}
         if not self.corpus.post_count:
             return chosen
@@ -197,11 +197,11 @@ class Embedder:
         return chosen | {"lambda_from": "validation", "lambda_search": search}
 
     def pull_per_edge(self, method: str, config: SocializedConfig, lambda_: float | None) -> float:
-        """The weight of one edge's term in an epoch's objective, beside the words'."""
+        """Returns the weight of one edge's term in an epoch's loss, relative to a word's."""
         return (lambda_ or 0.0) * self._pairs(method, config).moves_per_edge
 
     def best_users(self, method: str) -> tuple[np.ndarray, np.ndarray]:
-        """λ, and the user vectors of the data seed."""
+        """Returns the chosen λ, and the user vectors that it gives with the data seed."""
         lambda_ = self.choose_lambda(method, self.config)["lambda"] or 0.0
         trial = trial_of(self.config, self.context.data_seed, lambda_)
         (embedding,) = self.train(method, self.config, [trial])
@@ -221,7 +221,7 @@ class Embedder:
         return measured
 
     def check_words(self, method: str, words: np.ndarray) -> float:
-        """The mean cosine between two words."""
+        """Returns the mean cosine between words, and warns if their vectors have collapsed."""
         cosine = similarity(words, sparse.csr_array((len(words),) * 2, dtype=np.int8)).strangers
         if (cosine or 0) > _COLLAPSED:
             self.context.notes.add(
@@ -236,8 +236,8 @@ class Embedder:
 
 
 def best_of(tried: Sequence[Tried], method: str) -> int:
-    """The best score among those that keep users apart, or else the one that does so most."""
-    finite = [number for number, one in enumerate(tried) if one.validation is not None]
+    """Returns the index of the best trial that has not collapsed, or else the least collapsed."""
+    finite = [number for number, trial in enumerate(tried) if trial.validation is not None]
     if not finite:
         raise InputError(f"{method} diverged in every trial. Lower --cbow_learning_rate.")
     if usable := [number for number in finite if tried[number].is_usable]:

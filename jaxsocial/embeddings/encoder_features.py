@@ -1,4 +1,4 @@
-"""Texts as a pretrained transformer's tokens, and as its features."""
+"""Tokenises texts for a pretrained transformer, and computes their features."""
 
 import functools
 import re
@@ -23,7 +23,7 @@ from jaxsocial.runtime.threads import in_same_precision
 _TEXTS_AT_ONCE = 2000
 _LEAST_TOKENS = 8
 _LINK, _HANDLE = re.compile(r"https?://\S+"), re.compile(r"(?<!\w)@\w+")
-# No more of a post than this for each token can be read, and a tokenizer would go through it all.
+# A text is cut to this many characters per token, or the tokenizer would process all of it.
 _CHARACTERS_PER_TOKEN = 40
 
 
@@ -41,7 +41,7 @@ def subwords_of(
     max_tokens: int,
     prefix: str = "",
 ) -> Subwords:
-    """A topic goes before its text, as the first of a pair of sentences, and the prefix first."""
+    """Tokenises texts. A topic is the first sentence of a pair, and `prefix` precedes both."""
     most = min(max(max_tokens, _LEAST_TOKENS), shape.positions)
     encoder, size = parsed_tokenizer(tokenizer, most), (len(texts), most)
     subwords = Subwords(
@@ -49,7 +49,7 @@ def subwords_of(
     )
     for first in range(0, len(texts), _TEXTS_AT_ONCE):
         posts = range(first, min(first + _TEXTS_AT_ONCE, len(texts)))
-        part: list[Any] = [_plain(texts[post][: most * _CHARACTERS_PER_TOKEN]) for post in posts]
+        part: list[Any] = [_masked(texts[post][: most * _CHARACTERS_PER_TOKEN]) for post in posts]
         named = zip(topics[first : posts.stop] if topics else [None] * len(part), part, strict=True)
         part = [(prefix + topic, text) if topic else prefix + text for topic, text in named]
         for post, encoding in zip(posts, encoder.encode_batch_fast(part), strict=True):
@@ -61,20 +61,20 @@ def subwords_of(
 
 @functools.lru_cache(maxsize=2)
 def parsed_tokenizer(tokenizer: str, most_tokens: int) -> Tokenizer:
-    """A multilingual one takes over a second."""
+    """Parses a tokenizer, and caches it because a multilingual one takes over a second."""
     encoder = Tokenizer.from_str(tokenizer)
     encoder.no_padding()
     encoder.enable_truncation(most_tokens)
     return encoder
 
 
-def _plain(text: str) -> str:
-    """Links and handles would fall into many tokens that mean nothing."""
+def _masked(text: str) -> str:
+    """Replaces links and handles, which would split into many meaningless tokens."""
     return _HANDLE.sub("@user", _LINK.sub("http", text))
 
 
 def features_of(pretrained: Pretrained, subwords: Subwords, is_mixed: bool = False) -> np.ndarray:
-    """A post's length alone decides its batch's shape, so no other post changes its rounding."""
+    """Encodes posts. A batch's shape follows from length alone, so no post affects another."""
     encode, params = _compiled(pretrained.shape, is_mixed), pretrained.params
     if is_mixed and multiplies_bfloat16():  # or each call would round them again
         params = jax.tree.map_with_path(_rounded_if_kernel, params)
@@ -84,10 +84,10 @@ def features_of(pretrained: Pretrained, subwords: Subwords, is_mixed: bool = Fal
     widths = np.minimum(-(-subwords.lengths.clip(min=1) // step) * step, subwords.tokens.shape[1])
     features, batches = np.zeros((len(widths), 2 * pretrained.shape.width), np.float32), []
     for width in np.unique(widths).tolist():
-        alike, size = np.flatnonzero(widths == width), max(sizes().encoder_tokens // width, 1)
-        batches += [(one, width, size) for one in np.split(alike, range(size, len(alike), size))]
+        group, size = np.flatnonzero(widths == width), max(sizes().encoder_tokens // width, 1)
+        batches += [(part, width, size) for part in np.split(group, range(size, len(group), size))]
 
-    def encoded(batch: tuple[np.ndarray, int, int]) -> int:
+    def encode_batch(batch: tuple[np.ndarray, int, int]) -> int:
         posts, width, size = batch
         rows = np.resize(posts, size)
         tokens = subwords.tokens[rows, :width]
@@ -98,9 +98,9 @@ def features_of(pretrained: Pretrained, subwords: Subwords, is_mixed: bool = Fal
 
     with (
         progress_bar("text encoder", len(widths), "post") as bar,
-        ThreadPoolExecutor(sizes().encoder_calls) as threads,  # each fills the others' gaps
+        ThreadPoolExecutor(sizes().encoder_calls) as threads,  # overlaps host and device work
     ):
-        for done in threads.map(in_same_precision(encoded), batches):
+        for done in threads.map(in_same_precision(encode_batch), batches):
             bar.update(done)
     return features
 
@@ -112,7 +112,7 @@ def _rounded_if_kernel(path: Any, array: np.ndarray) -> np.ndarray:
 @functools.lru_cache(maxsize=4)
 def _compiled(shape: TransformerShape, is_mixed: bool) -> Any:
     def encode(params: Any, table: Any, tokens: jax.Array, *inputs: jax.Array) -> jax.Array:
-        """Without a table, the tokens come as their vectors."""
+        """Without a `table`, `tokens` holds their vectors in place of their ids."""
         vectors = tokens if table is None else table[tokens]
         encoded: Any = Transformer(shape, is_mixed).apply({"params": params}, vectors, *inputs)
         return encoded.features
@@ -121,7 +121,7 @@ def _compiled(shape: TransformerShape, is_mixed: bool) -> Any:
 
 
 def share_of_subwords_cut(tokenizer: str, texts: Sequence[str], most: int) -> float:
-    """Of an even sample of the texts."""
+    """Estimates the share of subwords that truncation drops, from evenly spaced texts."""
     encoder = parsed_tokenizer(tokenizer, sys.maxsize)
-    sample = [_plain(text) for text in texts[:: len(texts) // _TEXTS_AT_ONCE + 1]]
-    return share_cut(np.array([len(one) for one in encoder.encode_batch_fast(sample)]), most)
+    sample = [_masked(text) for text in texts[:: len(texts) // _TEXTS_AT_ONCE + 1]]
+    return share_cut(np.array([len(tokens) for tokens in encoder.encode_batch_fast(sample)]), most)

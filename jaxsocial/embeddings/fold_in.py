@@ -1,4 +1,4 @@
-"""A new user's vector: paper B's objective, minimised with every other vector held still."""
+"""Fits a new user's vector by minimising paper B's objective with all other vectors frozen."""
 
 import numpy as np
 from scipy.special import expit
@@ -19,13 +19,12 @@ def fold_in(
     settings: SocializedConfig,
     pull: float,
 ) -> np.ndarray:
-    """`texts` are in the tables' vocabulary, and `friends` is [friends, dimensions]."""
+    """Takes `texts` in the vocabulary of `words`, and `friends` as [friends, dimensions]."""
     contexts, targets, weight = _examples(texts, words, counts, settings)
     rng = np.random.default_rng(0)
     draws = rng.random((len(targets), settings.negatives))
-    negatives = np.searchsorted(noise_distribution(counts), draws, side="right").clip(
-        max=len(counts) - 1
-    )
+    noise = noise_distribution(counts)
+    negatives = np.searchsorted(noise, draws, side="right").clip(max=len(counts) - 1)
     predicted = np.column_stack([targets, negatives])
     weights = (weight * np.column_stack([targets >= 0, negatives != targets[:, None]])).ravel()
     is_target = np.broadcast_to(np.arange(predicted.shape[1]) == 0, predicted.shape).ravel()
@@ -43,7 +42,7 @@ def fold_in(
 def _examples(
     texts: Documents, words: np.ndarray, counts: np.ndarray, settings: SocializedConfig
 ) -> tuple[np.ndarray, np.ndarray, float]:
-    """Of several subsampled epochs: mean contexts, their targets, and what each is worth in one."""
+    """Samples several epochs' mean contexts and targets, with a weight that scales to one epoch."""
     rng, known = np.random.default_rng(0), texts.tokens != UNKNOWN_WORD
     tokens, owners = texts.tokens[known], np.repeat(np.arange(len(texts)), texts.lengths)[known]
     keep = keep_probability(counts, settings.subsampling or 0)[tokens]

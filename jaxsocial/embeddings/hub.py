@@ -21,7 +21,7 @@ REVISIONS = {
 
 
 def hub_file(name: str, file: str, again: bool = False) -> Path | None:
-    """None if the model has no such file. A token is sent only once the hub refuses without it."""
+    """Downloads a file, or returns None if there is none. A token is sent only if it is needed."""
     download = partial(
         hf_hub_download, name, file, revision=REVISIONS.get(name), force_download=again
     )
@@ -42,17 +42,17 @@ def hub_file(name: str, file: str, again: bool = False) -> Path | None:
 
 
 def _wants_token(error: BaseException) -> bool:
-    """To a stranger, a private model seems not to exist."""
+    """Whether a token may help. Without one, a private model seems not to exist."""
     return isinstance(error, RepositoryNotFoundError) or _status(error) in (401, 403)
 
 
 def _is_absent(name: str, file: str, error: BaseException) -> bool:
-    """A failed connection must not pass for that, or the model would read its texts wrongly."""
+    """Tells a missing file from a failed connection, which must not silently change the model."""
     remembered = try_to_load_from_cache(name, file, revision=REVISIONS.get(name))
-    is_known_to_be = remembered is not None and not isinstance(remembered, str)
-    return _status(error) == 404 or is_known_to_be or constants.HF_HUB_OFFLINE
+    is_cached_as_absent = remembered is not None and not isinstance(remembered, str)
+    return _status(error) == 404 or is_cached_as_absent or constants.HF_HUB_OFFLINE
 
 
 def _status(error: BaseException) -> int | None:
-    responses = (getattr(one, "response", None) for one in (error, error.__cause__))
-    return next((one.status_code for one in responses if one is not None), None)
+    responses = (getattr(cause, "response", None) for cause in (error, error.__cause__))
+    return next((response.status_code for response in responses if response is not None), None)

@@ -28,18 +28,18 @@ _INDEX, _VECTORS = "words.json", "vectors.f32"
 class Lexicon:
     folder: Path
     as_in_0_2: bool = False  # that release's tokens are lower-cased, and not folded
-    source: Path | None = None  # for messages. With one, the folder has just been checked
+    source: Path | None = None  # for messages; set only if the checksums have just been verified
 
     @classmethod
     def of(cls, path: Path, cache: Path) -> "Lexicon":
-        """Reading a whole file to name it would cost much of what the cache saves."""
+        """Parses a file, or finds it in the cache by path, size and times, as hashing is slow."""
         status = path.stat()
         stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns
         folder = cache / "lexicons" / digest_of(FORMAT, str(path.resolve()), stamp)[:32]
         return cls(made_once(folder, lambda partial: _parse(path, partial)), source=path)
 
     def vectors_of(self, wanted: Collection[str], strict: bool = False) -> dict[str, np.ndarray]:
-        """For the `wanted` tokens. Another spelling serves if there is no exact one.
+        """Returns the `wanted` tokens' vectors. Without an exact match, another casing serves.
 
         With `strict`, finding none of them or a broken one is an error.
         """
@@ -64,7 +64,7 @@ class Lexicon:
         return dict(zip(rows, np.asarray(table[list(rows.values())]), strict=True))
 
     def keep_in(self, folder: Path) -> None:
-        """On one disk, the copy shares its space with the original."""
+        """Copies the lexicon into `folder`, by hard links where the disk allows."""
 
         def fill(partial: Path) -> None:
             for name in (_INDEX, _VECTORS):
@@ -73,12 +73,12 @@ class Lexicon:
                 except OSError:
                     shutil.copyfile(self.folder / name, partial / name)
 
-        _ = self._index
+        _ = self._index  # raises if the original is damaged
         made_once(folder, fill)
 
     @cached_property
     def _rows(self) -> dict[str, tuple[int, ...]]:
-        """Of each token's spellings."""
+        """The rows of each token's spellings."""
         rows: dict[str, tuple[int, ...]] = {}
         token_of = str.lower if self.as_in_0_2 else folded
         for row, token in enumerate(map(token_of, self._index["words"])):

@@ -7,7 +7,7 @@ import numpy as np
 
 from jaxsocial.training.problem import EmbeddingTable
 
-# The standard deviations that vectors are brought to.
+# The standard deviations to which vectors are scaled.
 WORD_SCALE, USER_SCALE = 0.5, 0.15
 
 
@@ -17,7 +17,7 @@ class Scaling(NamedTuple):
 
     @classmethod
     def of(cls, reference: np.ndarray, scale: float) -> "Scaling":
-        """Centres on the mean of `reference`, and brings its standard deviation to `scale`."""
+        """Fits a scaling that gives `reference` mean 0 and standard deviation `scale`."""
         centre = reference.mean(axis=0)
         return cls(centre, np.asarray(scale / (np.std(reference - centre) or 1)))
 
@@ -36,7 +36,7 @@ class Lookup(NamedTuple):
     names: Sequence[str]  # the words or users, in the table's order
     table: EmbeddingTable
     scaling: Scaling | None = None  # from the vectors of a file to the table's
-    borrowed: int = 0  # so many of the last words are not stored with a model
+    borrowed: int = 0  # the number of words at the end that a saved model leaves to the file
 
 
 def standardised(vectors: np.ndarray, reference: np.ndarray, scale: float) -> np.ndarray:
@@ -44,10 +44,10 @@ def standardised(vectors: np.ndarray, reference: np.ndarray, scale: float) -> np
 
 
 def half_whitened(words: np.ndarray) -> np.ndarray:
-    """Standardises word vectors, after taking the square root of each principal axis's spread.
+    """Standardises word vectors, after replacing their singular values by the square roots.
 
     Vectors learned from little text lie nearly on one line, and an LSTM cannot tell them apart.
     """
-    left, spreads, axes = np.linalg.svd(words - words.mean(axis=0), full_matrices=False)
-    evened = (left * spreads**0.5) @ axes
-    return standardised(evened, evened, WORD_SCALE)
+    left, singular_values, axes = np.linalg.svd(words - words.mean(axis=0), full_matrices=False)
+    whitened = (left * singular_values**0.5) @ axes
+    return standardised(whitened, whitened, WORD_SCALE)

@@ -32,7 +32,7 @@ class ModelFiles:
         )
 
     def read(self, file: str, parse: Callable[[Path], Any]) -> Any:
-        """None if there is no such file. A damaged download is fetched once more."""
+        """Parses a file, or returns None if there is none. A damaged download is fetched again."""
         if (folder := Path(self.name).expanduser()).is_dir():
             return _parsed(folder / file, parse) if (folder / file).is_file() else None
         if not (path := hub_file(self.name, file)):
@@ -51,18 +51,18 @@ class ModelFiles:
     def weights(self, parse: Callable[[Path], dict] = load_file) -> dict[str, np.ndarray]:
         if (whole := self.read("model.safetensors", parse)) is not None:
             return whole
-        places = self.settings("model.safetensors.index.json").get("weight_map")
-        if not places:
+        shard_of = self.settings("model.safetensors.index.json").get("weight_map")
+        if not shard_of:
             raise self.refusal("has no model.safetensors, which save_pretrained writes")
         weights: dict[str, np.ndarray] = {}
-        for shard in sorted({*map(str, places.values())}):
+        for shard in sorted({*map(str, shard_of.values())}):
             if Path(shard).name != shard or (part := self.read(shard, parse)) is None:
                 raise self.refusal(f"lacks its shard {shard}")
             weights |= part
         return weights
 
     def tokenizer(self, is_mpnet: bool) -> str:
-        """As the content of a tokenizer.json."""
+        """Returns the tokenizer, as the content of a tokenizer.json."""
         return (
             self.read("tokenizer.json", lambda path: Tokenizer.from_file(str(path)).to_str())
             or self._word_pieces(is_mpnet)
@@ -70,29 +70,26 @@ class ModelFiles:
         )
 
     def pools_first(self) -> bool:
-        """Whether its first token stands for a text. Otherwise it is the mean of all."""
-        listed = self.read(
-            "modules.json",
-            lambda path: {
-                one["type"].rpartition(".")[2]: one["path"] for one in json.loads(path.read_bytes())
-            },
-        )
-        modules = listed or {"Pooling": "1_Pooling"}
+        """Whether the model pools by its first token (CLS), and not by the mean of all."""
+
+        def module_paths(path: Path) -> dict[str, str]:
+            entries = json.loads(path.read_bytes())
+            return {entry["type"].rpartition(".")[2]: entry["path"] for entry in entries}
+
+        modules = self.read("modules.json", module_paths) or {"Pooling": "1_Pooling"}
         if others := modules.keys() - {"Transformer", "Pooling", "Normalize"}:
             raise self.refusal(f"has a {min(others)} module, which is not supported")
         config = self.settings(f"{Path(modules.get('Pooling', '1_Pooling')).name}/config.json")
-        ticked = [
-            key[13:] for key, is_on in config.items() if key[:13] == "pooling_mode_" and is_on
-        ]
-        mode = str(config.get("pooling_mode") or " and ".join(ticked) or "mean")
+        enabled = [key[13:] for key, on in config.items() if key[:13] == "pooling_mode_" and on]
+        mode = str(config.get("pooling_mode") or " and ".join(enabled) or "mean")
         if mode not in _POOLINGS:
             raise self.refusal(f"pools by {mode}, and only mean and cls are supported")
         return _POOLINGS[mode]
 
     def prefix(self) -> str:
-        """What the model expects before a text."""
+        """Returns the prompt that the model expects before a text."""
         config = self.settings("config_sentence_transformers.json")
-        prompts = {name: one for name, one in (config.get("prompts") or {}).items() if one}
+        prompts = {name: text for name, text in (config.get("prompts") or {}).items() if text}
         for name in (config.get("default_prompt_name"), "classification", "query"):
             if name in prompts:
                 return str(prompts[name])
@@ -118,13 +115,13 @@ class ModelFiles:
             raise self.refusal("has no tokenizer.json, vocab.txt, or vocab.json with merges.txt")
         spaced = self.settings("tokenizer_config.json").get("add_prefix_space", False)
 
-        def built(vocabulary: Path) -> str:
+        def build(vocabulary: Path) -> str:
             tokenizer = ByteLevelBPETokenizer(str(vocabulary), merges, add_prefix_space=spaced)
             end, start = ((token, tokenizer.token_to_id(token)) for token in ("</s>", "<s>"))
             tokenizer.post_processor = RobertaProcessing(end, start, add_prefix_space=spaced)
             return tokenizer.to_str()
 
-        return self.read("vocab.json", built)
+        return self.read("vocab.json", build)
 
 
 def _parsed(path: Path, parse: Callable[[Path], Any]) -> Any:

@@ -34,16 +34,16 @@ def find_word_vectors(written: str) -> Path:
 
 def _download(name: str, path: Path) -> None:
     log.info("Downloading %s from gensim-data into %s", name, path.parent)
-    # gensim would stumble over these for ever, if an earlier download has left them.
+    # If an earlier download has left these folders behind, gensim would always fail.
     shutil.rmtree(f"{path.parent}_tmp", ignore_errors=True)
-    if path.parent.is_dir() and {one.name for one in path.parent.iterdir()} <= {"__init__.py"}:
+    if path.parent.is_dir() and {file.name for file in path.parent.iterdir()} <= {"__init__.py"}:
         shutil.rmtree(path.parent)
     own_log = downloader.logger
     was_disabled, own_log.disabled = own_log.disabled, True  # it logs tracebacks
     try:
         with redirect_stdout(sys.stderr):
             downloader.load(name, return_path=True)
-    except Exception as error:  # which is all that gensim raises for a wrong checksum
+    except Exception as error:  # gensim raises a bare Exception for a wrong checksum
         raise InputError(
             f"--word_vectors={name} could not be downloaded. Try again, or give a file. ({error})"
         ) from error

@@ -33,7 +33,7 @@ _SHARE_OF_WHOLE_WALKS = 0.99
 
 
 class Walks(NamedTuple):
-    """Each field is [updates, walks, ...]."""
+    """A chunk of subsampled walks and their negatives. Each field is [updates, walks, ...]."""
 
     users: jax.Array
     present: jax.Array
@@ -53,15 +53,15 @@ def node2vec(
     progress: Store,
     weights: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The users who have an edge, and their vectors. Each epoch draws new walks.
+    """Returns the users who have an edge, and their vectors. Each epoch draws new walks.
 
-    They move by the `weights`, which are beside the graph's neighbours.
+    Optional transition `weights` are aligned with `graph.neighbours`.
     """
     rng = np.random.default_rng(seed)
     connected = np.flatnonzero(graph.degrees).astype(np.int32)
     epochs = node2vec_epochs(graph, config)
     starts = np.concatenate([rng.permutation(connected) for _ in range(epochs * config.n2v_walks)])
-    saved = progress.load()  # keeps its size, whatever device it was saved on
+    saved = progress.load()  # a resumed run keeps its update size, on any device
     width = saved.description["walks_in_update"] if saved else walks_in_update(len(connected))
     updates = max(_LEAST_WALKS_IN_CHUNK // width, _LEAST_UPDATES_IN_CHUNK)
     shape = (chunks := math.ceil(len(starts) / (updates * width)), updates, width)
@@ -84,11 +84,11 @@ def node2vec(
         chunk, tables = saved.description["chunk"], jax.device_put(SkipGramTables(**saved.arrays))
     draw, train = _compiled(config)
 
-    def drawn(chunk: int) -> Walks:
+    def walks_of(chunk: int) -> Walks:
         work = jax.device_put((np.int32(chunk), starts[chunk], is_walk[chunk]))
         return draw(key, *work, walk_graph, noise, keep, bias=bias)
 
-    length = _usual_length(jax.device_get(drawn(0).present)[is_walk[0]])
+    length = _usual_length(jax.device_get(walks_of(0).present)[is_walk[0]])
     backlog = Backlog(jax.block_until_ready)
 
     def checkpoint() -> Checkpoint:
@@ -102,7 +102,7 @@ def node2vec(
     ):
         while chunk < chunks:
             stop_if_signalled()
-            work = drawn(chunk), jax.device_put(rates[chunk]), length, config.n2v_window
+            work = walks_of(chunk), jax.device_put(rates[chunk]), length, config.n2v_window
             tables, done = train(tables, *work)
             backlog.add(done)
             chunk += 1
@@ -113,7 +113,7 @@ def node2vec(
 
 
 def walks_in_update(users: int) -> int:
-    """A power of 2. The fewer the users, the more often an update's walks would meet."""
+    """Returns a power of 2. It is small for few users, whose walks would often share rows."""
     wanted = np.clip(users // sizes().users_per_walk, _FEWEST_WALKS, sizes().most_walks)
     return 2 ** int(math.log2(wanted))
 
@@ -151,7 +151,7 @@ def draw_chunk(
 def train_chunk(
     tables: SkipGramTables, walks: Walks, rates: jax.Array, length: int, window: int
 ) -> tuple[SkipGramTables, jax.Array]:
-    """Also gives a number to wait for, since the next call uses the tables up."""
+    """Returns the new tables, and a scalar to wait on, since the next call donates the tables."""
 
     def update(tables: SkipGramTables, step: tuple[jax.Array, ...]) -> tuple[SkipGramTables, None]:
         users, present, negatives, rate = step
@@ -163,5 +163,5 @@ def train_chunk(
 
 
 def _usual_length(present: np.ndarray) -> int:
-    """Subsampling empties up to half of a walk among hubs, and the empty part need not be read."""
+    """Returns a length that holds nearly all walks. Subsampling can empty half of a walk."""
     return max(math.ceil(np.quantile(present.sum(axis=1), _SHARE_OF_WHOLE_WALKS)), 2)

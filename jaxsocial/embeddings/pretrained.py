@@ -1,4 +1,4 @@
-"""From the files of a BERT, RoBERTa or MPNet to the parameters of our transformer."""
+"""Converts the files of a BERT, RoBERTa or MPNet into the parameters of `Transformer`."""
 
 import re
 from collections.abc import Mapping
@@ -42,7 +42,7 @@ _MPNET_PARTS = {
     "attention_norm": "attention.LayerNorm",
 }
 _PREFIX = re.compile(r"^(bert|distilbert|roberta|mpnet)\.")
-_FIELDS_OF_EVERY_SHAPE = 8
+_SHAPE_FIELDS_IN_DIGEST = 8
 
 
 class Pretrained(NamedTuple):
@@ -53,18 +53,18 @@ class Pretrained(NamedTuple):
 
     @property
     def digest(self) -> str:
-        """It is stored, so it stays the same when shapes get further fields."""
-        return digest_of([self.shape[:_FIELDS_OF_EVERY_SHAPE], *self[1:]])
+        """A digest that is stored, and so leaves out the fields that shapes have gained since."""
+        return digest_of([self.shape[:_SHAPE_FIELDS_IN_DIGEST], *self[1:]])
 
 
 def outline_of(name: str) -> tuple[TransformerShape, str]:
-    """The shape and the tokenizer, without fetching the weights."""
+    """Returns a model's shape and tokenizer, without fetching its weights."""
     shape = _shape_of(files := ModelFiles(name))
     return shape, files.tokenizer(is_mpnet=bool(shape.distance_buckets))
 
 
 def load_pretrained(name: str) -> Pretrained:
-    """It pools by the mean. `ModelFiles` says how the model itself would."""
+    """Loads a model with mean pooling. `ModelFiles.pools_first` tells its own pooling."""
     files, (shape, tokenizer) = ModelFiles(name), outline_of(name)
     weights = {
         _PREFIX.sub("", key).replace(".gamma", ".weight").replace(".beta", ".bias"): array
@@ -89,15 +89,15 @@ def _shape_of(files: ModelFiles) -> TransformerShape:
     if kind not in ARCHITECTURES:
         raise files.refusal(f"has the architecture {kind!r}, and not {', '.join(ARCHITECTURES)}")
     config |= {ours: config[its] for ours, its in _DISTILBERT_SETTINGS.items() if its in config}
-    usual = {
+    supported = {
         "hidden_act": tuple(_IS_APPROXIMATE),
         "position_embedding_type": ("absolute",),
         "is_decoder": (False,),
     }
-    for setting, values in usual.items():
+    for setting, values in supported.items():
         if config.setdefault(setting, values[0]) not in values:
             raise files.refusal(f"has {setting}={config[setting]!r}, which is not supported")
-    # RoBERTa and MPNet count positions from after its padding token's number.
+    # RoBERTa and MPNet number their positions from after the padding token's id.
     unused = config.get("pad_token_id", 1) + 1 if kind in (*_ROBERTAS, "mpnet") else 0
     try:
         return TransformerShape(

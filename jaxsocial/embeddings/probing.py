@@ -1,4 +1,4 @@
-"""Judges an embedding by a linear classifier on its vectors (paper B §4.3)."""
+"""Scores an embedding by a linear classifier on its vectors (paper B §4.3)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -28,17 +28,17 @@ class Probing:
         return fit_probe(*examples, self.split.metric)
 
     def examples(self, embedding: Embedding, posts: Subset) -> Examples:
-        """The mean vector of a post's words, less stop words, plus its author's vector."""
+        """Represents a post by the mean vector of its non-stop words plus its author's vector."""
         if (key := posts.rows.tobytes()) not in self._shares:
             self._shares[key] = self._word_shares(posts.rows)
         features, authors = self._shares[key] @ embedding.words, self.corpus.authors[posts.rows]
         if embedding.users is not None:
-            signed = authors != UNKNOWN_USER
-            features[signed] += embedding.users[authors[signed]]
+            has_author = authors != UNKNOWN_USER
+            features[has_author] += embedding.users[authors[has_author]]
         return Examples(features, posts.labels)
 
     def _word_shares(self, rows: np.ndarray) -> sparse.csr_array:
-        """[posts, words]. A row sums to 1, unless its post has no usable word."""
+        """Returns word frequencies as [posts, words]. A row sums to 1, or is empty."""
         usable = np.array([word not in ENGLISH_STOP_WORDS for word in self.vocabulary])
 
         def shares_of(texts: Documents) -> sparse.csr_array:

@@ -10,7 +10,7 @@ from jaxsocial.embeddings.config import PAPER_EPOCHS, SocializedConfig
 from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 from jaxsocial.nn.regulariser import bias_coefficient, walk_counts
 
-_STEPS_IN_ALL = 5_000_000
+_STEP_BUDGET = 5_000_000
 
 
 class Method(NamedTuple):
@@ -31,14 +31,14 @@ METHODS = {
 
 @dataclass(frozen=True)
 class SocialPairs:
-    """Each document brings its author's walks or, in plain SWE, a pair with each friend."""
+    """The regulariser's work: each document starts its author's walks, or SWE's friend pairs."""
 
     method: Method
     config: SocializedConfig
     graph: UserGraph
     has_vector: np.ndarray  # [users]; the others have no edges in `graph`
     authors: np.ndarray  # of each document, or UNKNOWN_USER
-    is_thinned: bool = False  # epochs that were added for the words' sake need not all bring pairs
+    is_thinned: bool = False  # epochs were added for the words, so each may skip some pairs
 
     @property
     def epochs(self) -> int:
@@ -54,7 +54,7 @@ class SocialPairs:
 
     @cached_property
     def per_document(self) -> np.ndarray:
-        """How many walks, or pairs, each document brings."""
+        """The number of walks, or pairs, that each document starts."""
         per_user = self.graph.degrees * self.method.has_users
         if self.method.walks:
             per_user = walk_counts(self.config.walks, self.phi) * (per_user > 0)
@@ -62,9 +62,9 @@ class SocialPairs:
 
     @cached_property
     def share(self) -> float:
-        """Of the documents, those that bring theirs in any one epoch."""
+        """The share of documents that start walks or pairs in one epoch, to bound their cost."""
         steps = int(self.per_document.sum()) * (self.config.walk_length if self.method.walks else 1)
-        epochs = max(_STEPS_IN_ALL // max(steps, 1), PAPER_EPOCHS)
+        epochs = max(_STEP_BUDGET // max(steps, 1), PAPER_EPOCHS)
         return min(epochs / self.epochs, 1.0) if self.is_thinned else 1.0
 
     @property
@@ -73,12 +73,12 @@ class SocialPairs:
 
     @property
     def moves_per_document(self) -> float:
-        """The pair moves of an average document that brings any."""
+        """The mean number of pair updates for a document that has any."""
         return self._moves_per_epoch / max(int(np.count_nonzero(self.per_document)), 1)
 
     @property
     def moves_per_edge(self) -> float:
-        """In an epoch."""
+        """The mean number of pair updates for an edge, in one epoch."""
         return float(self._moves_per_epoch / max(self.graph.edge_count, 1))
 
     @property
@@ -98,7 +98,7 @@ class Schedule(NamedTuple):
     offsets: np.ndarray
 
     def take(self, numbers: np.ndarray) -> np.ndarray:
-        """[..., 1] starts of walks, or [..., 2] pairs. UNKNOWN_USER past the epoch's last."""
+        """Returns walk starts [..., 1] or pairs [..., 2], and UNKNOWN_USER past the last one."""
         real = numbers < self.offsets[-1]
         documents = np.searchsorted(self.offsets, numbers[real], side="right") - 1
         users = [self.authors[documents]]

@@ -1,4 +1,4 @@
-"""Trains many runs of one of paper B's methods at once. The host hands out chunks and saves."""
+"""The host's training loop for many runs of one of paper B's methods at once."""
 
 import itertools
 import math
@@ -37,7 +37,7 @@ from jaxsocial.store.steps import Save
 from jaxsocial.training.groups import Runner
 from jaxsocial.training.problem import take_runs
 
-_LAST_SHARE_OF_RATE = 1e-4
+_MIN_RATE_FACTOR = 1e-4
 # Rows of whole cache lines train a seventh faster. The added columns are 0, and stay so.
 _FLOATS_IN_CACHE_LINE = 16
 _LARGE_TABLE = 2**26
@@ -49,7 +49,7 @@ class Embedding(NamedTuple):
     outputs: np.ndarray
     users: np.ndarray | None  # zeros for a user without a vector
     visits: np.ndarray | None
-    losses: list[float]  # J₁ for each predicted word, by epoch
+    losses: list[float]  # each epoch's mean J₁ per predicted word
     resumed_from: int = 0
 
 
@@ -61,7 +61,7 @@ def train_socialized(
     title: str,
     runner: Runner,
 ) -> list[Embedding | None]:
-    """None for a run that diverges.
+    """Trains an embedding for each trial. A run that diverges gives None.
 
     All runs read the same subsampled text in the same order, so none depends on the others.
     """
@@ -109,14 +109,14 @@ class Trainer:
     ) -> list[Embedding | None]:
         epochs, runs = self.pairs.epochs, len(trials)
         if saved is None:
-            _ = self.fixed  # building it takes much memory, so the tables wait
+            _ = self.fixed  # built before the tables, since building it takes much memory
             release_freed_memory()
             saved = self._first_checkpoint(trials)
         elif saved.description["epoch"] < epochs:
             log.info("%s resumes in epoch %d.", self.title, saved.description["epoch"] + 1)
         began, arrays = saved.description["epoch"], saved.arrays
         if began < epochs:
-            arrays = self._carry_on(trials, saved, save)
+            arrays = self._train_from(trials, saved, save)
         tables = jax.tree.map(itemgetter(np.s_[..., : self.shape[2]]), arrays["tables"])
         by_run = (take_runs(arrays | {"tables": tables}, run) for run in range(runs))
         return [_embedding(run, began) for run in by_run]
@@ -124,19 +124,19 @@ class Trainer:
     def _first_checkpoint(self, trials: list[Trial]) -> Checkpoint:
         rounds = Rounds.of(len(trials), devices.mesh_for(len(trials)))
         start = devices.over_runs(rounds.mesh, initial_state, self.shape)
-        states = [start(one, None) for one in rounds.spread(devices.stack_trials(trials))]
+        states = [start(part, None) for part in rounds.spread(devices.stack_trials(trials))]
         arrays = rounds.gather([_as_dict(state) for state in states])
         description = {"epoch": 0, "chunk": 0, "most_blocks": self.stream.most_blocks}
         losses = np.zeros((len(trials), self.pairs.epochs, 2))
         return Checkpoint(description, arrays | {"losses": losses})
 
-    def _carry_on(self, trials: list[Trial], saved: Checkpoint, save: Save) -> dict[str, Any]:
-        """A chunk's content and keys follow from its epoch and number, which mark the position."""
+    def _train_from(self, trials: list[Trial], saved: Checkpoint, save: Save) -> dict[str, Any]:
+        """Trains to the end. The saved epoch and chunk number determine all data and keys."""
         epochs, rounds = self.pairs.epochs, Rounds.of(len(trials), devices.mesh_for(len(trials)))
         epoch, done = saved.description["epoch"], saved.description["chunk"]
         stream = replace(self.stream, most_blocks=saved.description["most_blocks"])
         mesh, losses = rounds.mesh, np.array(saved.arrays.pop("losses"))
-        fixed = vars(self)["fixed"] = devices.replicate(self.fixed, mesh)  # not held twice
+        fixed = vars(self)["fixed"] = devices.replicate(self.fixed, mesh)  # frees the first copy
         states = _onto_devices(trials, saved.arrays, rounds)
         light = not self.pairs.per_document.any()
         train = devices.over_runs(mesh, train_chunk, self.program, donate=True, light=light)
@@ -144,15 +144,16 @@ class Trainer:
         arrays: dict[str, Any] = {}
 
         def add_losses(results: list[tuple[int, list[jax.Array]]]) -> None:
-            numbers, summed = zip(*results, strict=True)
-            for number, one in zip(numbers, devices.unshard_each(summed, len(trials)), strict=True):
-                losses[:, number] += one
+            numbers, on_devices = zip(*results, strict=True)
+            summed = devices.unshard_each(on_devices, len(trials))
+            for number, loss in zip(numbers, summed, strict=True):
+                losses[:, number] += loss
 
         def save_progress() -> None:
             nonlocal arrays
             backlog.settle()
             arrays = {}  # makes room for the next copy
-            _make_room_for(states[0].tables.words)
+            _release_memory_if_large(states[0].tables.words)
             arrays = rounds.to_save([_as_dict(state) for state in states])
             position = saved.description | {"epoch": epoch, "chunk": done}
             save(Checkpoint(position, arrays | {"losses": losses.copy()}))
@@ -185,15 +186,15 @@ def _start_and_train(program: Program, shape: Any, trial: Trial, *shared: Any) -
 
 
 def _onto_devices(trials: list[Trial], arrays: dict[str, Any], rounds: Rounds) -> Sequence[State]:
-    """Takes the tables out of `arrays` one at a time, because each is copied on its way."""
+    """Moves the tables to the devices, popping each from `arrays` so that its copy is freed."""
 
-    def placed(table: np.ndarray | None) -> list[Any]:
+    def place(table: np.ndarray | None) -> list[Any]:
         if table is not None:
-            _make_room_for(table)
+            _release_memory_if_large(table)
             table = np.pad(table, ((0, 0), (0, 0), (0, -table.shape[2] % _FLOATS_IN_CACHE_LINE)))
         return rounds.spread(table)
 
-    tables = map(CBOWTables, *(placed(arrays["tables"].pop(name)) for name in CBOWTables._fields))
+    tables = map(CBOWTables, *(place(arrays["tables"].pop(name)) for name in CBOWTables._fields))
     visits = rounds.spread(arrays.pop("visits"))
     return list(map(State, rounds.spread(devices.stack_trials(trials)), tables, visits))
 
@@ -202,8 +203,8 @@ def _as_dict(state: State) -> dict[str, Any]:
     return {"tables": state.tables._asdict(), "visits": state.visits}
 
 
-def _make_room_for(table: np.ndarray | jax.Array) -> None:
-    """A large table seldom fits the gaps that earlier copies have left in the heap."""
+def _release_memory_if_large(table: np.ndarray | jax.Array) -> None:
+    """Shrinks the heap, since a large table seldom fits the gaps that earlier copies left."""
     if table.nbytes > _LARGE_TABLE:
         release_freed_memory()
 
@@ -218,7 +219,7 @@ def _embedding(run: dict[str, Any], resumed_from: int) -> Embedding | None:
 
 
 def epoch_chunks(stream: TokenStream, pairs: SocialPairs, epoch: int, seed: int) -> Iterator[Chunk]:
-    """The shuffled documents, with the walks or pairs that they bring spread evenly beside them."""
+    """Yields an epoch's shuffled text, with its walks or pairs spread evenly over the steps."""
     rng = np.random.default_rng([seed, epoch])
     order = rng.permutation(len(stream.documents))
     schedule, steps = pairs.schedule(order), stream.shape[0]
@@ -227,12 +228,11 @@ def epoch_chunks(stream: TokenStream, pairs: SocialPairs, epoch: int, seed: int)
     slots = np.arange(steps * per_step).reshape(steps, per_step)
     with_pairs = range(math.ceil(schedule.offsets[-1] / max(slots.size, 1)))
     authors = np.append(pairs.authors, np.int32(-1))
-    for number, (tokens, _) in enumerate(
-        itertools.zip_longest(stream.chunks(order, rng), with_pairs)
-    ):
+    token_chunks = itertools.zip_longest(stream.chunks(order, rng), with_pairs)
+    for number, (tokens, _) in enumerate(token_chunks):
         words, documents = np.full((2, *stream.shape), -1, np.int32) if tokens is None else tokens
         done = epoch + np.minimum((number * steps + np.arange(steps)) / expected_steps, 1)
-        left = np.maximum(1 - done / pairs.epochs, _LAST_SHARE_OF_RATE)
+        left = np.maximum(1 - done / pairs.epochs, _MIN_RATE_FACTOR)
         yield Chunk(
             epoch=np.int32(epoch),
             number=np.int32(number),

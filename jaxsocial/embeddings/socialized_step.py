@@ -1,4 +1,4 @@
-"""Paper B's Algorithm 1 for one run, as pure functions: start, and train on a chunk of steps."""
+"""Paper B's Algorithm 1 for one run, as pure functions that initialise and train it."""
 
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ _SHARED_NEGATIVES, _TOKENS_IN_GROUP = 8, 16
 
 
 class Trial(NamedTuple):
-    """What may differ between the runs of one vmap."""
+    """The seed and the hyperparameters that may differ between the runs of one vmap."""
 
     seed: Any
     lambda_: Any
@@ -30,7 +30,7 @@ class Trial(NamedTuple):
 
 
 class Program(NamedTuple):
-    """What is fixed when the step compiles."""
+    """The settings that are static when the step compiles."""
 
     window: int
     negatives: int
@@ -41,11 +41,11 @@ class Program(NamedTuple):
 class State(NamedTuple):
     trial: Trial
     tables: CBOWTables
-    visits: jax.Array | None  # [users]: how often the walks have met each
+    visits: jax.Array | None  # [users]: how often the walks have visited each user
 
 
 class Fixed(NamedTuple):
-    """The same for every chunk."""
+    """The inputs that are the same for every chunk and every run."""
 
     noise: Any
     graph: WalkGraph | None
@@ -53,7 +53,7 @@ class Fixed(NamedTuple):
 
 
 class Chunk(NamedTuple):
-    """After `epoch` and `number`, each field has a leading axis of steps."""
+    """The inputs of several steps. All but `epoch` and `number` have a leading axis of steps."""
 
     epoch: Any
     number: Any
@@ -63,7 +63,7 @@ class Chunk(NamedTuple):
 
 
 def initial_state(shape: tuple[int, int, int], trial: Trial, _: None) -> State:
-    """word2vec's start. User vectors start at 0, so that only evidence gives them a direction."""
+    """Initialises as word2vec does. User vectors start at 0, so only data sets their direction."""
     words, users, dimensions = shape
     start = jax.random.uniform(_keys(trial)[0], (words, dimensions), minval=-0.5, maxval=0.5)
     user_table = jnp.zeros((users, dimensions)) if users else None
@@ -74,7 +74,7 @@ def initial_state(shape: tuple[int, int, int], trial: Trial, _: None) -> State:
 def train_chunk(
     program: Program, state: State, shared: tuple[Fixed, Chunk]
 ) -> tuple[State, jax.Array]:
-    """Also gives [summed J₁, predicted words]."""
+    """Trains on one chunk. Returns the new state and [summed J₁, number of predicted words]."""
     (trial, tables, visits), (fixed, chunk) = state, shared
     key = jax.random.fold_in(jax.random.fold_in(_keys(trial)[1], chunk.epoch), chunk.number)
     reach_key, noise_key, walk_key = jax.random.split(key, 3)
@@ -109,7 +109,7 @@ def train_chunk(
 def draw_walks(
     key: jax.Array, program: Program, trial: Trial, fixed: Fixed, starts: jax.Array
 ) -> jax.Array:
-    """[*starts.shape, length] by Eq. 4 to 7 and 10. A start of -1 gives a walk of -1."""
+    """Draws walks [*starts.shape, length] by Eq. 4 to 7 and 10. A start of -1 gives all -1."""
     assert fixed.graph is not None
     sources = jnp.maximum(starts, 0).ravel()
     bias, q = fixed.bias, 1.0 if program.q_is_one else trial.q
@@ -122,5 +122,5 @@ def draw_walks(
 
 
 def _keys(trial: Trial) -> jax.Array:
-    """For the start and for training. They depend on nothing but the seed's number."""
+    """Returns the keys for initialisation and for training, which depend only on the seed."""
     return jax.random.split(jax.random.key(trial.seed))

@@ -55,19 +55,16 @@ def save_embeddings(
 def save_counts(
     workdir: Workdir, name: str, embedder: Embedder, pulls: Mapping[str, float]
 ) -> None:
-    """Of the text that trained. `pulls` are each method's `pull_per_edge`."""
+    """Saves the training text's word and post counts, and each method's `pull_per_edge`."""
     corpus, rows = embedder.corpus, embedder.split.learnable_rows(embedder.corpus)
-    writers = embedder.authors[
-        (embedder.authors != UNKNOWN_USER) & (corpus.documents.lengths[rows] > 0)
-    ]
-    posts = np.bincount(writers, minlength=len(corpus.graph.users))
-    workdir.save(
-        name, Checkpoint({"pulls": dict(pulls)}, {"words": embedder.stream.counts, "posts": posts})
-    )
+    has_text = (embedder.authors != UNKNOWN_USER) & (corpus.documents.lengths[rows] > 0)
+    posts = np.bincount(embedder.authors[has_text], minlength=len(corpus.graph.users))
+    counts = {"words": embedder.stream.counts, "posts": posts}
+    workdir.save(name, Checkpoint({"pulls": dict(pulls)}, counts))
 
 
 class StoredEmbeddings(NamedTuple):
-    """One method's. An earlier release stored no counts."""
+    """One method's saved embeddings. The counts are None if an earlier release saved them."""
 
     seeds: Sequence[int]
     vocabulary: Sequence[str]

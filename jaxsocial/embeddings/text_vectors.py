@@ -27,7 +27,7 @@ def word_epochs(documents: Documents) -> int:
 
 
 def learn_word_vectors(documents: Documents, dimensions: int, seed: int) -> np.ndarray:
-    """CBOW vectors for `documents.words`, which must all occur."""
+    """Learns CBOW vectors for `documents.words`, which must all occur."""
     sentences = [piece for words in documents.spelled() for piece in _pieces(words)]
     model = partial(Word2Vec, sentences, vector_size=dimensions, seed=seed)
     return _train(model, "word2vec", documents, word_epochs(documents)).wv[documents.words]
@@ -40,7 +40,7 @@ def paragraph_epochs(documents: Documents) -> int:
 def paragraph_vectors(
     documents: Documents, authors: np.ndarray, dimensions: int, epochs: int, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct `authors`, and for each a PV-DBOW vector of all their documents."""
+    """Returns the distinct `authors`, and for each a PV-DBOW vector of all their documents."""
     users, tags = np.unique(authors, return_inverse=True)
     tagged = [
         TaggedDocument(piece, [tag])
@@ -59,7 +59,7 @@ def _train(model: Callable[..., Any], title: str, documents: Documents, epochs: 
 
 
 def _pieces(words: list[str]) -> Iterator[list[str]]:
-    """gensim silently ignores what a document has beyond its limit."""
+    """Splits a long document, since gensim silently ignores words beyond its limit."""
     for start in range(0, max(len(words), 1), MAX_WORDS_IN_BATCH):
         yield words[start : start + MAX_WORDS_IN_BATCH]
 

@@ -1,4 +1,4 @@
-"""An epoch of documents as subsampled blocks of one static shape."""
+"""Streams an epoch of subsampled documents as blocks of tokens, all of one static shape."""
 
 import math
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ class TokenStream:
 
     @cached_property
     def shape(self) -> tuple[int, int, int]:
-        """Of a chunk: [steps, blocks, length]."""
+        """The shape of a chunk: [steps, blocks, length]."""
         blocks = self.keep @ self.counts // (_BLOCK_LENGTH * _LEAST_STEPS_IN_EPOCH)
         return _STEPS_IN_CHUNK, int(np.clip(blocks, 1, self.most_blocks)), _BLOCK_LENGTH
 
@@ -39,7 +39,7 @@ class TokenStream:
         return float(self.keep @ self.counts) / math.prod(self.shape)
 
     def chunks(self, order: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        """Each is [2, *shape]: the kept words, and their documents. -1 pads the last chunk."""
+        """Yields arrays [2, *shape] of the kept words and their documents. -1 pads the last."""
         size, waiting = math.prod(self.shape), np.zeros((2, 0), np.int32)
         keep = np.append(self.keep, np.float32(0))  # the last is for unknown words
         for start in range(0, len(order), _DOCUMENTS_AT_ONCE):

@@ -26,12 +26,12 @@ _ROWS_AT_ONCE, _BYTES_AT_ONCE = 1024, 2**20
 
 class Part(NamedTuple):
     words: list[str]
-    vectors: np.ndarray  # a row that cannot be read holds something that is not finite
+    vectors: np.ndarray  # a row that cannot be read has NaN or infinity
     lines: Sequence[int]
 
 
 def write_vectors(path: Path, names: Sequence[str], vectors: np.ndarray) -> None:
-    """The format has no room for a space in a name, so spaces are percent-encoded, as in a link."""
+    """Writes word2vec text. The format allows no spaces in names, so they are percent-encoded."""
     keyed = KeyedVectors(vectors.shape[1])
     keyed.add_vectors([_NOT_IN_A_NAME.sub(lambda c: quote(c[0]), name) for name in names], vectors)
     keyed.allocate_vecattrs(["count"], [int])  # without counts, gensim warns as it saves
@@ -40,31 +40,31 @@ def write_vectors(path: Path, names: Sequence[str], vectors: np.ndarray) -> None
 
 
 def read_vectors(path: Path) -> Iterator[Part]:
-    """Lines are split as bytes, because some words are characters that Unicode counts as spaces."""
+    """Yields a file's vectors in parts. Lines split as bytes, as a word may be a Unicode space."""
     with opened(path) as file:
-        lines = _filled_lines(file, path)
+        lines = _non_blank_lines(file, path)
         top = list(itertools.islice(lines, 1))
         fields = top[0][1].split() if top else []
-        promised, dimensions, rows = None, len(fields) - 1, 0
+        announced, dimensions, rows = None, len(fields) - 1, 0
         if len(fields) == 2 and all(field.isdigit() for field in fields):
-            (promised, dimensions), top = map(int, fields), []
+            (announced, dimensions), top = map(int, fields), []
         if not 0 < dimensions <= MOST_DIMENSIONS or (top and _numbers(fields[1:]) is None):
             raise InputError(
                 f"{path}, line 1: expected a word and 1 to {MOST_DIMENSIONS:,} numbers. {EXPECTED} "
                 "word2vec's binary format is read too, but not fastText's or gensim's own."
             )
-        if promised is not None and _is_binary(file, dimensions):
+        if announced is not None and _is_binary(file, dimensions):
             parts = _binary_parts(file, dimensions)
         else:
             parts = _text_parts(itertools.chain(top, lines), dimensions)
         for part in parts:
             rows += len(part.words)
             yield part
-    if promised not in (None, rows):
-        raise InputError(f"{path} announces {promised:,} words, but holds {rows:,}. Is it whole?")
+    if announced not in (None, rows):
+        raise InputError(f"{path} announces {announced:,} words, but holds {rows:,}. Is it whole?")
 
 
-def _filled_lines(file: io.BufferedReader, path: Path) -> Iterator[tuple[int, bytes]]:
+def _non_blank_lines(file: io.BufferedReader, path: Path) -> Iterator[tuple[int, bytes]]:
     for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE + 1), b""), 1):
         if len(line) > LONGEST_LINE:
             raise InputError(f"{path}, line {number}: over {LONGEST_LINE:,} bytes. {EXPECTED}")
@@ -102,15 +102,16 @@ def _text_parts(lines: Iterator[tuple[int, bytes]], dimensions: int) -> Iterator
             vectors = np.loadtxt([rest for _, rest in entries], np.float32, comments=None, ndmin=2)
             vectors = vectors.reshape(len(entries), dimensions)
         except ValueError:
-            words, rows = zip(*(_odd_entry(a, b, dimensions) for a, b in entries), strict=True)
+            parsed = (_parse_irregular_entry(word, rest, dimensions) for word, rest in entries)
+            words, rows = zip(*parsed, strict=True)
             vectors = np.stack(rows)
         else:
             words = tuple(word for word, _ in entries)
         yield Part([word.decode(errors="replace") for word in words], vectors, [n for n, _ in part])
 
 
-def _odd_entry(word: bytes, rest: bytes, dimensions: int) -> tuple[bytes, np.ndarray]:
-    """An entry may be of several words, such as `. . .`."""
+def _parse_irregular_entry(word: bytes, rest: bytes, dimensions: int) -> tuple[bytes, np.ndarray]:
+    """Parses an entry whose name has several words, such as `. . .`. A broken one gives NaN."""
     fields = rest.split()
     phrase, vector = fields[:-dimensions], _numbers(fields[-dimensions:])
     if vector is None or len(vector) != dimensions or (phrase and _numbers(phrase) is not None):

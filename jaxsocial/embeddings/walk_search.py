@@ -19,7 +19,7 @@ _MOST_VECTORS_HELD = 16
 def search_walks(
     embedder: Embedder, grids: WalkGridConfig, methods: Sequence[str]
 ) -> tuple[SocializedConfig, list[dict[str, Any]]]:
-    """The best settings on validation, and each grid's scores. A stage keeps earlier winners."""
+    """Returns the best settings on validation and each grid's scores. Earlier winners stay."""
     config, records = embedder.config, []
     last = max((stage for stage, method in enumerate(_STAGES) if method in methods), default=-1)
     for method, names in list(_STAGES.items())[: last + 1]:
@@ -28,7 +28,7 @@ def search_walks(
         log.info("Searching %s over %s: %d runs", method, " and ".join(names), len(cells))
         lambda_ = embedder.choose_lambda(method, config)["lambda"]
         tried = _try_cells(embedder, method, config, cells, lambda_)
-        best, scores = cells[best_of(tried, method)], [one.validation for one in tried]
+        best, scores = cells[best_of(tried, method)], [trial.validation for trial in tried]
         config = dataclasses.replace(config, **best)
         records.append(
             {
@@ -49,16 +49,16 @@ def _try_cells(
     cells: Sequence[dict[str, Any]],
     lambda_: float,
 ) -> list[Tried]:
-    """Cells that differ only in a Trial's settings train together, under one vmap."""
+    """Scores grid cells. Those that differ only in a Trial's fields train under one vmap."""
     groups: dict[SocializedConfig, list[tuple[int, Trial]]] = {}
     for number, cell in enumerate(cells):
-        shaping = {name: value for name, value in cell.items() if name not in Trial._fields}
+        static = {name: value for name, value in cell.items() if name not in Trial._fields}
         trial = trial_of(config.replacing(cell), embedder.context.data_seed, lambda_)
-        groups.setdefault(config.replacing(shaping), []).append((number, trial))
+        groups.setdefault(config.replacing(static), []).append((number, trial))
     scores: dict[int, Tried] = {}
-    for shaped, members in groups.items():
+    for group_config, members in groups.items():
         for start in range(0, len(members), _MOST_VECTORS_HELD):
             numbers, trials = zip(*members[start : start + _MOST_VECTORS_HELD], strict=True)
-            scored = embedder.try_out(method, shaped, trials, keep_vectors=False)
+            scored = embedder.try_out(method, group_config, trials, keep_vectors=False)
             scores |= zip(numbers, scored, strict=True)
     return [scores[number] for number in range(len(cells))]

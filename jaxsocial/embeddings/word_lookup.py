@@ -31,9 +31,8 @@ def learned_words(corpus: Corpus, split: Split, context: Context) -> Lookup:
     )
     arguments = texts.in_vocabulary(vocabulary), _LEARNED_DIMENSIONS, context.data_seed
     (vectors,) = context.cached("word2vec", learn_word_vectors, *arguments)
-    return Lookup(
-        vocabulary, EmbeddingTable(with_reserved_rows(half_whitened(vectors)), trains=True)
-    )
+    table = EmbeddingTable(with_reserved_rows(half_whitened(vectors)), trains=True)
+    return Lookup(vocabulary, table)
 
 
 def lexicon_of(word_vectors: str, cache_folder: str | None) -> Lexicon:
@@ -42,17 +41,15 @@ def lexicon_of(word_vectors: str, cache_folder: str | None) -> Lexicon:
 
 
 def given_words(word_vectors: str, corpus: Corpus, split: Split, context: Context) -> Lookup:
-    """Words of the file, and random vectors for training words that it lacks.
+    """Looks words up in the file, and draws random vectors for training words that it lacks.
 
-    One writer's words are only borrowed: a stored model finds them in the file again.
+    A word of only one author is "borrowed": a saved model omits it, and reads it from the file.
     """
     texts = corpus.documents.select(corpus.post_rows)
     words = texts.frequent_words(1)
     lexicon = lexicon_of(word_vectors, context.cache_folder)
-    given, shared = (
-        lexicon.vectors_of(set(words), strict=True),
-        corpus.shared_words(split.train.rows),
-    )
+    given = lexicon.vectors_of(set(words), strict=True)
+    shared = corpus.shared_words(split.train.rows)
     covered = texts.in_vocabulary(given).counts().sum() / len(texts.tokens)
     context.notes.add(
         f"{Path(word_vectors).name} covers {len(given):,} of {len(words):,} words "
