@@ -1,6 +1,6 @@
 """Cuts posts into batches of a few static shapes, and batches into chunks for one scan each.
 
-A batch names the table rows that it needs, and its inputs point into that short list. Position 0
+A batch lists the table rows that it needs, and its inputs are indices into that list. Position 0
 and table row 0 are kept for padding, so every array is padded with zeros.
 """
 
@@ -20,7 +20,7 @@ _LEAST_EDGE_BUDGET = 2048
 
 
 class Collated(NamedTuple):
-    """What a model reads of some posts."""
+    """A model's inputs for some posts, before padding."""
 
     rows: dict[str, np.ndarray]  # for each table, the distinct rows used
     inputs: Any
@@ -28,7 +28,7 @@ class Collated(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """One step's arrays; with a leading axis of steps, a chunk."""
+    """One step's padded arrays. With a leading axis of steps, it is called a chunk."""
 
     posts: np.ndarray  # positions among the posts that were batched
     present: np.ndarray  # 1 for a post, 0 for padding
@@ -40,12 +40,12 @@ Collate = Callable[[np.ndarray], Collated]
 
 
 def table_rows(items: np.ndarray) -> np.ndarray:
-    """The padding row, then the rows of these words or users."""
+    """Returns the padding row, followed by the table rows of these words or users."""
     return np.concatenate([[0], items + RESERVED_ROWS])
 
 
 def with_reserved_rows(vectors: np.ndarray) -> np.ndarray:
-    """After standardising, the zeros given to an unknown word or user are the centroid."""
+    """Prepends zero rows for padding and unknowns. In standardised vectors, zero is the mean."""
     return np.pad(vectors.astype(np.float32), ((RESERVED_ROWS, 0), (0, 0)))
 
 
@@ -57,10 +57,10 @@ def plan_chunks(
     most_lengths: int = 3,
     cost: int = 1,
 ) -> list[Batch]:
-    """Every post once, in chunks of equally many batches.
+    """Batches every post once, in chunks that all have the same number of batches.
 
     Posts are grouped by length. Within a group, batches over the edge budget get a shape of their
-    own, so that a hub does not widen every batch. A token has the `cost` of so many in the BiLSTM.
+    own, so that a hub does not widen every batch. `cost` is a token's cost relative to the BiLSTM.
     With no `seed`, a batch has posts of nearly one length, which suits prediction.
     """
     rng = np.random.default_rng(seed or 0)
@@ -72,7 +72,7 @@ def plan_chunks(
     widths = np.array([lengths[share].max() for share in shares]) * steps * batch_size * cost
 
     chunks: list[Batch] = []
-    for group in np.split(np.arange(len(shares)), _cuts(widths, most_lengths - 1)):
+    for group in np.split(np.arange(len(shares)), _length_cuts(widths, most_lengths - 1)):
         posts = np.concatenate([shares[share] for share in group])
         posts = posts if seed is None else rng.permutation(posts)
         batches = [(part, collate(part)) for part in np.array_split(posts, len(group) * steps)]
@@ -85,8 +85,8 @@ def plan_chunks(
     return chunks
 
 
-def _cuts(widths: np.ndarray, most: int) -> list[int]:
-    """Where to cut ascending `widths` so that padding each part to its last wastes least."""
+def _length_cuts(widths: np.ndarray, most: int) -> list[int]:
+    """Chooses up to `most` cuts of ascending `widths` that save the most padding."""
 
     def padded(cuts: Sequence[int]) -> int:
         ends = np.array([*sorted(cuts), len(widths)])
@@ -111,7 +111,7 @@ def _stack(bucket: Sequence[tuple[np.ndarray, Collated]], steps: int) -> list[Ba
             target[tuple(map(slice, array.shape))] = array
         return stacked
 
-    batches = [Batch(posts, np.ones_like(posts), one.rows, one.inputs) for posts, one in bucket]
+    batches = [Batch(posts, np.ones_like(posts), part.rows, part.inputs) for posts, part in bucket]
     stacked = jax.tree.map(pad_and_stack, *batches)
     return [
         jax.tree.map(lambda array, start=start: array[start : start + steps], stacked)

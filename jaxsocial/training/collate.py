@@ -12,7 +12,7 @@ _FEW_USERS = 1024
 
 
 def distinct_rows(items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The table rows of the distinct words or users, and each item's position among those rows."""
+    """Returns the table rows of the distinct words or users, and each item's index among them."""
     distinct, positions = np.unique(items, return_inverse=True)
     return table_rows(distinct), positions + 1
 
@@ -25,7 +25,7 @@ def ragged_to_padded(values: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 
 def collate_tokens(documents: Documents) -> tuple[np.ndarray, np.ndarray]:
-    """The words' rows, and as [documents, steps] each token's position among them."""
+    """Returns the words' table rows, and each token's index among them as [documents, steps]."""
     words, tokens = distinct_rows(documents.tokens)
     return words, ragged_to_padded(tokens, documents.lengths)
 
@@ -33,12 +33,12 @@ def collate_tokens(documents: Documents) -> tuple[np.ndarray, np.ndarray]:
 def collate_authors(
     authors: np.ndarray, graph: UserGraph | None
 ) -> tuple[np.ndarray, np.ndarray, jraph.GraphsTuple | None]:
-    """The users' rows, each author's position among them, and the edges into the authors."""
+    """Returns the users' table rows, each author's index among them, and the edges to authors."""
     users, positions = distinct_rows(authors)
     if graph is None:
         return users, positions, None
     around = neighbourhoods(graph, np.unique(authors))
     edges = around._replace(nodes=None, senders=around.senders + 1, receivers=around.receivers + 1)
-    # Few rows are padded to what the degrees allow, so that a control needs no other program.
+    # Small batches are padded to a size set by the degrees, so a rewired graph needs no recompile.
     rows, most = table_rows(around.nodes), min(len(edges.senders), len(graph.users) + 1, _FEW_USERS)
     return np.pad(rows, (0, max(most + 1 - len(rows), 0))), positions, edges

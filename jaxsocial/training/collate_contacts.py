@@ -12,7 +12,7 @@ from jaxsocial.nn.contact_attention import ContactEdges
 
 class SampledNeighbourhoods(NamedTuple):
     users: np.ndarray  # the node at each position, counted from 1
-    history_users: np.ndarray  # whose history it has
+    history_users: np.ndarray  # the user whose history each position reads
     near: ContactEdges
     far: ContactEdges | None
 
@@ -20,11 +20,11 @@ class SampledNeighbourhoods(NamedTuple):
 def sample_neighbourhoods(
     contacts: NeighbourSampler, authors: np.ndarray, fanout: Sequence[int]
 ) -> SampledNeighbourhoods:
-    """No path leads from a post to its own author's history, which holds the post's label.
+    """Samples contacts so that no post reaches its author's history, which holds its label.
 
-    So each author has a second node with no history, and is no contact of their own contacts.
+    Each author gets a second node with no history, and is left out of their contacts' contacts.
     """
-    distinct, of_post = np.unique(authors, return_inverse=True)
+    distinct, author_of_post = np.unique(authors, return_inverse=True)
     near = contacts.around(distinct, fanout[0])
     rows, places = np.nonzero(near.kinds != ABSENT)
     hops = [near]
@@ -40,16 +40,16 @@ def sample_neighbourhoods(
     if len(hops) > 1:
         second = positions(hops[1])
         second[:, 0] = first[rows, places]
-        first[rows, places], far = np.arange(len(rows)), _links(second, hops[1], slice(None))
-    strangers = np.full(len(distinct), UNKNOWN_USER)
-    return SampledNeighbourhoods(
-        np.append(distinct, others), np.append(strangers, others), _links(first, near, of_post), far
-    )
+        first[rows, places] = np.arange(len(rows))
+        far = _contact_edges(second, hops[1], slice(None))
+    history_users = np.append(np.full(len(distinct), UNKNOWN_USER), others)
+    edges = _contact_edges(first, near, author_of_post)
+    return SampledNeighbourhoods(np.append(distinct, others), history_users, edges, far)
 
 
 def _neighbours(hop: SampledNeighbours) -> np.ndarray:
     return hop.users[:, 1:][hop.kinds[:, 1:] != ABSENT]
 
 
-def _links(positions: Any, hop: Any, receivers: np.ndarray | slice) -> ContactEdges:
+def _contact_edges(positions: Any, hop: Any, receivers: np.ndarray | slice) -> ContactEdges:
     return ContactEdges(*(column[receivers] for column in (positions, *hop[1:])))

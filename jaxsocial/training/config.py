@@ -21,13 +21,13 @@ PAPER_GRID: dict[str, tuple] = {
 class TrainingConfig(Settings):
     title = "Training a neural classifier"
 
-    batch_size: int = setting(32, "Posts in a step.", 1, 4096)
+    batch_size: int = setting(32, "The number of posts in a training step.", 1, 4096)
     learning_rate: float = setting(0.001, "Adam's step size.", 1e-8, 1)
     dropout: float = setting(0.5, "Dropout rate of the classifier's input.", 0, 0.95)
-    l2: float = setting(1e-5, "L2 regularisation.", 0, 1)
+    l2: float = setting(1e-5, "The weight of the L2 penalty.", 0, 1)
     max_epochs: int = setting(50, "The most epochs that a seed trains.", 1)
     patience: int = setting(
-        400, "A seed stops after this many steps, and two epochs, without a better validation.", 1
+        400, "A seed stops after this many steps, and two epochs, with no gain on validation.", 1
     )
 
 
@@ -41,13 +41,13 @@ class SearchConfig(Settings):
         "sample of it, with poor trials dropped early. grid: all of the --grid_ flags' values.",
         choices=("paper", "budget", "grid"),
     )
-    search_trials: int = setting(16, "The trials of --search=budget, for each model.", 2, 100_000)
+    search_trials: int = setting(16, "Trials for each model under --search=budget.", 2, 100_000)
     search_seeds: int = setting(1, "A trial's score is the mean of this many seeds.", 1, MOST_SEEDS)
     grid_batch_size: tuple[int, ...] | None = setting(None, "Batch sizes to search.", 1, 4096)
     grid_dropout: tuple[float, ...] | None = setting(None, "Dropout rates to search.", 0, 0.95)
     grid_l2: tuple[float, ...] | None = setting(None, "L2 weights to search.", 0, 1)
-    grid_gat_units: tuple[int, ...] | None = setting(None, "Head widths to search.", 1, 4096)
-    grid_gat_heads: tuple[int, ...] | None = setting(None, "Numbers of heads to search.", 1, 64)
+    grid_gat_units: tuple[int, ...] | None = setting(None, "--gat_units to search.", 1, 4096)
+    grid_gat_heads: tuple[int, ...] | None = setting(None, "--gat_heads to search.", 1, 64)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -60,7 +60,7 @@ class SearchConfig(Settings):
 
     @property
     def axes(self) -> dict[str, tuple]:
-        """The values to try, by the flag that they stand in for."""
+        """The values to search, for each flag."""
         own = {name: getattr(self, f"grid_{name}") for name in PAPER_GRID}
         others = PAPER_GRID if self.search in ("paper", "budget") else {}
         return others | {name: tuple(dict.fromkeys(own[name])) for name in own if own[name]}

@@ -29,19 +29,16 @@ class Runner:
         bytes_per_run: Callable[[], int],
         train: Callable[[list[Any], Checkpoint | None, Save], Sequence[Result]],
     ) -> list[Result]:
-        """Each trial's result. `train` gets a group's trials and their last checkpoint, if any.
+        """Returns each trial's result. `train` gets a group's trials and last checkpoint, if any.
 
         A stored group keeps its members, which is what makes a resumed job exact.
         """
         results: dict[Any, Result] = {}
-        size = 0
-        for number in itertools.count():
-            missing = [trial for trial in dict.fromkeys(trials) if trial not in results]
-            if not missing:
-                break
-            store = self.store.at(f"group-{number}")
-            saved = store.load()
-            if saved:
+        stores = (self.store.at(f"group-{number}") for number in itertools.count())
+        size = 0  # not measured until a new group needs it
+        while missing := [trial for trial in dict.fromkeys(trials) if trial not in results]:
+            store = next(stores)
+            if saved := store.load():
                 group = [type(trials[0])(*trial) for trial in saved.description["trials"]]
                 if not set(group) & set(missing):
                     continue

@@ -1,4 +1,4 @@
-"""Applies trained runs to posts, in so few shapes that a loaded model soon compiles no more."""
+"""Applies trained runs to posts, padded to few shapes so that compilations are bounded."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -16,13 +16,13 @@ from jaxsocial.training.optimiser import Params
 from jaxsocial.training.problem import largest, take_runs
 from jaxsocial.training.step import Tables, predict_chunk
 
-_SHORTEST_AXIS, _FEWEST_PLACES = 32, 8
-_OF_FIXED_WIDTH = "features", "own_labels"
+_SHORTEST_AXIS, _SHORTEST_INNER_AXIS = 32, 8
+_FIXED_WIDTH_INPUTS = "features", "own_labels"
 
 
 @dataclass(frozen=True)
 class TrainedRuns:
-    """Their layers go to the devices once. Of a table, a batch takes along only its own rows."""
+    """Trained runs, whose layers stay on the devices. Each batch sends only its table rows."""
 
     model: nn.Module
     params: Params  # each array has a leading axis of runs
@@ -30,11 +30,11 @@ class TrainedRuns:
     _layers: dict[tuple[int, int], Any] = field(default_factory=dict)
 
     def probabilities(self, frozen: Tables, chunks: Sequence[Batch]) -> np.ndarray:
-        """[runs, posts, classes]"""
+        """Returns the class probabilities, as [runs, posts, classes]."""
         return np.exp(self.apply(predict_chunk, frozen, chunks))
 
     def apply(self, function: Callable, frozen: Tables, chunks: Sequence[Batch]) -> np.ndarray:
-        """`predict_chunk` or `attend_chunk` for all runs, in groups that fit the devices."""
+        """Calls `predict_chunk` or `attend_chunk` for all runs, in groups that fit the devices."""
         steps = list(_padded_steps(chunks, self.widest))
         runs = len(jax.tree.leaves(self.params)[0])
 
@@ -45,9 +45,10 @@ class TrainedRuns:
 
         size = memory.runs_that_fit(runs, bytes_per_run, trains=False)
         groups = ((first, min(first + size, runs)) for first in range(0, runs, size))
-        return np.concatenate([self._of_group(function, frozen, steps, one) for one in groups])
+        outputs = [self._apply_group(function, frozen, steps, group) for group in groups]
+        return np.concatenate(outputs)
 
-    def _of_group(
+    def _apply_group(
         self, function: Callable, frozen: Tables, steps: Sequence[Batch], group: tuple[int, int]
     ) -> np.ndarray:
         params, runs = take_runs(self.params, slice(*group)), group[1] - group[0]
@@ -65,28 +66,28 @@ class TrainedRuns:
 
 
 def _own_rows(step: Batch, frozen: Tables, trained: Tables) -> tuple[Tables, tuple[Tables, Batch]]:
-    """Its rows of the trained and of the frozen tables, and itself pointing at those."""
+    """Gathers a step's rows of the trained and frozen tables, and reindexes the step to match."""
 
     def gathered(tables: Tables) -> Tables:
-        return {name: np.take(one, step.rows[name][0], axis=-2) for name, one in tables.items()}
+        return {name: np.take(tables[name], step.rows[name][0], axis=-2) for name in tables}
 
-    rows = {name: np.arange(one.size, dtype=np.int32)[None] for name, one in step.rows.items()}
+    rows = {name: np.arange(ids.size, dtype=np.int32)[None] for name, ids in step.rows.items()}
     return gathered(trained), (gathered(frozen), step._replace(rows=rows))
 
 
 def _padded_steps(chunks: Sequence[Batch], widest: int) -> Iterator[Batch]:
-    """Each as a chunk of its own, whose axes are powers of 2 or, for a few posts, of 4."""
+    """Yields each step as a chunk, with axes padded to powers of 2, or of 4 for a few posts."""
     base = 4 if len(chunks) == len(chunks[0].posts) == 1 else 2
 
     def rounded(size: int, least: int = _SHORTEST_AXIS) -> int:
-        return next(one for one in (least * base**power for power in range(32)) if one >= size)
+        return next(least * base**power for power in range(32) if least * base**power >= size)
 
     def padded(path: Any, array: np.ndarray) -> np.ndarray:
         (first, *others), name = array.shape, getattr(path[-1], "name", None)
         if name in ("tokens", "segments"):
             others = [min(rounded(size), max(size, widest)) for size in others]
-        elif name not in _OF_FIXED_WIDTH:
-            others = [rounded(size, _FEWEST_PLACES) for size in others]
+        elif name not in _FIXED_WIDTH_INPUTS:
+            others = [rounded(size, _SHORTEST_INNER_AXIS) for size in others]
         wider = np.zeros((1, first if first == 1 else rounded(first), *others), array.dtype)
         wider[0][tuple(map(slice, array.shape))] = array
         return wider

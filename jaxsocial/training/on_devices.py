@@ -20,37 +20,37 @@ from jaxsocial.training.step import TrainState, Trial, initial_state, predict_ch
 
 
 class ProblemOnDevices:
-    """A problem whose shared arrays lie on the devices. Each list has an entry for each round."""
+    """A problem with its shared arrays on the devices. Lists have an entry per round of runs."""
 
     def __init__(self, problem: Problem, mesh: Mesh) -> None:
         self._problem, self._mesh = problem, mesh
         self._initialise, self._step, self._predict = _calls(problem, mesh)
         self._frozen, self._labels = devices.replicate((problem.frozen, problem.train.labels), mesh)
         chunks = problem.train.chunks, problem.validation.chunks
-        is_small = sum(one.nbytes for one in jax.tree.leaves(chunks)) <= sizes().resident_bytes
+        is_small = sum(leaf.nbytes for leaf in jax.tree.leaves(chunks)) <= sizes().resident_bytes
         held: Any = devices.replicate(chunks, mesh) if is_small else chunks
         self._train, self._validation = held
-        # Otherwise each follows while the devices work on those before it.
+        # If they are too large, each chunk is sent while the devices work on earlier ones.
         self._placed = lambda chunk: chunk if is_small else devices.replicate(chunk, mesh)
 
     def start(self, trials: Sequence[Trial]) -> list[TrainState]:
         rounds = Rounds.of(len(trials), self._mesh).spread(devices.stack_trials(trials))
         start = self._frozen, *devices.replicate(self._problem.start[1:], self._mesh)
-        return [self._initialise(one, start) for one in rounds]
+        return [self._initialise(part, start) for part in rounds]
 
     def train(
         self, states: Sequence[TrainState], chunk: int
     ) -> tuple[list[TrainState], list[jax.Array]]:
-        """Also gives each run's summed loss. It does not wait for the devices."""
+        """Trains on one chunk without blocking. Returns the states and each run's summed loss."""
         shared = self._frozen, self._labels, self._placed(self._train[chunk])
         trained = [self._step(state, shared) for state in states]
         return [state for state, _ in trained], [loss for _, loss in trained]
 
     def validate(self, params: Sequence[Params], runs: int) -> list[tuple[float, float]]:
-        """Each run's score and loss."""
+        """Returns each run's validation score and loss."""
         (chunks, labels), placed = self._problem.validation, map(self._placed, self._validation)
         outputs = (
-            [self._predict(one, (self._frozen, chunk)) for one in params] for chunk in placed
+            [self._predict(part, (self._frozen, chunk)) for part in params] for chunk in placed
         )
         logs = by_post(chunks, outputs, runs)
         scores = [self._problem.metric(labels, predictions) for predictions in logs.argmax(axis=2)]
@@ -59,7 +59,7 @@ class ProblemOnDevices:
 
 
 def compile_ahead(problem: Problem, runs: int) -> None:
-    """Every shape at once. Only shapes count, so a table's values need not be known yet."""
+    """Compiles the calls for all shapes in parallel. The tables' values need not be known yet."""
     rounds = Rounds.of(runs, mesh := devices.mesh_for(runs))
     initialise, train, predict = _calls(problem, mesh)
     trial = devices.outline(devices.stack_trials([Trial(0, 0, 0, 0, 0)]), mesh, rounds.width)
@@ -67,29 +67,28 @@ def compile_ahead(problem: Problem, runs: int) -> None:
     state = devices.outline(initialise.eval_shape(trial, start), mesh, rounds.width)
 
     def shapes(chunks: Sequence[Batch]) -> Iterable[Batch]:
-        alike = {tuple(one.shape for one in jax.tree.leaves(chunk)): chunk for chunk in chunks}
+        alike = {tuple(leaf.shape for leaf in jax.tree.leaves(chunk)): chunk for chunk in chunks}
         return devices.outline([*alike.values()], mesh)
 
     def compile_call(function: jax.stages.Wrapped, *arguments: Any) -> None:
         function.lower(*arguments).compile()
 
-    calls: list[tuple] = [
-        (train, state, (start[0], labels, one)) for one in shapes(problem.train.chunks)
-    ]
-    calls += [(predict, state.params, (start[0], one)) for one in shapes(problem.validation.chunks)]
+    training, validation = shapes(problem.train.chunks), shapes(problem.validation.chunks)
+    calls: list[tuple] = [(train, state, (start[0], labels, chunk)) for chunk in training]
+    calls += [(predict, state.params, (start[0], chunk)) for chunk in validation]
     calls += [(initialise, trial, start)]
     all_at_once([functools.partial(compile_call, *call) for call in calls])
 
 
 def by_post(chunks: Sequence[Batch], outputs: Iterable[list[jax.Array]], runs: int) -> np.ndarray:
-    """[runs, posts, width], from each chunk's rounds. A narrower chunk's output ends in zeros."""
+    """Joins the chunks' outputs as [runs, posts, width]. Narrower ones are padded with zeros."""
     fetched: list[np.ndarray] = []
     backlog = Backlog(lambda some: fetched.extend(devices.unshard_each(some, runs)))
     for output in outputs:
         backlog.add(output)
     backlog.settle()
-    posts, width = sum(one.present.sum() for one in chunks), max(one.shape[-1] for one in fetched)
-    joined = np.zeros((runs, posts, width), np.float32)
+    posts = sum(chunk.present.sum() for chunk in chunks)
+    joined = np.zeros((runs, posts, max(found.shape[-1] for found in fetched)), np.float32)
     for chunk, found in zip(chunks, fetched, strict=True):
         present = chunk.present == 1
         joined[:, chunk.posts[present], : found.shape[-1]] = found[:, present]
@@ -97,7 +96,7 @@ def by_post(chunks: Sequence[Batch], outputs: Iterable[list[jax.Array]], runs: i
 
 
 def _calls(problem: Problem, mesh: Mesh) -> tuple[Any, Any, Any]:
-    """To start, to train and to predict."""
+    """Returns the jitted functions that initialise, train and predict for all runs."""
     return (
         devices.over_runs(mesh, initial_state, problem.model, once=True),
         devices.over_runs(mesh, train_chunk, problem.model, problem.recipe, donate=True),

@@ -14,16 +14,16 @@ Params = dict[str, Any]
 ADAM = optax.scale_by_adam(b1=0.9, b2=0.999)
 # Most rows of a table are in a few batches an epoch. At the layers' rate they would hardly move.
 TABLE_SPEED = 10
-# Scores are small sums of small vectors, and training stops before they would grow at that rate.
-# Much faster, they learn a few hundred authors by heart.
+# At the layers' rate, training stops before the small attention scores have grown.
+# At a much higher rate, they memorise a few hundred authors.
 ATTENTION_SPEED = 5.0
 _ATTENTION = "attention"
-_SCORING = (_ATTENTION, "asking", "answering", "kinds", "type_scores", "type_gains")
+_ATTENTION_PARAMS = (_ATTENTION, "asking", "answering", "kinds", "type_scores", "type_gains")
 _WARM_UP = 0.1
 
 
 class Finetuning(NamedTuple):
-    rate: float  # the pretrained encoder's greatest
+    rate: float  # the pretrained encoder's peak learning rate
     steps: int
 
     def schedule(self, step: jax.Array) -> Any:
@@ -43,7 +43,7 @@ def descend(
     finetuning: Finetuning | None,
     attention_speed: float,
 ) -> tuple[Any, Any]:
-    """The parameters and Adam's state after one step. Only Adam has a state to keep."""
+    """Returns the parameters and Adam's state after one step. No other transform has a state."""
     share = finetuning.schedule(adam.count) if finetuning else 1
     decay, step = optax.add_decayed_weights(l2), optax.scale_by_learning_rate(share * learning_rate)
     # L2 would erase what pretraining taught about all that this corpus does not use.
@@ -60,7 +60,9 @@ def descend(
 def _by_part(transforms: Mapping[Any, Any], updates: Any, params: Params) -> Any:
     def part(path: Any, _: Any) -> str:
         layer, name = path[0].key, path[-1].key
-        return ENCODER if layer == ENCODER else _ATTENTION if name in _SCORING else "layers"
+        if layer == ENCODER:
+            return ENCODER
+        return _ATTENTION if name in _ATTENTION_PARAMS else "layers"
 
     layers = jax.tree.map_with_path(part, params["layers"])
     transform = optax.partition(transforms, {"layers": layers, "tables": "tables"})

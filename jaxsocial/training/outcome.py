@@ -1,4 +1,4 @@
-"""What the runs of a sweep came to, for results.json."""
+"""Summarises the runs of a sweep for results.json."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +15,7 @@ from jaxsocial.training.sweep import Run
 def outcome_of(
     runs: Sequence[Run], seeds: Sequence[int], title: str, notes: Notes
 ) -> tuple[list[int], Params, dict[str, Any]]:
-    """The seeds that have a model, their stacked parameters, and the record of all seeds."""
+    """Returns the seeds that have a model, their stacked parameters, and a record of all seeds."""
     histories = [run.history for run in runs]
     usable = [seed for seed, history in zip(seeds, histories, strict=True) if history.epochs]
     diverged = [seed for seed, history in zip(seeds, histories, strict=True) if history.diverged]
@@ -37,7 +37,7 @@ def outcome_of(
 
 
 def for_every_seed(values: Sequence[Any], usable: Sequence[int], seeds: Sequence[int]) -> list[Any]:
-    """The `usable` seeds' values, with None for each of the others."""
+    """Aligns the `usable` seeds' values with `seeds`, with None for the others."""
     return list(map(dict(zip(usable, values, strict=True)).get, seeds))
 
 

@@ -15,7 +15,7 @@ from jaxsocial.training.step import Recipe, Trial, initial_state, train_chunk
 
 
 class EmbeddingTable(NamedTuple):
-    """Word or user vectors, after the reserved rows."""
+    """Word or user vectors, which follow the rows reserved for padding and unknowns."""
 
     values: np.ndarray
     trains: bool = False
@@ -51,7 +51,7 @@ class Problem(NamedTuple):
 
     @property
     def start(self) -> tuple:
-        """What `initial_state` shares between runs."""
+        """The arguments of `initial_state` that all runs share."""
         trained = {name: table.values for name, table in self.tables.items() if table.trains}
         noise_scales = {
             name: table.noise_scale for name, table in self.tables.items() if table.noise_scale
@@ -60,12 +60,8 @@ class Problem(NamedTuple):
         return self.frozen, trained, noise_scales, example, self.pretrained or {}
 
     def bytes_per_run(self) -> int:
-        work = (
-            Trial(0, 0.0, 0.0, 0.0, 0.0),
-            self.start,
-            self.train.labels,
-            largest(self.train.chunks),
-        )
+        trial = Trial(0, 0.0, 0.0, 0.0, 0.0)
+        work = trial, self.start, self.train.labels, largest(self.train.chunks)
         return memory.bytes_for(_start_and_train, (self.model, self.recipe), *work)
 
 

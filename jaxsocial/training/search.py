@@ -1,4 +1,4 @@
-"""Paper A's search on validation (§4.2): a whole grid, or a sample thinned out in rounds."""
+"""Paper A's hyperparameter search (§4.2): a whole grid, or successive halving on a sample."""
 
 import itertools
 import math
@@ -15,21 +15,21 @@ from jaxsocial.training.step import Trial
 from jaxsocial.training.stopping import History, patience_in_epochs
 
 Cell = dict[str, Any]  # a value for each searched flag
-# Trains cells of one shape for at most so many epochs, and gives each cell's seeds' histories.
+# Takes cells of one shape, an epoch limit and a title. Returns a history for each cell and seed.
 Train = Callable[[Sequence[Cell], int, str], list[list[History]]]
 
-THINNING = 3
+_REDUCTION_FACTOR = 3
 
 
 class Plan(NamedTuple):
     cells: list[Cell]
-    rounds: list[int]  # the most epochs of each; the best third of the cells enters the next
+    rounds: list[int]  # each round's epoch limit; the best third of the cells enters the next
 
 
 def plan_search(
     tuning: SearchConfig, settings: Mapping[str, Any], training_posts: int, seed: int
 ) -> Plan:
-    """`settings` has the values of the flags that the model reads. No other flag is searched."""
+    """Plans a search over only those flags that the model reads, which `settings` holds."""
     axes = {flag: values for flag, values in tuning.axes.items() if flag in settings}
     cells = [dict(zip(axes, cell, strict=True)) for cell in itertools.product(*axes.values())]
     training = TrainingConfig().replacing(settings)
@@ -39,14 +39,14 @@ def plan_search(
     steps = math.ceil(training_posts / training.batch_size)
     rounds = [patience_in_epochs(training.patience, steps) // 2]
     trials = left = min(tuning.search_trials, len(cells))
-    while (left := math.ceil(left / THINNING)) > THINNING:
-        rounds.append(rounds[-1] * THINNING)
+    while (left := math.ceil(left / _REDUCTION_FACTOR)) > _REDUCTION_FACTOR:
+        rounds.append(rounds[-1] * _REDUCTION_FACTOR)
     rounds = [epochs for epochs in rounds if epochs < training.max_epochs]
     return Plan(_sample(cells, trials, settings, seed), [*rounds, training.max_epochs])
 
 
 def by_shape(cells: Sequence[Cell]) -> list[list[Cell]]:
-    """Cells that differ only in a Trial's settings compile once, and train under one vmap."""
+    """Groups cells that differ only in a Trial's fields, and so can train under one vmap."""
     groups: dict[tuple, list[Cell]] = {}
     for cell in cells:
         shape = tuple(value for name, value in cell.items() if name not in Trial._fields)
@@ -55,7 +55,7 @@ def by_shape(cells: Sequence[Cell]) -> list[list[Cell]]:
 
 
 def run_search(plan: Plan, train: Train, title: str) -> dict[str, Any]:
-    """A round starts its cells afresh, which repeats their first epochs exactly."""
+    """Runs the rounds. Each trains its cells from the start, and so repeats their first epochs."""
     trials = {tuple(cell.values()): dict(cell) for cell in plan.cells}
     cells = plan.cells
     for number, epochs in enumerate(plan.rounds, 1):
@@ -70,7 +70,7 @@ def run_search(plan: Plan, train: Train, title: str) -> dict[str, Any]:
         scored = [i for i, score in enumerate(scores) if score is not None]
         if not scored:
             raise InputError(f"{title} diverged in every trial. Lower --learning_rate.")
-        kept = 1 if is_last else math.ceil(len(cells) / THINNING)
+        kept = 1 if is_last else math.ceil(len(cells) / _REDUCTION_FACTOR)
         cells = [cells[i] for i in sorted(scored, key=lambda i: -scores[i])[:kept]]
     trials[tuple(cells[0].values())]["outcome"] = "chosen"
     return {"chosen": cells[0], "trials": list(trials.values())}
@@ -85,7 +85,7 @@ def _summary(histories: Sequence[History], outcome: str) -> dict[str, Any]:
 
 
 def _sample(cells: list[Cell], count: int, defaults: Mapping[str, Any], seed: int) -> list[Cell]:
-    """About √count shapes with as many cells each, since every shape costs a compilation.
+    """Samples `count` cells from about √count shapes, since every shape costs a compilation.
 
     The default settings come first where the grid has them.
     """
@@ -97,5 +97,5 @@ def _sample(cells: list[Cell], count: int, defaults: Mapping[str, Any], seed: in
     shuffled = sorted((cells[i] for i in rng.permutation(len(cells))), key=is_default, reverse=True)
     groups = by_shape(shuffled)
     shapes = max(round(count**0.5), math.ceil(count / len(groups[0])))
-    dealt = itertools.chain.from_iterable(zip(*groups[:shapes], strict=True))
-    return list(itertools.islice(dealt, count))
+    interleaved = itertools.chain.from_iterable(zip(*groups[:shapes], strict=True))
+    return list(itertools.islice(interleaved, count))

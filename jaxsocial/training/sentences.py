@@ -16,7 +16,7 @@ LONGEST_SENTENCE = 32
 
 
 def split_sentences(documents: Documents) -> tuple[Documents, np.ndarray]:
-    """All sentences, and the [documents + 1] offsets of each document's among them."""
+    """Returns all sentences, and [documents + 1] offsets of the documents among them."""
     ends = np.array([word in _ENDS for word in documents.words] + [False])[documents.tokens]
     after_an_end = np.flatnonzero(ends[:-1] & ~ends[1:]) + 1
     bounds = np.union1d(after_an_end, documents.offsets)

@@ -17,7 +17,7 @@ Tables = Mapping[str, Any]
 
 
 class Trial(NamedTuple):
-    """What may differ between the runs of one vmap: the seed, and settings that keep shapes."""
+    """The seed and the hyperparameters that may differ between the runs of one vmap."""
 
     seed: Any
     learning_rate: Any
@@ -27,7 +27,7 @@ class Trial(NamedTuple):
 
 
 class Recipe(NamedTuple):
-    """How training departs from paper A's."""
+    """The training options that go beyond paper A."""
 
     class_weights: tuple[float, ...] = ()
     finetuning: Finetuning | None = None
@@ -41,7 +41,7 @@ class TrainState(NamedTuple):
 
 
 def initial_state(model: nn.Module, trial: Trial, shared: tuple) -> TrainState:
-    """Each table that trains starts at its given values, plus this seed's own noise."""
+    """Initialises a run. A trainable table starts at its given values, plus the seed's noise."""
     frozen, trained, noise_scales, example, pretrained = shared
     layer_key, table_key, _ = _keys(trial.seed)
     tables = {}
@@ -64,9 +64,9 @@ def train_step(
     labels: jax.Array,
     batch: Batch,
 ) -> tuple[TrainState, jax.Array]:
-    """Adam on the cross-entropy with L2. Of a table, only the batch's rows and moments move.
+    """Takes an Adam step on the cross-entropy with L2, updating only the batch's table rows.
 
-    Also gives the loss before the step, summed over the batch's posts.
+    Returns the new state, and the loss before the step, summed over the batch's posts.
     """
     trial, params, adam = state
     key = jax.random.fold_in(_keys(trial.seed)[2], adam.count)
@@ -116,12 +116,12 @@ def keep_better(run: tuple[jax.Array, Params, Params], _: None) -> Params:
 
 
 def predict_chunk(model: nn.Module, params: Params, shared: tuple) -> jax.Array:
-    """Log-probabilities, as [steps, posts, classes]."""
+    """Returns log-probabilities, as [steps, posts, classes]."""
     return jax.nn.log_softmax(_outputs(model, params, *shared).logits)
 
 
 def attend_chunk(model: nn.Module, params: Params, shared: tuple) -> jax.Array:
-    """The heads' mean attention on each post's contacts, as [steps, posts, places]."""
+    """Returns attention on each post's contacts, averaged over heads: [steps, posts, contacts]."""
     return _outputs(model, params, *shared).attention.mean(axis=-1)
 
 
@@ -142,5 +142,5 @@ def _look_up(tables: Tables, batch: Batch) -> dict[str, jax.Array]:
 
 
 def _keys(seed: jax.Array) -> jax.Array:
-    """For the layers, the tables and dropout. They depend on nothing but the seed's number."""
+    """Returns the keys for the layers, the tables and dropout, which depend only on the seed."""
     return jax.random.split(jax.random.key(seed), 3)

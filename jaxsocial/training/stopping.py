@@ -7,13 +7,13 @@ _LEAST_PATIENCE = 2
 
 
 def patience_in_epochs(patience_steps: int, steps_per_epoch: int) -> int:
-    """Counted in steps, because a few short epochs on a small corpus teach nothing yet."""
+    """Converts patience from steps, which suit a small corpus better than its short epochs."""
     return max(math.ceil(patience_steps / steps_per_epoch), _LEAST_PATIENCE)
 
 
 @dataclass
 class History:
-    """The validation score and loss after each epoch, until the loss is no longer a number."""
+    """A run's validation score and loss after each epoch, until the loss is no longer finite."""
 
     scores: list[float] = field(default_factory=list)
     losses: list[float] = field(default_factory=list)
@@ -34,7 +34,7 @@ class History:
 
     @property
     def best_epoch(self) -> int:
-        """Counted from 1. The loss breaks ties, so progress shows while the score is still flat."""
+        """The best epoch, from 1. The loss breaks ties, as the score may be flat at first."""
         epochs = range(self.epochs)
         return 1 + max(epochs, key=lambda i: (self.scores[i], -self.losses[i]), default=-1)
 
@@ -43,6 +43,6 @@ class History:
         return self.scores[self.best_epoch - 1] if self.scores else None
 
     def epochs_left(self, patience: int, max_epochs: int) -> int:
-        """If none of them brings a better validation."""
+        """Returns how many more epochs the run trains if validation does not improve."""
         last = min(self.best_epoch + patience, max_epochs)
         return 0 if self.diverged else max(last - self.epochs, 0)

@@ -1,4 +1,4 @@
-"""Trains many runs of one model at once. The host hands out chunks, reads validation and saves."""
+"""The host's loop that trains, validates and saves many runs of one model at once."""
 
 import dataclasses
 import math
@@ -25,15 +25,15 @@ from jaxsocial.training.problem import Problem, take_runs
 from jaxsocial.training.step import TrainState, Trial, keep_better
 from jaxsocial.training.stopping import History, patience_in_epochs
 
-# A narrower round means compiling again, which about this many tokens pay for.
+# Dropping stopped runs from a vmap means compiling again, which must save this many tokens.
 _TOKENS_WORTH_A_COMPILATION = 2_400_000
 _MOST_TOKENS_AHEAD = 4_000_000
 
 
 class Run(NamedTuple):
     history: History
-    params: Params  # of its best epoch; empty if they were not asked for
-    resumed_from: int | None  # None if it had ended before this call
+    params: Params  # from its best epoch; empty without `keep_params`
+    resumed_from: int | None  # an epoch, or None if the run had ended before this call
 
 
 def train_sweep(
@@ -44,7 +44,7 @@ def train_sweep(
     runner: Runner,
     keep_params: bool = True,
 ) -> list[Run]:
-    """All runs see the same batches in the same order, so none depends on the others."""
+    """Trains a run for each trial. All see the same batches, so none depends on the others."""
 
     def train(group: list[Trial], saved: Checkpoint | None, save: Save) -> list[Run]:
         sweep = _Sweep(problem, config, saved or _first_checkpoint(problem, group, keep_params))
@@ -71,12 +71,12 @@ def _first_checkpoint(problem: Problem, trials: Sequence[Trial], keep_params: bo
 
 
 class _Sweep:
-    """A group of runs in training. Every start is from a checkpoint, so resuming is no other path.
+    """A group of runs in training. It always starts from a checkpoint, also when it is new.
 
     A step's key follows from its seed and Adam's count, and the order of chunks from the epoch.
     """
 
-    # Of the `held` runs, on the devices, with an entry for each round.
+    # The `held` runs' states and best parameters on the devices, with an entry for each round.
     states: list[TrainState]
     best: list[Params]
 
@@ -84,11 +84,11 @@ class _Sweep:
         self.problem, self.config = problem, config
         self.epoch, self.chunk = saved.description["epoch"], saved.description["chunk"]
         self.histories = [History(**fields) for fields in saved.description["histories"]]
-        self.summed = np.array(saved.description["summed_losses"])
+        self.summed_losses = np.array(saved.description["summed_losses"])
         self.mesh = devices.mesh_for(len(self.histories))
         self.losses = Backlog(self._add_losses, self._chunks_ahead())
-        self.held = np.array(saved.description["held"])
-        self.dropped: dict[str, Params] = saved.arrays.get("dropped", {})  # the others' best
+        self.held = np.array(saved.description["held"])  # the runs that are still on the devices
+        self.dropped: dict[str, Params] = saved.arrays.get("dropped", {})  # the others' best params
         release_freed_memory()
         if self.running.any():
             self.on_devices = ProblemOnDevices(problem, self.mesh)
@@ -136,7 +136,7 @@ class _Sweep:
         self._drop(np.arange(len(self.held)), self.rounds.gather(self.best))
 
     def _chunks_ahead(self) -> int:
-        """A signal's save waits for them, so they are few if each is much work."""
+        """Returns how many chunks to queue: few if each is slow, as a signal waits for them."""
         chunks, on_each = self.problem.train.chunks, math.ceil(len(self.histories) / self.mesh.size)
         tokens = max(on_each * self.problem.tokens_per_epoch // len(chunks), 1)
         return 1 if self.problem.recipe.finetuning else max(_MOST_TOKENS_AHEAD // tokens, 1)
@@ -144,31 +144,31 @@ class _Sweep:
     def _hold(self, state: TrainState, best: Params) -> None:
         self.states, self.best = self.rounds.spread(state), self.rounds.spread(best)
 
-    def _drop(self, lanes: np.ndarray, best: Params) -> None:
-        for lane in lanes if best else ():
-            self.dropped[str(self.held[lane])] = jax.tree.map(np.array, take_runs(best, lane))
+    def _drop(self, slots: np.ndarray, best: Params) -> None:
+        for slot in slots if best else ():
+            self.dropped[str(self.held[slot])] = jax.tree.map(np.array, take_runs(best, slot))
 
     def _validate(self) -> None:
         latest = [state.params for state in self.states]
         results = self.on_devices.validate(latest, len(self.held))
         self.losses.settle()
-        training = self.summed / len(self.problem.train.labels)
-        self.summed[:] = 0
-        for lane in np.flatnonzero(self.running[self.held]):
-            self.histories[self.held[lane]].add(*results[lane], training[self.held[lane]])
+        training = self.summed_losses / len(self.problem.train.labels)
+        self.summed_losses[:] = 0
+        for slot in np.flatnonzero(self.running[self.held]):
+            self.histories[self.held[slot]].add(*results[slot], training[self.held[slot]])
         improved = np.array([self.histories[run].best_epoch == self.epoch for run in self.held])
         if self.best[0] and improved.any():
             keep = devices.over_runs(self.mesh, keep_better, once=True)
             rounds = zip(self.rounds.spread(improved), latest, self.best, strict=True)
-            self.best = [keep(one, None) for one in rounds]
+            self.best = [keep(part, None) for part in rounds]
 
     def _add_losses(self, results: list[list[jax.Array]]) -> None:
-        """A run that has diverged counts 0, as JSON has no NaN."""
+        """Sums the chunks' losses. A run that has diverged adds 0, as JSON has no NaN."""
         for losses in devices.unshard_each(results, len(self.held)):
-            self.summed[self.held] += np.nan_to_num(losses, posinf=0)
+            self.summed_losses[self.held] += np.nan_to_num(losses, posinf=0)
 
     def _drop_stopped(self) -> None:
-        """Decided by counts and never by a clock, so that a command repeats exactly."""
+        """Removes stopped runs if that saves work. It reads no clock, so results repeat."""
         is_running, now = self.running[self.held], self.rounds
         if not is_running.any():
             return
@@ -188,7 +188,7 @@ class _Sweep:
             "epoch": self.epoch,
             "chunk": self.chunk,
             "held": self.held.tolist(),
-            "summed_losses": self.summed.tolist(),
+            "summed_losses": self.summed_losses.tolist(),
             "histories": [dataclasses.asdict(history) for history in self.histories],
         }
         on_devices = [{"best": best} if best else {} for best in self.best]

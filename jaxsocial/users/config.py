@@ -14,17 +14,17 @@ class UsersConfig(Settings):
 
     gat_vectors: str | None = setting(
         None,
-        "The user vectors that the GAT reads. By default your --user_vectors, or else n2v.",
+        "The user vectors that the GAT reads (default: your --user_vectors, or else n2v).",
         choices=lambda: [name for name in USER_SOURCES if name != "random"],
     )
     user_vectors: str | None = setting(
         None,
-        "Your own vectors of users, in word2vec's format or as a table, for --encoder=vectors "
-        "and under gat.",
+        "A file of your own user vectors, in word2vec's format or as a table. It serves "
+        "--encoder=vectors and the GAT.",
     )
     user_dimensions: int = setting(200, "The size of random, pv and n2v vectors.", 1, 4096)
     pv_epochs: int | None = setting(
-        None, "Paragraph Vector's epochs. By default 30, and up to 200 for less text.", 1
+        None, "Paragraph Vector's epochs (default: 30, or up to 200 for less text).", 1
     )
     edge_weights: bool = setting(False, "node2vec and the GAT use the edges' weight column.")
     directed: bool = setting(False, "node2vec and the GAT use the edges' direction.")

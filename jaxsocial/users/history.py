@@ -1,4 +1,4 @@
-"""What users wrote in training, and its labels, as features of their nodes."""
+"""Node features from each user's training texts and labels."""
 
 import numpy as np
 from scipy import sparse
@@ -11,14 +11,14 @@ from jaxsocial.embeddings.lookup import USER_SCALE, standardised
 from jaxsocial.graph.user_graph import UNKNOWN_USER
 
 _TEXT_DIMENSIONS, _FOLDS = 32, 5
-# A user has 200 other numbers, beside which these few must be heard.
+# Scales these few features up, so that they count beside a user vector's 200 dimensions.
 _LABEL_SCALE = 4.0
 
 
 def label_counts(
     corpus: Corpus, split: Split, among: np.ndarray | slice = slice(None)
 ) -> np.ndarray:
-    """[users + 1, classes], of some training posts. The unknown user's is last, and stays empty."""
+    """Counts training labels as [users + 1, classes]. The last row, for unknown users, is 0."""
     authors, labels = corpus.authors[split.train.rows[among]], split.train.labels[among]
     counts = np.zeros((len(corpus.graph.users) + 1, len(split.classes)))
     np.add.at(counts, (authors, labels), authors != UNKNOWN_USER)
@@ -26,19 +26,19 @@ def label_counts(
 
 
 def label_history(corpus: Corpus, split: Split) -> np.ndarray:
-    """[users, classes + 1], from the training posts alone."""
-    return _features(label_counts(corpus, split)[:-1], split)
+    """Returns features of each user's training labels, as [users, classes + 1]."""
+    return _label_features(label_counts(corpus, split)[:-1], split)
 
 
 def own_history(corpus: Corpus, split: Split, seed: int) -> np.ndarray:
-    """For each training post, its author's row of `label_history` as a test post would find it.
+    """Returns out-of-fold `label_history` features of each training post's author.
 
-    The post's own fold is left out, and not the post alone: beside the author's vector, what is
-    missing from their counts would give its label away. Folds follow the topics if validation's
-    topics are new, and as many authors are strangers as in validation.
+    The post's whole fold is left out. With only the post left out, a model that knows the author
+    could read its label off what is missing from their counts. Folds are grouped by topic if the
+    validation topics are new, and the share of unknown authors is matched to validation's.
     """
     rng, rows = np.random.default_rng(seed), split.train.rows
-    authors, later = corpus.authors[rows], corpus.authors[split.validation.rows]
+    authors, validation_authors = corpus.authors[rows], corpus.authors[split.validation.rows]
     groups, topics = np.arange(len(rows)), corpus.posts(rows).topics
     if topics and any(topics) and not split.has_familiar_topics(corpus):
         groups = np.unique([topic or "" for topic in topics], return_inverse=True)[1]
@@ -48,13 +48,13 @@ def own_history(corpus: Corpus, split: Split, seed: int) -> np.ndarray:
         inside = folds == fold
         counts[inside] = label_counts(corpus, split, ~inside)[authors[inside]]
     known = counts.any(axis=1).mean()
-    known_later = np.mean(np.isin(later, authors) & (later != UNKNOWN_USER))
-    counts[rng.random(len(corpus.graph.users))[authors] * known >= known_later] = 0
-    return _features(counts, split)
+    is_known = np.isin(validation_authors, authors) & (validation_authors != UNKNOWN_USER)
+    counts[rng.random(len(corpus.graph.users))[authors] * known >= is_known.mean()] = 0
+    return _label_features(counts, split)
 
 
 def text_history(corpus: Corpus, split: Split) -> np.ndarray:
-    """[users, dimensions]: latent semantic analysis of their training and timeline posts."""
+    """Returns the LSA of each user's training and timeline posts, as [users, dimensions]."""
     rows = corpus.with_author(split.learnable_rows(corpus))
     texts, users = corpus.documents.select(rows), len(corpus.graph.users)
     places = np.repeat(corpus.authors[rows], texts.lengths), texts.tokens
@@ -68,8 +68,8 @@ def text_history(corpus: Corpus, split: Split) -> np.ndarray:
     return history
 
 
-def _features(counts: np.ndarray, split: Split) -> np.ndarray:
-    """How far each class's share is from the corpus's, shrunk for few posts, and their number."""
-    usual, posts = split.class_counts / len(split.train), counts.sum(axis=1)
-    departures = (counts - posts[:, None] * usual) / (posts[:, None] + 1)
-    return np.column_stack([_LABEL_SCALE * departures, np.log1p(posts) / 4]).astype(np.float32)
+def _label_features(counts: np.ndarray, split: Split) -> np.ndarray:
+    """Returns each class share's shrunken deviation from the prior, and the log post count."""
+    prior, posts = split.class_counts / len(split.train), counts.sum(axis=1)
+    deviations = (counts - posts[:, None] * prior) / (posts[:, None] + 1)
+    return np.column_stack([_LABEL_SCALE * deviations, np.log1p(posts) / 4]).astype(np.float32)

@@ -29,7 +29,7 @@ class Node2VecUsers(UserSource):
         return Reads.GRAPH | self.settings.reads_of_edges
 
     def seconds(self, corpus: Corpus) -> float:
-        graph, config = corpus.graph.among(self._walked(corpus)), self.settings.node2vec
+        graph, config = corpus.graph.among(self._users_to_walk(corpus)), self.settings.node2vec
         steps = np.count_nonzero(graph.degrees) * config.n2v_walks * config.n2v_length
         per_step = self.settings.user_dimensions * _SECONDS_PER_STEP_AND_DIMENSION
         return float(steps and steps * node2vec_epochs(graph, config) * per_step)
@@ -40,7 +40,7 @@ class Node2VecUsers(UserSource):
         return Lookup(corpus.graph.users, EmbeddingTable(blank))
 
     def vectors(self, corpus: Corpus, split: Split, context: Context) -> UserVectors:
-        settings, config, kept = self.settings, self.settings.node2vec, self._walked(corpus)
+        settings, config, kept = self.settings, self.settings.node2vec, self._users_to_walk(corpus)
         graph = corpus.graph.of_only(kept)
         if settings.n2v_near_authors:
             context.notes.add(
@@ -55,9 +55,8 @@ class Node2VecUsers(UserSource):
         )
         progress, weights = context.runner.store.at("node2vec"), []
         if settings.reads_of_edges:
-            arc_weights = corpus.arc_weights_or_ones[
-                kept[np.stack(corpus.graph.directed_edges())].all(axis=0)
-            ]
+            is_kept_edge = kept[np.stack(corpus.graph.directed_edges())].all(axis=0)
+            arc_weights = corpus.arc_weights_or_ones[is_kept_edge]
             weights = [
                 transition_weights(graph, arc_weights, settings.edge_weights, settings.directed)
             ]
@@ -69,7 +68,7 @@ class Node2VecUsers(UserSource):
         progress.clear()
         return UserVectors(np.flatnonzero(kept)[found[0]], found[1])
 
-    def _walked(self, corpus: Corpus) -> np.ndarray:
+    def _users_to_walk(self, corpus: Corpus) -> np.ndarray:
         if not self.settings.n2v_near_authors:
             return np.ones(len(corpus.graph.users), bool)
         return near(corpus.graph, corpus.authors[corpus.with_author(corpus.post_rows)])

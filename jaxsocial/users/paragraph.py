@@ -19,12 +19,12 @@ class ParagraphUsers(UserSource):
     flags = frozenset({"user_dimensions", "pv_epochs"})
 
     def vectors(self, corpus: Corpus, split: Split, context: Context) -> UserVectors:
-        """From an author's timeline, or from their training posts if they have none."""
+        """Learns from each author's timeline, or from their training posts if they have none."""
         train, timelines, authors = split.train.rows, corpus.timeline_rows, corpus.authors
         without_timeline = train[~np.isin(authors[train], authors[timelines])]
         rows = corpus.with_author(np.append(timelines, without_timeline))
         texts = corpus.documents.select(rows)
-        # So small a corpus would otherwise have no vocabulary at all.
+        # A tiny corpus falls back on all words, or it would have no vocabulary at all.
         vocabulary = texts.frequent_words(PARAGRAPH_MIN_COUNT) or texts.frequent_words(1)
         source = "timelines, or else training posts" if len(timelines) else "training posts"
         context.notes.add(f"{self.title} reads the authors' {source}.")

@@ -1,4 +1,4 @@
-"""Paper B's user vectors under paper A's classifier. Validation labels choose their λ."""
+"""Paper B's user vectors as input to paper A's classifier. Their λ is tuned on validation."""
 
 from dataclasses import replace
 
@@ -20,17 +20,14 @@ class SocializedUsers(UserSource):
     flags = FLAGS_OF_METHODS["swe"]
 
     def obstacle(self, corpus: Corpus, split: Split) -> str | None:
-        """Whether it needs edges depends on the method."""
+        """Returns why it cannot run, if it cannot. Only some methods need edges."""
         embedder = Embedder(corpus, split, self.settings.socialized)
         missing = missing_input(Reads.AUTHOR | Reads.TIMELINES, corpus, split)
         return missing or embedder.obstacle(self.title)
 
     def vectors(self, corpus: Corpus, split: Split, context: Context) -> UserVectors:
-        method, config, runner = (
-            self.title,
-            self.settings.socialized,
-            context.runner.at("socialized"),
-        )
+        method, config = self.title, self.settings.socialized
+        runner = context.runner.at("socialized")
         embedder = Embedder(corpus, split, config, replace(context, runner=runner))
         key = config, context.data_seed, split.digest, split.metric.name, corpus.keep_hashtags
         lambda_, users = context.cached(method, lambda *_: embedder.best_users(method), *key)
@@ -45,7 +42,7 @@ class BiasedWalkUsers(SocializedUsers):
 
 
 def reached_users(method: str, users: np.ndarray) -> UserVectors:
-    """Those whom training has moved from zero."""
+    """Returns the users whose vectors training has moved away from zero."""
     reached = np.flatnonzero(users.any(axis=1))
     if not len(reached):
         raise InputError(f"{method} gave no user a vector: the authors' posts have too few words.")

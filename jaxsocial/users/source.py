@@ -1,4 +1,4 @@
-"""What a user representation is: a corpus and a split in, and a vector for each user out."""
+"""The interface of a user representation, which computes a vector for each user."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Set
@@ -25,8 +25,8 @@ class UserVectors(NamedTuple):
 
 class UserSource(ABC):
     title: str  # for messages
-    flags: Set[str] = frozenset()  # those of UsersConfig that it reads
-    # If set, its vectors go on training with the classifier, from this much noise for each seed.
+    flags: Set[str] = frozenset()  # the flags of UsersConfig that it reads
+    # If set, the classifier fine-tunes the vectors, after each seed adds noise of this scale.
     noise_scale = 0.0
 
     def __init__(self, settings: UsersConfig) -> None:
@@ -35,26 +35,26 @@ class UserSource(ABC):
     @property
     @abstractmethod
     def reads(self) -> Reads:
-        """Of GRAPH, TIMELINES and LABELS. A subclass may simply assign it."""
+        """Which of GRAPH, TIMELINES and LABELS it reads. A subclass may simply assign it."""
 
     @abstractmethod
     def vectors(self, corpus: Corpus, split: Split, context: Context) -> UserVectors:
-        """The split has labels only if `reads` says so."""
+        """Computes the vectors. The split has labels only if `reads` includes LABELS."""
 
     def obstacle(self, corpus: Corpus, split: Split) -> str | None:
-        """Why it cannot run on this corpus."""
+        """Returns why it cannot run on this corpus, or None if it can."""
         return missing_input(self.reads | Reads.AUTHOR, corpus, split)
 
     def seconds(self, corpus: Corpus) -> float:
-        """Roughly how long `vectors` takes, from counts."""
+        """Estimates how long `vectors` takes, from the size of the corpus."""
         return 0.0
 
     def outline(self, corpus: Corpus) -> Lookup | None:
-        """A blank lookup of the right shape, if `vectors` leaves cores idle for other work."""
+        """Returns a blank lookup to compile against, if `vectors` leaves cores idle for that."""
         return None
 
     def lookup(self, corpus: Corpus, split: Split, context: Context) -> Lookup:
-        """Its vectors, as a classifier reads them."""
+        """Computes the vectors, and returns them as a classifier's embedding table."""
         split = split if Reads.LABELS in self.reads else split.without_labels()
         found = self.vectors(corpus, split, context)
         if self.noise_scale:
@@ -65,15 +65,16 @@ class UserSource(ABC):
 
 
 def frozen_lookup(corpus: Corpus, found: UserVectors, title: str, notes: Notes) -> Lookup:
-    """Of all the graph's users, standardised by the authors' vectors."""
+    """Builds a frozen table of all the graph's users, standardised by the authors' vectors."""
     (nodes, values), authors = found, corpus.authors[: corpus.post_count]
-    if without := int(np.sum(~np.isin(authors, nodes))):
+    if missing := int(np.sum(~np.isin(authors, nodes))):
         notes.add(
-            f"{title} has no vector for the author of {without:,} of {len(authors):,} posts. "
+            f"{title} has no vector for the author of {missing:,} of {len(authors):,} posts. "
             "They get the authors' centroid."
         )
-    of_authors = values[np.isin(nodes, authors)]
+    author_vectors = values[np.isin(nodes, authors)]
     table = np.zeros((len(corpus.graph.users), values.shape[1]), np.float32)
     if len(nodes):
-        table[nodes] = standardised(values, of_authors if len(of_authors) else values, USER_SCALE)
+        reference = author_vectors if len(author_vectors) else values
+        table[nodes] = standardised(values, reference, USER_SCALE)
     return Lookup(corpus.graph.users, EmbeddingTable(with_reserved_rows(table)))

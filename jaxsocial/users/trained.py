@@ -14,6 +14,6 @@ class TrainedUsers(UserSource):
     noise_scale = 0.1
 
     def vectors(self, corpus: Corpus, split: Split, context: Context) -> UserVectors:
-        """Only training authors: another author's vector would never leave its random start."""
+        """Covers only training authors, as another's vector would keep its random start."""
         nodes = np.unique(corpus.authors[corpus.with_author(split.train.rows)])
         return UserVectors(nodes, np.zeros((len(nodes), self.settings.user_dimensions)))

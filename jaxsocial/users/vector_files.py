@@ -17,10 +17,10 @@ from jaxsocial.embeddings.vector_files import MOST_DIMENSIONS, read_vectors
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
 
-_ID = "user", "author", "user_id", "author_id", "id", "node", "name"
-_LIST = "vector", "embedding"
-# Beside a user's id these may well be numbers, and a classifier would read the answer in them.
-_ANSWERS = "label", "split"
+_ID_COLUMNS = "user", "author", "user_id", "author_id", "id", "node", "name"
+_VECTOR_COLUMNS = "vector", "embedding"
+# These columns may well be numeric, and as dimensions they would leak the labels.
+_LEAKY_COLUMNS = "label", "split"
 _ROW_NUMBERS = re.compile(r"unnamed: \d+|__index_level_\d+__")  # as pandas names its index
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
@@ -44,51 +44,51 @@ def read_user_vectors(path: Path, encoding: str, notes: Notes) -> Iterator[Entry
 
 
 def _word2vec_entries(path: Path) -> Iterator[Entry]:
-    """A space in an id is percent-encoded, as `embed` writes it."""
+    """Reads word2vec's format, and decodes ids that are percent-encoded, as `embed` writes them."""
     for part in read_vectors(path):
         for name, vector, line in zip(*part, strict=True):
             yield Entry(unquote(name), vector, f"{path}, line {line}")
 
 
 def _table_entries(path: Path, encoding: str, notes: Notes) -> Iterator[Entry]:
-    """Each other named column is a dimension, unless one column holds whole vectors."""
-    columns = Columns({"user": _ID, "vector": _LIST}, ["user"], keeps_others=True)
+    """Reads a table. Every column but the id is a dimension, unless one holds whole vectors."""
+    columns = Columns({"user": _ID_COLUMNS, "vector": _VECTOR_COLUMNS}, ["user"], keeps_others=True)
     table, dimensions = Table(path, columns, TextFormat.of(encoding, "user_vectors")), list[str]()
-    doubtful, has_decimal_commas = None, False
+    comma_error, has_decimal_commas = None, False
     for record in table:
         if "vector" in record.fields:
-            cells = _listed(record.fields["vector"])
+            cells = _split_vector(record.fields["vector"])
         else:
             names = [name for name in record.others if not _ROW_NUMBERS.fullmatch(name)]
-            dimensions = dimensions or _dimensions(names, path, notes)
+            dimensions = dimensions or _dimension_columns(names, path, notes)
             if {*names} != {*dimensions}:
                 raise record.error("its columns are not those of the first row.")
             cells = [str(record.others[name]).strip() for name in dimensions]
         for cell in (cell for cell in cells if "," in cell):
             has_decimal_commas |= not _THOUSANDS.fullmatch(cell)
-            doubtful = doubtful or record.error(
+            comma_error = comma_error or record.error(
                 f"the comma in {cell} may mark decimals or thousands."
             )
         yield Entry(record.filled("user"), _numbers(cells, record), f"{record.place} {record.line}")
-    if doubtful and not has_decimal_commas:
-        raise doubtful
+    if comma_error and not has_decimal_commas:
+        raise comma_error
     table.note_remarks(notes)
 
 
-def _listed(cell: Any) -> list[str]:
-    """A list, or one as Python, NumPy or JSON prints it."""
+def _split_vector(cell: Any) -> list[str]:
+    """Splits a cell that holds a list, or a list as Python, NumPy or JSON prints it."""
     if isinstance(cell, list):
         return list(map(str, cell))
     text = str(cell).strip("[]() \n")
     return re.split(r",?\s+", text) if len(text.split()) > 1 else text.split(",")
 
 
-def _dimensions(names: list[str], path: Path, notes: Notes) -> list[str]:
-    """Beside numbered columns, one with a name of its own is more likely a fact about the user."""
+def _dimension_columns(names: list[str], path: Path, notes: Notes) -> list[str]:
+    """Checks the dimensions' names. Among numbered columns, a named one is probably metadata."""
     unnumbered = [name for name in names if not name[-1].isdigit()]
     is_numbered = len(unnumbered) < len(names) / 2
     for name in unnumbered:
-        if is_numbered or name in (*_ANSWERS, *_ID):
+        if is_numbered or name in (*_LEAKY_COLUMNS, *_ID_COLUMNS):
             raise InputError(
                 f"{path}: its column {name!r} would be read as a dimension. Remove it, or number "
                 "it if it is one."
