@@ -1,4 +1,4 @@
-"""What jobs share: compiled programs, and vectors named by what they were computed from."""
+"""The cache that jobs share: compiled programs, and vectors keyed by their inputs."""
 
 import functools
 import glob
@@ -29,24 +29,24 @@ def cache_folder(named: str | None) -> Path:
 
 
 def cache_of_this_host(named: str | None) -> Path:
-    """For downloads and parsed files. With a read-only home, they last as long as the process."""
+    """Returns the folder for downloads and parsed files: a temporary one if home is read-only."""
     failure = make_cache_folder(named)
     if failure and named:
         raise InputError(f"--cache={named} cannot be written: {failure}.")
-    return Path(_scratch().name) if failure else cache_folder(named)
+    return Path(_temporary_folder().name) if failure else cache_folder(named)
 
 
 def make_cache_folder(named: str | None) -> str | None:
-    """Why that failed, if it did. The default folder may be an earlier release's, open to all."""
+    """Creates the cache folder. Returns the reason if that fails, and None otherwise."""
     failure = make_writable_folder(folder := cache_folder(named))
     if not (failure or named):
         with suppress(OSError):
-            folder.chmod(0o700)
+            folder.chmod(0o700)  # an earlier release left the default folder open to all
     return failure
 
 
 def make_writable_folder(folder: Path) -> str | None:
-    """Why that failed, if it did."""
+    """Creates a folder and tries a write. Returns the reason if that fails, and None otherwise."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -56,7 +56,7 @@ def make_writable_folder(folder: Path) -> str | None:
 
 
 def feature_store(cache: Path, bfloat16: bool) -> Store:
-    """Other code may compute other vectors, so the source and libraries are in their name."""
+    """Returns the store of cached vectors, keyed by all code and settings that may change them."""
     libraries = [version(name) for name in ("gensim", "jax", "numpy")]
     return Store(cache, is_cache=True).at(
         "vectors", _source_digest(), libraries, jax.default_backend(), bfloat16, sizes()
@@ -65,9 +65,9 @@ def feature_store(cache: Path, bfloat16: bool) -> Store:
 
 @contextmanager
 def keeping_compilations(cache: Path) -> Iterator[None]:
-    """A folder that JAX has been given already takes precedence.
+    """Keeps JAX's compiled programs in the cache, unless JAX already has a folder for them.
 
-    Several processes need one on a disk that they share, so they get no default.
+    Several processes would need a folder on a shared disk, so they get no default.
     """
     if jax.config.values["jax_compilation_cache_dir"] or jax.process_count() > 1:
         yield
@@ -75,15 +75,15 @@ def keeping_compilations(cache: Path) -> Iterator[None]:
     _keep_compilations_in(str(cache / "compiled"))
     show = warnings.showwarning
 
-    def forget_damage(message: Warning | str, *where: Any, **more: Any) -> None:
-        """JAX compiles such a program again, but would keep the entry and warn for ever."""
+    def delete_unreadable(message: Warning | str, *where: Any, **more: Any) -> None:
+        """Deletes an unreadable entry, which JAX would keep and warn about for ever."""
         if found := _UNREADABLE_PROGRAM.match(str(message)):
             for entry in (cache / "compiled").glob(f"{glob.escape(found[1])}-*"):
                 entry.unlink(missing_ok=True)
         else:
             show(message, *where, **more)
 
-    warnings.showwarning = forget_damage  # type: ignore[assignment]
+    warnings.showwarning = delete_unreadable  # type: ignore[assignment]
     try:
         yield
     finally:
@@ -97,7 +97,7 @@ def _keep_compilations_in(folder: str | None) -> None:
 
 
 @functools.cache
-def _scratch() -> tempfile.TemporaryDirectory:
+def _temporary_folder() -> tempfile.TemporaryDirectory:
     return tempfile.TemporaryDirectory()
 
 

@@ -15,21 +15,21 @@ _KINDS = {
 
 
 def entries_in(cache: Path, downloads: Iterable[str]) -> dict[str, list[Path]]:
-    """By kind."""
+    """Returns the paths of the cache's entries, grouped by kind."""
     fetched = [path for name in {*downloads} if (path := cache / "downloads" / name).exists()]
     found = {kind: sorted(cache.glob(pattern)) for kind, pattern in _KINDS.items()}
     return found | {"Downloads": fetched}
 
 
 def bytes_in(entry: Path) -> int:
-    return sum(one.stat().st_size for one in (entry, *entry.rglob("*")) if one.is_file())
+    return sum(path.stat().st_size for path in (entry, *entry.rglob("*")) if path.is_file())
 
 
 def remove(entries: Sequence[Path], cache: Path) -> None:
-    """With the folders that they leave empty."""
+    """Deletes the entries, and any folders inside the cache that they leave empty."""
     for entry in entries:
         shutil.rmtree(entry) if entry.is_dir() and not entry.is_symlink() else entry.unlink()
-    inside = {one for entry in entries for one in entry.parents if cache in one.parents}
+    inside = {parent for entry in entries for parent in entry.parents if cache in parent.parents}
     for folder in sorted(inside, reverse=True):
         with suppress(OSError):
             folder.rmdir()

@@ -18,18 +18,18 @@ def checksum_of(path: Path) -> int:
 
 
 def record_checksums(folder: Path, files: Iterable[Path] | None = None) -> None:
-    """By default, of every file in the folder and below it."""
+    """Writes the checksums of `files`, or by default of every file in and below the folder."""
     files = [path for path in folder.rglob("*") if path.is_file()] if files is None else files
     checksums = {path.relative_to(folder).as_posix(): checksum_of(path) for path in files}
     (folder / CHECKSUMS).write_text(json.dumps(checksums), encoding="utf-8")
 
 
 def is_whole(folder: Path) -> bool:
-    """A folder of an earlier format has no checksums, and passes if it is there."""
+    """Verifies a folder's checksums. One of an earlier format has none, and passes unless empty."""
     if not (folder / CHECKSUMS).exists():
         return any(folder.glob("*"))
     try:
         checksums = dict(json.loads((folder / CHECKSUMS).read_bytes()))
-        return all(checksum_of(folder / name) == one for name, one in checksums.items())
+        return all(checksum_of(folder / name) == crc for name, crc in checksums.items())
     except (OSError, ValueError, TypeError):
         return False

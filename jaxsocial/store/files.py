@@ -30,7 +30,7 @@ def replacing(path: Path) -> Iterator[Path]:
 def filling(folder: Path, last: str = "") -> Iterator[Path]:
     """Yields a folder to fill, whose content becomes `folder`'s if all goes well.
 
-    An empty folder that is there already may be a mount point, so it stays, and gets `last` last.
+    An existing folder may be a mount point, so it is kept, and entries move in with `last` last.
     """
     folder = folder.resolve()
     partial = (
@@ -49,7 +49,7 @@ def filling(folder: Path, last: str = "") -> Iterator[Path]:
 
 
 def made_once(folder: Path, fill: Callable[[Path], object]) -> Path:
-    """And again if it is damaged. Jobs that want the folder at the same time wait for the first."""
+    """Fills `folder` if it is missing or damaged. Concurrent jobs wait for the first one."""
     if not is_whole(folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with locked(folder.parent / ".making.lock"):
@@ -67,11 +67,11 @@ def locked(path: Path, timeout: float = -1) -> FileLock:
 
 @contextmanager
 def for_the_owner_alone() -> Iterator[None]:
-    """Whatever is created meanwhile, also by a library, since most of it is personal data."""
+    """Sets the umask so that new files, which mostly hold personal data, are private."""
     with _UMASK_LOCK:
         _umasks.append(os.umask(0o077))
     try:
         yield
     finally:
-        with _UMASK_LOCK:  # in any order of threads, the last to leave restores the first's
+        with _UMASK_LOCK:  # the last thread to leave restores the original umask
             os.umask(_umasks.pop())

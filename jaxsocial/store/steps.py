@@ -1,4 +1,4 @@
-"""A tree of named places on disk, each of which keeps the latest checkpoint saved to it."""
+"""A tree of named folders, each of which keeps the latest checkpoint saved to it."""
 
 import dataclasses
 import functools
@@ -27,7 +27,7 @@ _REMEDY = (
 
 
 def digest_of(*content: Any) -> str:
-    """Of anything made of JSON's types and arrays.
+    """Returns the SHA-256 of anything made of JSON's types and arrays.
 
     A digest that names stored work is part of the stored format. So no name of a class or field
     goes into one: a value with fields writes them out, as its `stored_key`.
@@ -44,11 +44,11 @@ def digest_of(*content: Any) -> str:
 
 @dataclasses.dataclass(frozen=True)
 class Store:
-    folder: Path | None = None  # None keeps nothing
-    is_cache: bool = False  # nothing depends on what it holds, so damage is simply forgotten
+    folder: Path | None = None  # None saves nothing
+    is_cache: bool = False  # then a damaged checkpoint is deleted, and raises no error
 
     def at(self, name: str, *content: Any) -> "Store":
-        """The place inside this one that `name` and `content` always lead to."""
+        """Returns the store in the subfolder named by `name` and a digest of `content`."""
         suffix = f"-{digest_of(*content)[:32]}" if content else ""
         return Store(self.folder and self.folder / f"{name}{suffix}", self.is_cache)
 
@@ -75,6 +75,7 @@ class Store:
             yield lambda checkpoint: writer()(checkpoint)
 
     def remember(self, compute: Callable[[], Checkpoint]) -> Checkpoint:
+        """Returns the saved checkpoint, or else computes and saves it."""
         checkpoint = self.load()
         if checkpoint is None:
             checkpoint = compute()
@@ -85,7 +86,7 @@ class Store:
         return checkpoint
 
     def clear(self) -> None:
-        """Forgets this place and all inside it. The rename makes that a single step."""
+        """Deletes this store and all inside it. Renaming it first makes that atomic."""
         if self.folder and hosts.is_leader() and self.folder.exists():
             forgotten = self.folder.with_name(".forgotten")
             shutil.rmtree(forgotten, ignore_errors=True)
