@@ -1,4 +1,4 @@
-"""How far a score would vary with other test authors."""
+"""Confidence intervals that allow for the clustering of posts by author."""
 
 from collections.abc import Sequence
 
@@ -6,14 +6,14 @@ import numpy as np
 
 from jaxsocial.evaluation.metrics import Metric, Tallies
 from jaxsocial.evaluation.significance import LEVEL
-from jaxsocial.evaluation.thresholds import lower_bound
+from jaxsocial.evaluation.thresholds import clopper_pearson
 
 RESAMPLES = 2000
 _NUMBERS_AT_ONCE = 2**22
 
 
 def clusters_of(authors: Sequence[str | None]) -> np.ndarray:
-    """One number for all of an author's posts. A post with no author stands alone."""
+    """Numbers the posts' clusters: one for each author, and one for each post with no author."""
     numbers: dict[str | int, int] = {}
     keys = (position if author is None else author for position, author in enumerate(authors))
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
@@ -22,7 +22,7 @@ def clusters_of(authors: Sequence[str | None]) -> np.ndarray:
 def resampled_scores(
     metric: Metric, labels: np.ndarray, clusters: np.ndarray, predictions: np.ndarray
 ) -> np.ndarray:
-    """Any predictions of these posts meet the same resamples of their clusters."""
+    """Returns cluster-bootstrap scores. The resamples are fixed, so calls can be paired."""
     tallies, count = Tallies.of(metric, labels, clusters, predictions[None]), clusters.max() + 1
     rng, parts = np.random.default_rng(0), []
     at_once = max(_NUMBERS_AT_ONCE // max(count, len(metric.classes)), 1)
@@ -40,8 +40,8 @@ def score_interval(
 
 
 def rate_interval(happens: np.ndarray, clusters: np.ndarray) -> tuple[float, float]:
-    """Clopper and Pearson's, for as many posts as their clusters are worth (Korn and Graubard)."""
+    """Returns a Clopper-Pearson interval at the effective sample size (Korn and Graubard)."""
     rate, size = happens.mean(), float(len(happens))
     variance = np.sum(np.bincount(clusters, happens - rate) ** 2) / size**2
     size = min(size, rate * (1 - rate) / variance) if variance > 1e-15 else len(np.unique(clusters))
-    return lower_bound(rate, size, LEVEL / 2), 1 - lower_bound(1 - rate, size, LEVEL / 2)
+    return clopper_pearson(rate, size)

@@ -17,20 +17,20 @@ def compare(
     authors: Iterable[Any] | None = None,
     metric: str = "macro_f1",
 ) -> Gain:
-    """How much better `second` predicts the `labels` than `first` does, with an interval and p.
+    """Tests how much better `second` predicts the `labels` than `first` does.
 
-    Each argument has one entry for each post. Without `authors`, all posts count as independent.
-    Posts whose author is missing count as by one person. `metric` is accuracy, macro_f1,
-    mean_recall or f1:LABEL[,LABEL].
+    Returns the gain, with its 95% interval and the p-value of a paired permutation test that is
+    clustered by author. Each argument has one entry for each post. Without `authors`, all posts
+    count as independent. Posts whose author is missing count as by one person. `metric` is
+    accuracy, macro_f1, mean_recall or f1:LABEL[,LABEL].
     """
-    columns = {"labels": _names(labels), "first": _names(first), "second": _names(second)}
+    columns = {"labels": _as_text(labels), "first": _as_text(first), "second": _as_text(second)}
     for name, column in columns.items():
         if None in column:
             raise InputError(f"`{name}` has no value at position {column.index(None)}.")
-    writers = None if authors is None else _names(authors)
-    sizes = {
-        name: len(one) for name, one in (columns | {"authors": writers}).items() if one is not None
-    }
+    author_names = None if authors is None else _as_text(authors)
+    given = columns if author_names is None else columns | {"authors": author_names}
+    sizes = {name: len(column) for name, column in given.items()}
     if len({*sizes.values()}) > 1 or not sizes["labels"]:
         raise InputError(
             f"each argument needs one entry for each post, but their sizes are {sizes}."
@@ -45,12 +45,12 @@ def compare(
             )
     if not (chosen := Metric.named(metric, classes.tolist())):
         raise InputError(f"metric={metric!r} is not {METRICS} {','.join(classes[:20])}.")
-    units = np.arange(len(truth)) if writers is None else units_of(writers)
+    units = np.arange(len(truth)) if author_names is None else units_of(author_names)
     return gain_of(chosen, truth, units, before, after)
 
 
-def _names(values: Iterable[Any]) -> list[Any]:
-    """As text, so that 1, 1.0 and "1" are one label. None for a gap, as any library spells it."""
+def _as_text(values: Iterable[Any]) -> list[Any]:
+    """Converts values to text, so 1, 1.0 and "1" are one label. A missing value becomes None."""
 
     def name(value: Any) -> str | None:
         is_whole = isinstance(value, float | np.floating) and float(value).is_integer()

@@ -1,6 +1,6 @@
-"""Whether one set of predictions beats another, by swapping the two author by author.
+"""A paired permutation test of two models' predictions, clustered by author.
 
-If the two are equally good, it is chance which of them an author's predictions came from. So the
+If the two are equally good, each author's predictions are exchangeable between them. So the
 test holds its level however few the authors are, and however much one of them wrote.
 """
 
@@ -19,7 +19,7 @@ _NUMBERS_AT_ONCE, _ROUNDING = 2**22, 1e-12
 
 
 class Gain(NamedTuple):
-    """The second's score less the first's. The 95% interval leaves out 0 just when p < 0.05."""
+    """The second score minus the first. The 95% interval excludes 0 exactly when p < 0.05."""
 
     gain: float
     low: float
@@ -28,24 +28,25 @@ class Gain(NamedTuple):
 
 
 def units_of(authors: Sequence[str | None]) -> np.ndarray:
-    """A number for each author. Posts with none share one, since they may be one person's."""
-    numbers = {one: n for n, one in enumerate(sorted(set(authors), key=lambda a: (a is None, a)))}
+    """Numbers each post's author. Posts with none share a number, as they may be one person's."""
+    ordered = sorted(set(authors), key=lambda author: (author is None, author))
+    numbers = {author: number for number, author in enumerate(ordered)}
     return np.array([numbers[author] for author in authors], int)
 
 
 def gain_of(
     metric: Metric, labels: np.ndarray, units: np.ndarray, first: np.ndarray, second: np.ndarray
 ) -> Gain:
-    """From predicted classes, as [posts], or as [seeds, posts] for the seeds' mean score.
+    """Compares predicted classes, given as [posts], or as [seeds, posts] for the mean score.
 
     Swapping a set of authors takes away twice their part of the gain. Each set thus estimates the
     gain by itself, and those estimates' quantiles are the interval (Hartigan, 1969).
     """
-    seeds = math.lcm(*(len(np.atleast_2d(one)) for one in (first, second)))
-    first, second = (_repeated(one, seeds) for one in (first, second))
-    before, after = (Tallies.of(metric, labels, units, one) for one in (first, second))
+    seeds = math.lcm(*(len(np.atleast_2d(runs)) for runs in (first, second)))
+    first, second = (np.resize(runs, (seeds, runs.shape[-1])) for runs in (first, second))
+    before, after = (Tallies.of(metric, labels, units, runs) for runs in (first, second))
     everyone = np.ones((1, units.max() + 1))
-    totals = [one.counts(everyone) for one in (before, after)]
+    totals = before.counts(everyone), after.counts(everyone)
     change = Tallies(after.hits - before.hits, after.predicted - before.predicted, after.actual)
 
     def gains(swapped: np.ndarray) -> np.ndarray:
@@ -57,9 +58,8 @@ def gain_of(
         return -np.subtract(*scores).mean(axis=1)
 
     gain, influence = float(gains(0 * everyone)[0]), _influence(metric, before, after)
-    parts = [
-        (gain - gains(one), one @ influence) for one in _swaps(len(influence), change.hits.shape[0])
-    ]
+    swaps = _swaps(len(influence), change.hits.shape[0])
+    parts = [(gain - gains(swapped), swapped @ influence) for swapped in swaps]
     lost, shares = map(np.concatenate, zip(*parts, strict=True))
     lost[np.abs(lost) < _ROUNDING] = 0
     estimates = lost / (2 * np.maximum(shares, _ROUNDING))
@@ -68,17 +68,15 @@ def gain_of(
     p = min(2 * min(np.mean(lost <= 0), np.mean(lost >= 0)), 1.0)
     if (is_same := np.bincount(units, np.any(first != second, axis=0)) == 0).all():
         return Gain(0.0, 0.0, 0.0, 1.0)
-    # Where few authors differ, swaps cannot show how others might. This is the rule of three.
+    # If few authors differ, swaps cannot show how others might, so widen by the rule of three.
     unseen = 3 * is_same.mean() / max(int(np.count_nonzero(influence)), 1)
-    low, high = (
-        low if low > 0 else min(low, gain - unseen),
-        high if high < 0 else max(high, gain + unseen),
-    )
+    low = low if low > 0 else min(low, gain - unseen)
+    high = high if high < 0 else max(high, gain + unseen)
     return Gain(gain + 0.0, max(float(low), -1.0) + 0.0, min(float(high), 1.0) + 0.0, float(p))
 
 
 def authors_needed(gain: Gain, authors: int, least_gain: float) -> int:
-    """To show a gain of this size, or the least that matters, in four studies of five."""
+    """Estimates the authors needed to detect this gain, or `least_gain` if larger, at 80% power."""
     error = (gain.high - gain.low) / (2 * 1.96)
     return int(float(f"{authors * (2.8 * error / max(gain.gain, least_gain)) ** 2:.2g}"))
 
@@ -90,12 +88,8 @@ def holm(p_values: Mapping[str, float]) -> dict[str, float]:
     return adjusted
 
 
-def _repeated(predictions: np.ndarray, seeds: int) -> np.ndarray:
-    return np.resize(predictions, (seeds, predictions.shape[-1]))
-
-
 def _swaps(units: int, width: int) -> Iterator[np.ndarray]:
-    """Sets of units, as rows of 0 and 1: all that there are, or a sample. The first is empty."""
+    """Yields subsets of units as rows of 0 and 1: all of them, or a sample. The first is empty."""
     if 2**units <= SWAPS:
         yield np.arange(2**units)[:, None] >> np.arange(units) & 1
         return
@@ -103,22 +97,20 @@ def _swaps(units: int, width: int) -> Iterator[np.ndarray]:
     yield np.array([[0], [1]]).repeat(units, axis=1)
     for done in range(1, SWAPS // 2, at_once):
         sets = rng.random((min(at_once, SWAPS // 2 - done), units), np.float32) < 0.5
-        yield np.vstack([sets, ~sets]).astype(np.int8)  # so that the order of the two is no matter
+        yield np.vstack([sets, ~sets]).astype(np.int8)  # complements make the test symmetric
 
 
 def _influence(metric: Metric, before: Tallies, after: Tallies) -> np.ndarray:
-    """Each unit's share of what the metric counts."""
+    """Returns each unit's share of the counts on which the metric rests."""
     actual, classes = before.actual, len(metric.classes)
     if metric.name == "accuracy":
         return actual.sum(axis=0) / actual.sum()
     if metric.name != "mean_recall":
         predicted = before.predicted + after.predicted
         seeds = predicted.shape[0] // classes
-        actual = actual + sparse.hstack([sparse.eye_array(classes)] * seeds) @ predicted / (
-            2 * seeds
-        )
-    counted = np.isin(metric.classes, metric.named_classes or metric.classes) & (
-        actual.sum(axis=1) > 0
-    )
-    shares = counted / np.maximum(actual.sum(axis=1), _ROUNDING) @ actual
+        sum_over_seeds = sparse.hstack([sparse.eye_array(classes)] * seeds)
+        actual = actual + sum_over_seeds @ predicted / (2 * seeds)
+    totals = actual.sum(axis=1)
+    counted = np.isin(metric.classes, metric.named_classes or metric.classes) & (totals > 0)
+    shares = counted / np.maximum(totals, _ROUNDING) @ actual
     return shares / max(shares.sum(), _ROUNDING)

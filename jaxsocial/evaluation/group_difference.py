@@ -1,4 +1,4 @@
-"""Whether groups of authors differ in their vectors, by dealing the authors into groups anew."""
+"""A permutation test of whether groups of authors differ in their vectors."""
 
 import functools
 from typing import NamedTuple
@@ -10,17 +10,18 @@ PERMUTATIONS = 999
 
 class Difference(NamedTuple):
     explained: float  # the share of the variance between authors, less what chance explains
-    z: float  # how many of chance's standard deviations that is
+    z: float  # that excess, in standard deviations of the permutation distribution
     p: float
 
 
 def group_difference(vectors: np.ndarray, groups: np.ndarray, weights: np.ndarray) -> Difference:
-    """Each argument has a row for each author. The statistic is that of an analysis of variance."""
+    """Tests the between-group sum of squares, as in ANOVA. Arguments have a row for each author."""
     centred = vectors - np.average(vectors, axis=0, weights=weights)
     weighted = np.column_stack([centred * weights[:, None], weights]).astype(np.float32)
-    dealt, between = groups.astype(np.int8)[_orders(len(groups))], np.zeros(1 + PERMUTATIONS)
+    permuted_groups = groups.astype(np.int8)[_permutations(len(groups))]
+    between = np.zeros(1 + PERMUTATIONS)
     for group in np.unique(groups):
-        sums = (dealt == group).astype(np.float32) @ weighted
+        sums = (permuted_groups == group).astype(np.float32) @ weighted
         between += np.einsum("pd,pd->p", sums[:, :-1], sums[:, :-1]) / sums[:, -1]
     excess, total = between[0] - between[1:].mean(), weights @ np.sum(centred**2, axis=1)
     p = float(np.mean(between >= between[0] * (1 - 1e-5) - 1e-12))
@@ -30,8 +31,8 @@ def group_difference(vectors: np.ndarray, groups: np.ndarray, weights: np.ndarra
 
 
 @functools.lru_cache(maxsize=1)
-def _orders(count: int) -> np.ndarray:
-    """The first is the true one."""
+def _permutations(count: int) -> np.ndarray:
+    """Returns the identity, followed by random permutations of `count` items."""
     orders = np.tile(np.arange(count), (1 + PERMUTATIONS, 1))
     orders[1:] = np.random.default_rng(count).permuted(orders[1:], axis=1)
     return orders

@@ -4,5 +4,5 @@ from sklearn.linear_model import LogisticRegression
 
 
 def penalty(c: float) -> dict[str, float]:
-    """From release 1.10 on, it wants alpha = 1 / C."""
+    """Returns the keyword for the penalty: C, or from scikit-learn 1.10 on, alpha = 1 / C."""
     return {"alpha": 1 / c} if "alpha" in LogisticRegression().get_params() else {"C": c}

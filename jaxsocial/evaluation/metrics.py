@@ -17,13 +17,13 @@ class ClassScores(NamedTuple):
 
 
 def confusion_matrix(labels: np.ndarray, predictions: np.ndarray, classes: int) -> np.ndarray:
-    """Counts [true class, predicted class]."""
+    """Counts posts, as [true class, predicted class]."""
     cells = np.bincount(labels * classes + predictions, minlength=classes * classes)
     return cells.reshape(classes, classes)
 
 
 def class_scores(confusion: np.ndarray) -> ClassScores:
-    """Precision, recall and F1 of each class; 0 where the denominator is."""
+    """Returns each class's precision, recall and F1, with 0 where a denominator is 0."""
     return _scores(np.diag(confusion), confusion.sum(0), confusion.sum(1))
 
 
@@ -37,7 +37,7 @@ def _scores(hits: np.ndarray, predicted: np.ndarray, actual: np.ndarray) -> Clas
 
 @dataclass(frozen=True)
 class Metric:
-    """`accuracy`, `mean_recall`, `macro_f1`, or `f1:A,B` for the mean F1 of the named classes."""
+    """A score: `accuracy`, `mean_recall`, `macro_f1`, or `f1:A,B`, the mean F1 of A and B."""
 
     name: str
     classes: Sequence[str]
@@ -46,7 +46,7 @@ class Metric:
     def named(
         cls, name: str, classes: Sequence[str], spelled: Callable[[str], str] = str.strip
     ) -> "Metric | None":
-        """None if there is no such metric. `spelled` gives a label as the `classes` have it."""
+        """Parses a metric's name, or returns None. `spelled` normalises the labels in it."""
         if name.lower().startswith("f1:"):
             labels = list(map(spelled, name[3:].split(",")))
             return cls("f1:" + ",".join(labels), classes) if {*labels} <= {*classes} else None
@@ -65,7 +65,7 @@ class Metric:
 
     @property
     def flagged_class(self) -> int | None:
-        """The one class that the task is to find, if there is such a class."""
+        """The index of the positive class, if the task is to detect one class."""
         named = self.named_classes if len(self.named_classes) == 1 else ["hateful"]
         return self.classes.index(named[0]) if named[0] in self.classes else None
 
@@ -76,7 +76,7 @@ class Metric:
         return float(self.of_counts(np.diag(confusion), confusion.sum(0), confusion.sum(1)))
 
     def of_counts(self, hits: np.ndarray, predicted: np.ndarray, actual: np.ndarray) -> np.ndarray:
-        """From counts by class, on the last axis."""
+        """Computes the score from counts whose last axis is the class."""
         if self.name == "accuracy":
             return hits.sum(axis=-1) / actual.sum(axis=-1)
         scores = _scores(hits, predicted, actual)
@@ -88,7 +88,7 @@ class Metric:
 
 
 class Tallies(NamedTuple):
-    """What a metric counts for each unit of posts, as [seeds * classes, units]."""
+    """A metric's counts for each unit (a cluster of posts), as [seeds * classes, units]."""
 
     hits: sparse.csr_array
     predicted: sparse.csr_array
@@ -109,6 +109,6 @@ class Tallies(NamedTuple):
         return cls(tally(runs, runs == labels), tally(runs), tally(labels[None]))
 
     def counts(self, weights: np.ndarray) -> list[np.ndarray]:
-        """For `Metric.of_counts`, as [samples, seeds, classes], from [samples, units]."""
+        """Sums the units by `weights` [samples, units], into counts [samples, seeds, classes]."""
         shape = len(weights), -1, self.actual.shape[0]
         return [(tally @ weights.T).T.reshape(shape) for tally in self]

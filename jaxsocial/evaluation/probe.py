@@ -14,7 +14,7 @@ from jaxsocial.evaluation.metrics import Metric
 
 PENALTIES = (0.1, 1.0, 10.0, 100.0)
 SAMPLES, SAMPLED_SHARE = 10, 0.6
-_MOST_FOR_EXACT_STEPS = 512  # features, beyond which the Hessian costs more than it saves
+_MOST_FOR_CHOLESKY = 512  # features, beyond which the Hessian costs more than it saves
 
 
 class Examples(NamedTuple):
@@ -29,7 +29,7 @@ class Probe(NamedTuple):
 
 
 def fit_probe(train: Examples, validation: Examples, metric: Metric) -> Probe:
-    """Chooses the penalty on validation."""
+    """Fits a probe for each penalty, and returns the best on validation."""
 
     def fit(c: float) -> Probe:
         classifier = fit_classifier(train, c)
@@ -43,7 +43,7 @@ def score(classifier: Pipeline, examples: Examples, metric: Metric) -> float:
 
 
 def head_and_tail(authors: np.ndarray) -> dict[str, np.ndarray]:
-    """Head users are the most prolific, taken in order until they hold half of the posts."""
+    """Splits users into the head, the most prolific who wrote half of the posts, and the tail."""
     users, written = np.unique(authors[authors >= 0], return_counts=True)
     order = np.argsort(-written, kind="stable")
     heads = np.searchsorted(np.cumsum(written[order]), written.sum() / 2) + 1
@@ -58,7 +58,7 @@ def sampled_scores(
     metric: Metric,
     seed: int,
 ) -> dict[str, list[float]]:
-    """Table 5: for each group of training rows, the test scores of ten samples of 60%.
+    """Table 5: returns the test scores from ten samples of 60% of each group of training rows.
 
     A group is left out if one of its samples has a single class.
     """
@@ -73,8 +73,8 @@ def sampled_scores(
 
 
 def fit_classifier(train: Examples, c: float) -> Pipeline:
-    """The objective of the paper's LIBLINEAR, which penalises the intercept like any weight."""
-    solver = "newton-cholesky" if train.features.shape[1] <= _MOST_FOR_EXACT_STEPS else "newton-cg"
+    """Fits the objective of the paper's LIBLINEAR, which penalises the intercept too."""
+    solver = "newton-cholesky" if train.features.shape[1] <= _MOST_FOR_CHOLESKY else "newton-cg"
     regression = LogisticRegression(**penalty(c), solver=solver, fit_intercept=False, tol=1e-6)
     pipeline = make_pipeline(FunctionTransformer(_with_ones), OneVsRestClassifier(regression))
     return pipeline.fit(train.features, train.labels)

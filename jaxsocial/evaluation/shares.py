@@ -1,7 +1,7 @@
 """Each class's share of some posts, corrected for a model's errors, with 95% intervals.
 
 Counting predicted labels pulls every share towards those of training. Throughout, `authors` are
-numbered from 0, and an author's posts vary together.
+numbered from 0, and variances are clustered by author.
 """
 
 from dataclasses import dataclass
@@ -11,13 +11,15 @@ import numpy as np
 from scipy import optimize, sparse, stats
 
 from jaxsocial.evaluation.significance import LEVEL
-from jaxsocial.evaluation.thresholds import lower_bound
+from jaxsocial.evaluation.thresholds import clopper_pearson
 
-_DRAWS, _DRAWS_AT_ONCE, _SUM_WEIGHT, _LARGEST_TRUST = 2000, 100, 1e3, 2.0
+_DRAWS, _DRAWS_AT_ONCE = 2000, 100
+_SUM_WEIGHT = 1e3  # of the equation that makes the shares sum to 1
+_MAX_MODEL_WEIGHT = 2.0
 
 
 class Shares(NamedTuple):
-    """Each field is [classes]."""
+    """Each class's estimated share, and the ends of its 95% interval."""
 
     share: np.ndarray
     low: np.ndarray
@@ -34,36 +36,34 @@ class AdjustedCount:
     prior: np.ndarray  # the reference posts' mean probabilities
     means: np.ndarray  # [classes, true classes]
     inverses: np.ndarray  # [draws, true classes, classes], for resamples of the reference authors
-    scatter: np.ndarray  # [classes, classes], of one post
+    scatter: np.ndarray  # [classes, classes]: the covariance of one post's features
 
     @classmethod
     def of(
         cls, probabilities: np.ndarray, labels: np.ndarray, authors: np.ndarray
     ) -> "AdjustedCount":
-        """From labelled reference posts that the model has not learned."""
+        """Fits to labelled reference posts on which the model has not trained."""
         classes, rng = probabilities.shape[1], np.random.default_rng(0)
         prior = np.maximum(probabilities.mean(axis=0), 1e-9)
         features = _balanced(probabilities, prior)
-        # For each author and true class: the sum of its features, whose own sum is its count.
-        places = (
-            np.repeat(authors, classes),
-            (labels[:, None] + classes * np.arange(classes)).ravel(),
-        )
+        # Features summed by author and true class. As a post's features sum to 1, this counts too.
+        columns = (labels[:, None] + classes * np.arange(classes)).ravel()
+        places = np.repeat(authors, classes), columns
         sums = sparse.csr_array((features.ravel(), places), (authors.max() + 1, classes**2))
 
-        def means(weights: np.ndarray, stray: np.ndarray) -> np.ndarray:
-            totals = (weights @ sums).reshape(-1, classes, classes) + stray
+        def means(weights: np.ndarray, pseudo_post: np.ndarray) -> np.ndarray:
+            totals = (weights @ sums).reshape(-1, classes, classes) + pseudo_post
             return totals / totals.sum(axis=1, keepdims=True)
 
         def resampled() -> np.ndarray:
-            """Rubin's bootstrap. One stray post keeps a rare class from looking certain."""
+            """Draws from the Bayesian bootstrap. A pseudo-post keeps a rare class uncertain."""
             weights = rng.exponential(size=(_DRAWS_AT_ONCE, sums.shape[0]))
-            stray = rng.dirichlet(np.full(classes, 1 / classes), (_DRAWS_AT_ONCE, classes))
-            return means(weights, stray.swapaxes(1, 2))
+            pseudo_post = rng.dirichlet(np.full(classes, 1 / classes), (_DRAWS_AT_ONCE, classes))
+            return means(weights, pseudo_post.swapaxes(1, 2))
 
         draws = np.concatenate([resampled() for _ in range(_DRAWS // _DRAWS_AT_ONCE)])
-        usual = means(np.ones((1, sums.shape[0])), 1e-9 * np.eye(classes))[0]
-        return cls(prior, usual, np.linalg.pinv(draws), np.cov(features.T, bias=True))
+        observed = means(np.ones((1, sums.shape[0])), 1e-9 * np.eye(classes))[0]
+        return cls(prior, observed, np.linalg.pinv(draws), np.cov(features.T, bias=True))
 
     def shares(self, probabilities: np.ndarray, authors: np.ndarray) -> Shares:
         features, rng = _balanced(probabilities, self.prior), np.random.default_rng(1)
@@ -73,8 +73,8 @@ class AdjustedCount:
         share /= share.sum()
         if count < 2:
             return Shares(share, np.zeros_like(share), np.ones_like(share))
-        departures = _by_author(features - mean, authors)
-        covariance = (departures.T @ departures + self.scatter) / len(features) ** 2
+        deviations = _sum_by_author(features - mean, authors)
+        covariance = (deviations.T @ deviations + self.scatter) / len(features) ** 2
         noise = rng.multivariate_normal(0 * mean, covariance, _DRAWS, check_valid="ignore")
         noise *= np.sqrt(count / rng.chisquare(count - 1, (_DRAWS, 1)))  # Student's t
         draws = np.einsum("dyc,dc->dy", self.inverses, mean + noise)
@@ -87,51 +87,53 @@ class AdjustedCount:
 def prediction_powered(
     probabilities: np.ndarray, labels: np.ndarray, authors: np.ndarray
 ) -> Shares:
-    """The labelled posts' shares, moved by how the model sees the rest (Angelopoulos et al., 2023).
+    """Estimates shares by prediction-powered inference (Angelopoulos et al., 2023).
 
-    It assumes only that those are a random sample. A label of -1 marks the others.
+    It assumes only that the labelled posts are a random sample. A label of -1 marks the others.
     """
     is_labelled = labels >= 0
-    own, truths = probabilities[is_labelled], np.eye(probabilities.shape[1])[labels[is_labelled]]
-    centred, mean = own - own.mean(axis=0), probabilities.mean(axis=0)
-    trust = np.clip(np.sum(centred * truths) / max(np.sum(centred**2), 1e-12), 0, _LARGEST_TRUST)
-    errors = truths - trust * own
-    share = (errors.mean(axis=0) + trust * mean).clip(min=0)
+    labelled = probabilities[is_labelled]
+    truths = np.eye(probabilities.shape[1])[labels[is_labelled]]
+    centred, mean = labelled - labelled.mean(axis=0), probabilities.mean(axis=0)
+    slope = np.sum(centred * truths) / max(np.sum(centred**2), 1e-12)
+    weight = np.clip(slope, 0, _MAX_MODEL_WEIGHT)
+    errors = truths - weight * labelled
+    share = (errors.mean(axis=0) + weight * mean).clip(min=0)
     share /= share.sum()
-    influence = trust * (probabilities - mean) / len(labels)
+    influence = weight * (probabilities - mean) / len(labels)
     influence[is_labelled] += (errors - errors.mean(axis=0)) / len(errors)
-    variances = np.sum(_by_author(influence, authors) ** 2, axis=0)
+    variances = np.sum(_sum_by_author(influence, authors) ** 2, axis=0)
     count = len(np.unique(authors[is_labelled]))
     shrink = (stats.norm.ppf(LEVEL / 2) / stats.t.ppf(LEVEL / 2, max(count - 1, 1))) ** 2
     ends = []
-    for one, variance, seen in zip(share, variances, truths.mean(axis=0), strict=True):
-        # Clopper and Pearson's, for as many posts as the variance is worth.
-        is_known = 0 < seen < 1 and 0 < one < 1 and variance > 1e-15
-        size = shrink * (one * (1 - one) / variance if is_known else count)
-        ends.append((lower_bound(one, size, LEVEL / 2), 1 - lower_bound(1 - one, size, LEVEL / 2)))
+    for rate, variance, seen in zip(share, variances, truths.mean(axis=0), strict=True):
+        # A Clopper-Pearson interval, at the effective sample size that the variance implies.
+        is_known = 0 < seen < 1 and 0 < rate < 1 and variance > 1e-15
+        size = shrink * (rate * (1 - rate) / variance if is_known else count)
+        ends.append(clopper_pearson(rate, size))
     return Shares(share, *np.transpose(ends))
 
 
 def chance_of_a_random_sample(
     probabilities: np.ndarray, is_labelled: np.ndarray, authors: np.ndarray
 ) -> float:
-    """The p-value of the gap between the labelled posts' mean probabilities and those of all."""
-    departures = probabilities - probabilities.mean(axis=0)
-    parts = _by_author((is_labelled - is_labelled.mean())[:, None] * departures, authors)
-    # The first is right if posts were drawn, and the second also if authors were.
-    variances = is_labelled.var() * np.sum(departures**2, axis=0), np.sum(parts**2, axis=0)
+    """Returns the p-value of the gap in mean probabilities between labelled and all posts."""
+    deviations = probabilities - probabilities.mean(axis=0)
+    parts = _sum_by_author((is_labelled - is_labelled.mean())[:, None] * deviations, authors)
+    # The first variance holds if posts were sampled, and the second also if whole authors were.
+    variances = is_labelled.var() * np.sum(deviations**2, axis=0), np.sum(parts**2, axis=0)
     z = np.abs(parts.sum(axis=0)) / np.sqrt(np.maximum(*variances) + 1e-12)
     return min(1.0, 2 * len(z) * float(stats.norm.sf(z.max())))
 
 
 def _balanced(probabilities: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """As if all classes were equally common, so that a rare one is told apart as well."""
+    """Reweights to a uniform prior, so that a rare class is told apart as well as a common one."""
     weighted = probabilities / prior
     return weighted / weighted.sum(axis=1, keepdims=True)
 
 
-def _by_author(values: np.ndarray, authors: np.ndarray) -> np.ndarray:
-    distinct, own = np.unique(authors, return_inverse=True)
+def _sum_by_author(values: np.ndarray, authors: np.ndarray) -> np.ndarray:
+    distinct, rows = np.unique(authors, return_inverse=True)
     sums = np.zeros((len(distinct), values.shape[1]))
-    np.add.at(sums, own, values)
+    np.add.at(sums, rows, values)
     return sums

@@ -21,7 +21,7 @@ class Comparison(NamedTuple):
 
 
 def present(scores: Sequence[float | None]) -> list[float]:
-    """Without the gaps that diverged seeds leave."""
+    """Returns the scores without the None of each seed that diverged."""
     return [score for score in scores if score is not None]
 
 
@@ -31,13 +31,13 @@ def welch_test(scores: Sequence[float | None], baseline: Sequence[float | None])
     if min(map(len, samples)) < 2 or all(np.ptp(sample) == 0 for sample in samples):
         return Comparison(difference, None)
     # From the moments, because ttest_ind warns about a sample that does not vary.
-    first, second = ((one.mean(), one.std(ddof=1), len(one)) for one in samples)
+    first, second = ((sample.mean(), sample.std(ddof=1), len(sample)) for sample in samples)
     test = stats.ttest_ind_from_stats(*first, *second, equal_var=False)
     return Comparison(difference, float(test.pvalue))
 
 
 def earned_marks(model: str, comparisons: Mapping[str, Comparison]) -> str:
-    """The marks of `model`, given its comparison with each other model that was run."""
+    """Returns the marks of `model`, given its comparison with each other model that was run."""
     marks = ""
     for mark, baselines in MARKS.items():
         against = [comparisons[name] for name in baselines if name in comparisons]

@@ -1,4 +1,4 @@
-"""How alike the vectors of friends are, beside those of strangers."""
+"""Compares the cosine similarity of linked users (friends) with that of unlinked ones."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ class Similarity(NamedTuple):
 
 
 def similarity(users: np.ndarray, adjacency: sparse.csr_array) -> Similarity:
-    """Over all pairs, in time linear in the edges."""
+    """Computes the mean cosines over all pairs, in time linear in the edges."""
     norms = np.linalg.norm(users, axis=1, keepdims=True)
     units, has_vector = users / np.where(norms > 0, norms, 1), (norms[:, 0] > 0).astype(float)
     count = has_vector.sum()

@@ -1,12 +1,15 @@
-"""Chooses how probable a class must be for a post to be given it."""
+"""Chooses the probability threshold above which a post gets the positive class."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
 
-# Starts are shares of the most posts that the probabilities expect to reach the precision.
-_RISK, _STARTS, _STEPS = 0.05, (0.15, 0.4, 0.75), 200
+from jaxsocial.evaluation.significance import LEVEL
+
+_RISK, _STEPS = 0.05, 200
+# Where searches start, as shares of the most posts that could be flagged at the wanted precision.
+_STARTS = (0.15, 0.4, 0.75)
 
 
 class Threshold(NamedTuple):
@@ -16,53 +19,61 @@ class Threshold(NamedTuple):
 
 
 def threshold_for_f1(is_positive: np.ndarray, probabilities: np.ndarray) -> Threshold | None:
-    def merit(one: Threshold) -> tuple[float, float]:
-        return one.precision * one.recall / max(one.precision + one.recall, 1e-12), one.precision
+    def f1_then_precision(threshold: Threshold) -> tuple[float, float]:
+        _, precision, recall = threshold
+        return precision * recall / max(precision + recall, 1e-12), precision
 
-    return max(_thresholds(is_positive, probabilities)[0], key=merit) if is_positive.any() else None
+    if not is_positive.any():
+        return None
+    return max(_thresholds(is_positive, probabilities)[0], key=f1_then_precision)
 
 
 def threshold_for_precision(
     is_positive: np.ndarray, probabilities: np.ndarray, authors: np.ndarray, precision: float
 ) -> Threshold | None:
-    """The one with the most recall whose precision has a lower 95% bound of `precision` or more.
+    """Maximises recall among thresholds whose precision is at least `precision` at 95% confidence.
 
-    Trying every threshold would find one by luck. So each of a few starts, fixed without labels,
-    has its share of the risk, and goes down only until a bound fails (Angelopoulos et al., 2021).
+    Trying every threshold would find one by luck. So this is fixed-sequence testing (Angelopoulos
+    et al., 2021): a few starts, chosen without labels, share the risk, and each stops at a failure.
     """
     thresholds, sizes = _thresholds(is_positive, probabilities)
     order = np.argsort(-probabilities, kind="stable")
-    correlation = _correlation((probabilities >= 0.5) != is_positive, authors)
+    correlation = _intraclass_correlation((probabilities >= 0.5) != is_positive, authors)
     risk, most = _RISK / len(_STARTS), min(probabilities.sum() / precision, len(order))
-    fewest = np.log(risk) / np.log(min(precision, 1 - 1e-9))  # that could pass, if all are right
+    fewest = np.log(risk) / np.log(min(precision, 1 - 1e-9))  # to pass, if all are correct
     starts = np.searchsorted(sizes, np.maximum(most * np.array(_STARTS), fewest))
     step, passed = max(int(np.sum(sizes <= most)) // _STEPS, 1), []
     for start in starts.tolist():
         for number in range(start, len(sizes), step):
             posts = np.bincount(authors[order[: sizes[number]]])
-            worth = sizes[number] / (1 + correlation * (posts @ posts / sizes[number] - 1))
-            if lower_bound(thresholds[number].precision, worth, risk) < precision:
+            design_effect = 1 + correlation * (posts @ posts / sizes[number] - 1)
+            size = sizes[number] / design_effect
+            if lower_bound(thresholds[number].precision, size, risk) < precision:
                 break
             passed.append(thresholds[number])
-    return max(passed, key=lambda one: (one.recall, one.precision), default=None)
+    return max(passed, key=lambda found: (found.recall, found.precision), default=None)
 
 
 def lower_bound(share: float, size: float, risk: float) -> float:
-    """Clopper and Pearson's, one-sided."""
+    """Returns the one-sided Clopper-Pearson lower bound of a proportion."""
     return float(stats.beta.ppf(risk, share * size, (1 - share) * size + 1)) if share else 0.0
 
 
-def _correlation(is_wrong: np.ndarray, authors: np.ndarray) -> float:
-    """Between the errors on two posts of one author, which makes them worth less than two."""
-    departures, posts = is_wrong - is_wrong.mean(), np.bincount(authors)
-    products = np.sum(np.bincount(authors, departures) ** 2) - departures @ departures
-    return float(np.clip(products / (departures.var() * (posts @ (posts - 1)) or 1), 0, 1))
+def clopper_pearson(share: float, size: float) -> tuple[float, float]:
+    return lower_bound(share, size, LEVEL / 2), 1 - lower_bound(1 - share, size, LEVEL / 2)
+
+
+def _intraclass_correlation(is_wrong: np.ndarray, authors: np.ndarray) -> float:
+    """Estimates the correlation between the errors on two posts of one author."""
+    deviations, posts = is_wrong - is_wrong.mean(), np.bincount(authors)
+    products = np.sum(np.bincount(authors, deviations) ** 2) - deviations @ deviations
+    return float(np.clip(products / (deviations.var() * (posts @ (posts - 1)) or 1), 0, 1))
 
 
 def _thresholds(
     is_positive: np.ndarray, probabilities: np.ndarray
 ) -> tuple[list[Threshold], np.ndarray]:
-    """From the highest down, with how many posts each flags."""
+    """Returns all thresholds in descending order, and the number of posts that each flags."""
     values, groups, counts = np.unique(-probabilities, return_inverse=True, return_counts=True)
     sizes, hits = np.cumsum(counts), np.cumsum(np.bincount(groups, is_positive))
     # Half way to the next post, so that rounding cannot move the last one across.
@@ -72,6 +83,6 @@ def _thresholds(
 
 
 def decide(probabilities: np.ndarray, positive: int, threshold: float) -> np.ndarray:
-    """The `positive` class where it reaches the threshold, and elsewhere the likeliest other."""
+    """Predicts the `positive` class where it reaches the threshold, else the likeliest other."""
     others = np.where(np.arange(probabilities.shape[1]) == positive, -1, probabilities)
     return np.where(probabilities[:, positive] >= threshold, positive, others.argmax(axis=1))
