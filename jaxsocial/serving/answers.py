@@ -14,21 +14,21 @@ NO_LABEL = NO_AUTHOR = -1
 
 
 class Answers(NamedTuple):
-    """Each field has an entry for each row of the input."""
+    """Predictions and what is known of their posts. Each field has an entry for each input row."""
 
-    keys: np.ndarray  # the same for rows of one post
-    texts: np.ndarray  # the same for rows of one text, and 0 for none
+    keys: np.ndarray  # a hash of the post's id, text and author
+    texts: np.ndarray  # a hash of the text, which is 0 if it is empty
     probabilities: np.ndarray
-    answers: np.ndarray
-    is_seen: np.ndarray
+    answers: np.ndarray  # the predicted classes
+    is_seen: np.ndarray  # whether the model was fitted on the post
     is_labelled: np.ndarray
-    labels: np.ndarray  # but none of a post that was chosen by uncertainty
+    labels: np.ndarray  # NO_LABEL also for a post that was chosen by uncertainty
     authors: np.ndarray
     groups: np.ndarray
 
     @property
     def clusters(self) -> np.ndarray:
-        """The authors, with each post that has none as another."""
+        """Cluster numbers: one for each author, and one for each post with no author."""
         alone = self.authors.max() + 1 + np.arange(len(self.authors))
         units = np.where(self.authors == NO_AUTHOR, alone, self.authors)
         return np.unique(units, return_inverse=True)[1]
@@ -37,7 +37,7 @@ class Answers(NamedTuple):
         return Answers(*(column[rows] for column in self))
 
     def distinct(self, in_each_group: bool = False) -> tuple[np.ndarray, "Answers"]:
-        """Each post's first row, with its most frequent label, as in a study."""
+        """Returns each distinct post's first row number, and its answer with the majority label."""
         keys = self.keys + self.groups * in_each_group
         _, first, posts = np.unique(keys, return_index=True, return_inverse=True)
         classes, known = self.labels.max(initial=0) + 1, self.labels != NO_LABEL
@@ -48,11 +48,11 @@ class Answers(NamedTuple):
         wins &= np.bincount(voted, wins)[voted] == 1
         winners = np.full(len(first), NO_LABEL)
         winners[voted[wins]] = labels[wins]
-        own = self.select(first)._replace(
+        merged = self.select(first)._replace(
             labels=winners, is_labelled=np.bincount(posts, self.is_labelled) > 0
         )
         order = np.argsort(first)
-        return first[order], own.select(order)
+        return first[order], merged.select(order)
 
     def confusion(self, classes: int) -> np.ndarray:
         known = (self.labels != NO_LABEL) & ~self.is_seen
@@ -60,7 +60,7 @@ class Answers(NamedTuple):
 
 
 class Recorder:
-    """Numbers the authors and the groups as they appear."""
+    """Collects `Answers` batch by batch, and numbers authors and groups as they appear."""
 
     def __init__(self, classes: Sequence[str], names: UserNames, keeps_all: bool) -> None:
         self._labels: dict[str | None, int] = {label: n for n, label in enumerate(classes)}
@@ -72,28 +72,29 @@ class Recorder:
 
     def add(self, posts: Sequence[Post], applied: Applied, groups: Sequence[Any] | None) -> None:
         labels = np.array([self._labels.get(post.label, NO_LABEL) for post in posts])
-        is_unfair = [post.chosen_by == BY_UNCERTAINTY for post in posts]
-        written = ("" if one is None else str(one).strip() for one in groups or [""] * len(posts))
+        is_biased = [post.chosen_by == BY_UNCERTAINTY for post in posts]
+        cells = groups or [""] * len(posts)
+        written = ("" if cell is None else str(cell).strip() for cell in cells)
+        keys = [hash((post.id, post.text, self._names.key_of(post.author))) for post in posts]
+        authors = [self._author_number(post.author if self._keeps_all else None) for post in posts]
         part = Answers(
-            np.array(
-                [hash((post.id, post.text, self._names.key_of(post.author))) for post in posts]
-            ),
+            np.array(keys),
             np.array([hash(post.text) for post in posts]),
             applied.probabilities.astype(np.float32),
             applied.answers,
             applied.is_seen,
             labels != NO_LABEL,
-            np.where(is_unfair, NO_LABEL, labels),
-            np.array([self._number(post.author if self._keeps_all else None) for post in posts]),
-            np.array([self.groups.setdefault(one, len(self.groups)) for one in written]),
+            np.where(is_biased, NO_LABEL, labels),
+            np.array(authors),
+            np.array([self.groups.setdefault(group, len(self.groups)) for group in written]),
         )
         self._parts.append(part if self._keeps_all else part.select(part.is_labelled))
 
     def answers(self) -> Answers:
-        """Unless it keeps all, only of the posts that have a label."""
+        """Returns the answers so far: all with `keeps_all`, and else those of labelled posts."""
         return Answers(*map(np.concatenate, zip(*self._parts, strict=True)))
 
-    def _number(self, author: str | None) -> int:
+    def _author_number(self, author: str | None) -> int:
         if (key := self._names.key_of(author)) is None or author is None:
             return NO_AUTHOR
         if key not in self._authors:

@@ -1,4 +1,4 @@
-"""Explains any model's answer by what it loses without a word, a contact or a type of edge."""
+"""Explains any model's prediction by leaving out a word, a contact or a type of edge."""
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
@@ -21,7 +21,7 @@ _MOST_TRIED, _GROUPS = 32, 16
 _POSTS_AT_ONCE, _EDGES_AT_ONCE = 500, 100_000
 _LEAST_EFFECT = 5e-7
 
-# What was removed, and how far the answer's probability fell. The largest change is first.
+# What was removed, and the drop in the predicted class's probability. The largest change is first.
 Effects = list[tuple[str, float]]
 
 
@@ -34,73 +34,69 @@ class Explainer:
     @property
     def kinds(self) -> list[str]:
         contents = self.model.contents
-        has = (
-            self.model.reads & (Reads.TEXT | Reads.RAW_TEXT),
-            contents.graph,
-            contents.edge_types[1:],
-        )
-        return list(itertools.compress(KINDS, has))
+        text = self.model.reads & (Reads.TEXT | Reads.RAW_TEXT)
+        return list(itertools.compress(KINDS, (text, contents.graph, contents.edge_types[1:])))
 
     def effects(self, kind: str, posts: Posts, answers: np.ndarray) -> Iterator[Effects]:
-        """For each post."""
+        """Yields each post's largest effects of one kind on its predicted class in `answers`."""
         count = len(answers)
         for rows in np.split(np.arange(count), range(_POSTS_AT_ONCE, count, _POSTS_AT_ONCE)):
-            part = self._copies(posts, rows)
+            part = self._repeat_posts(posts, rows)
             if kind == WORD:
-                yield from self._of_words(part, answers[rows])
+                yield from self._word_effects(part, answers[rows])
             else:
-                yield from self._of_edges(kind, part, answers[rows])
+                yield from self._edge_effects(kind, part, answers[rows])
 
-    def _of_words(self, posts: Posts, answers: np.ndarray) -> list[Effects]:
-        """In a long post, groups of words go first, and only the most telling are taken apart."""
+    def _word_effects(self, posts: Posts, answers: np.ndarray) -> list[Effects]:
+        """Removes each word in turn. A long post is first narrowed down by removing groups."""
         texts = [normalized("NFC", unescaped(text)) for text in posts.texts or ()]
         spans = list(map(word_spans, texts))
 
-        def measured(groups: Sequence[Sequence[Sequence[str]]]) -> list[np.ndarray]:
-            rows = np.repeat(np.arange(len(texts)), [1 + len(own) for own in groups])
+        def drops_without(groups: Sequence[Sequence[Sequence[str]]]) -> list[np.ndarray]:
+            rows = np.repeat(np.arange(len(texts)), [1 + len(tried) for tried in groups])
             changed = [
-                _without(text, [span for word in group for span in places[word]])
-                for text, places, own in zip(texts, spans, groups, strict=True)
-                for group in ((), *own)
+                _without_spans(text, [span for word in group for span in places[word]])
+                for text, places, tried in zip(texts, spans, groups, strict=True)
+                for group in ((), *tried)
             ]
-            return self._falls(self._copies(posts, rows, changed), rows, answers)
+            return self._probability_drops(self._repeat_posts(posts, rows, changed), rows, answers)
 
-        words = [list(one) for one in spans]
+        words = [list(places) for places in spans]
         while max(map(len, words)) > _MOST_TRIED:
-            groups = [
-                [w[n::_GROUPS] for n in range(_GROUPS)] * (len(w) > _MOST_TRIED) for w in words
-            ]
-            for post, (own, falls) in enumerate(zip(groups, measured(groups), strict=True)):
-                if own:
-                    words[post] = [
-                        w for n in np.argsort(-np.abs(falls))[: SHOWN + 1] for w in own[n]
-                    ]
-        return list(map(_largest, words, measured([[[word] for word in own] for own in words])))
+            groups = [_word_groups(candidates) for candidates in words]
+            for post, drops in enumerate(drops_without(groups)):
+                if groups[post]:
+                    strongest = np.argsort(-np.abs(drops))[: SHOWN + 1]
+                    words[post] = [word for group in strongest for word in groups[post][group]]
+        singles = [[[word] for word in candidates] for candidates in words]
+        return list(map(_largest_effects, words, drops_without(singles)))
 
-    def _of_edges(self, kind: str, posts: Posts, answers: np.ndarray) -> list[Effects]:
-        """Of very many contacts, those are tried that the model listens to most."""
+    def _edge_effects(self, kind: str, posts: Posts, answers: np.ndarray) -> list[Effects]:
+        """Removes each edge type, or each of the contacts with most attention, in turn."""
         attention = self.model.attention(posts, _MOST_TRIED)
         types = self.model.contents.edge_types
-        names = [
-            one.neighbours if kind == CONTACT else types * bool(one.neighbours) for one in attention
-        ]
-        falls, edges = [], np.cumsum([one.degree for one in attention])
-        for part in np.split(
-            np.arange(len(names)), 1 + np.flatnonzero(np.diff(edges // _EDGES_AT_ONCE))
-        ):
+        contacts = [author.neighbours for author in attention]
+        names = contacts if kind == CONTACT else [types if some else [] for some in contacts]
+        batch_of = np.cumsum([author.degree for author in attention]) // _EDGES_AT_ONCE
+        drops = []
+        for part in np.split(np.arange(len(names)), 1 + np.flatnonzero(np.diff(batch_of))):
             rows = np.repeat(part, [1 + len(names[post]) for post in part])
             removals = [Removal(**{kind: name}) for post in part for name in (None, *names[post])]
-            falls += self._falls(
-                self._copies(posts, rows)._replace(removals=removals), rows, answers
-            )
-        return list(map(_largest, names, falls))
+            copies = self._repeat_posts(posts, rows)._replace(removals=removals)
+            drops += self._probability_drops(copies, rows, answers)
+        return list(map(_largest_effects, names, drops))
 
-    def _falls(self, posts: Posts, rows: np.ndarray, answers: np.ndarray) -> list[np.ndarray]:
-        """Each post's first copy is whole."""
+    def _probability_drops(
+        self, posts: Posts, rows: np.ndarray, answers: np.ndarray
+    ) -> list[np.ndarray]:
+        """Compares each post's altered copies with its first copy, which must be unaltered."""
         found = self.apply(posts)[np.arange(len(rows)), answers[rows]]
-        return [own[0] - own[1:] for own in np.split(found, 1 + np.flatnonzero(np.diff(rows)))]
+        by_post = np.split(found, 1 + np.flatnonzero(np.diff(rows)))
+        return [copies[0] - copies[1:] for copies in by_post]
 
-    def _copies(self, posts: Posts, rows: np.ndarray, texts: list[str] | None = None) -> Posts:
+    def _repeat_posts(
+        self, posts: Posts, rows: np.ndarray, texts: list[str] | None = None
+    ) -> Posts:
         def of(column: Any) -> Any:
             return column and [column[row] for row in rows.tolist()]
 
@@ -110,11 +106,16 @@ class Explainer:
         return Posts(documents, of(posts.authors), texts or of(posts.texts), of(posts.topics))
 
 
-def _without(text: str, spans: Sequence[tuple[int, int]]) -> str:
+def _word_groups(words: list[str]) -> list[list[str]]:
+    """Splits the words into groups, or returns none if there are few enough to try singly."""
+    return [words[start::_GROUPS] for start in range(_GROUPS)] if len(words) > _MOST_TRIED else []
+
+
+def _without_spans(text: str, spans: Sequence[tuple[int, int]]) -> str:
     ends = [0, *itertools.chain(*sorted(spans)), len(text)]
     return "".join(text[start:end] for start, end in zip(ends[::2], ends[1::2], strict=True))
 
 
-def _largest(names: Sequence[str], falls: np.ndarray) -> Effects:
-    order = np.argsort(-np.abs(falls), kind="stable")[:SHOWN]
-    return [(names[one], float(falls[one])) for one in order if abs(falls[one]) > _LEAST_EFFECT]
+def _largest_effects(names: Sequence[str], drops: np.ndarray) -> Effects:
+    order = np.argsort(-np.abs(drops), kind="stable")[:SHOWN]
+    return [(names[i], float(drops[i])) for i in order if abs(drops[i]) > _LEAST_EFFECT]

@@ -1,4 +1,4 @@
-"""Which way of estimating shares each group's posts allow, and what it assumes."""
+"""Chooses an estimator of class shares for each group of posts, and states its assumption."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,11 +16,11 @@ from jaxsocial.runtime.progress import Notes
 from jaxsocial.serving.answers import NO_LABEL, Answers
 from jaxsocial.serving.decisions import Validation
 
-_LEAST_LABELLED, _LEAST_OF_A_CLASS, _NOT_BY_CHANCE = 30, 10, 0.001
+_LEAST_LABELLED, _LEAST_OF_A_CLASS, _RANDOM_SAMPLE_LEVEL = 30, 10, 0.001
 _STABLE, _SAMPLED = "stable_errors", "random_sample"
 _ASSUMPTIONS = {
     _STABLE: "the model errs on each class's posts as it did on the labelled posts that it was "
-    "checked on. That fails if a class is put in other words here, as it may be in another "
+    "checked on. That fails if a class is worded differently here, as it may be in another "
     "period or group.",
     _SAMPLED: "the group's labelled posts are a random sample of it. Nothing is assumed of the "
     "model.",
@@ -37,9 +37,9 @@ class Estimate(NamedTuple):
 def estimates_of(
     answers: Answers, validation: Validation, classes: Sequence[str], notes: Notes
 ) -> tuple[list[int], dict[int, Estimate]]:
-    """The classes that occur, and their shares in each group.
+    """Returns the classes that occur, and their estimated shares in each group.
 
-    The model knows a training post too well for any correction, so such a post counts by its label.
+    The model's errors on its training posts are not typical, so those posts count by their labels.
     """
     answers = _without_unlabelled_training_posts(answers, notes)
     occurring = np.append(validation.labels, answers.labels[answers.labels != NO_LABEL])
@@ -50,14 +50,15 @@ def estimates_of(
     )
     order = np.argsort(answers.groups, kind="stable")
     numbers, starts = np.unique(answers.groups[order], return_index=True)
-    groups, doubted = dict(zip(numbers.tolist(), np.split(order, starts[1:]), strict=True)), 0
-    for new in (own[~answers.is_seen[own]] for own in groups.values()):
+    groups = dict(zip(numbers.tolist(), np.split(order, starts[1:]), strict=True))
+    non_random = 0
+    for new in (members[~answers.is_seen[members]] for members in groups.values()):
         sample = probabilities[new], labels[new] != NO_LABEL, authors[new]
-        if sample[1].any() and chance_of_a_random_sample(*sample) < _NOT_BY_CHANCE:
-            labels[new], doubted = NO_LABEL, doubted + 1
-    if doubted:
+        if sample[1].any() and chance_of_a_random_sample(*sample) < _RANDOM_SAMPLE_LEVEL:
+            labels[new], non_random = NO_LABEL, non_random + 1
+    if non_random:
         notes.add(
-            f"Warning: in {doubted:,} of {len(groups):,} groups, the labelled posts differ from "
+            f"Warning: in {non_random:,} of {len(groups):,} groups, the labelled posts differ from "
             "the others by more than chance. They are no random sample, and are not used."
         )
     is_checked = (labels != NO_LABEL) & ~answers.is_seen
@@ -76,18 +77,16 @@ def estimates_of(
             return prediction_powered(probabilities[rows], labels[rows], authors[rows])
         return adjusted.shares(probabilities[rows], authors[rows])
 
-    def estimate(own: np.ndarray) -> Estimate:
-        new, seen = own[~answers.is_seen[own]], own[answers.is_seen[own]]
-        parts = (np.array(shares_of(one)) * len(one) / len(own) for one in (new, seen) if len(one))
-        counted = [float(np.mean(answers.answers[own] == one)) for one in present]
+    def estimate(members: np.ndarray) -> Estimate:
+        new, seen = members[~answers.is_seen[members]], members[answers.is_seen[members]]
+        parts = [np.array(shares_of(p)) * len(p) / len(members) for p in (new, seen) if len(p)]
+        counted = [float(np.mean(answers.answers[members] == label)) for label in present]
         assumes = _SAMPLED if is_sampled(new) else _STABLE
-        return Estimate(Shares(*np.sum([*parts], axis=0)), counted, len(own), assumes)
+        return Estimate(Shares(*np.sum(parts, axis=0)), counted, len(members), assumes)
 
-    estimates = {group: estimate(own) for group, own in groups.items()}
-    used, sizes = (
-        {one.assumes for one in estimates.values()},
-        np.bincount(checked, minlength=len(present)),
-    )
+    estimates = {group: estimate(members) for group, members in groups.items()}
+    used = {estimate.assumes for estimate in estimates.values()}
+    sizes = np.bincount(checked, minlength=len(present))
     for name in sorted(used):
         notes.add(f"Shares marked {name} assume that {_ASSUMPTIONS[name]}")
     if _STABLE in used and sizes.min() < _LEAST_OF_A_CLASS:
@@ -99,13 +98,13 @@ def estimates_of(
 
 
 def _without_unlabelled_training_posts(answers: Answers, notes: Notes) -> Answers:
-    is_lost = answers.is_seen & (answers.labels == NO_LABEL)
+    left_out = answers.is_seen & (answers.labels == NO_LABEL)
     advice = "Give them their labels, and they count by those."
-    if is_lost.all():
+    if left_out.all():
         raise InputError(f"--shares: the model has trained on all of these posts. {advice}")
-    if is_lost.any():
+    if left_out.any():
         notes.add(
-            f"Warning: the shares leave out {is_lost.sum():,} posts that the model has trained on. "
-            + advice
+            f"Warning: the shares leave out {left_out.sum():,} posts that the model has trained "
+            f"on. {advice}"
         )
-    return answers.select(~is_lost)
+    return answers.select(~left_out)

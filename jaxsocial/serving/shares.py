@@ -26,7 +26,7 @@ _MOST_CLASSES, _MOST_GROUPS, _ROWS_PRINTED = 50, 20_000, 60
 
 class Groups(NamedTuple):
     names: list[str]  # in the order of the output
-    numbers: np.ndarray  # of each value as written
+    numbers: np.ndarray  # the group of each value as written
     period: str | None
 
 
@@ -37,14 +37,14 @@ class Grouping(NamedTuple):
 
     @classmethod
     def of(cls, group_by: str | None, posts: NewPosts, classes: Sequence[str]) -> "Grouping":
-        """A column of the posts that is named like a period is taken as it is."""
+        """Resolves --group_by. A column that is named like a period, such as week, comes first."""
         if len(classes) > _MOST_CLASSES:
             raise InputError(f"--shares takes {_MOST_CLASSES} classes, and not {len(classes)}.")
-        there = set(map(plain, posts.column_names)) if plain(group_by) in PERIODS else set()
-        if not there or (plain(group_by) in there and not posts.given.time_column):
+        columns = set(map(plain, posts.column_names)) if plain(group_by) in PERIODS else set()
+        if not columns or (plain(group_by) in columns and not posts.given.time_column):
             return cls(group_by)
         for name in posts.spellings("time"):
-            if {name, name.partition(".")[0]} & there:
+            if {name, name.partition(".")[0]} & columns:
                 return cls(name, plain(group_by), posts.reading.time_format)
         raise InputError(
             f"--group_by={group_by}: {posts.source} has no '{posts.spellings('time')[0]}' column. "
@@ -52,22 +52,22 @@ class Grouping(NamedTuple):
         )
 
     def groups(self, written: Sequence[str]) -> Groups:
-        """Values that differ only in case are one group. A week is named after its Monday."""
+        """Groups values, ignoring case, or by period. A week is named after its Monday."""
         named = dict(zip(written, written, strict=True)) | {"": _BLANK if self.column else _ALL}
         if self.period and (times := list(filter(None, written))):
             days = days_of(times, self.time_format)
             mondays = np.busday_offset(days, 0, roll="backward", weekmask="Mon")
             starts = {"day": days, "week": mondays, "month": days.astype("datetime64[M]")}
             named |= zip(times, map(str, starts[self.period]), strict=True)
-        first = {plain(named[one]): named[one] for one in reversed(written)}
+        first = {plain(named[value]): named[value] for value in reversed(written)}
         if len(first) > _MOST_GROUPS:
             raise InputError(
                 f"--group_by gives {len(first):,} groups; the limit is {_MOST_GROUPS:,}."
             )
         keys = sorted(first, key=in_natural_order)
         numbers = {key: number for number, key in enumerate(keys)}
-        of_written = np.array([numbers[plain(named[one])] for one in written])
-        return Groups([first[key] for key in keys], of_written, self.period)
+        group_of_value = np.array([numbers[plain(named[value])] for value in written])
+        return Groups([first[key] for key in keys], group_of_value, self.period)
 
 
 def files_of(table: Path) -> list[Path]:
@@ -81,14 +81,14 @@ def write_shares(
 
     numbered = answers._replace(groups=groups.numbers[answers.groups])
     present, estimates = estimates_of(numbered, loaded.validation, loaded.metric.classes, notes)
-    classes, rows = [loaded.metric.classes[one] for one in present], []
-    for group, one in estimates.items():
-        figures = np.round([*one.shares, one.counted], 4).T.tolist()
+    classes, rows = [loaded.metric.classes[label] for label in present], []
+    for group, estimate in estimates.items():
+        figures = np.round([*estimate.shares, estimate.counted], 4).T.tolist()
         rows += [
-            [groups.names[group], label, *own, one.posts, one.assumes]
-            for label, own in zip(classes, figures, strict=True)
+            [groups.names[group], label, *numbers, estimate.posts, estimate.assumes]
+            for label, numbers in zip(classes, figures, strict=True)
         ]
-    found = {groups.names[group]: one.shares for group, one in estimates.items()}
+    found = {groups.names[group]: estimate.shares for group, estimate in estimates.items()}
     write_csv(path, _HEADER, rows)
     picture = shares_picture(found, classes, groups.period)
     for file in files_of(path)[1:]:
@@ -98,18 +98,10 @@ def write_shares(
 
 
 def _table(rows: Sequence[Sequence]) -> ReportTable:
-    shown = [
-        [
-            group,
-            label,
-            f"{share:.1%}",
-            f"{low:.1%} to {high:.1%}",
-            f"{counted:.1%}",
-            f"{n:,}",
-            basis,
-        ]
-        for group, label, share, low, high, counted, n, basis in rows[:_ROWS_PRINTED]
-    ]
+    shown = []
+    for group, label, share, low, high, counted, posts, assumes in rows[:_ROWS_PRINTED]:
+        figures = f"{share:.1%}", f"{low:.1%} to {high:.1%}", f"{counted:.1%}", f"{posts:,}"
+        shown.append([group, label, *figures, assumes])
     header = "Group", "Label", "Share", "95% interval", "Counted", "Posts", "Assumes"
     legend = ["Counted is the share of the predicted labels, which the model's errors bias."]
     legend += [f"The file has all {len(rows):,} rows."] * (len(rows) > _ROWS_PRINTED)

@@ -1,4 +1,4 @@
-"""Tells the posts that a study's models were fitted on, without holding their texts."""
+"""Recognises the posts that a study's models were fitted on, without storing their texts."""
 
 import hashlib
 from collections.abc import Sequence
@@ -12,12 +12,12 @@ from jaxsocial.store.checkpoints import Checkpoint
 
 
 class TrainedTexts(NamedTuple):
-    """Its digests are sorted, so that none can be matched with a label."""
+    """Digests of the training texts. They are sorted, so none can be matched with a label."""
 
-    texts: np.ndarray  # whole ones, and the beginnings of retweets that were cut short
-    beginnings: np.ndarray  # of all
+    texts: np.ndarray  # of whole texts, and of the beginnings of truncated retweets
+    beginnings: np.ndarray  # of every text's beginning
     salt: str | None = None
-    held_out_authors: Sequence[str] = ()  # whose labels could not train. An export has none
+    held_out_authors: Sequence[str] = ()  # who were kept out of training. An export has none
 
     @classmethod
     def of(cls, digests: TextDigests, held_out_authors: Sequence[str]) -> "TrainedTexts":
@@ -25,14 +25,14 @@ class TrainedTexts(NamedTuple):
         return cls(texts, np.unique(digests.beginning), None, held_out_authors)
 
     def salted(self, salt: str) -> "TrainedTexts":
-        texts, beginnings = (np.sort(_salted(one, salt)) for one in (self.texts, self.beginnings))
-        return TrainedTexts(texts, beginnings, salt)
+        texts, beginnings = _salted(self.texts, salt), _salted(self.beginnings, salt)
+        return TrainedTexts(np.sort(texts), np.sort(beginnings), salt)
 
     def holds(self, posts: Sequence[Post]) -> np.ndarray:
         digests = TextDigests.of(posts)
-        whole, beginning = (_salted(one, self.salt) for one in (digests.whole, digests.beginning))
-        is_cut_copy = digests.is_cut & _among(beginning, self.beginnings)
-        return _among(whole, self.texts) | _among(beginning, self.texts) | is_cut_copy
+        whole, beginning = _salted(digests.whole, self.salt), _salted(digests.beginning, self.salt)
+        is_cut_copy = digests.is_cut & _isin_sorted(beginning, self.beginnings)
+        return _isin_sorted(whole, self.texts) | _isin_sorted(beginning, self.texts) | is_cut_copy
 
     def checkpoint(self) -> Checkpoint:
         description = {"salt": self.salt, "held_out_authors": list(self.held_out_authors)}
@@ -45,7 +45,7 @@ class TrainedTexts(NamedTuple):
         return cls(arrays["texts"], arrays["beginnings"], description["salt"], authors)
 
 
-def _among(digests: np.ndarray, ascending: np.ndarray) -> np.ndarray:
+def _isin_sorted(digests: np.ndarray, ascending: np.ndarray) -> np.ndarray:
     return ascending.take(np.searchsorted(ascending, digests), mode="clip") == digests
 
 
@@ -53,7 +53,7 @@ def _salted(digests: np.ndarray, salt: str | None) -> np.ndarray:
     if salt is None:
         return digests
     hashes = (
-        hashlib.blake2b(one.to_bytes(8, "little"), digest_size=8, key=salt.encode()).digest()
-        for one in digests.tolist()
+        hashlib.blake2b(digest.to_bytes(8, "little"), digest_size=8, key=salt.encode()).digest()
+        for digest in digests.tolist()
     )
     return np.frombuffer(b"".join(hashes), "<u8")

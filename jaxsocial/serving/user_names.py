@@ -1,4 +1,4 @@
-"""From a user's id as it is written to a model's name for them, which in an export is a hash."""
+"""Maps a user's id as written to the model's name for them, which in an export is a hash."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,13 +9,13 @@ from jaxsocial.data.user_ids import PLACEHOLDERS, handle_key, salted_hash
 
 @dataclass
 class UserNames:
-    users: Sequence[str]  # the model's
+    users: Sequence[str]  # the model's names for its users
     are_handles: bool  # so that case and a leading @ do not count
     salt: str | None = None
-    ids: dict[str, str] = field(default_factory=dict)  # of the names that new edges have brought
+    ids: dict[str, str] = field(default_factory=dict)  # real ids of new edges' hashed users
 
     def key_of(self, user: str | None) -> str | None:
-        """The same for all spellings of one user."""
+        """Returns a key that all spellings of one user share, or None for a placeholder."""
         if user is None or user in PLACEHOLDERS:
             return None
         return handle_key(user) if self.are_handles else user
@@ -28,7 +28,7 @@ class UserNames:
         return self._by_key.get(key, user) if self.are_handles else user
 
     def respelling(self, ids: Sequence[str]) -> dict[str, str | None]:
-        """For an edge list, whose `ids` begin with the model's own."""
+        """Maps an edge list's ids to names, where they differ. `ids` begins with `users`."""
         changes: dict[str, str | None] = {}
         for user in ids[len(self.users) :]:
             if (name := self.of(user)) != user:

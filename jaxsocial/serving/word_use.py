@@ -20,40 +20,40 @@ from jaxsocial.evaluation.group_difference import Difference, group_difference
 from jaxsocial.runtime.progress import Notes
 from jaxsocial.serving.vectors import Vectors
 
-_MOST_GROUPS, _LEAST_AUTHORS, _MOST_AUTHORS, _LEAST_USES = 20, 5, 2000, 20
-# An author with so many uses of a word has half the weight of one with very many.
+_MOST_GROUPS, _LEAST_USES = 20, 20
+_LEAST_AUTHORS, _MOST_AUTHORS = 5, 2000
+# An author who uses a word this many times has half the weight of one who uses it very often.
 _HALF_WEIGHT = 3
 
 
 @dataclass(frozen=True, repr=False)
 class WordUse:
-    """What `Embeddings.word_use` returns."""
+    """Compares how groups of authors use words. `Embeddings.word_use` returns it."""
 
     groups: Sequence[str]
     notes: Sequence[str]
     _contexts: Contexts
     _tokenizer: Tokenizer
-    _authors: np.ndarray  # of each post
-    _group_of: np.ndarray  # each author
+    _authors: np.ndarray  # each post's author
+    _group_of: np.ndarray  # each author's group
 
     def differences(self, words: Iterable[str] | None = None) -> pd.DataFrame:
-        """For these words, or all that enough authors use. The clearest difference is first."""
-        spelled, words = (
-            self._contexts.documents.words,
-            [words] if isinstance(words, str) else words,
-        )
+        """Tests these words, or all that enough authors use. The clearest difference is first."""
+        spelled = self._contexts.documents.words
+        words = [words] if isinstance(words, str) else words
         if words is None:
             numbers = [number for number, word in enumerate(spelled) if any(map(str.isalnum, word))]
         else:
-            numbers = list(dict.fromkeys(map(self._number, words)))
-        tested = {number: own for number in numbers if len(own := self._tested_authors(number))}
-        if words is not None and (rare := [one for one in numbers if one not in tested]):
+            numbers = list(dict.fromkeys(map(self._word_id, words)))
+        tested = {number: who for number in numbers if len(who := self._tested_authors(number))}
+        if words is not None and (rare := [number for number in numbers if number not in tested]):
             raise InputError(
                 f"a test needs {_LEAST_AUTHORS} authors in each of two groups, and fewer use "
                 f"{spelled[rare[0]]!r}."
             )
         rows = []
-        for number in sorted(tested, key=lambda one: len(tested[one])):  # they share permutations
+        # Sorted, so that words with equally many authors reuse the cached permutations.
+        for number in sorted(tested, key=lambda number: len(tested[number])):
             vectors, weights, uses = self._by_author(number, tested[number])
             found = group_difference(vectors, self._group_of[tested[number]], weights)
             rows.append([spelled[number], uses, len(vectors), *found])
@@ -62,9 +62,9 @@ class WordUse:
         return table.sort_values("z", ascending=False, ignore_index=True)
 
     def nearest(self, word: str, top: int = 10) -> pd.DataFrame:
-        """For each group, the words that are nearest to its use of this one."""
-        contexts, number = self._contexts, self._number(word)
-        authors = self._users_of(number)
+        """Returns, for each group, the words that are nearest to its use of this word."""
+        contexts, number = self._contexts, self._word_id(word)
+        authors = self._authors_using(number)
         vectors, weights, _ = self._by_author(number, authors)
         counts, known = self._counts * (contexts.rows != UNKNOWN_WORD), contexts.vectors
         others = np.flatnonzero(counts >= min(_LEAST_USES, np.median(counts[counts > 0])))
@@ -75,42 +75,36 @@ class WordUse:
             inside = self._group_of[authors] == group
             mean = weights[inside] @ vectors[inside]
             cosines = directions @ mean / max(np.linalg.norm(mean), 1e-12)
-            rows += [
-                (
-                    self.groups[group],
-                    contexts.documents.words[others[one]],
-                    cosines[one],
-                    inside.sum(),
-                )
-                for one in np.argsort(-cosines)[:top]
-            ]
+            for index in np.argsort(-cosines)[:top]:
+                neighbour = contexts.documents.words[others[index]]
+                rows.append((self.groups[group], neighbour, cosines[index], inside.sum()))
         return pd.DataFrame(rows, columns=["group", "word", "cosine", "authors"])
 
     @cached_property
     def _counts(self) -> np.ndarray:
         return self._contexts.documents.counts()
 
-    def _number(self, word: str) -> int:
+    def _word_id(self, word: str) -> int:
         tokens = Documents.from_texts([word], self._tokenizer).words
         if len(tokens) != 1 or tokens[0] not in self._contexts.documents.words:
             raise InputError(f"{word!r} is not one word of these posts.")
         return self._contexts.documents.words.index(tokens[0])
 
-    def _users_of(self, word: int) -> np.ndarray:
+    def _authors_using(self, word: int) -> np.ndarray:
         return np.unique(self._authors[self._contexts.documents_of(self._contexts.uses_of(word))])
 
     def _tested_authors(self, word: int) -> np.ndarray:
-        """Of the groups in which enough use it, if there are two."""
+        """Returns the word's authors from groups that have enough of them, if two groups do."""
         if self._counts[word] < 2 * _LEAST_AUTHORS:
             return np.zeros(0, int)
-        authors = self._users_of(word)
+        authors = self._authors_using(word)
         if len(authors) > _MOST_AUTHORS:
             authors = np.sort(np.random.default_rng(0).permutation(authors)[:_MOST_AUTHORS])
         is_large = np.bincount(self._group_of[authors]) >= _LEAST_AUTHORS
         return authors[is_large[self._group_of[authors]] & (is_large.sum() > 1)]
 
     def _by_author(self, word: int, authors: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
-        """Each one's vector of it and their weight, and their uses in all."""
+        """Returns each author's vector of the word and weight, and the total number of uses."""
         uses = self._contexts.uses_of(word)
         whose = self._authors[self._contexts.documents_of(uses)]
         uses, owners = uses[kept := np.isin(whose, authors)], np.searchsorted(authors, whose[kept])
