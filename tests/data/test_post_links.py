@@ -67,7 +67,7 @@ def test_a_link_has_its_posts_time():
 
 
 def folded_predictions(folder, posts, edges, task):
-    """Compares a corpus in two tables with one sheet that has a column of contacts."""
+    """Yields the predictions from two tables, and from one sheet with a column of contacts."""
     contacts = edges.groupby("source").target.agg(";".join)
     posts.assign(contacts=posts.author.map(contacts)).to_csv(folder / "sheet.csv", index=False)
     corpora = {
