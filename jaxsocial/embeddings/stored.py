@@ -83,7 +83,7 @@ class StoredEmbeddings(NamedTuple):
             place = folder / COUNTS / CHECKPOINT
             counts = load_checkpoint(place) if place.exists() else Checkpoint({"pulls": {}}, {})
         except Damaged as damage:
-            raise InputError(f"{damage} Call `embed` with that method, which makes it.") from damage
+            raise InputError(f"{damage} Run `embed` with that method again.") from damage
         return cls(
             described["seeds"],
             described["vocabulary"],

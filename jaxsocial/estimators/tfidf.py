@@ -3,12 +3,13 @@
 import itertools
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
-from sklearn.preprocessing import normalize
+from sklearn.utils.sparsefuncs_fast import inplace_csr_row_normalize_l2
 
 from jaxsocial.data.characters import folded, unescaped
 from jaxsocial.data.corpus import Posts
@@ -17,14 +18,14 @@ from jaxsocial.data.tokens import names_in
 
 # These are stored. Names are the hashtags, handles and links' hosts.
 WORDS, CHARACTERS, NAMES, WORDS_AND_NAMES = "words", "runs", "names", "words_and_names"
-_UNFOLDED_CHARACTERS = "characters"  # of stored models
+_UNFOLDED_CHARACTERS = "characters"  # in models of release 0.2.0
 _KINDS = WORDS, _UNFOLDED_CHARACTERS, CHARACTERS, NAMES, WORDS_AND_NAMES
 MOST_TERMS, CHARACTERS_READ = 200_000, 1000
 
 
 @dataclass(frozen=True)
 class Tfidf:
-    """With topics, each term counts again within its post's topic (Daumé, 2007)."""
+    """A fitted vectoriser. With topics, each term also counts within its topic (Daumé, 2007)."""
 
     terms: Mapping[str, Sequence[str]]  # for some of the kinds
     idf: Mapping[str, np.ndarray]
@@ -40,17 +41,23 @@ class Tfidf:
         topics: bool,
         most: int = MOST_TERMS,
     ) -> tuple["Tfidf", sparse.csr_array]:
-        """Also gives these posts' matrix. One writer's n-grams would chain back into their text."""
+        """Fits a vectoriser, and returns it with these posts' matrix.
+
+        It keeps no term that only one writer used, since such n-grams chain back into the text.
+        """
         terms, idf, parts = {}, {}, []
         for kind in kinds:
-            counts, names = _counts(kind, posts)
+            counts = _counts(kind, posts, counter := _counter())
             entries = counts.tocoo()
             kept = _shared(entries.col, entries.row, writers)
             commonest = np.argsort(-counts.sum(axis=0)[kept], kind="stable")
             if len(kept := np.sort(kept[commonest[:most]])):
                 weighting = TfidfTransformer(sublinear_tf=True)
                 parts.append(weighting.fit_transform(counts[:, kept]))
-                terms[kind], idf[kind] = names[kept].tolist(), weighting.idf_
+                terms[kind], idf[kind] = (
+                    counter.get_feature_names_out()[kept].tolist(),
+                    weighting.idf_,
+                )
         matrix = _side_by_side(parts, posts)
         fitted = cls(terms, idf, sorted(shared_topics(posts, writers)) if topics else [])
         if fitted.topics:
@@ -68,10 +75,15 @@ class Tfidf:
     def matrix(self, posts: Posts) -> sparse.csr_array:
         parts = []
         for kind in filter(self.terms.__contains__, _KINDS):
-            counts = _counts(kind, posts, self.terms[kind])[0]
+            counts = _counts(kind, posts, self._counters[kind])
             counts.data = (1 + np.log(counts.data)) * self.idf[kind][counts.indices]
-            parts.append(normalize(counts))
+            inplace_csr_row_normalize_l2(counts)
+            parts.append(counts)
         return self._with_topics(_side_by_side(parts, posts), posts)
+
+    @cached_property
+    def _counters(self) -> dict[str, CountVectorizer]:
+        return {kind: _counter(terms).fit([]) for kind, terms in self.terms.items()}
 
     def _with_topics(self, terms: Any, posts: Posts) -> sparse.csr_array:
         if self.crossed is None:
@@ -83,7 +95,7 @@ class Tfidf:
         return sparse.hstack([terms, within], "csr")
 
     def _pairs(self, terms: Any, posts: Posts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Values, rows, and a number for each pair of topic and term. One term is in every post."""
+        """Lists each entry's value, row and (topic, term) number. A constant term is added."""
         numbers = {topic: number for number, topic in enumerate(self.topics)}
         topics = np.array(
             [numbers.get(one or "", -1) for one in posts.topics or [""] * terms.shape[0]]
@@ -105,7 +117,7 @@ def shared_topics(posts: Posts, writers: np.ndarray | None) -> set[str]:
 
 
 def _shared(items: np.ndarray, rows: np.ndarray, writers: np.ndarray | None) -> np.ndarray:
-    """Of items that are numbered from 0, those that occur in the rows of two writers."""
+    """Returns the items, which are numbered from 0, that occur in the rows of two writers."""
     if writers is None:
         return np.flatnonzero(np.bincount(items))
     one_writer = np.zeros(items.max(initial=0) + 1, writers.dtype)
@@ -117,30 +129,29 @@ def _side_by_side(parts: Sequence[Any], posts: Posts) -> sparse.csr_array:
     return sparse.hstack([sparse.csr_array((len(posts.authors), 0)), *parts], "csr")
 
 
-def _counts(
-    kind: str, posts: Posts, terms: Sequence[str] | None = None
-) -> tuple[sparse.csr_array, np.ndarray]:
-    """[posts, terms], and the terms."""
+def _counts(kind: str, posts: Posts, counter: CountVectorizer) -> sparse.csr_array:
+    """Counts one kind of term, as [posts, terms]."""
     texts = posts.texts or ()
     if kind in (CHARACTERS, _UNFOLDED_CHARACTERS):
         plain = (lambda text: folded(unescaped(text))) if kind == CHARACTERS else str.lower
         # Runs stay within a word, so each distinct word is cut up once.
-        words, spelled = _counted((plain(text[:CHARACTERS_READ]).split() for text in texts), None)
+        of_words = _counter()
+        words = _counted((plain(text[:CHARACTERS_READ]).split() for text in texts), of_words)
         cut = CountVectorizer(analyzer="char_wb", ngram_range=(2, 5)).build_analyzer()
-        runs, names = _counted(map(cut, spelled), terms)
-        return words @ runs, names
+        return words @ _counted(map(cut, of_words.get_feature_names_out()), counter)
     parts: list[Iterable[list[str]]] = [] if kind == WORDS else [map(names_in, texts)]
     parts += [] if kind == NAMES else [map(_words_and_pairs, posts.documents.spelled())]
-    return _counted((itertools.chain(*lists) for lists in zip(*parts, strict=True)), terms)
+    return _counted((itertools.chain(*lists) for lists in zip(*parts, strict=True)), counter)
 
 
-def _counted(
-    rows: Iterable[Iterable[str]], terms: Sequence[str] | None
-) -> tuple[sparse.csr_array, np.ndarray]:
-    """A further row keeps scikit-learn from refusing texts that hold no term."""
-    counter = CountVectorizer(analyzer=iter, vocabulary=terms, dtype=float)
-    counts = counter.fit_transform(itertools.chain(rows, [[""]]))
-    return sparse.csr_array(counts)[:-1], counter.get_feature_names_out()
+def _counter(terms: Sequence[str] | None = None) -> CountVectorizer:
+    return CountVectorizer(analyzer=iter, vocabulary=terms, dtype=float)
+
+
+def _counted(rows: Iterable[Iterable[str]], counter: CountVectorizer) -> sparse.csr_array:
+    count = counter.transform if counter.vocabulary else counter.fit_transform
+    # A further row keeps scikit-learn from refusing texts that hold no term.
+    return sparse.csr_array(count(itertools.chain(rows, [[""]])))[:-1]
 
 
 def _words_and_pairs(words: list[str]) -> list[str]:

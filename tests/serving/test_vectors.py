@@ -107,7 +107,7 @@ def test_a_workdir_without_counts_opens(workdirs, tmp_path):
     vectors = jaxsocial.load_embeddings(tmp_path / "old")
     assert vectors.similar_users("swe", "u0").from_text.isna().all()
     assert vectors.marking_words("swe", "u0").word[0] == "slogan0"
-    with pytest.raises(InputError, match="Repeat its command"):
+    with pytest.raises(InputError, match="Run embed in a new"):
         vectors.newcomer("swe", "bank")
 
 

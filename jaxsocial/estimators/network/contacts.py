@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 from scipy.special import softmax
-from sklearn.preprocessing import normalize
+from sklearn.utils.sparsefuncs_fast import inplace_csr_row_normalize_l2
 
 from jaxsocial.data.corpus import Corpus, Posts
 from jaxsocial.data.reads import Reads
@@ -65,13 +66,22 @@ class ContactsModel(LinkedModel):
 
     def features(self, nodes: np.ndarray, rows: Rows) -> sparse.csr_array:
         parts = []
-        for number, block in enumerate(self.blocks):
-            own, idf = self.contacts[:, 0] == number, np.full(len(self.graph.users), self.idf[-1])
-            idf[users := self.contacts[own, 1]] = self.idf[:-1][own]
+        for block, (users, idf) in zip(self.blocks, self._vocabularies, strict=True):
             counts = self.counts(block, nodes, rows)
             counts.data *= idf[counts.indices]
-            parts.append(normalize(counts)[:, users])
+            inplace_csr_row_normalize_l2(counts)
+            parts.append(counts[:, users])
         return sparse.hstack(parts, "csr")
+
+    @cached_property
+    def _vocabularies(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Each block's users who are features, and the inverse frequency of every user in it."""
+        vocabularies = []
+        for number in range(len(self.blocks)):
+            own, idf = self.contacts[:, 0] == number, np.full(len(self.graph.users), self.idf[-1])
+            idf[users := self.contacts[own, 1]] = self.idf[:-1][own]
+            vocabularies.append((users, idf))
+        return vocabularies
 
     def influences(self, nodes: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         features, users = self.features(nodes, rows), len(self.graph.users)

@@ -6,6 +6,7 @@ As in SIGN (Frasca et al., 2020), all work on the graph is done before any label
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -60,10 +61,15 @@ class SurroundingsModel(LinkedModel):
         near = (contacts @ self.vectors).astype(float)
         sums = [near[:, :width] for width in self.widths]
         if self.has_second_hop:  # an author is no contact of their own contacts
-            contacts = contacts @ sparse.diags_array(1 / np.maximum(self.graph.degrees, 1))
+            contacts = contacts.astype(float)
+            contacts.data /= self.graph.degrees[contacts.indices]
             own = contacts.sum(axis=1)[:, None] * self.vectors[nodes]
-            sums.append(contacts @ (self.graph.adjacency @ self.vectors.astype(float)) - own)
+            sums.append(contacts @ self._sums_of_contacts - own)
         return [one / np.linalg.norm(one, axis=1, keepdims=True).clip(min=1e-9) for one in sums]
+
+    @cached_property
+    def _sums_of_contacts(self) -> np.ndarray:
+        return self.graph.adjacency @ self.vectors.astype(float)
 
     def features(self, directions: Sequence[np.ndarray]) -> list[np.ndarray]:
         """For each sum: its direction, and its nearness to the landmarks."""
