@@ -37,7 +37,7 @@ def from_cold(program: str, code: Path, *flags: str) -> Cost:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--commit", default="466c080")
+    parser.add_argument("--commit", default="df72e15")
     own, flags = parser.parse_known_args()
     prepare_cpu()
     today = partial(from_cold, _RUN, EXPERIMENTS.parent, *flags)
@@ -45,10 +45,10 @@ def main() -> None:
         archive = ["git", "archive", f"--output={folder}/code.zip", own.commit, "jaxsocial"]
         subprocess.run(archive, cwd=EXPERIMENTS.parent, check=True)
         shutil.unpack_archive(Path(folder, "code.zip"), folder)
-        costs = {own.commit: from_cold(_RUN, Path(folder), *flags), "Today": today()}
+        costs = {own.commit: from_cold(_RUN, Path(folder), *flags), "This checkout": today()}
     if not flags:
-        costs["Today, --noverdict"] = today("--noverdict")
-        costs["Today, from Python"] = from_cold(_TRAIN, EXPERIMENTS.parent)
+        costs["With --noverdict"] = today("--noverdict")
+        costs["From Python"] = from_cold(_TRAIN, EXPERIMENTS.parent)
     rows = [
         (name, f"{seconds:.0f}", f"{seconds / costs[own.commit].seconds:.2f}", f"{peak:.2f}")
         for name, (seconds, peak) in costs.items()

@@ -76,8 +76,10 @@ def test_it_gives_probabilities_for_each_seed_and_a_record(fitted, data):
     assert len(record.validation) == len(record.epochs) == len(SEEDS)
     assert ModelRecord.from_json(json.loads(json.dumps(record.to_json()))) == record
     validation = model.probabilities(data.corpus.posts(data.split.validation.rows))
-    is_applied = np.allclose(np.exp(held_out.log_probabilities), validation, atol=1e-5)
-    assert is_applied != bool(record.out_of_fold) or estimator.name == "names"  # it finds none
+    assert held_out.log_probabilities.shape == validation.shape
+    assert record.out_of_fold or np.allclose(
+        np.exp(held_out.log_probabilities), validation, atol=1e-5
+    )
     assert estimator.flags <= ModelsConfig.flags() and model.reads in estimator.reads
     alone = model.of_seed(3)
     assert alone.seeds == [3]

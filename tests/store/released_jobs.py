@@ -1,6 +1,7 @@
 """Runs the jobs of `jobs.json` with a release's code, which must come first on the path.
 
-Each gets SIGTERM in the middle of an epoch, is copied to `stopped`, and is then run to its end.
+A job that names a training gets SIGTERM in the middle of it, is copied to `stopped`, and is then
+run to its end.
 """
 
 import json
@@ -29,11 +30,12 @@ def run_until(arguments, saved):
 
 
 if __name__ == "__main__":
-    assert jaxsocial.__version__ == "0.2.0"
+    assert Path(jaxsocial.__file__).is_relative_to(Path("code").resolve())
     plan, found = json.loads(Path("jobs.json").read_text()), {}
-    for name, (arguments, saved, encoders) in plan["jobs"].items():
-        run_until(arguments, f"runs/*/progress/{saved}/group-0/[0-9]*")
-        shutil.copytree("runs", f"stopped/{name}/runs")
+    for name, (arguments, encoders, training) in plan["jobs"].items():
+        if training:
+            run_until(arguments, f"runs/*/progress/{training}/group-0/[0-9]*")
+            shutil.copytree("runs", f"stopped/{name}/runs")
         assert main(arguments) == 0
         (workdir,) = Path("runs").iterdir()
         workdir = shutil.move(workdir, Path(name))
@@ -41,7 +43,5 @@ if __name__ == "__main__":
             settings = {"edges": plan["edges"], "explain": True, "encoder": encoder}
             found[f"{name}/{encoder}"] = jaxsocial.predict(workdir, plan["posts"], **settings).rows
         if encoders:
-            jaxsocial.export(workdir, f"exports/{name}", encoder=encoders[-1])
-    for name, arguments in plan["splits"].items():
-        assert main([*arguments, f"--workdir={name}"]) == 0
+            jaxsocial.export(workdir, f"exports/{name}", encoder=encoders[-1], **plan["export"])
     Path("predictions.json").write_text(json.dumps(found))

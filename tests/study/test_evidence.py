@@ -11,7 +11,7 @@ from tests.jobs import EDGES, POSTS, job
 
 def test_a_network_with_signal_helps_and_its_rewiring_does_not(whole):
     results = read_results(whole)
-    evidence, name = results["evidence"], results["evidence"]["verdict"]["model"]
+    evidence, name = results["evidence"], next(iter(results["evidence"]["controls"]))
     assert evidence["verdict"]["answer"] == "helps"
     assert evidence["verdict"]["sentence"].startswith("The network helps.")
     assert list(evidence["gains"]) == ["random", "pv", "n2v", "swe", "brw", "gat"]
