@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +23,6 @@ Setting = Place | int | float | bool | Sequence[str | int | float] | Mapping[Any
 class Outcome:
     workdir: Path
     results: dict[str, Any]
-    _tables: str = field(compare=False)
 
     @property
     def scores(self) -> dict[str, list[float | None]]:
@@ -32,15 +31,17 @@ class Outcome:
 
     @property
     def verdict(self) -> str:
-        """Whether the network, or the user vectors, help, in a few sentences."""
+        """A few sentences on whether the network helps or, for `embed`, the user vectors do."""
         return self.results["evidence"]["verdict"]["sentence"]
 
     def __repr__(self) -> str:
-        return self._tables
+        from jaxsocial.report.study_tables import study_tables
+
+        return study_tables(self.results)
 
 
-def folders_of(job: Outcome | Place, output: Place | None) -> dict[str, Setting]:
-    return {"workdir": job.workdir if isinstance(job, Outcome) else job, "output": output}
+def workdir_of(job: Outcome | Place) -> Place:
+    return job.workdir if isinstance(job, Outcome) else job
 
 
 def source_of(role: str, table: Place | Any) -> "Source":
@@ -57,7 +58,7 @@ def logged(quiet: bool) -> Any:
 
 @contextmanager
 def running(quiet: bool) -> Iterator[None]:
-    """Unlike a command, this leaves the process's allocator as it is."""
+    """Sets up cores, logging, signals and the umask, but unlike a command not the allocator."""
     from jaxsocial.runtime.cpu import use_every_core
     from jaxsocial.runtime.interrupts import handling_signals
 

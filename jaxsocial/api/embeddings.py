@@ -1,4 +1,4 @@
-"""The vectors of `embed`, and the questions that they answer."""
+"""Access to the word and user vectors that `embed` has trained."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 
 
 class Embeddings(Outcome):
-    """What `embed` and `load_embeddings` return. It prints as tables.
+    """Word and user vectors, from `embed` or `load_embeddings`. Printing them shows their tables.
 
-    Each seed has a space of its own. Where one must be chosen, the default is the first.
+    Each seed has its own vector space. A method that takes a `seed` defaults to the first.
     """
 
     @property
@@ -30,41 +30,41 @@ class Embeddings(Outcome):
         return list(self.results["models"])
 
     def seeds(self, method: str) -> list[int]:
-        return list(self._of(method).stored.seeds)
+        return list(self._vectors(method).stored.seeds)
 
     def words(self, method: str, seed: int | None = None) -> "KeyedVectors":
-        """The word vectors."""
-        return self._of(method).keyed("words", seed)
+        """Returns the word vectors as gensim's KeyedVectors."""
+        return self._vectors(method).keyed("words", seed)
 
     def users(self, method: str, seed: int | None = None) -> "KeyedVectors":
-        """The vectors of the users who have one."""
-        return self._of(method).keyed("users", seed)
+        """Returns the vectors of the users who have one, as gensim's KeyedVectors."""
+        return self._vectors(method).keyed("users", seed)
 
     def word_table(self, method: str, seed: int | None = None) -> "DataFrame":
-        """Each word's `count`, and then its vector."""
-        return self._of(method).table("words", seed)
+        """Returns a row for each word, with its `count` and its vector."""
+        return self._vectors(method).table("words", seed)
 
     def user_table(self, method: str, seed: int | None = None) -> "DataFrame":
-        """Each user's number of `posts`, whether their vector is `from_text`, and then that."""
-        return self._of(method).table("users", seed)
+        """Returns each user's number of `posts`, `from_text` (if they have any), and vector."""
+        return self._vectors(method).table("users", seed)
 
     def newcomer(
         self, method: str, posts: Iterable[str] = (), friends: Iterable[str] = ()
     ) -> "ndarray":
-        """A vector for each seed, from a new user's texts and the ids of their friends."""
-        return self._of(method).newcomer(_listed(posts), _listed(friends))
+        """Infers a new user's vector for each seed, from their texts and their friends' ids."""
+        return self._vectors(method).newcomer(_listed(posts), _listed(friends))
 
     def similar_users(self, method: str, user: "str | ndarray", top: int = 10) -> "DataFrame":
-        """Those nearest to a user or a `newcomer`, by the mean cosine over seeds."""
-        return self._of(method).similar_users(user, top)
+        """Lists the users nearest to a user or `newcomer`, by cosine averaged over seeds."""
+        return self._vectors(method).similar_users(user, top)
 
     def marking_words(
         self, method: str, users: "str | Iterable[str] | ndarray", top: int = 20
     ) -> "DataFrame":
-        """The words that a user, a group or a `newcomer` favours most, as the mean over seeds."""
+        """Lists the words that a user, group or `newcomer` favours most, averaged over seeds."""
         is_vectors = getattr(users, "ndim", 0) == 2
         given: Any = users
-        return self._of(method).marking_words(given if is_vectors else _listed(given), top)
+        return self._vectors(method).marking_words(given if is_vectors else _listed(given), top)
 
     def word_use(
         self, posts: Place | Any, by: str, method: str | None = None, **settings: Setting
@@ -75,10 +75,11 @@ class Embeddings(Outcome):
         """
         from jaxsocial.serving.word_use import word_use_in
 
-        vectors, reading = self._of(method or self.methods[0]), NewTablesConfig.of(settings)
+        vectors = self._vectors(method or self.methods[0])
+        reading = NewTablesConfig.of(settings)
         return word_use_in(source_of("posts", posts), reading, by, vectors)
 
-    def _of(self, method: str) -> "Vectors":
+    def _vectors(self, method: str) -> "Vectors":
         from jaxsocial.serving.vectors import Vectors
 
         if method not in self._opened:
@@ -91,18 +92,16 @@ class Embeddings(Outcome):
 
 
 def load_embeddings(workdir: Place) -> Embeddings:
-    """Opens what `embed` has written."""
-    from jaxsocial.report.embedding_tables import embedding_tables
-
+    """Loads the vectors from a workdir that `embed` has written."""
     folder, results = results_in(str(Path(workdir)))
     if results["command"] != "embed":
         raise InputError(f"{folder} holds the classifiers of `run`, which load_model opens.")
-    return Embeddings(folder.resolve(), results, embedding_tables(results))
+    return Embeddings(folder.resolve(), results)
 
 
 def _listed(items: Any) -> Sequence[str]:
-    """One item or several, without a data frame's gaps."""
+    """Turns one item or several into a list of strings, without missing values such as NaN."""
     from pandas import isna
 
     several = isinstance(items, Iterable) and not isinstance(items, str)
-    return [str(one) for one in (items if several else [items]) if not isna(one)]
+    return [str(item) for item in (items if several else [items]) if not isna(item)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from jaxsocial.api.common import Outcome, Place, Setting, folders_of, logged, running
+from jaxsocial.api.common import Outcome, Place, Setting, logged, running, workdir_of
 from jaxsocial.api.embeddings import Embeddings
 from jaxsocial.data.config import DataConfig
 from jaxsocial.errors import InputError
@@ -23,7 +23,7 @@ Job = TypeVar("Job", bound=JobConfig)
 
 @dataclass(frozen=True, repr=False)
 class Corpus:
-    """What `load_corpus` returns. It serves any number of jobs."""
+    """Posts and their network, as `load_corpus` returns them. Any number of jobs may use it."""
 
     _data: "StudyData"
 
@@ -34,17 +34,18 @@ class Corpus:
 
     @property
     def notes(self) -> list[str]:
-        """What was read, repeated or left out."""
+        """Remarks on the input: what was read, what was repeated, and what was left out."""
         return list(self._data.notes.lines)
 
     def __repr__(self) -> str:
-        from jaxsocial.report.text import as_text, corpus_table
+        from jaxsocial.report.text import as_text, corpus_table, for_corpus
 
-        return as_text([corpus_table(self.summary)])
+        summary = self.summary
+        return as_text(for_corpus([corpus_table(summary)], summary))
 
 
 class Study(Outcome):
-    """What `train` returns. `results` is the content of results.json, and it prints as tables."""
+    """The outcome of `train`. Its `results` are those of results.json. It prints as tables."""
 
 
 def load_corpus(
@@ -90,15 +91,14 @@ def train(
     quiet: bool = False,
     **settings: Setting,
 ) -> Study:
-    """Does what `jaxsocial run` does, and carries on in the same way if it is called again."""
-    from jaxsocial.report.study_tables import study_tables
+    """Trains and tests classifiers, as `jaxsocial run` does. Calling it again resumes the job."""
     from jaxsocial.study.classify import run_study
 
     settings |= {"encoder": encoder, "seeds": seeds, "workdir": workdir}
     config = _job_config(StudyConfig, corpus, settings)
     with running(quiet):
         results, folder = run_study(config, corpus._data.for_another_job())
-    return Study(folder.resolve(), results, study_tables(results))
+    return Study(folder.resolve(), results)
 
 
 def embed(
@@ -110,15 +110,14 @@ def embed(
     quiet: bool = False,
     **settings: Setting,
 ) -> Embeddings:
-    """Does what `jaxsocial embed` does. `--lambda` is `lambda_`."""
-    from jaxsocial.report.embedding_tables import embedding_tables
+    """Trains word and user vectors, as `jaxsocial embed` does. `--lambda` is `lambda_` here."""
     from jaxsocial.study.embed.experiments import run_embedding_study
 
     settings |= {"method": method, "seeds": seeds, "workdir": workdir}
     config = _job_config(EmbedConfig, corpus, settings)
     with running(quiet):
         results, folder = run_embedding_study(config, corpus._data.for_another_job())
-    return Embeddings(folder.resolve(), results, embedding_tables(results))
+    return Embeddings(folder.resolve(), results)
 
 
 def write_report(
@@ -128,13 +127,15 @@ def write_report(
     data: Place | Any = None,
     **settings: Setting,
 ) -> Path:
-    """Does what `jaxsocial report` does, and returns the page. `data` may be a table in memory."""
+    """Writes a report as `jaxsocial report` does, and returns its path. `data` may be a frame."""
     from jaxsocial.report import writing
 
     file, frame = (data, None) if isinstance(data, str | os.PathLike) else (None, data)
     if isinstance(job, Sequence) and not isinstance(job, str):
-        job = joined_workdirs(folders_of(one, None)["workdir"] for one in job)
-    config = ReportConfig.of({**settings, **folders_of(job, output), "data": file})
+        job = joined_workdirs(map(workdir_of, job))
+    config = ReportConfig.of(
+        {**settings, "workdir": workdir_of(job), "output": output, "data": file}
+    )
     with for_the_owner_alone():
         return writing.write_report(config, frame)[0]
 
@@ -142,10 +143,10 @@ def write_report(
 def _job_config(kind: type[Job], corpus: Corpus, settings: Mapping[str, Setting]) -> Job:
     if not isinstance(corpus, Corpus):
         raise InputError(f"expected what load_corpus returns, not a {type(corpus).__name__}.")
-    of_corpus = dict(corpus._data.config.items())
-    if misplaced := sorted(of_corpus.keys() & settings.keys()):
+    corpus_settings = dict(corpus._data.config.items())
+    if misplaced := sorted(corpus_settings.keys() & settings.keys()):
         raise InputError(f"{misplaced[0]} is a setting of load_corpus.")
-    config = kind.of({"cache": corpus._data.cache, **of_corpus, **settings})
+    config = kind.of({"cache": corpus._data.cache, **corpus_settings, **settings})
     if config.runtime.distributed or config.runtime.coordinator:
-        raise InputError("several hosts are joined by the commands, and not from Python.")
+        raise InputError("several hosts can be used only from the command line, not from Python.")
     return config

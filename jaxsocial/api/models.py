@@ -1,4 +1,4 @@
-"""Applying a trained model, and handing it over."""
+"""Loading, applying and exporting a trained model."""
 
 import threading
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from jaxsocial.api.common import Place, Setting, folders_of, running, source_of
+from jaxsocial.api.common import Place, Setting, running, source_of, workdir_of
 from jaxsocial.api.jobs import Study
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
@@ -22,7 +22,7 @@ _THRESHOLDS = {"threshold", "precision"}
 
 @dataclass(frozen=True)
 class Predictions:
-    """What `predict` returns."""
+    """The outcome of `predict`: a row for each post, and a score if some posts have labels."""
 
     rows: list[dict[str, Any]] = field(repr=False)  # empty if they went to a file
     count: int
@@ -32,11 +32,11 @@ class Predictions:
 
 @dataclass(frozen=True, repr=False)
 class LoadedModel:
-    """What `load_model` returns. Threads may share it, and their calls take turns."""
+    """A model in memory, from `load_model`. Threads may share it: calls run one at a time."""
 
     _loaded: "Loaded"
     _settings: Mapping[str, Setting]
-    _turn: threading.Lock
+    _lock: threading.Lock
 
     @property
     def encoder(self) -> str:
@@ -54,31 +54,32 @@ class LoadedModel:
         output: Place | None = None,
         **settings: Setting,
     ) -> Predictions:
-        """Does what `jaxsocial.predict` does. The `edges` count for this call alone."""
+        """Classifies posts, as `jaxsocial.predict` does. The `edges` count for this call alone."""
         from jaxsocial.serving.prediction import predict
 
         config = self._config(settings | {"output": output})
         sources = source_of("posts", posts), None if edges is None else source_of("edges", edges)
         writes = config.output or config.findings.authors or config.findings.shares
-        with self._turn, for_the_owner_alone() if writes else nullcontext():
+        with self._lock, for_the_owner_alone() if writes else nullcontext():
             return Predictions(*predict(self._loaded, config, *sources, keeps_rows=True)[:-1])
 
     def with_edges(self, edges: Place | Any, **settings: Setting) -> "LoadedModel":
         """Returns another model, which knows these edges too. This one stays as it is."""
         from jaxsocial.data.new_posts import NewPosts
 
-        source, notes = source_of("edges", edges), Notes()
-        given, study = self._config(settings).tables, self._loaded.saved.job
-        with self._turn:
-            reading = NewPosts(source, given, study, notes).reading
+        source = source_of("edges", edges)
+        given = self._config(settings).tables
+        notes = Notes()
+        with self._lock:
+            reading = NewPosts(source, given, self._loaded.saved.job, notes).reading
             return replace(self, _loaded=self._loaded.with_edges(source, [], reading, notes))
 
     def _config(self, settings: Mapping[str, Setting]) -> PredictConfig:
         if fixed := sorted(settings.keys() & {"workdir", "encoder", "seed"}):
             raise InputError(f"{fixed[0]} is a setting of load_model.")
         replaced = _THRESHOLDS if settings.keys() & _THRESHOLDS else set()
-        usual = {flag: one for flag, one in self._settings.items() if flag not in replaced}
-        return PredictConfig.of({**usual, **settings})
+        defaults = {flag: value for flag, value in self._settings.items() if flag not in replaced}
+        return PredictConfig.of({**defaults, **settings})
 
     def __repr__(self) -> str:
         return f"LoadedModel({self.encoder}, of {self._loaded.saved.folder})"
@@ -98,9 +99,8 @@ def load_model(
     from jaxsocial.serving.loaded import Loaded
     from jaxsocial.serving.saved import SavedModels
 
-    config = PredictConfig.of(
-        {**settings, **folders_of(model, None), "encoder": encoder, "seed": seed}
-    )
+    fixed = {"workdir": workdir_of(model), "output": None, "encoder": encoder, "seed": seed}
+    config = PredictConfig.of({**settings, **fixed})
     with running(quiet=True):
         loaded = Loaded(SavedModels.at(config.workdir), config.encoder, config.seed)
     return LoadedModel(loaded, settings, threading.Lock())
@@ -115,7 +115,7 @@ def predict(
     quiet: bool = False,
     **settings: Setting,
 ) -> Predictions:
-    """Does what `jaxsocial predict` does, with a study, a workdir or an exported folder.
+    """Classifies posts with a study's, a workdir's or an export's model, like `jaxsocial predict`.
 
     With `output`, the rows stream into that CSV file, and memory stays bounded.
     """
@@ -126,8 +126,9 @@ def predict(
 
 
 def export(model: Study | Place, output: Place, **settings: Setting) -> Path:
-    """Does what `jaxsocial export` does, and returns the new folder."""
+    """Copies a model into its own folder, as `jaxsocial export` does, and returns that."""
     from jaxsocial.serving.export import export_model
 
+    config = ExportConfig.of({**settings, "workdir": workdir_of(model), "output": output})
     with for_the_owner_alone():
-        return export_model(ExportConfig.of({**settings, **folders_of(model, output)}))
+        return export_model(config)

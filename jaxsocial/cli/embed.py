@@ -36,12 +36,12 @@ def _study(config: EmbedConfig) -> None:
     # Imported late, so that --help and a wrong flag answer at once.
     with importing():
         from jaxsocial.cli.job import joined_job
-        from jaxsocial.report.embedding_tables import embedding_tables
+        from jaxsocial.report.study_tables import study_tables
         from jaxsocial.study.embed.experiments import run_embedding_study
 
     with joined_job(config.runtime) as reports:
         results, workdir = run_embedding_study(config)
     if reports:
-        print(f"{embedding_tables(results)}\n\nResults, vectors and checkpoints: {workdir}")
+        print(f"{study_tables(results)}\n\nResults, vectors and checkpoints: {workdir}")
         if config.report:
             print(f"Report: {workdir / 'report.html'}")

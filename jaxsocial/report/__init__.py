@@ -1,1 +1,1 @@
-"""Results as people read them."""
+"""Presents a job's results: tables, figures, the verdict's wording and the HTML report."""

@@ -1,39 +1,29 @@
-"""The tables of where a model fails, from analysis.json."""
+"""The tables of the error analysis, from analysis.json."""
 
 from collections.abc import Mapping, Sequence
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 
 from jaxsocial.evaluation.bootstrap import rate_interval
-from jaxsocial.report.text import ReportTable, answerer_title
-
-Analysis = Mapping[str, Any]
+from jaxsocial.report.text import Json, ReportTable, model_title, rows_of
 
 _MOST_GROUPS = 30
+_BREAKDOWNS = {
+    "by_degree": "Accuracy by the author's number of neighbours",
+    "by_neighbours": "Accuracy by whether the neighbours share the post's label",
+}
 
 
-def failure_tables(analysis: Analysis, corpus: str) -> list[ReportTable]:
-    """Paper A's §6.3. A group may lack a class, so these give accuracy, not the task's metric."""
-    entropy = (
-        "Attention is the weight that the GAT gives each neighbour. Its entropy is 1 for an "
-        "even spread, and 0 for all on one user."
-    )
-    return [
-        _groups(analysis.get(key, []), f"Accuracy by {title}: {corpus}", key, [entropy])
-        for key, title in (
-            ("by_degree", "the author's number of neighbours"),
-            ("by_neighbours", "whether the neighbours share the post's label"),
-        )
-    ]
+def accuracy_tables(analysis: Json) -> list[ReportTable]:
+    """Tabulates accuracy as in paper A's §6.3, and not the metric, as a group may lack a class."""
+    return [_accuracy(analysis[key], key) for key in _BREAKDOWNS if analysis.get(key)]
 
 
-def error_tables(
-    analysis: Analysis, column: str, values: Mapping[str, str], corpus: str
-) -> list[ReportTable]:
-    """`values` has each post's entry in the user's column, by the post's id."""
-    posts, groups = analysis["posts"], dict[str, list[int]]()
+def error_tables(analysis: Json, column: str, values: Mapping[str, str]) -> list[ReportTable]:
+    """Tabulates error rates by a --group_by column, whose `values` are keyed by post id."""
+    posts = analysis["posts"]
+    groups: dict[str, list[int]] = {}
     for position, post in enumerate(posts["ids"]):
         groups.setdefault(values[post], []).append(position)
     ranked = sorted(groups.items(), key=lambda group: (-len(group[1]), group[0]))
@@ -45,21 +35,21 @@ def error_tables(
         [value[:80], f"{len(own):,}", *(f"{fmean(e[i] for i in own):.1%}" for e in errors.values())]
         for value, own in ranked
     ]
-    header = [column, "Posts", *map(answerer_title, errors)]
-    overall = ReportTable(f"Error rate by {column}: {corpus}", rows, header, key=f"errors-{column}")
-    return [
-        overall,
-        *(_rates(posts, label, column, ranked, corpus) for label in posts.get("judged", ())),
-    ]
+    header = [column, "Posts", *map(model_title, errors)]
+    overall = ReportTable(f"Error rate by {column}", rows, header, key=f"errors-{column}")
+    return [overall, *(_rates(posts, label, column, ranked) for label in posts.get("judged", ()))]
 
 
 def _rates(
-    posts: Analysis, label: str, column: str, groups: Sequence[tuple[str, list[int]]], corpus: str
+    posts: Json, label: str, column: str, groups: Sequence[tuple[str, list[int]]]
 ) -> ReportTable:
-    number, authors = posts["judged"][label], np.array(posts["authors"])
+    """Tabulates each group's false-positive and false-negative rates for one label."""
+    number = posts["judged"][label]
+    authors = np.array(posts["authors"])
     has_label = np.array(posts["labels"]) == number
     is_wrong = {
-        name: (np.array(one) == number) != has_label for name, one in posts["answers"].items()
+        name: (np.array(predicted) == number) != has_label
+        for name, predicted in posts["answers"].items()
     }
 
     def rate(wrong: np.ndarray, among: np.ndarray) -> str:
@@ -68,39 +58,37 @@ def _rates(
         low, high = rate_interval(wrong[among], authors[among])
         return f"{wrong[among].mean():.1%} ({low:.0%} to {high:.0%}) of {len(among):,}"
 
-    rows = [
-        [
-            value[:80],
-            answerer_title(name),
-            *(rate(wrong, own[has_label[own] == has]) for has in (False, True)),
-        ]
-        for value, own in ((value, np.array(members)) for value, members in groups)
-        for name, wrong in is_wrong.items()
-    ]
+    rows = []
+    for value, positions in groups:
+        members = np.array(positions)
+        negatives, positives = members[~has_label[members]], members[has_label[members]]
+        for name, wrong in is_wrong.items():
+            rates = rate(wrong, negatives), rate(wrong, positives)
+            rows.append([value[:80], model_title(name), *rates])
     legend = [
-        f"A false positive is another post that is taken for {label}, and a false negative a post "
-        "of that label that is missed. The 95% intervals allow for posts that share an author."
+        f"A false positive is a post wrongly predicted as {label}, and a false negative a post of "
+        "that label that is missed. The 95% intervals allow for posts that share an author."
     ]
     header = column, "Model", "False-positive rate", "False-negative rate"
-    return ReportTable(
-        f"Errors about {label} by {column}: {corpus}", rows, header, legend, f"rates-{column}"
-    )
+    return ReportTable(f"Errors about {label} by {column}", rows, header, legend, f"rates-{column}")
 
 
-def _groups(groups: Sequence[Analysis], title: str, key: str, legend: list[str]) -> ReportTable:
-    names = list(groups[0]["accuracy"]) if groups else []
-    attends, compared = any(group["entropy"] is not None for group in groups), len(names) == 2
-    rows = []
-    for group in groups:
-        scores = list(group["accuracy"].values())
-        row = [group["group"], f"{group['posts']:,}", *(f"{score:.3f}" for score in scores)]
-        row += [f"{scores[-1] - scores[0]:+.3f}"] * compared
-        rows.append(row + ["" if group["entropy"] is None else f"{group['entropy']:.2f}"] * attends)
-    header = [
-        "Neighbours",
-        "Posts",
-        *map(answerer_title, names),
-        *["Gain"] * compared,
-        *["Entropy"] * attends,
-    ]
-    return ReportTable(title, rows, header, legend * attends, key, "paper A's section 6.3")
+def _accuracy(groups: Sequence[Json], key: str) -> ReportTable:
+    columns = {
+        "Neighbours": [group["group"] for group in groups],
+        "Posts": [f"{group['posts']:,}" for group in groups],
+    }
+    scores = {name: [group["accuracy"][name] for group in groups] for name in groups[0]["accuracy"]}
+    for name, accuracies in scores.items():
+        columns[model_title(name)] = [f"{accuracy:.3f}" for accuracy in accuracies]
+    if len(scores) == 2:
+        columns["Gain"] = [f"{new - old:+.3f}" for old, new in zip(*scores.values(), strict=True)]
+    legend = []
+    if any(group["entropy"] is not None for group in groups):
+        columns["Entropy"] = ["" if g["entropy"] is None else f"{g['entropy']:.2f}" for g in groups]
+        legend.append(
+            "Attention is the weight that the GAT gives each neighbour. Its entropy is 1 for an "
+            "even spread, and 0 for all on one user."
+        )
+    source = "paper A's section 6.3"
+    return ReportTable(_BREAKDOWNS[key], rows_of(columns), [*columns], legend, key, source)

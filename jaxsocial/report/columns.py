@@ -1,4 +1,4 @@
-"""Reads a further column of a finished study's posts."""
+"""Reads a column of a finished study's posts again, for --group_by."""
 
 import re
 import zlib
@@ -20,10 +20,11 @@ from jaxsocial.report.pseudonyms import Pseudonyms
 from jaxsocial.runtime.progress import Notes
 from jaxsocial.store.results import is_from_0_2
 
-_OF_PEOPLE = re.compile(
+_PERSONAL_COLUMN = re.compile(
     r".*(user|author|handle|account|screen|reply.?to|mentions?|mail).?(name|id)?|name"
 )
-_BLANK, _LEAST_AUTHORS = "(blank)", 2
+_BLANK = "(blank)"
+_LEAST_AUTHORS = 2
 
 
 def checksum(text: str) -> int:
@@ -35,10 +36,10 @@ def column_values(
     config: ReportConfig,
     frame: Any,
     column: str,
-    ids: Mapping[str, int | None],
+    checksums: Mapping[str, int | None],
     pseudonyms: Pseudonyms | None,
 ) -> dict[str, str]:
-    """Each of the posts' values, by its id. `ids` has the checksums of their texts."""
+    """Returns the column's value by post id, for the posts whose texts' `checksums` are given."""
     run = results["config"]
     own = {name: plain(run.get(f"{name}_column") or name) for name in ("id", "author", "text")}
     if pseudonyms is not None and plain(column) in (own["id"], own["text"]):
@@ -48,46 +49,49 @@ def column_values(
         {name: (spelled,) for name, spelled in (own | {"value": plain(column)}).items()}, ["text"]
     )
     text = TextFormat.of(run.get("encoding", "utf-8"), "posts", run.get("backslash_escapes"))
-    table, wanted = Table(source, columns, text), set(ids)
+    table = Table(source, columns, text)
     texts = Texts(bool(run.get("html")), is_from_0_2(results))
     values: dict[str, str] = {}
-    is_there, authors, writers = False, set[str](), dict[str | None, set[str]]()
+    authors: set[str] = set()
+    authors_by_value: dict[str | None, set[str]] = {}
+    has_column = False
     for record in table:
-        is_there |= "value" in record.fields
-        post, value = id_of(record, table.rows, not is_from_0_2(results)), record.text("value")
+        has_column |= "value" in record.fields
+        post = id_of(record, table.rows, not is_from_0_2(results))
+        value = record.text("value")
         authors.add(handle_key(record.text("author") or ""))
-        if len(some := writers.setdefault(value, set())) < _LEAST_AUTHORS:
+        if len(some := authors_by_value.setdefault(value, set())) < _LEAST_AUTHORS:
             some.add(handle_key(record.text("author") or f" {post}"))
-        if post in wanted:
-            if ids[post] not in (None, checksum(texts.of(record))):
+        if post in checksums:
+            if checksums[post] not in (None, checksum(texts.of(record))):
                 raise record.error(
                     f"this is not the study's post {post}. Were the rows sorted since?"
                 )
             values.setdefault(post, value or _BLANK)
-    if not is_there:
+    if not has_column:
         raise InputError(
             f"--group_by={column}: {source} has no such column. Beside its text and id it has: "
             f"{', '.join(table.unused_columns[:20])}."
         )
-    if lacking := wanted - values.keys():
+    if lacking := checksums.keys() - values.keys():
         raise InputError(
             f"{source} lacks {len(lacking):,} of the test posts, such as {min(lacking)}."
         )
     if pseudonyms is None:
         return values
     # A value that one author has, such as a name or a profile's text, points to them.
-    rare = {value for value, some in writers.items() if len(some) < _LEAST_AUTHORS}
+    hidden = {value for value, some in authors_by_value.items() if len(some) < _LEAST_AUTHORS}
     # A short number may well be both a user's id and a rating.
-    names = (one for one in writers if one and not (one.isdigit() and len(one) < 5))
-    has_users = any(one.startswith("@") or handle_key(one) in authors for one in names)
-    if has_users or _OF_PEOPLE.fullmatch(plain(column)):
-        rare = set(writers)
-    return {post: pseudonyms[one] if one in rare else one for post, one in values.items()}
+    names = (v for v in authors_by_value if v and not (v.isdigit() and len(v) < 5))
+    has_users = any(name.startswith("@") or handle_key(name) in authors for name in names)
+    if has_users or _PERSONAL_COLUMN.fullmatch(plain(column)):
+        hidden = set(authors_by_value)
+    return {post: pseudonyms[value] if value in hidden else value for post, value in values.items()}
 
 
 def _posts_file(results: Mapping[str, Any], config: ReportConfig) -> Source:
-    path = Path(config.data or results["data"].get("posts_file") or "").expanduser()
-    if not (config.data or results["data"].get("posts_file")) or not path.exists():
+    named = config.data or results["data"].get("posts_file")
+    if not named or not (path := Path(named).expanduser()).exists():
         raise InputError(
             "--group_by reads the study's posts again. Say where they are with --data."
         )

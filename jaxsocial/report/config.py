@@ -13,6 +13,8 @@ from jaxsocial.settings import Settings, setting
 
 @dataclass(frozen=True)
 class UseConfig(Settings):
+    """The base of the settings of each command that uses a finished workdir."""
+
     workdir: str | None = setting(
         None, "The folder that run wrote, or an exported model.", is_place=True
     )
@@ -26,7 +28,7 @@ class UseConfig(Settings):
 class ReportConfig(UseConfig):
     workdir: str | None = setting(
         None,
-        "The folder that run or embed wrote. Several, with commas between, are set side by side.",
+        "The folder that run or embed wrote. Give several, with commas between, to compare them.",
         is_place=True,
     )
     output: str | None = setting(
@@ -37,7 +39,9 @@ class ReportConfig(UseConfig):
     anonymous: bool = setting(
         True, "--noanonymous writes a separate page, with users' ids and posts' texts."
     )
-    group_by: tuple[str, ...] | None = setting(None, "Columns of the posts, to give errors by.")
+    group_by: tuple[str, ...] | None = setting(
+        None, "Columns of the posts to break errors down by."
+    )
     data: str | None = setting(None, "For --group_by: the posts, if they have moved since the run.")
 
     def __post_init__(self) -> None:
@@ -47,7 +51,7 @@ class ReportConfig(UseConfig):
 
     @property
     def workdirs(self) -> list[str]:
-        """One folder's name may have a comma in it."""
+        """The folders that --workdir lists. An existing folder's name is not split at commas."""
         written = self.workdir or ""
         return [written] if Path(written).expanduser().is_dir() else next(csv.reader([written]))
 

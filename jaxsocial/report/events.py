@@ -1,4 +1,4 @@
-"""A model's curves as TensorBoard's event files, with a folder for each seed."""
+"""Writes a model's training curves as TensorBoard event files, with a folder for each seed."""
 
 import sys
 import time
@@ -19,7 +19,7 @@ _CURVES = {
 def write_events(folder: Path, record: Mapping[str, Any], seeds: Sequence[int]) -> None:
     if not (curves := {tag: record[key] for key, tag in _CURVES.items() if key in record}):
         return
-    # Its SummaryWriter would start a thread for each seed, and put the host's name in the file's.
+    # SummaryWriter would start a thread for each seed, and put the host's name in the file name.
     with _without_pytorch():
         from tensorboardX.proto.event_pb2 import Event
         from tensorboardX.record_writer import RecordWriter
@@ -40,7 +40,7 @@ def write_events(folder: Path, record: Mapping[str, Any], seeds: Sequence[int]) 
 
 @contextmanager
 def _without_pytorch() -> Iterator[None]:
-    """Where it is installed, tensorboardX loads it for a type hint: seconds, and 0.3 GB."""
+    """Hides PyTorch, which tensorboardX would spend seconds and 0.3 GB on for a type hint."""
     modules: dict[str, Any] = sys.modules
     is_hidden = modules.setdefault("torch", None) is None
     try:

@@ -1,13 +1,14 @@
-"""The tables behind a verdict, from the `evidence` of results.json."""
+"""The tables that support a verdict, from the `evidence` and `learning_curve` of results.json."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator
 
-from jaxsocial.report.rungs import ALONE, RUNG_TITLES, WITHOUT
+from jaxsocial.estimators.table import NETWORK
+from jaxsocial.report.rungs import ALONE, WITHOUT
 from jaxsocial.report.text import (
+    Json,
     ReportTable,
     capitalised,
-    corpus_title,
+    gain_with_interval,
     interval,
     listed_weights,
     mean,
@@ -15,27 +16,24 @@ from jaxsocial.report.text import (
     p_value,
 )
 
-Results = Mapping[str, Any]
-
 _AUTHORS = {"seen": "Seen authors", "unseen": "Unseen authors", "unknown": "No author"}
 
 
-def evidence_tables(results: Results) -> list[ReportTable]:
-    if "evidence" not in results:
-        return []
-    evidence, corpus = results["evidence"], corpus_title(results["data"])
-    return [
-        _authors(
-            evidence["authors"], f"{results['metric']} by the author's part in training: {corpus}"
-        ),
-        _false_positives(evidence["false_positives"], corpus),
-    ]
-
-
-def rungs_table(results: Results) -> ReportTable:
+def evidence_tables(results: Json) -> Iterator[ReportTable]:
     evidence = results.get("evidence", {})
-    if "rungs" not in evidence:
-        return ReportTable("", [])
+    if "seen" in evidence.get("authors", ()):
+        yield _seen_authors(evidence["authors"], results["metric"])
+    if (false_positives := evidence.get("false_positives")) and false_positives["with"]["posts"]:
+        yield _false_positives(false_positives)
+    if curve := results.get("learning_curve"):
+        yield _learning_curve(curve, results["metric"])
+    if "edge_types" in evidence:
+        yield _edge_types(evidence["edge_types"], results["data"]["graph"], results["metric"])
+    if "rungs" in evidence:
+        yield _rungs(evidence, results["data"]["graph"], results["metric"])
+
+
+def _rungs(evidence: Json, graph: Json, metric: str) -> ReportTable:
     rows = []
     for name, rung in evidence["rungs"].items():
         figures = ["", "", ""]
@@ -44,82 +42,97 @@ def rungs_table(results: Results) -> ReportTable:
         elif gain:
             figures = [f"{gain['gain']:+.3f}", interval(gain), p_value(gain["p"])]
         rows.append(
-            [RUNG_TITLES[name], f"{rung['score']:.3f}", *figures, listed_weights(rung["weights"])]
+            [model_title(name), f"{rung['score']:.3f}", *figures, listed_weights(rung["weights"])]
         )
-    how = evidence["bootstrap"]
     legend = [
-        "Each rung stacks the models of the one before with more, by weights that no test label "
-        "has set. Words, characters and names (hashtags, handles and links' hosts) are linear "
-        "models of the text. Author, contacts, spectrum (the graph's broad shape), neighbours "
-        "(what they wrote) and label propagation are those of the network.",
-        f"The intervals and p come from a paired permutation test, clustered by the "
-        f"{how['authors']:,} test authors. p is how often chance alone gives such a difference.",
-        *(
-            f"Rewiring leaves {one['edges_kept']:.1%} of the edges in place."
-            for one in [*evidence["controls"].values()][:1]
-            if results["data"]["graph"]["edges"]
-        ),
+        "A rung is a stacked model that adds members to the rung before it. No test label affects "
+        "the weights. Words, characters and names (hashtags, handles and link hosts) are linear "
+        "models of the text. Author, contacts, spectrum (a spectral embedding), neighbours (what "
+        "they wrote) and propagation (label propagation) are models of the author and the network.",
+        f"The intervals and p come from a paired permutation test, clustered by author "
+        f"({evidence['bootstrap']['authors']:,} test authors). p is how often chance alone gives "
+        "such a difference.",
     ]
+    if (controls := [*evidence["controls"].values()]) and graph["edges"]:
+        legend.append(f"Rewiring leaves {controls[0]['edges_kept']:.1%} of the edges in place.")
     header = "Rung", "Score", "Network's gain over it", "95% interval", "p", "Members' weights"
-    title = f"The rungs of the verdict, in {results['metric']}: {corpus_title(results['data'])}"
-    return ReportTable(title, rows, header, legend, "rungs")
+    return ReportTable(f"The rungs of the verdict, in {metric}", rows, header, legend, "rungs")
 
 
-def types_table(results: Results) -> ReportTable:
-    def cells(one: Results) -> list[str]:
-        return [f"{one['score']:.3f}", f"{one['gain']:+.3f} ({interval(one)})"]
-
-    rows = [
-        [
-            name,
-            f"{results['data']['graph']['types'][name]['edges']:,}",
-            *cells(one[ALONE]),
-            *cells(one[WITHOUT]),
-        ]
-        for name, one in results.get("evidence", {}).get("edge_types", {}).items()
-    ]
+def _edge_types(types: Json, graph: Json, metric: str) -> ReportTable:
+    rows = []
+    for name, fits in types.items():
+        row = [name, f"{graph['types'][name]['edges']:,}"]
+        for fit in (fits[ALONE], fits[WITHOUT]):
+            row += [f"{fit['score']:.3f}", gain_with_interval(fit)]
+        rows.append(row)
     legend = [
-        "The quick models of the network were fitted again with one type of edge alone, and "
-        "without it. The first gain is over the rung below the network's, and the second is what "
-        "the type adds to the others. Their 95% intervals do not allow for the number of types."
+        "The network's linear models were fitted again with one type of edge alone, and without "
+        "it. The first gain is over the rung below the network's, and the second is what the type "
+        "adds to the others. The 95% intervals are not corrected for multiple comparisons."
     ]
     header = "Type", "Edges", "Alone", "Its gain alone", "Without it", "Its gain beside the others"
-    corpus = corpus_title(results["data"])
-    title = f"Which types of edge carry the gain, in {results['metric']}: {corpus}"
+    title = f"Which types of edge carry the gain, in {metric}"
     return ReportTable(title, rows, header, legend, "types")
 
 
-def _authors(groups: Results, title: str) -> ReportTable:
-    header = [
-        "Model",
-        *(f"{_AUTHORS[name]} ({one['posts']:,} posts)" for name, one in groups.items()),
-    ]
+def _seen_authors(groups: Json, metric: str) -> ReportTable:
+    header = ["Model", *(f"{_AUTHORS[name]} ({groups[name]['posts']:,} posts)" for name in groups)]
     rows = [
         [model_title(name), *(mean(group["test"][name]) for group in groups.values())]
-        for name in groups.get("seen", {}).get("test", ())
+        for name in groups["seen"]["test"]
     ]
-    return ReportTable(
-        capitalised(title), rows, header, ["A seen author has a training post."], "authors"
-    )
+    title = f"{capitalised(metric)} by whether the author was seen in training"
+    return ReportTable(title, rows, header, ["A seen author has a training post."], "authors")
 
 
-def _false_positives(found: Results, corpus: str) -> ReportTable:
-    if not found or not found["with"]["posts"]:
-        return ReportTable("", [])
-    label, groups = found["class"], (found["with"], found["without"])
+def _false_positives(found: Json) -> ReportTable:
+    label = found["class"]
+    groups = found["with"], found["without"]
     header = [
         "Model",
         f"Author has a {label} contact ({groups[0]['posts']:,} posts)",
         f"Has none ({groups[1]['posts']:,} posts)",
     ]
     rows = [
-        [
-            model_title(name),
-            *(f"{one['rate'][name]:.1%}" if one["posts"] else "n/a" for one in groups),
-        ]
+        [model_title(name), *(f"{g['rate'][name]:.1%}" if g["posts"] else "n/a" for g in groups)]
         for name in groups[0]["rate"]
     ]
     legend = [f"Such a contact is a neighbour with a post that is labelled {label}."]
-    return ReportTable(
-        f"Other posts that are taken for {label}: {corpus}", rows, header, legend, "false-alarms"
-    )
+    return ReportTable(f"False-positive rate for {label}", rows, header, legend, "false-alarms")
+
+
+def _learning_curve(curve: Json, metric: str) -> ReportTable:
+    rungs = curve["rungs"]
+    rows = []
+    for n, (share, labels) in enumerate(zip(curve["authors"], curve["labels"], strict=True)):
+        scores = (
+            f"{rung['score'][n]:.3f} ({rung['low'][n]:.3f} to {rung['high'][n]:.3f})"
+            for rung in rungs.values()
+        )
+        rows.append([f"{share:.0%}", f"{labels:,}", *scores])
+    legend = [
+        "The linear models learn from a share of the training and validation authors, drawn up to "
+        "three times. The 95% intervals cover those draws and the choice of test authors."
+    ]
+    if step := curve.get("last_step"):
+        outlook = "this test cannot tell whether more labels would help"
+        if step["low"] > 0:
+            outlook = "more labels are likely to help"
+        elif step["high"] < 0.01:
+            outlook = "more labels are likely to add little"
+        legend.append(
+            "The last doubling of the labels changes the last column's score by "
+            f"{gain_with_interval(step)}, so {outlook}."
+        )
+    if NETWORK in rungs:
+        legend.append(_labels_saved(curve["network_needs"], curve["labels"]))
+    header = "Authors", "Labels", *map(model_title, rungs)
+    return ReportTable(f"Test {metric} by the number of labels", rows, header, legend, "curve")
+
+
+def _labels_saved(needed: int | None, counts: list[int]) -> str:
+    if not needed or needed >= counts[-1]:
+        return "The network saves no labels here."
+    amount = f"{needed:,} labels or fewer" if needed == counts[0] else f"about {needed:,} labels"
+    return f"With the network, {amount} score as well as all {counts[-1]:,} do with the text alone."

@@ -15,12 +15,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from jaxsocial.evaluation.significance import present
-from jaxsocial.report.text import printable
+from jaxsocial.report.text import Json, printable
 
-Json = Mapping[str, Any]
-
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-# Each has a shape of its own too.
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Each has its own marker too.
 _COLOURS = ("#0072B2", "#E69F00", "#000000", "#CC79A7", "#009E73", "#56B4E9", "#D55E00", "#F0E442")
 _MARKERS, _LINES = "o^sDvPX*", ("-", "--", ":")
 _GREY, _PAGE_WIDTH, _DPI = "#AAAAAA", 9.7, 200
@@ -43,7 +40,7 @@ class Picture(NamedTuple):
     figure: Figure
 
     def rendered(self, kind: str) -> bytes:
-        """As svg, pdf or png, the same each time."""
+        """Returns the figure as svg, pdf or png, with no date so that the bytes repeat."""
         undated = {"Date" if kind == "svg" else "CreationDate": None, "Creator": None}
         with styled():
             self.figure.savefig(file := io.BytesIO(), format=kind, metadata=undated, dpi=_DPI)
@@ -51,13 +48,14 @@ class Picture(NamedTuple):
         return file.getvalue()
 
     @property
-    def address(self) -> str:
+    def data_url(self) -> str:
         return f"data:image/svg+xml;base64,{base64.b64encode(self.rendered('svg')).decode()}"
 
 
 @contextmanager
 def styled() -> Iterator[None]:
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):  # of glyphs
+    """Applies the report's style, and silences matplotlib's warnings about missing glyphs."""
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
         yield
 
 
@@ -68,8 +66,8 @@ def panels(
     draw: Callable[[Axes, Any], None],
     size: tuple[float, float] = (3.2, 2.9),
 ) -> list[Picture]:
-    """One picture with a titled panel of this size for each item, or none if there are no items."""
-    if not items:
+    """Draws one picture with a panel of this `size` for each non-empty item, or else none."""
+    if not (items := {title: item for title, item in items.items() if item}):
         return []
     columns = min(len(items), int(_PAGE_WIDTH / size[0]))
     rows = math.ceil(len(items) / columns)
@@ -83,7 +81,7 @@ def panels(
 
 
 def intervals(axes: Axes, rows: Mapping[str, Sequence[float]]) -> None:
-    """Each row is a value, the ends of its interval, and perhaps a value to draw a line at."""
+    """Draws a forest plot. A row is a value, its interval's ends, and perhaps a reference line."""
     for row, (value, low, high, *marks) in enumerate(rows.values()):
         axes.hlines(row, low, high, _COLOURS[0], lw=2)
         axes.scatter(value, row, 45, _COLOURS[0], zorder=3)
@@ -111,10 +109,10 @@ def seed_scores(axes: Axes, scores: Mapping[str, Sequence[float | None]]) -> Non
 
 def scores_by_labels(axes: Axes, rungs: Mapping[str, Json], labels: Sequence[int]) -> None:
     lines = {}
-    for number, (name, one) in enumerate(rungs.items()):
-        style: Any = {"color": colour_of(number), "ls": _LINES[number], "marker": marker_of(number)}
-        axes.fill_between(labels, one["low"], one["high"], color=style["color"], alpha=0.12, lw=0)
-        (lines[name],) = axes.plot(labels, one["score"], **style)
+    for number, (name, rung) in enumerate(rungs.items()):
+        style = _line_style(number)
+        axes.fill_between(labels, rung["low"], rung["high"], color=style["color"], alpha=0.12, lw=0)
+        (lines[name],) = axes.plot(labels, rung["score"], **style)
     axes.set(xscale="log", xlabel="labelled posts")
     axes.set_xticks(labels, [f"{count:,}" for count in labels])
     axes.minorticks_off()
@@ -124,15 +122,12 @@ def scores_by_labels(axes: Axes, rungs: Mapping[str, Json], labels: Sequence[int
 def training_curves(
     axes: Axes, curves: Mapping[str, Sequence[Sequence[float | None] | None]]
 ) -> None:
-    """Of one or two kinds, each with a line for each seed."""
+    """Draws one or two kinds of curve by epoch, with a line for each seed."""
     lines = {}
     for number, (name, by_seed) in enumerate(curves.items()):
-        style: Any = {"color": colour_of(number), "ls": _LINES[number], "marker": marker_of(number)}
         for curve in filter(None, by_seed):
-            epochs, values = range(1, len(curve) + 1), np.array(curve, float)
-            (lines[name],) = axes.plot(
-                epochs, values, alpha=0.6, lw=1, ms=2 * (len(curve) < 30), **style
-            )
+            style: Any = _line_style(number) | {"alpha": 0.6, "lw": 1, "ms": 2 * (len(curve) < 30)}
+            (lines[name],) = axes.plot(range(1, len(curve) + 1), np.array(curve, float), **style)
     axes.set(xlabel="epoch")
     axes.locator_params(axis="x", integer=True, nbins=5)
     if len(lines) > 1:
@@ -144,21 +139,13 @@ def confusion(axes: Axes, counts: Sequence[Sequence[float]], classes: Sequence[s
     cells = np.array(counts)[np.ix_(used, used)]
     shares = cells / np.maximum(cells.sum(axis=1, keepdims=True), 1)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")
-    for (row, column), share in np.ndenumerate(shares):
-        colour = "white" if share > 0.6 else "black"
-        axes.text(
-            column,
-            row,
-            f"{cells[row, column]:,.0f}",
-            ha="center",
-            va="center",
-            c=colour,
-            size=min(9, 45 / len(cells)),
-        )
+    size = min(9, 45 / len(cells))
+    for (row, column), count in np.ndenumerate(cells):
+        colour = "white" if shares[row, column] > 0.6 else "black"
+        axes.text(column, row, f"{count:,.0f}", ha="center", va="center", c=colour, size=size)
     names = [shortened(classes[label]) for label in used.tolist()]
-    axes.set_xticks(
-        range(len(names)), names, rotation=90 * (len(names) * max(map(len, names)) > 28)
-    )
+    is_crowded = len(names) * max(map(len, names)) > 28
+    axes.set_xticks(range(len(names)), names, rotation=90 * is_crowded)
     axes.set_yticks(range(len(names)), names)
     axes.set(xlabel="predicted", ylabel="true")
 
@@ -174,26 +161,25 @@ def precision_recall(axes: Axes, curves: Mapping[str, Json]) -> None:
 
 
 def users_in_plane(axes: Axes, space: Json, classes: Sequence[str]) -> None:
-    """By their labels, and with any edges."""
+    """Draws a scatter plot of users, coloured by label, with their edges if there are any."""
     points, labels = np.array(space["points"]), np.array(space["labels"])
     edges = points[np.array(space.get("edges", ()), int).reshape(-1, 2)]
-    axes.plot(
-        *np.pad(edges, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 2).T,
-        c="#DDDDDD",
-        lw=0.4,
-        zorder=1,
-    )
-    shown, dots = np.where(labels < len(_COLOURS), labels, -2), {}
-    for one, _ in Counter(shown.tolist()).most_common():
-        name = {-1: "no label", -2: "other labels"}.get(one) or shortened(classes[one])
-        x, y = points[shown == one].T
-        dots[name] = axes.scatter(x, y, 14, colour_of(one), marker=marker_of(one), lw=0, zorder=2)
+    # One line, broken by NaN after each edge.
+    path = np.pad(edges, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 2)
+    axes.plot(*path.T, c="#DDDDDD", lw=0.4, zorder=1)
+    shown = np.where(labels < len(_COLOURS), labels, -2)
+    dots = {}
+    for label, _ in Counter(shown.tolist()).most_common():
+        name = {-1: "no label", -2: "other labels"}.get(label) or shortened(classes[label])
+        x, y = points[shown == label].T
+        marker = marker_of(label)
+        dots[name] = axes.scatter(x, y, 14, colour_of(label), marker=marker, lw=0, zorder=2)
     axes.legend([*dots.values()], [*dots], loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0)
     axes.set_axis_off()
 
 
 def attention(axes: Axes, example: Json, classes: Sequence[str]) -> None:
-    """The author is in the middle, and a line's width follows its weight."""
+    """Draws an author amid their neighbours, with lines as wide as the attention weights."""
     author, neighbours = example["author"], example["neighbours"]
     heaviest = max(user["weight"] for user in (author, *neighbours))
     angles = 0.3 + np.linspace(0, 2 * np.pi, len(neighbours), endpoint=False)
@@ -223,6 +209,10 @@ def attention(axes: Axes, example: Json, classes: Sequence[str]) -> None:
 def legend_below(axes: Axes, entries: Mapping[str, Any], columns: int = 2) -> None:
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.25), "ncols": columns}
     axes.legend([*entries.values()], [*entries], **cast(Any, place))
+
+
+def _line_style(number: int) -> dict[str, Any]:
+    return {"color": colour_of(number), "ls": _LINES[number], "marker": marker_of(number)}
 
 
 def colour_of(label: int) -> str:

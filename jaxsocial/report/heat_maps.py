@@ -1,19 +1,17 @@
 """Paper B's Figure 1: the bias coefficient, and a heat map of each searched grid."""
 
 import itertools
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from jaxsocial.nn.regulariser import bias_coefficient
-from jaxsocial.report.embedding_tables import SYMBOLS, method_title
-from jaxsocial.report.text import corpus_title
+from jaxsocial.report.embedding_tables import SYMBOLS
+from jaxsocial.report.text import Json, corpus_title, method_title
 
 
-def figure_1(results: Mapping[str, Any]) -> Figure:
+def figure_1(results: Json) -> Figure:
     grids = results["grids"]
     figure = Figure(figsize=(4.2 * (len(grids) + 1), 4), layout="constrained")
     first, *others = figure.subplots(1, len(grids) + 1)
@@ -33,7 +31,7 @@ def _bias_curves(axes: Axes, betas: list[float]) -> None:
     axes.legend()
 
 
-def _heat_map(axes: Axes, grid: Mapping[str, Any]) -> None:
+def _heat_map(axes: Axes, grid: Json) -> None:
     (down, down_values), (across, across_values) = grid["axes"].items()
     scores = np.array(grid["validation"], float)
     lowest, highest = np.nanmin(scores), np.nanmax(scores)

@@ -1,4 +1,4 @@
-"""Tables as Markdown and LaTeX, in which whatever a user wrote stays text."""
+"""Formats tables as Markdown and LaTeX, and escapes whatever a user wrote."""
 
 import re
 from collections import Counter
@@ -28,8 +28,8 @@ _LATEX = str.maketrans(
 
 
 def markdown_text(text: str) -> str:
-    spelled = re.sub(r"([\\`*_\[\]|$~#@])", r"\\\1", printable(text))
-    return spelled.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    escaped = re.sub(r"([\\`*_\[\]|$~#@])", r"\\\1", printable(text))
+    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def latex_text(text: str) -> str:
@@ -49,7 +49,7 @@ def as_markdown(tables: Iterable[ReportTable]) -> str:
 
 
 def as_latex(tables: Iterable[ReportTable]) -> str:
-    """LaTeX numbers them, and each has a label. They need no package."""
+    """Formats tables that need no LaTeX package. Each has a label, and LaTeX numbers them."""
 
     def line(cells: Sequence[str]) -> str:
         return " & ".join(map(latex_text, cells)) + r" \\"

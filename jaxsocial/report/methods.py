@@ -1,19 +1,15 @@
-"""A paragraph on a job's methods, from its own settings, with the works that it cites."""
+"""Writes a job's methods paragraph from its results, with the references that it cites."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import PurePath
-from typing import Any
 
 from jaxsocial.estimators.config import ExtensionsConfig
-from jaxsocial.estimators.table import AUTHOR
-from jaxsocial.report.embedding_tables import method_title
+from jaxsocial.estimators.table import AUTHOR, BEST, NETWORK, TEXT
 from jaxsocial.report.rungs import CONTROL
-from jaxsocial.report.terms import model_meanings
-from jaxsocial.report.text import model_title
+from jaxsocial.report.terms import USER_VECTORS, listed, members_of, model_meaning, stacking_meaning
+from jaxsocial.report.text import Json, method_title, model_title
 from jaxsocial.store.results import is_from_0_2
-
-Results = Mapping[str, Any]
 
 _REFERENCES = {
     "Del Tredici et al., 2019": "Del Tredici, M., Marcheggiani, D., Schulte im Walde, S., and "
@@ -37,13 +33,11 @@ _REFERENCES = {
     "Zeng et al., 2018": "Zeng, Z., Liu, X., and Song, Y. (2018). Biased random walk based social "
     "regularization for word embeddings. IJCAI.",
 }
-_VECTORS = {
-    "random": "a trained vector",
-    "pv": "Paragraph Vector (Le and Mikolov, 2014)",
-    "n2v": "node2vec (Grover and Leskovec, 2016)",
-    "swe": "socialized embeddings (Zeng et al., 2018)",
-    "brw": "socialized embeddings with biased random walks (Zeng et al., 2018)",
-    "vectors": "precomputed vectors",
+_RUNGS = {
+    TEXT: "From the text alone",
+    AUTHOR: "With the models of the author added",
+    NETWORK: "With the models of the network added",
+    CONTROL: "In that control",
 }
 _SPLITS = {
     "own": "We kept the corpus's own split",
@@ -53,16 +47,16 @@ _SPLITS = {
 }
 
 
-def methods_of(results: Results) -> list[str]:
-    """The paragraph, and then its references."""
-    own = _of_classifiers if results["command"] == "run" else _of_embeddings
-    sentences = [*_of_data(results), *own(results), *_of_test(results)]
+def methods_of(results: Json) -> list[str]:
+    """Returns the methods paragraph, followed by its references."""
+    models = _classifiers if results["command"] == "run" else _embeddings
+    sentences = filter(None, [*_data(results), *models(results), *_significance_test(results)])
     text = " ".join([*sentences, f"We used jaxsocial {results['versions']['jaxsocial']}."])
     cited = re.sub(r" \((\d{4})\)", r", \1", text)
     return [text, *(reference for name, reference in _REFERENCES.items() if name in cited)]
 
 
-def _of_data(results: Results) -> Iterator[str]:
+def _data(results: Json) -> Iterator[str]:
     data, config, graph = results["data"], results["config"], results["data"]["graph"]
     posts = f"{data['posts']:,} labelled posts by {data['authors']:,} authors"
     yield (
@@ -80,26 +74,31 @@ def _of_data(results: Results) -> Iterator[str]:
         yield f"{how}{folds}{', with no text in two parts' * is_ours} ({sizes})."
 
 
-def _of_classifiers(results: Results) -> Iterator[str]:
-    config, models = results["config"], results["models"]
+def _classifiers(results: Json) -> Iterator[str]:
+    models = results["models"]
     neural = {name: record for name, record in models.items() if "validation_curves" in record}
     if neural:
-        yield from _of_neural_models(config, neural, len(results["seeds"]))
-    if others := model_meanings(name for name in models if name not in neural):
-        yield others
-    changed = ExtensionsConfig().replacing(config).changes()
+        yield from _neural_models(results, neural)
+    yield from (model_meaning(name, results) for name in models if name not in neural)
+    changed = ExtensionsConfig().replacing(results["config"]).changes()
     if options := [f"{name}={value}" for name, value in changed.items() if name != "text_encoder"]:
         yield f"Further options were {', '.join(options)}."
-    if rungs := results.get("evidence", {}).get("rungs"):
-        yield from _of_rungs(
-            config,
-            rungs,
-            bool(results["data"]["graph"]["edges"]),
-            "baseline" in results["evidence"]["verdict"],
-        )
+    rungs = {
+        name: {member: weight for member, weight in rung["weights"].items() if weight}
+        for name, rung in results.get("evidence", {}).get("rungs", {}).items()
+    }
+    if rungs or BEST in models:
+        yield stacking_meaning(results)
+    if rungs:
+        yield from _rungs(results, rungs)
+    members = [name for record in models.values() for name in members_of(record)]
+    members += [name for weights in rungs.values() for name in weights]
+    if not is_from_0_2(results):  # whose members were other models under the same names
+        yield from (model_meaning(n, results) for n in dict.fromkeys(members) if n not in models)
 
 
-def _of_neural_models(config: Results, models: Results, seeds: int) -> Iterator[str]:
+def _neural_models(results: Json, models: Json) -> Iterator[str]:
+    config = results["config"]
     words = "pretrained" if config["word_vectors"] else "word2vec (Mikolov et al., 2013)"
     reader = f"a BiLSTM of {config['lstm_units']} units in each direction, over {words} vectors"
     if encoder := config["text_encoder"]:
@@ -107,51 +106,48 @@ def _of_neural_models(config: Results, models: Results, seeds: int) -> Iterator[
         reader = f"a {manner} transformer ({PurePath(encoder).name})"
     yield f"Following Del Tredici et al. (2019), the neural models read a post with {reader}."
     for name, record in models.items():
-        own = {**config, **record.get("chosen", {})}
-        if name in _VECTORS:
-            yield f"{model_title(name)} represents the author by {_VECTORS[name]}."
+        if name in USER_VECTORS:
+            yield model_meaning(name, results)
         elif name in ("gat", "labels"):
-            nodes = _VECTORS.get(own["gat_vectors"], "vectors") if name == "gat" else "their labels"
+            own = {**config, **record.get("chosen", {})}
+            vector = USER_VECTORS.get(own["gat_vectors"], "a vector")
             yield (
                 f"{model_title(name)} attends over the author's neighbours (Veličković et al., "
-                f"2018; {own['gat_heads']} heads of {own['gat_units']} units), represented by "
-                f"{nodes}."
+                f"2018; {own['gat_heads']} heads of {own['gat_units']} units), each represented "
+                f"by {vector if name == 'gat' else 'their training labels'}."
             )
     fixed = f"batches of {config['batch_size']}, dropout {config['dropout']:g}, L2 {config['l2']:g}"
     settings = "other settings searched on validation" if config["search"] else fixed
     yield (
-        f"Each trained from {seeds} seeds with Adam (learning rate {config['learning_rate']:g}; "
-        f"{settings}) for at most {config['max_epochs']} epochs, and kept its best on validation."
+        f"Each was trained from {len(results['seeds'])} seeds with Adam (learning rate "
+        f"{config['learning_rate']:g}; {settings}) for at most {config['max_epochs']} epochs, "
+        "with early stopping on validation."
     )
 
 
-def _of_rungs(
-    config: Results, rungs: Results, has_edges: bool, has_baseline: bool
-) -> Iterator[str]:
-    brought = " and our own text model's predictions" * has_baseline
+def _rungs(results: Json, rungs: Json) -> Iterator[str]:
+    """Describes the verdict's stacked models, from each one's weights by member."""
+    config = results["config"]
+    averaged = ", averaged over the test folds" * bool(config["folds"] and not config["fold"])
     yield (
-        "To measure what the network adds, we first stacked (Wolpert, 1992) ridge regressions on "
-        "word and character n-grams, hashtags, handles and link hosts with any other text-only "
-        f"model{brought}, by their out-of-fold and validation predictions."
+        "To measure what the network adds, we compared nested stacked models. A member's weight "
+        f"is given as its share of the spread of the stacked logits{averaged}."
     )
-    author = "models of the author's identity, and then " * (AUTHOR in rungs)
-    quick = (
-        ", the propagation of labels (Huang et al., 2021), and "
-        "regressions on the author's contacts and the graph's spectrum"
-    )
-    yield f"To that pool we added {author}the network's models{quick * has_edges}."
-    if CONTROL in rungs and not has_edges:
-        yield "As a control, those were trained again with the user vectors permuted."
-    elif CONTROL in rungs:
-        permuted = ", with user vectors permuted" * bool(config["user_vectors"])
-        yield (
-            "As a control, those were trained again on a degree-preserving rewiring of the graph "
-            f"(Maslov and Sneppen, 2002){permuted}."
-        )
+    for name, weights in rungs.items():
+        if name == CONTROL:
+            change = "with the user vectors permuted"
+            if results["data"]["graph"]["edges"]:
+                change = "on a degree-preserving rewiring of the graph (Maslov and Sneppen, 2002)"
+                change += ", with the user vectors permuted" * bool(config["user_vectors"])
+            yield f"As a control, the models of the network were trained again {change}."
+        members = [f"{model_title(member)} ({weight:.0%})" for member, weight in weights.items()]
+        weighted = listed(members).replace("(0%)", "(under 1%)") or "no model"
+        yield f"{_RUNGS[name]}, stacking gave weight to {weighted}."
 
 
-def _of_embeddings(results: Results) -> Iterator[str]:
-    config, models = results["config"] | results.get("fitted", {}), results["models"]
+def _embeddings(results: Json) -> Iterator[str]:
+    config = results["config"] | results.get("fitted", {})
+    models = results["models"]
     yield (
         f"We trained {', '.join(map(method_title, models))} (Zeng et al., 2018) from "
         f"{len(results['seeds'])} seeds: CBOW (Mikolov et al., 2013) of {config['dimensions']} "
@@ -159,20 +155,20 @@ def _of_embeddings(results: Results) -> Iterator[str]:
         f"{config['subsampling']:g} and {config['epochs']} epochs."
     )
     if lambdas := [
-        f"{one['lambda']:g} for {method_title(n)}"
-        for n, one in models.items()
-        if one["lambda"] is not None
+        f"{record['lambda']:g} for {method_title(method)}"
+        for method, record in models.items()
+        if record["lambda"] is not None
     ]:
         yield f"The regulariser's weight λ was {', '.join(lambdas)}."
     if results["metric"]:
         yield "A logistic regression predicted a post's label from its words' and author's vectors."
 
 
-def _of_test(results: Results) -> Iterator[str]:
+def _significance_test(results: Json) -> Iterator[str]:
     evidence = results.get("evidence", {})
     if "gain" in evidence.get("verdict", {}):
         yield (
-            f"Differences in {results['metric']} were tested by a two-sided permutation test that "
-            f"swaps two sets of predictions for each of the {evidence['bootstrap']['authors']:,} "
-            "test authors, and 95% intervals follow from the same permutations (Hartigan, 1969)."
+            f"Differences in {results['metric']} were tested by a two-sided paired permutation "
+            f"test, clustered by author ({evidence['bootstrap']['authors']:,} test authors), and "
+            "95% intervals follow from the same permutations (Hartigan, 1969)."
         )

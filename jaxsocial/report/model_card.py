@@ -1,29 +1,19 @@
-"""The page that goes with an exported model."""
-
-from collections.abc import Mapping
-from typing import Any
+"""Writes the model card that goes with an exported model."""
 
 from jaxsocial.estimators.model import Contents
-from jaxsocial.report.best_tables import candidates_table
-from jaxsocial.report.evidence_tables import evidence_tables, rungs_table
 from jaxsocial.report.markup import as_markdown, markdown_text
-from jaxsocial.report.study_tables import score_tables
-from jaxsocial.report.text import answerer_title, corpus_table, corpus_title, numbered
+from jaxsocial.report.study_tables import tables_of, with_keys
+from jaxsocial.report.text import Json, corpus_title, model_title, numbered
 from jaxsocial.report.verdict import verdict_of
+
+_TABLES = "rungs", "models", "classes", "candidates", "authors", "false-alarms", "corpus"
 
 
 def model_card(
-    results: Mapping[str, Any], name: str, rung: str | None, contents: Contents, threshold: str
+    results: Json, name: str, rung: str | None, contents: Contents, threshold: str
 ) -> str:
     users, encoders = contents.users, contents.encoders
     data = results["data"]
-    tables = [
-        rungs_table(results),
-        *score_tables(results),
-        candidates_table(results),
-        *evidence_tables(results),
-        corpus_table(data),
-    ]
     people = "It holds no user's id."
     if users:
         people = (
@@ -31,7 +21,7 @@ def model_card(
             f"{', and their graph' * bool(contents.graph)}. The users cannot be listed from those, "
             "but someone who guesses a handle can still test for it, and get the model's view of "
             "that user. So it is personal data. The model judges a post partly by who wrote it, "
-            "so a harmless post can be flagged for the company that its author keeps."
+            "so a harmless post can be flagged because of its author's contacts."
         )
     if contents.has_history:
         people += " It also holds each user's training labels."
@@ -61,7 +51,7 @@ def model_card(
         seeds = sum(score is not None for score in results["models"][name]["test"])
         what = f"Seeds in its ensemble: {seeds}."
         verdict.append("This is about the study's stacked models, and not the exported one alone.")
-    return f"""# Model card: {answerer_title(name)} for {results["task"]}
+    return f"""# Model card: {model_title(name)} for {results["task"]}
 
 It gives a post one of these labels: {markdown_text(", ".join(data["classes"]))}. It was trained on
 {markdown_text(corpus_title(data))} with jaxsocial {results["versions"]["jaxsocial"]}.
@@ -90,4 +80,4 @@ which someone who has a text can test whether it was trained on. {people}
 
 ## The study
 
-{as_markdown(numbered(tables))}"""
+{as_markdown(numbered(with_keys(tables_of(results), *_TABLES)))}"""

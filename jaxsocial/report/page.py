@@ -1,30 +1,29 @@
-"""The report: one page that needs no other file, and runs no script."""
+"""Builds the report: one HTML page that needs no other file, and runs no script."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import jinja2
 
 from jaxsocial.report import figures
-from jaxsocial.report.analysis_tables import failure_tables
-from jaxsocial.report.embedding_tables import embedding_sections, method_title
+from jaxsocial.report.analysis_tables import accuracy_tables
 from jaxsocial.report.figures import Picture, panels
 from jaxsocial.report.heat_maps import figure_1
-from jaxsocial.report.rungs import BEYOND, RUNG_TITLES
-from jaxsocial.report.study_tables import study_sections
+from jaxsocial.report.rungs import GAIN_OVER
+from jaxsocial.report.study_tables import tables_of, with_keys
 from jaxsocial.report.terms import metric_meaning
 from jaxsocial.report.text import (
+    Json,
     ReportTable,
-    answerer_title,
     capitalised,
     corpus_title,
+    for_corpus,
+    method_title,
     model_title,
     numbered,
 )
 from jaxsocial.report.verdict import caveats_of, findings_of
-
-Json = Mapping[str, Any]
 
 _WIDE = 4.8, 3.8
 _LOSSES = {"training_losses": "training", "losses": "training", "validation_losses": "validation"}
@@ -35,28 +34,23 @@ _INTERVAL = (
 
 
 class Section(NamedTuple):
-    title: str  # none for the one under the verdict
+    title: str  # empty for the section right under the verdict
     tables: Sequence[ReportTable] = ()
     pictures: Sequence[Picture] = ()
 
 
 def sections_of(results: Json, analysis: Json, by_column: Sequence[ReportTable]) -> list[Section]:
-    is_run, classes = results["command"] == "run", results["data"]["classes"]
-    titled = model_title if is_run else method_title
-    tables = study_sections(results) if is_run else embedding_sections(results)
-    of_verdict = [one for one in reversed(tables) if one.key in ("rungs", "types")]
-    of_curve = [one for one in tables if one.key == "curve"]
-    failures = [one for one in failure_tables(analysis, corpus_title(results["data"])) if one.rows]
+    data = results["data"]
+    title = model_title if results["command"] == "run" else method_title
+    tables = tables_of(results)
+    scores = [table for table in tables if table.key not in ("rungs", "types", "curve")]
+    accuracies = for_corpus(accuracy_tables(analysis), data)
     sections = [
-        Section("", of_verdict, _gains(results)),
-        Section("Would more labels help?", of_curve, _curve(results)),
-        Section(
-            "Scores",
-            [one for one in tables if one not in (*of_verdict, *of_curve)],
-            [*_training(results, titled), *_grids(results)],
-        ),
-        Section("Errors", by_column, _errors(analysis, classes)),
-        Section("The network", failures, _network(analysis, classes, titled)),
+        Section("", with_keys(tables, "rungs", "types"), _gains(results)),
+        Section("Would more labels help?", with_keys(tables, "curve"), _curve(results)),
+        Section("Scores", scores, [*_training(results, title), *_grids(results)]),
+        Section("Errors", for_corpus(by_column, data), _errors(analysis, data["classes"])),
+        Section("The network", accuracies, _network(analysis, data["classes"], title)),
     ]
     return [section for section in sections if section.tables or section.pictures]
 
@@ -90,7 +84,7 @@ def rendered_page(
         lstrip_blocks=True,
     )
     tables = iter(numbered(table for section in sections for table in section.tables))
-    sections = [one._replace(tables=[next(tables) for _ in one.tables]) for one in sections]
+    sections = [part._replace(tables=[next(tables) for _ in part.tables]) for part in sections]
     page = templates.get_template("page.html.jinja")
     return page.render(title=title, sections=sections, findings=findings, **parts)
 
@@ -102,23 +96,23 @@ def _gains(results: Json) -> list[Picture]:
         return [gain["gain"], gain["low"], gain["high"], 0]
 
     if results["command"] == "embed":
-        gains = {method_title(n): around_zero(one) for n, one in evidence.get("gains", {}).items()}
-        items = {"Gain over plain word2vec": gains} if gains else {}
+        gains = {method_title(n): around_zero(g) for n, g in evidence.get("gains", {}).items()}
+        items = {"Gain over plain word2vec": gains}
         caption = f"Each method's gain in {metric}, with its 95% interval."
         return panels("gains", caption, items, figures.intervals, (4.8, 1 + 0.45 * len(gains)))
     if not (rungs := evidence.get("rungs")):
         return []
-    scores = {RUNG_TITLES[name]: [one["score"], *one["interval"]] for name, one in rungs.items()}
+    scores = {model_title(name): [rung["score"], *rung["interval"]] for name, rung in rungs.items()}
     gains = {
-        f"over {BEYOND[name]}": around_zero(gain)
+        f"over {GAIN_OVER[name]}": around_zero(gain)
         for name, gain in evidence["comparisons"].items()
         if gain["low"] or gain["high"]
     }
-    items = {capitalised(metric): scores} | ({"The network's gain": gains} if gains else {})
+    items = {capitalised(metric): scores, "The network's gain": gains}
     caption = (
-        "The rungs are the steps of the comparison. The first is a pool, or weighted combination, "
-        "of text models, and the others add to it. Lines are 95% intervals. Those of two scores "
-        "may overlap although the gain is sure, since all rungs meet the same authors."
+        "The rungs are the stacked models (weighted combinations of models) that are compared. The "
+        "first reads only the text, and the others add to it. Lines are 95% intervals. Two scores' "
+        "intervals may overlap although the gain is significant, since the test is paired."
     )
     return panels("rungs", caption, items, figures.intervals, (4.8, 1 + 0.45 * len(rungs)))
 
@@ -126,38 +120,32 @@ def _gains(results: Json) -> list[Picture]:
 def _curve(results: Json) -> list[Picture]:
     if not (curve := results.get("learning_curve")):
         return []
-    rungs = {RUNG_TITLES[name]: one for name, one in curve["rungs"].items()}
-    caption = "The learning curve of each rung's quick models, with 95% intervals."
+    rungs = {model_title(name): rung for name, rung in curve["rungs"].items()}
+    caption = "The learning curve of each rung's linear models, with 95% intervals."
     draw = partial(figures.scores_by_labels, labels=curve["labels"])
     return panels("learning-curve", caption, {f"Test {results['metric']}": rungs}, draw, (6, 3.8))
 
 
-def _training(results: Json, titled: Callable[[str], str]) -> list[Picture]:
+def _training(results: Json, title: Callable[[str], str]) -> list[Picture]:
     models, metric = results["models"], results["metric"]
-    scores = {titled(name): record["test"] for name, record in models.items() if record["test"]}
+    scores = {title(name): record["test"] for name, record in models.items() if record["test"]}
     for name, control in results.get("evidence", {}).get("controls", {}).items():
-        scores[f"{titled(name)}, rewired"] = control["test"]
+        scores[f"{title(name)}, rewired"] = control["test"]
     curves = {}
     for name, record in models.items():
         if losses := {kind: record[key] for key, kind in _LOSSES.items() if key in record}:
-            curves[f"{titled(name)}: loss"] = losses
+            curves[f"{title(name)}: loss"] = losses
         if "validation_curves" in record:
-            curves[f"{titled(name)}: validation score"] = {"score": record["validation_curves"]}
-    by_seed = {f"Test {metric}": scores} if scores else {}
-    learning = (
+            curves[f"{title(name)}: validation score"] = {"score": record["validation_curves"]}
+    of_seeds = "Each seed's score, and their mean as a bar."
+    of_curves = (
         "Training curves, with a line for each seed. The loss is the error that training lowers. "
-        "Where validation's rises while training's falls, a model is learning its posts by heart."
+        "Where the validation loss rises while the training loss falls, a model is overfitting."
     )
     size = 4.8, 1 + 0.35 * len(scores)
     return [
-        *panels(
-            "seeds",
-            "Each seed's score, and their mean as a bar.",
-            by_seed,
-            figures.seed_scores,
-            size,
-        ),
-        *panels("curves", learning, curves, figures.training_curves, (4.8, 2.7)),
+        *panels("seeds", of_seeds, {f"Test {metric}": scores}, figures.seed_scores, size),
+        *panels("curves", of_curves, curves, figures.training_curves, (4.8, 2.7)),
     ]
 
 
@@ -167,11 +155,11 @@ def _grids(results: Json) -> list[Picture]:
 
 
 def _errors(analysis: Json, classes: Sequence[str]) -> list[Picture]:
-    matrices = {answerer_title(name): one for name, one in analysis.get("confusion", {}).items()}
+    matrices = {model_title(name): counts for name, counts in analysis.get("confusion", {}).items()}
     curves: dict[str, dict[str, Json]] = {}
     for name, of_classes in analysis.get("precision_recall", {}).items():
         for label, curve in of_classes.items():
-            curves.setdefault(label, {})[answerer_title(name)] = curve
+            curves.setdefault(label, {})[model_title(name)] = curve
     return [
         *panels(
             "confusion",
@@ -189,17 +177,17 @@ def _errors(analysis: Json, classes: Sequence[str]) -> list[Picture]:
     ]
 
 
-def _network(analysis: Json, classes: Sequence[str], titled: Callable[[str], str]) -> list[Picture]:
+def _network(analysis: Json, classes: Sequence[str], title: Callable[[str], str]) -> list[Picture]:
     spaces, network = analysis.get("user_spaces", {}), analysis.get("network", {})
-    authors = {
-        f"{one['author']['id']}: {len(one['neighbours'])} of {one['degree']:,} neighbours": one
-        for one in analysis.get("attention", [])
-    }
+    authors = {}
+    for example in analysis.get("attention", []):
+        shown = f"{len(example['neighbours'])} of {example['degree']:,} neighbours"
+        authors[f"{example['author']['id']}: {shown}"] = example
     return [
         *panels(
             "network",
-            "The largest connected part of a sample of the authors and of the users whom they "
-            "share, by their usual label. Linked users lie near each other.",
+            "The largest connected component of a sample of the authors and their shared contacts, "
+            "by each user's usual label. Linked users lie near each other.",
             {"The network": network} if network.get("points") else {},
             partial(figures.users_in_plane, classes=classes),
             (7, 5),
@@ -208,7 +196,11 @@ def _network(analysis: Json, classes: Sequence[str], titled: Callable[[str], str
             "user-vectors",
             "A sample of the authors by their usual label, placed so that those with similar "
             "vectors lie near each other (t-SNE; paper A's Figure 2).",
-            {f"User vectors of {titled(n)}": one for n, one in spaces.items() if one["points"]},
+            {
+                f"User vectors of {title(n)}": space
+                for n, space in spaces.items()
+                if space["points"]
+            },
             partial(figures.users_in_plane, classes=classes),
             _WIDE,
         ),

@@ -1,4 +1,4 @@
-"""Takes out of a report whatever could lead back to a person."""
+"""Removes from a report whatever could identify a person."""
 
 import copy
 import re
@@ -9,7 +9,7 @@ _QUOTES_AN_ID = re.compile(r"""such as ['"]|have the author|has a user ['"]""")
 
 
 class Pseudonyms(dict[str, str]):
-    """Numbered as they appear, so that nobody can work one out from an id."""
+    """Maps ids to pseudonyms, numbered as they appear so that none can be derived from an id."""
 
     def __missing__(self, user: str) -> str:
         self[user] = f"user {len(self) + 1}"

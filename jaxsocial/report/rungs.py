@@ -1,4 +1,4 @@
-"""The names of a verdict's rungs, as results.json and verdict.csv have them, and in words."""
+"""The keys and titles of the rungs, which are the nested stacked models that a verdict compares."""
 
 from jaxsocial.estimators.table import AUTHOR, NETWORK, TEXT
 
@@ -9,9 +9,8 @@ RUNG_TITLES = {
     NETWORK: "With the network",
     CONTROL: "With a rewired network",
 }
+# Each of these completes "the network's gain over ...".
+GAIN_OVER = {TEXT: "the text", AUTHOR: "knowing the author", CONTROL: "a rewired network"}
 
-
-BEYOND = {TEXT: "the text", AUTHOR: "knowing the author", CONTROL: "a rewired network"}
-
-# How a type of edge is tried.
+# Each type of edge is tested by fitting with it alone, and without it.
 ALONE, WITHOUT = "alone", "without"

@@ -17,8 +17,8 @@ _MOST_GROUPS, _MOST_CLASSES = 40, 8
 def shares_picture(
     groups: Mapping[str, Shares], classes: Sequence[str], period: str | None
 ) -> Picture:
-    """Of very many classes it shows the most common, and of very many groups the best known."""
-    shown = np.sort(np.argsort(-sum(one.share for one in groups.values()))[:_MOST_CLASSES])
+    """Plots the shares. If there are too many, it keeps common classes and narrow intervals."""
+    shown = np.sort(np.argsort(-sum(group.share for group in groups.values()))[:_MOST_CLASSES])
     names = [name for name in groups if name[:1].isdigit()] if period else []
     draw, size, title = _over_time, (7.0, 3.8), f"Class shares by {period}"
     if not names:
@@ -27,7 +27,7 @@ def shares_picture(
         draw, size = _by_group, (7.0, 1.6 + 0.18 * len(names) * len(shown))
         title = "Class shares" + f" of {len(names)} groups" * (len(names) < len(groups))
     values = np.array([groups[name] for name in names])
-    curves = {shortened(classes[one]): values[..., one].T for one in shown}
+    curves = {shortened(classes[label]): values[..., label].T for label in shown}
     items = {f"{title}, with 95% intervals": curves}
     return panels("shares", "", items, partial(draw, names=names), size)[0]
 

@@ -1,4 +1,4 @@
-"""Tables, the figures in them, and their form as plain text."""
+"""The report's table type, the formatting of titles and numbers, and tables as plain text."""
 
 import statistics
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,29 +6,22 @@ from typing import Any, NamedTuple
 
 from jaxsocial.evaluation.significance import present
 from jaxsocial.report.rungs import RUNG_TITLES
+from jaxsocial.users.table import USER_SOURCES
+
+Json = Mapping[str, Any]  # the content of results.json or analysis.json, or a part of it
 
 _TITLES = {
-    "frequency": "Frequency",
-    "linear": "Linear",
+    **{name: f"LING+{name.upper()}" for name in (*USER_SOURCES, "gat")},
     "ling": "LING",
     "random": "LING+random",
     "vectors": "LING+vectors",
     "labels": "LING+GAT on labels",
-    **{
-        name: name.capitalize()
-        for name in (
-            *("words", "characters", "names", "quadratic", "author", "contacts", "spectrum"),
-            *("walks", "neighbours", "propagation"),
-        )
-    },
-    "best": "Best",
     "best_text": "Best, text alone",
+    **RUNG_TITLES,
 }
 
 
 class ReportTable(NamedTuple):
-    """One without rows is not shown."""
-
     title: str
     rows: Sequence[Sequence[str]]
     header: Sequence[str] = ()
@@ -37,11 +30,23 @@ class ReportTable(NamedTuple):
     source: str = ""  # the paper's table that it follows
 
 
+def rows_of(columns: Mapping[str, Sequence[str]]) -> list[Sequence[str]]:
+    return list(zip(*columns.values(), strict=True))
+
+
+def for_corpus(tables: Iterable[ReportTable], data: Json) -> list[ReportTable]:
+    """Adds the corpus's name to each title, and drops the tables that have no rows."""
+    corpus = corpus_title(data)
+    return [table._replace(title=f"{table.title}: {corpus}") for table in tables if table.rows]
+
+
 def numbered(tables: Iterable[ReportTable]) -> list[ReportTable]:
-    """In order, with the paper's number beside."""
+    """Adds each table's number to its title, and the paper's table that it follows."""
     return [
-        one._replace(title=f"Table {number}. {one.title}" + f" ({one.source})" * bool(one.source))
-        for number, one in enumerate((one for one in tables if one.rows), 1)
+        table._replace(
+            title=f"Table {n}. {table.title}" + f" ({table.source})" * bool(table.source)
+        )
+        for n, table in enumerate(tables, 1)
     ]
 
 
@@ -53,20 +58,29 @@ def as_text(tables: Iterable[ReportTable]) -> str:
     return "\n\n".join(
         "\n".join([table(title, rows, header), *map(printable, legend)])
         for title, rows, header, legend, *_ in tables
-        if rows
     )
 
 
 def model_title(model: str) -> str:
-    return _TITLES.get(model, f"LING+{model.upper()}")
+    """Returns the title of one of `run`'s models, of a rung, or of a rung's member."""
+    return _TITLES.get(model, capitalised(model))
+
+
+def method_title(method: str) -> str:
+    """Returns paper B's name for one of `embed`'s methods."""
+    return method.upper() if method in ("w2v", "swe") else f"SR-{method.upper()}"
 
 
 def listed_weights(weights: Mapping[str, float]) -> str:
     return ", ".join(f"{name} {weight:.0%}" for name, weight in weights.items())
 
 
-def interval(gain: Mapping[str, Any]) -> str:
+def interval(gain: Json) -> str:
     return f"{gain['low']:+.3f} to {gain['high']:+.3f}"
+
+
+def gain_with_interval(gain: Json) -> str:
+    return f"{gain['gain']:+.3f} ({interval(gain)})"
 
 
 def table(title: str, rows: Sequence[Sequence[str]], header: Sequence[str] = ()) -> str:
@@ -79,7 +93,7 @@ def table(title: str, rows: Sequence[Sequence[str]], header: Sequence[str] = ())
 
 
 def printable(text: str) -> str:
-    """Spells out control characters, which a terminal would obey."""
+    """Escapes control characters, which a terminal would obey."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
@@ -97,7 +111,7 @@ def p_value(p: float | None) -> str:
     return "n/a" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def corpus_title(data: Mapping[str, Any]) -> str:
+def corpus_title(data: Json) -> str:
     return data["name"] + " (SIMULATED DATA)" * data["simulated"]
 
 
@@ -105,7 +119,21 @@ def seed_spread(seeds: Sequence[int]) -> str:
     return f"mean ± standard deviation of {len(seeds)} seeds" if len(seeds) > 1 else "one seed"
 
 
-def corpus_table(data: Mapping[str, Any]) -> ReportTable:
+def score_caveats(results: Json) -> tuple[dict[str, list[str]], list[str]]:
+    """Returns columns, and their legend, for copied test texts and truncated posts, if any."""
+    records = results["models"].values()
+    columns, legend = {}, []
+    unseen = [record.get("test_on_unseen_texts", []) for record in records]
+    if any(unseen) and (copies := results["data"]["test_copies"]):
+        columns["Unseen texts"] = [mean_and_deviation(scores) for scores in unseen]
+        legend.append(f"Unseen texts: without the {copies:,} test posts whose text is in training.")
+    if any(shares := [record.get("tokens_cut") for record in records]):
+        columns["Text cut"] = ["n/a" if share is None else f"{share:.1%}" for share in shares]
+        legend.append("Text cut: the share of the test posts' tokens that lie beyond --max_tokens.")
+    return columns, legend
+
+
+def corpus_table(data: Json) -> ReportTable:
     graph = data["graph"]
     homophily = "n/a (no edge joins two labelled authors)"
     if graph["homophily"] is not None:
@@ -125,8 +153,8 @@ def corpus_table(data: Mapping[str, Any]) -> ReportTable:
         ("nodes", f"{graph['nodes']:,}"),
         ("edges", f"{graph['edges']:,}"),
         *(
-            (f"edges of type {name}", f"{one['edges']:,} ({one['arcs'] - one['edges']:,} mutual)")
-            for name, one in graph.get("types", {}).items()
+            (f"edges of type {name}", f"{n['edges']:,} ({n['arcs'] - n['edges']:,} mutual)")
+            for name, n in graph.get("types", {}).items()
         ),
         ("density", f"{graph['density']:.2g}"),
         ("components", f"{graph['components']:,}"),
@@ -137,14 +165,4 @@ def corpus_table(data: Mapping[str, Any]) -> ReportTable:
         "is the share of edges between labelled authors whose usual labels agree.",
         "Paper A is Del Tredici et al. (2019), and paper B is Zeng et al. (2018).",
     ]
-    title = f"Corpus and graph: {corpus_title(data)}"
-    return ReportTable(title, rows, (), legend, "corpus", "paper A's Table 1")
-
-
-def notes_section(notes: Sequence[str]) -> str:
-    return "\n".join(["Notes", *(f"- {printable(note)}" for note in notes)]) if notes else ""
-
-
-def answerer_title(name: str) -> str:
-    """Of a rung or a model."""
-    return RUNG_TITLES.get(name) or model_title(name)
+    return ReportTable("Corpus and graph", rows, (), legend, "corpus", "paper A's Table 1")

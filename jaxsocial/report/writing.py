@@ -1,8 +1,8 @@
-"""From a workdir to its report, and to its tables as Markdown and LaTeX."""
+"""Writes a workdir's report, with its tables as Markdown and LaTeX and its figures as PDF."""
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from jaxsocial.report.markup import as_latex, as_markdown
 from jaxsocial.report.methods import methods_of
 from jaxsocial.report.pseudonyms import Pseudonyms, anonymous_analysis, anonymous_results
 from jaxsocial.report.side_by_side import side_by_side
-from jaxsocial.report.text import ReportTable, corpus_title, numbered
+from jaxsocial.report.text import Json, ReportTable, numbered
 from jaxsocial.runtime.progress import log
 from jaxsocial.store.outputs import refuse_overwriting, remove_output, write_text, writing_output
 from jaxsocial.store.results import results_in, write_json
@@ -22,12 +22,11 @@ from jaxsocial.store.steps import digest_of
 from jaxsocial.store.workdir import ANALYSIS, Workdir
 
 FORMAT = 1
+# A file that begins like this is an earlier report's, and may be overwritten.
 _OWN_START = r'(?s)(.{0,50}<meta name="generator" content="|(<!--|%) Tables by )jaxsocial'
 
 
-def write_analysis_and_report(
-    workdir: Workdir, results: Mapping[str, Any], analysis: Mapping[str, Any]
-) -> None:
+def write_analysis_and_report(workdir: Workdir, results: Json, analysis: Json) -> None:
     def write(path: Path) -> None:
         write_json(path, {"format": FORMAT, "of": _scores_digest(results), **analysis}, indent=None)
         write_report(ReportConfig(str(path.parent.absolute())))
@@ -36,7 +35,7 @@ def write_analysis_and_report(
 
 
 def write_report(config: ReportConfig, posts: Any = None) -> list[Path]:
-    """Gives the files written, the page first. `posts` is a table in memory, for --group_by."""
+    """Returns the files written, the page first. `posts` is a table in memory, for --group_by."""
     from jaxsocial.report.page import report_page, sections_of  # matplotlib is slow to import
 
     if len(config.workdirs) > 1:
@@ -48,27 +47,27 @@ def write_report(config: ReportConfig, posts: Any = None) -> list[Path]:
     if (is_usual := page.resolve() == usual.resolve()) and not config.anonymous:
         raise InputError(f"{usual} is always anonymous. Choose another --output, or none.")
     prefix = "" if is_usual else f"{page.stem}-"
-    files = _files(page, prefix, is_named=bool(config.output))
+    files = _files(page, prefix, is_users_choice=bool(config.output))
 
-    analysis, names = _analysis(folder, results), Pseudonyms()
-    if config.anonymous:
+    analysis = _load_analysis(folder, results)
+    names = Pseudonyms() if config.anonymous else None
+    if names is not None:
         results, analysis = anonymous_results(results), anonymous_analysis(analysis, names)
     by_column = []
     for column in config.group_by or ():
         if "posts" not in analysis:
             raise InputError("--group_by needs a `run` job that has ended with a report.")
         ids = dict(zip(analysis["posts"]["ids"], analysis["posts"]["checksums"], strict=True))
-        values = column_values(
-            results, config, posts, column, ids, names if config.anonymous else None
-        )
-        by_column += error_tables(analysis, column, values, corpus_title(results["data"]))
+        values = column_values(results, config, posts, column, ids, names)
+        by_column += error_tables(analysis, column, values)
     if config.group_by and "judged" not in analysis["posts"]:
         log.warning("False-positive and false-negative rates need a job in a new --workdir.")
-    sections, methods = sections_of(results, analysis, by_column), methods_of(results)
+    sections = sections_of(results, analysis, by_column)
+    methods = methods_of(results)
     tables = [table for section in sections for table in section.tables]
     _write(files, report_page(results, analysis, sections, methods), tables)
     write_text(text := page.with_name(f"{prefix}methods.txt"), "\n\n".join(methods) + "\n")
-    pictures = {f"{one.name}.pdf": one for section in sections for one in section.pictures}
+    pictures = {f"{p.name}.pdf": p for section in sections for p in section.pictures}
     figures = page.with_name(f"{prefix}figures")
     for name, picture in pictures.items():
         with writing_output(figures / name) as file:
@@ -84,23 +83,19 @@ def _write_side_by_side(config: ReportConfig) -> list[Path]:
     if config.group_by or not config.anonymous:
         raise InputError("--group_by and --noanonymous are for the report of a single workdir.")
     page = Path(config.output or "comparison.html").expanduser()
-    files, found = (
-        _files(page, f"{page.stem}-", is_named=True),
-        dict(map(results_in, config.workdirs)),
-    )
-    shared = os.path.commonpath([folder.resolve().parent for folder in found])
-    table = side_by_side({str(one.resolve().relative_to(shared)): found[one] for one in found})
-    _write(
-        files,
-        rendered_page("Comparison", [Section("", [table])], [f"{len(found)} jobs compared"]),
-        [table],
-    )
+    files = _files(page, f"{page.stem}-", is_users_choice=True)
+    jobs = dict(map(results_in, config.workdirs))
+    shared = os.path.commonpath([folder.resolve().parent for folder in jobs])
+    table = side_by_side({str(path.resolve().relative_to(shared)): jobs[path] for path in jobs})
+    html = rendered_page("Comparison", [Section("", [table])], [f"{len(jobs)} jobs compared"])
+    _write(files, html, [table])
     return files
 
 
-def _files(page: Path, prefix: str, is_named: bool) -> list[Path]:
+def _files(page: Path, prefix: str, is_users_choice: bool) -> list[Path]:
+    """Returns the paths of the page and its tables, unless the user chose a file of their own."""
     files = [page, page.with_name(f"{prefix}tables.md"), page.with_name(f"{prefix}tables.tex")]
-    for file in files if is_named else ():
+    for file in files if is_users_choice else ():
         refuse_overwriting(file, _OWN_START)
     return files
 
@@ -112,7 +107,7 @@ def _write(files: Sequence[Path], html: str, tables: Sequence[ReportTable]) -> N
         write_text(file, text)
 
 
-def _analysis(folder: Path, results: dict[str, Any]) -> dict[str, Any]:
+def _load_analysis(folder: Path, results: dict[str, Any]) -> dict[str, Any]:
     path = folder / ANALYSIS
     try:
         analysis = json.loads(path.read_bytes()) if path.exists() else {}
@@ -130,5 +125,5 @@ def _analysis(folder: Path, results: dict[str, Any]) -> dict[str, Any]:
     return {}
 
 
-def _scores_digest(results: Mapping[str, Any]) -> str:
+def _scores_digest(results: Json) -> str:
     return digest_of({name: record["test"] for name, record in results["models"].items()})
