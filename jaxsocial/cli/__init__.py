@@ -1,1 +1,1 @@
-"""Flags in, one call, tables out."""
+"""The commands. Each parses its flags, makes one call, and prints the result."""

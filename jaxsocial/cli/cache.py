@@ -1,23 +1,15 @@
 """List what the cache holds, or empty it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from jaxsocial.cli.command import run_command
-from jaxsocial.cli.help import Usage
+from jaxsocial.cli.command import Command
 from jaxsocial.settings import Settings, setting
-
-_USAGE = Usage(__doc__, examples=["jaxsocial cache", "jaxsocial cache --empty"])
 
 
 @dataclass(frozen=True)
 class CacheConfig(Settings):
     cache: str | None = setting(None, "The folder. By default ~/.cache/jaxsocial.", is_place=True)
-    empty: bool = setting(False, "Delete what it holds. No workdir or export needs any of it.")
-
-
-def main(arguments: Sequence[str]) -> int:
-    return run_command(_USAGE, CacheConfig, _cache, arguments)
+    empty: bool = setting(False, "Empty the cache. No workdir or export needs anything in it.")
 
 
 def _cache(config: CacheConfig) -> None:
@@ -27,7 +19,7 @@ def _cache(config: CacheConfig) -> None:
     from jaxsocial.store.cache_entries import bytes_in, entries_in, remove
 
     folder = cache_folder(config.cache)
-    downloads = [one.name for corpus in CORPORA.values() for one in corpus.downloads]
+    downloads = [download.name for corpus in CORPORA.values() for download in corpus.downloads]
     entries = {kind: own for kind, own in entries_in(folder, downloads).items() if own}
     rows = [
         [kind, f"{len(own):,}", f"{sum(map(bytes_in, own)) / 1e6:,.1f}"]
@@ -37,3 +29,6 @@ def _cache(config: CacheConfig) -> None:
         remove([path for own in entries.values() for path in own], folder)
     title = f"Deleted from {folder}" if config.empty else f"In {folder}"
     print(table(title, rows, ("Kind", "Entries", "MB")) if rows else f"{folder} holds nothing.")
+
+
+main = Command(__doc__, CacheConfig, _cache, ["jaxsocial cache", "jaxsocial cache --empty"])

@@ -1,14 +1,23 @@
 """Train word and user vectors on posts and their authors' network, and compare the methods."""
 
-from collections.abc import Sequence
-
-from jaxsocial.cli.command import run_command
-from jaxsocial.cli.help import Usage
+from jaxsocial.cli.command import Command
 from jaxsocial.runtime.allocator import importing
 from jaxsocial.study.config import EmbedConfig
 
-_USAGE = Usage(
+
+def _embed(config: EmbedConfig) -> None:
+    # Imported late, so that --help and a wrong flag answer at once.
+    with importing():
+        from jaxsocial.cli.job import run_and_print
+        from jaxsocial.study.embed.experiments import run_embedding_study
+
+    run_and_print(run_embedding_study, config, "Results, vectors and checkpoints")
+
+
+main = Command(
     __doc__,
+    EmbedConfig,
+    _embed,
     examples=[
         "jaxsocial embed --task=custom --method=w2v,brw --data=posts.csv --edges=follows.csv",
         "jaxsocial embed --task=custom --method=all --data=convote --workdir=vectors",
@@ -26,22 +35,3 @@ _USAGE = Usage(
         "epochs",
     ],
 )
-
-
-def main(arguments: Sequence[str]) -> int:
-    return run_command(_USAGE, EmbedConfig, _study, arguments)
-
-
-def _study(config: EmbedConfig) -> None:
-    # Imported late, so that --help and a wrong flag answer at once.
-    with importing():
-        from jaxsocial.cli.job import joined_job
-        from jaxsocial.report.study_tables import study_tables
-        from jaxsocial.study.embed.experiments import run_embedding_study
-
-    with joined_job(config.runtime) as reports:
-        results, workdir = run_embedding_study(config)
-    if reports:
-        print(f"{study_tables(results)}\n\nResults, vectors and checkpoints: {workdir}")
-        if config.report:
-            print(f"Report: {workdir / 'report.html'}")

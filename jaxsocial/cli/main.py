@@ -1,4 +1,4 @@
-"""The installed `jaxsocial` command, which hands its arguments to one of the binaries."""
+"""The installed `jaxsocial` command, which hands its arguments to one of the subcommands."""
 
 import sys
 from collections.abc import Sequence

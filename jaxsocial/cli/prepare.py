@@ -1,24 +1,11 @@
 """Build a corpus folder from a platform's own files."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
-from jaxsocial.cli.command import run_command
-from jaxsocial.cli.help import Usage
+from jaxsocial.cli.command import Command
 from jaxsocial.data.config import PrepareConfig
 from jaxsocial.data.importers.table import IMPORTERS
 from jaxsocial.errors import InputError
-
-_USAGE = Usage(
-    __doc__,
-    examples=[
-        "jaxsocial prepare --source=twitter --input=capture --labels=labels.csv --output=corpus"
-    ],
-)
-
-
-def main(arguments: Sequence[str]) -> int:
-    return run_command(_USAGE, PrepareConfig, _prepare, arguments)
 
 
 def _prepare(config: PrepareConfig) -> None:
@@ -32,3 +19,7 @@ def _prepare(config: PrepareConfig) -> None:
         raise InputError(f"--input={source}: no such file or folder.")
     print(*map(printable, importer.convert(source, output, config)), sep="\n")
     print(f"Use it with --task={importer.task} --data={output}")
+
+
+_EXAMPLE = "jaxsocial prepare --source=twitter --input=capture --labels=labels.csv --output=corpus"
+main = Command(__doc__, PrepareConfig, _prepare, [_EXAMPLE])

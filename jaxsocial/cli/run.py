@@ -1,14 +1,23 @@
 """Train classifiers of posts, and print whether the authors' network helps."""
 
-from collections.abc import Sequence
-
-from jaxsocial.cli.command import run_command
-from jaxsocial.cli.help import Usage
+from jaxsocial.cli.command import Command
 from jaxsocial.runtime.allocator import importing
 from jaxsocial.study.config import StudyConfig
 
-_USAGE = Usage(
+
+def _run(config: StudyConfig) -> None:
+    # Imported late, so that --help and a wrong flag answer at once.
+    with importing():
+        from jaxsocial.cli.job import run_and_print
+        from jaxsocial.study.classify import run_study
+
+    run_and_print(run_study, config, "Results, predictions and checkpoints")
+
+
+main = Command(
     __doc__,
+    StudyConfig,
+    _run,
     examples=[
         "jaxsocial run --task=hate --encoder=gat --data=posts.csv --edges=follows.csv",
         "jaxsocial run --task=stance --encoder=best --data=convote_unseen --workdir=study",
@@ -28,22 +37,3 @@ _USAGE = Usage(
         "word_vectors",
     ],
 )
-
-
-def main(arguments: Sequence[str]) -> int:
-    return run_command(_USAGE, StudyConfig, _study, arguments)
-
-
-def _study(config: StudyConfig) -> None:
-    # Imported late, so that --help and a wrong flag answer at once.
-    with importing():
-        from jaxsocial.cli.job import joined_job
-        from jaxsocial.report.study_tables import study_tables
-        from jaxsocial.study.classify import run_study
-
-    with joined_job(config.runtime) as reports:
-        results, workdir = run_study(config)
-    if reports:
-        print(f"{study_tables(results)}\n\nResults, predictions and checkpoints: {workdir}")
-        if config.report:
-            print(f"Report: {workdir / 'report.html'}")
