@@ -1,1 +1,1 @@
-"""One file for each thing that can be fitted, and the table that names them."""
+"""The estimators, the models that they fit, and the table that names them."""

@@ -12,7 +12,7 @@ MAX_TOKENS = (
     "A neural model reads this many tokens of a post. By default 100 to 1,000: enough for 97% of "
     "the training posts."
 )
-# A rung's candidates have the job's values of these. Their other settings are their own.
+# A stack's candidates take these settings from the job, and have their own values of the others.
 INHERITED_FLAGS = frozenset(
     {"max_tokens", "classifier_units"} | TrainingConfig.flags() | Node2VecConfig.flags()
 )
@@ -39,8 +39,8 @@ class ClassifierConfig(Settings):
     gat_heads: int = setting(2, "Attention heads.", 1, 64)
     attention_speed: float | None = setting(
         None,
-        "How many times as fast as the other layers the attention learns. By default 5. At 0 it "
-        "stays a plain mean of the neighbours.",
+        "The attention's learning rate, as a multiple of the other layers'. By default 5. At 0, "
+        "attention stays a plain mean of the neighbours.",
         0,
         1000,
     )
@@ -72,7 +72,7 @@ class AttentionConfig(Settings):
     neighbour_texts: bool = setting(False, "The GAT also reads neighbours' past texts.")
     hops: int = setting(1, "The GAT's layers.", 1, 2)
     fanout: tuple[int, ...] = setting(
-        (50, 5), "With any of these flags: the most neighbours at each hop.", 1, 10_000
+        (50, 5), "With any of these flags, the most neighbours sampled at each hop.", 1, 10_000
     )
 
     def __post_init__(self) -> None:
@@ -83,7 +83,7 @@ class AttentionConfig(Settings):
 
 @dataclass(frozen=True)
 class ExtensionsConfig(Settings):
-    """At their defaults, the models are the papers' own."""
+    """Options that go beyond the papers. At their defaults, the models are the papers' own."""
 
     title = "Beyond the papers"
 
@@ -95,15 +95,15 @@ class ExtensionsConfig(Settings):
     finetune: bool = setting(False, "Train the --text_encoder with the classifier.")
     finetuning: FinetuningConfig = field(default_factory=FinetuningConfig)
     topic: bool = setting(False, "Read each post's topic too, such as the target of a stance.")
-    characters: bool = setting(False, "linear also reads runs of two to five characters.")
+    characters: bool = setting(False, "--encoder=linear also reads character 2- to 5-grams.")
     class_weights: bool = setting(False, "Give every class the same total weight in training.")
     calibrate: bool | None = setting(
         None, "Probabilities are calibrated on validation. --nocalibrate leaves them raw."
     )
-    fallback: bool = setting(False, "Let the text decide where the author's side says nothing.")
+    fallback: bool = setting(False, "Use the text alone if nothing is known of the author.")
     without_text: bool = setting(False, "A classifier with user vectors reads only those.")
     attention: AttentionConfig = field(default_factory=AttentionConfig)
-    budget_minutes: float = setting(10.0, "The time for which best plans its work.", 0.1, 100_000)
+    budget_minutes: float = setting(10.0, "The time budget of --encoder=best.", 0.1, 100_000)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -115,7 +115,7 @@ class ExtensionsConfig(Settings):
 
 @dataclass(frozen=True)
 class ModelsConfig(Settings):
-    """An estimator's `flags` say which of these it reads."""
+    """The settings of all estimators. Each one's `flags` say which of them it reads."""
 
     training: TrainingConfig = field(default_factory=TrainingConfig)
     classifier: ClassifierConfig = field(default_factory=ClassifierConfig)

@@ -25,7 +25,7 @@ class HeldOut(NamedTuple):
     """
 
     log_probabilities: np.ndarray  # [seeds, posts, classes]
-    covered: np.ndarray  # for each post: whether the model had anything to go by
+    covered: np.ndarray  # for each post: whether the model had any input for it
 
     @property
     def ensemble(self) -> np.ndarray:
@@ -55,7 +55,7 @@ class Fit(NamedTuple):
     def cross_validated(
         cls, model: Model, logits: np.ndarray, covered: np.ndarray | None = None
     ) -> "Fit":
-        """Joins a model to its out-of-fold [posts, classes] logits, which need no calibration."""
+        """Builds a fit from out-of-fold [posts, classes] logits, which need not be calibrated."""
         covered = np.ones(len(logits), bool) if covered is None else covered
         held_out = HeldOut(log_softmax(logits, axis=1)[None], covered)
         return cls(model, held_out, ModelRecord(out_of_fold=True))
@@ -72,15 +72,15 @@ class Estimator(ABC):
     @property
     @abstractmethod
     def reads(self) -> Reads:
-        """What it reads of a corpus with these settings. A subclass may simply assign it."""
+        """The parts of a corpus that this estimator reads. A subclass may simply assign it."""
 
     @property
     def flags(self) -> Set[str]:
-        """The settings that it reads. A job warns of any other that it is given."""
+        """The settings that this estimator reads. A job warns if it is given any other."""
         return frozenset()
 
     def obstacle(self, corpus: Corpus, split: Split) -> str | None:
-        """Returns why it cannot run on this corpus, or None if it can."""
+        """Returns why this estimator cannot run on this corpus, or None if it can."""
         return missing_input(self.reads, corpus, split)
 
     def cost(self, corpus: Corpus, split: Split, seeds: int) -> float:

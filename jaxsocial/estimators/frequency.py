@@ -21,7 +21,7 @@ class FrequencyModel(Model):
     counts: np.ndarray
 
     def probabilities(self, posts: Posts) -> np.ndarray:
-        """Each seed draws its labels, and is sure of them."""
+        """Draws a label for each seed and post, and gives it a probability of 1."""
         shares, count = self.counts / self.counts.sum(), len(posts.authors)
         return np.stack(
             [np.random.default_rng(s).multinomial(1, shares, count) for s in self.seeds]

@@ -1,4 +1,4 @@
-"""What every fitted model answers. Nothing that tests, applies or exports one asks for its kind."""
+"""The interface of every fitted model. Testing, predicting and exporting use nothing else."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -19,12 +19,12 @@ from jaxsocial.users.newcomers import NewEdges
 
 
 class Attention(NamedTuple):
-    """Whom one post's author attends to, as the mean over seeds and heads."""
+    """The attention weights of one post's author, averaged over seeds and heads."""
 
     own: float = 1.0
     neighbours: Sequence[str] = ()  # the most attended first
     weights: Sequence[float] = ()
-    entropy: float = np.nan  # as a share of an even spread's
+    entropy: float = np.nan  # as a share of the uniform distribution's
     degree: int = 0  # how many neighbours there were to rank
 
     @classmethod
@@ -49,15 +49,15 @@ class Explains(IntEnum):
 
 
 class Contents(NamedTuple):
-    """What a model holds that its owner must know of before passing it on."""
+    """The personal or licensed data in a model, for its export and its model card."""
 
     users: Sequence[str] = ()  # their ids
     graph: UserGraph | None = None
     has_history: bool = False  # each user's training labels
-    has_ngrams: bool = False  # which overlap, unlike single words
+    has_ngrams: bool = False  # these overlap, so they can be chained back into a text
     is_calibrated: bool = False
     encoders: Sequence[str] = ()  # pretrained ones, whose licences apply
-    needs_lexicon: bool = False  # the --word_vectors, for words that it has not met
+    needs_lexicon: bool = False  # it looks unseen words up in --word_vectors
 
     @property
     def edge_types(self) -> tuple[str, ...]:
@@ -66,7 +66,7 @@ class Contents(NamedTuple):
 
 @dataclass(frozen=True)
 class Model(ABC):
-    """All seeds of one fit. A model that reads no words, users or edges keeps the defaults."""
+    """A fitted model, with all its seeds. The defaults suit one with no words, users or edges."""
 
     kind: ClassVar[str]  # its entry in the table of models
     seeds: Sequence[int]
@@ -74,25 +74,25 @@ class Model(ABC):
     @property
     @abstractmethod
     def reads(self) -> Reads:
-        """What it reads of a post. A subclass may simply assign it."""
+        """The parts of a post that this model reads. A subclass may simply assign it."""
 
     @abstractmethod
     def probabilities(self, posts: Posts) -> np.ndarray:
         """Returns the classes' probabilities, as [seeds, posts, classes]."""
 
     def covers(self, posts: Posts) -> np.ndarray:
-        """Says for each post whether it has anything to go by. A stack ignores it for the rest."""
+        """Marks the posts for which this model has any input. A stack ignores it for the rest."""
         return np.ones(len(posts.authors), bool)
 
     def decision_weights(self, posts: Posts) -> np.ndarray:
-        """Returns factors for [posts, classes]. The greatest product with a probability wins."""
+        """Returns [posts, classes] factors. The prediction maximises factor times probability."""
         return np.ones(1)
 
     def of_seed(self, seed: int) -> Self:
         return replace(self, seeds=[seed])
 
     def with_words(self, documents: Documents, lexicon: Lexicon) -> Self:
-        """Returns a model for these documents, with their words that only --word_vectors has."""
+        """Returns a model for these documents that takes their unseen words from the `lexicon`."""
         return self
 
     def with_edges(self, edges: NewEdges) -> tuple[Self, int]:
@@ -100,7 +100,7 @@ class Model(ABC):
         return self, 0
 
     def share_cut(self, posts: Posts) -> float:
-        """Returns the share of the posts' tokens that it leaves unread in long posts."""
+        """Returns the share of the posts' tokens that truncation leaves unread."""
         return 0.0
 
     @property
@@ -108,7 +108,7 @@ class Model(ABC):
         return Explains.NOTHING
 
     def attention(self, posts: Posts, most: int) -> list[Attention]:
-        """Says for each post which neighbours count, with at most so many of them."""
+        """Returns the weights of each post's author and of up to `most` of their neighbours."""
         return [Attention()] * len(posts.authors)
 
     @property
@@ -122,7 +122,7 @@ class Model(ABC):
 
     @abstractmethod
     def state(self) -> Checkpoint:
-        """Returns its fields but `seeds`, under literal keys, so that a rename loses none.
+        """Returns all fields except `seeds`, under literal keys so that renaming one is safe.
 
         Users' ids go under `users`, where an export finds and hashes them.
         """

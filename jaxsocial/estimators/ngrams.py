@@ -21,12 +21,12 @@ from jaxsocial.runtime.progress import progress_bar
 from jaxsocial.training.context import Context
 
 _INVERSE_PENALTIES = (0.3, 1.0, 3.0, 10.0, 30.0)  # scikit-learn's C
-# L-BFGS holds some thirty copies of the coefficients. Past so many, ridge regression is used.
+# L-BFGS holds some thirty copies of the coefficients. Past this many, ridge regression is used.
 _MOST_FOR_LOGISTIC = 3_000_000
 
 
 class NgramEstimator(Estimator):
-    """Chooses the penalty, and whether to weigh the classes, on validation."""
+    """A logistic regression whose penalty and class weighting are chosen on validation."""
 
     flags = frozenset({"characters", "topic", "class_weights", "calibrate"})
 
@@ -36,7 +36,7 @@ class NgramEstimator(Estimator):
         return Reads.TEXT | Reads.where(raw_text=asked.characters, topic=asked.topic)
 
     def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
-        asked, (grid, regression) = self.settings.extensions, self._search()
+        asked = self.settings.extensions
         posts, writers = corpus.posts(split.train.rows), corpus.writers_of(split.train.rows)
         kinds = WORDS, *[CHARACTERS] * asked.characters
         tfidf, train = Tfidf.fit(posts, writers, kinds, asked.topic)
@@ -45,7 +45,9 @@ class NgramEstimator(Estimator):
         if train.shape[1] * np.count_nonzero(split.class_counts) > _MOST_FOR_LOGISTIC:
             context.notes.add(f"With so many terms and classes, {self.name} is a ridge regression.")
             return TermsEstimator(self.name, self.settings, kinds).fit(corpus, split, context)
-        validation, trials = tfidf.matrix(corpus.posts(split.validation.rows)), []
+        validation = tfidf.matrix(corpus.posts(split.validation.rows))
+        grid, regression = self._search()
+        trials = []
         # The solver's products are too small for threads, which only spin against each other.
         with progress_bar(context.title, len(grid), "fit", grid) as cells, threadpool_limits(1):
             for cell in cells:
@@ -60,21 +62,19 @@ class NgramEstimator(Estimator):
         return calibrated(fit, split, self.settings)
 
     def _search(self) -> tuple[list[dict[str, Any]], LogisticRegression]:
-        """Characters bring many times the terms, so they get fewer fits, each from the last."""
-        asked, regression = (
-            self.settings.extensions,
-            LogisticRegression(solver="lbfgs", max_iter=1000),
-        )
+        """Returns the grid and the solver. Character n-grams get a smaller, warm-started grid."""
+        asked = self.settings.extensions
+        regression = LogisticRegression(solver="lbfgs", max_iter=1000)
         balances = ["balanced"] if asked.class_weights else [None, "balanced"]
         penalties: Sequence[float] = _INVERSE_PENALTIES
         if asked.characters:
             balances, penalties = balances[:1], penalties[:-1]
             regression.set_params(tol=3e-4, warm_start=True)
-        return [{"C": c, "class_weight": one} for one in balances for c in penalties], regression
+        return [{"C": c, "class_weight": b} for b in balances for c in penalties], regression
 
 
 def _coefficients(regression: LogisticRegression, classes: int) -> tuple[np.ndarray, np.ndarray]:
-    """With two classes scikit-learn keeps only the second one's weights."""
+    """Returns every class's weights and bias. Of two, scikit-learn keeps only the second's."""
     scored = regression.classes_[-len(regression.coef_) :]
     weights, bias = np.zeros((regression.coef_.shape[1], classes)), np.full(classes, -np.inf)
     bias[regression.classes_] = 0

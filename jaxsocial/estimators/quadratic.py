@@ -18,7 +18,8 @@ from jaxsocial.evaluation.pooling import Pool
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.context import Context
 
-_SECONDS_PER_POST_AND_CLASS, _MOST_CLASSES = 2e-4, 100
+_SECONDS_PER_POST_AND_CLASS = 2e-4
+_MOST_CLASSES = 100
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,8 @@ class QuadraticModel(Model):
 
     @classmethod
     def restore(cls, state: Checkpoint) -> Self:
-        forms, pool = (
-            Quadratic.restore(state.arrays["quadratic"]),
-            Pool.restore(state.arrays["pool"]),
-        )
+        forms = Quadratic.restore(state.arrays["quadratic"])
+        pool = Pool.restore(state.arrays["pool"])
         return cls(state.description["seeds"], FrozenEncoder.restore(state), forms, pool)
 
 
@@ -79,6 +78,5 @@ class QuadraticEstimator(Estimator):
         text = FrozenEncoder(*load_encoder(self.settings, corpus, folded))
         features = text.encode(corpus, folded, context, folded.rows)[folded.rows]
         forms, scores = fit_quadratic(features, folded)
-        return Fit.cross_validated(
-            QuadraticModel([0], text, forms, Pool.plain(len(folded.classes))), scores
-        )
+        model = QuadraticModel([0], text, forms, Pool.plain(len(folded.classes)))
+        return Fit.cross_validated(model, scores)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 # These name the top rung and the lowest, in a job that also fits the slower candidates.
 BEST, BEST_TEXT = "best", "best_text"
-# The rungs: what a model knows. They are named so in results.json and verdict.csv.
+# The rungs are nested stacked models. These are their keys in results.json and verdict.csv.
 RUNGS = TEXT, AUTHOR, NETWORK = "text", "with_author", "with_network"
 # What the rungs' quick models read beyond the tokens, the authors and the graph.
 RUNG_READS = Reads.RAW_TEXT | Reads.TOPIC | Reads.TYPES
@@ -39,7 +39,7 @@ ESTIMATORS = COMPARED | {
 }
 # The order of a job's tables.
 MODEL_NAMES = (*ESTIMATORS, BEST_TEXT, BEST)
-# By the `kind` that is stored with a model, which must therefore never change.
+# The keys are the `kind` that is stored with a model, so they must never change.
 MODELS = {
     "frequency": "jaxsocial.estimators.frequency:FrequencyModel",
     "ngrams": "jaxsocial.estimators.ngram_model:NgramModel",

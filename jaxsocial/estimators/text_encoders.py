@@ -1,4 +1,4 @@
-"""Which pretrained text encoder a corpus gets, and what a model keeps of it."""
+"""Chooses a pretrained text encoder for a corpus, loads it, and computes its features."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ _POSTS_CACHED_AT_ONCE = 10_000
 
 
 def suitable_encoders(named: str | None, documents: Documents) -> tuple[str, ...]:
-    """The one that --text_encoder names, or else those for the language of the `documents`."""
+    """Returns the encoder that --text_encoder names, or else those for the documents' language."""
     if named and named.lower() != AUTO:
         return (named,)
     counts = {w: n for w, n in zip(documents.words, documents.counts(), strict=True) if w.isalpha()}
@@ -55,7 +55,7 @@ def suitable_encoders(named: str | None, documents: Documents) -> tuple[str, ...
 
 @dataclass(frozen=True)
 class TextEncoder:
-    """How a pretrained transformer reads posts. Its weights are apart, since they may train."""
+    """A pretrained transformer's shape and tokenizer, without its weights, which may train."""
 
     name: str
     shape: TransformerShape
@@ -65,7 +65,7 @@ class TextEncoder:
     max_tokens: int
     prefix: str = ""
     decodes_entities: bool = False
-    is_mixed: bool = False  # frozen, it multiplies in bfloat16 where that is quicker
+    is_mixed: bool = False  # when frozen, it uses mixed precision where that is quicker
 
     @property
     def reads(self) -> Reads:
@@ -114,12 +114,12 @@ class FrozenEncoder:
     weights: Pretrained
 
     def features(self, posts: Posts) -> np.ndarray:
-        return posts.remember(self._key, lambda: self._of_distinct(self.encoder.subwords(posts)))
+        return posts.remember(self._key, lambda: self._run_encoder(self.encoder.subwords(posts)))
 
     def encode(
         self, corpus: Corpus, split: Split, context: Context, sample: np.ndarray | None = None
     ) -> np.ndarray:
-        """All posts' features, with zeros for training posts outside the `sample` of rows.
+        """Returns all posts' features, with zeros for training posts outside the `sample` of rows.
 
         They are cached a part at a time, so that a stop loses little.
         """
@@ -131,7 +131,7 @@ class FrozenEncoder:
         for part in np.array_split(rows, -(-len(rows) // _POSTS_CACHED_AT_ONCE)):
             key = self._key, self.encoder.subwords(corpus.posts(part))
             (features[part],) = context.cached(
-                "the text encoder", lambda _, one: self._of_distinct(one), *key
+                "the text encoder", lambda _, subwords: self._run_encoder(subwords), *key
             )
         later = np.setdiff1d(every, np.append(train, validation))
         for part in (validation, later, *[train] * (not len(skipped))):
@@ -140,11 +140,11 @@ class FrozenEncoder:
 
     @property
     def _key(self) -> tuple:
-        one = self.encoder
-        return one.digest, one.shape, one.reads_topic, one.max_tokens, one.prefix, one.is_mixed
+        own = self.encoder
+        return own.digest, own.shape, own.reads_topic, own.max_tokens, own.prefix, own.is_mixed
 
-    def _of_distinct(self, subwords: Subwords) -> np.ndarray:
-        """Retweets repeat a text, and so do explanations."""
+    def _run_encoder(self, subwords: Subwords) -> np.ndarray:
+        """Encodes each distinct text only once, since retweets and explanations repeat texts."""
         whole = np.column_stack(subwords)
         rows = whole.view(f"V{whole.strides[0]}").ravel()
         _, first, of_post = np.unique(rows, return_index=True, return_inverse=True)

@@ -1,4 +1,4 @@
-"""Posts as TF-IDF vectors of words, pairs of words and runs of characters."""
+"""Turns posts into TF-IDF vectors of word unigrams and bigrams, and of character n-grams."""
 
 import itertools
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -16,7 +16,7 @@ from jaxsocial.data.corpus import Posts
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.tokens import names_in
 
-# These are stored. Names are the hashtags, handles and links' hosts.
+# The kinds of term, as models store them. Names are hashtags, handles and link hosts.
 WORDS, CHARACTERS, NAMES, WORDS_AND_NAMES = "words", "runs", "names", "words_and_names"
 _UNFOLDED_CHARACTERS = "characters"  # in models of release 0.2.0
 _KINDS = WORDS, _UNFOLDED_CHARACTERS, CHARACTERS, NAMES, WORDS_AND_NAMES
@@ -27,7 +27,7 @@ MOST_TERMS, CHARACTERS_READ = 200_000, 1000
 class Tfidf:
     """A fitted vectoriser. With topics, each term also counts within its topic (Daumé, 2007)."""
 
-    terms: Mapping[str, Sequence[str]]  # for some of the kinds
+    terms: Mapping[str, Sequence[str]]  # the vocabulary of each kind that is used
     idf: Mapping[str, np.ndarray]
     topics: Sequence[str] = ()
     crossed: np.ndarray | None = None  # the pairs of topic and term that training had
@@ -54,10 +54,8 @@ class Tfidf:
             if len(kept := np.sort(kept[commonest[:most]])):
                 weighting = TfidfTransformer(sublinear_tf=True)
                 parts.append(weighting.fit_transform(counts[:, kept]))
-                terms[kind], idf[kind] = (
-                    counter.get_feature_names_out()[kept].tolist(),
-                    weighting.idf_,
-                )
+                terms[kind] = counter.get_feature_names_out()[kept].tolist()
+                idf[kind] = weighting.idf_
         matrix = _side_by_side(parts, posts)
         fitted = cls(terms, idf, sorted(shared_topics(posts, writers)) if topics else [])
         if fitted.topics:
@@ -97,9 +95,8 @@ class Tfidf:
     def _pairs(self, terms: Any, posts: Posts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Lists each entry's value, row and (topic, term) number. A constant term is added."""
         numbers = {topic: number for number, topic in enumerate(self.topics)}
-        topics = np.array(
-            [numbers.get(one or "", -1) for one in posts.topics or [""] * terms.shape[0]]
-        )
+        names = posts.topics or [""] * terms.shape[0]
+        topics = np.array([numbers.get(name or "", -1) for name in names])
         entries = sparse.hstack([terms, np.ones((terms.shape[0], 1))], "coo")
         kept = topics[entries.row] >= 0
         pairs = topics[entries.row] * entries.shape[1] + entries.col
@@ -134,7 +131,7 @@ def _counts(kind: str, posts: Posts, counter: CountVectorizer) -> sparse.csr_arr
     texts = posts.texts or ()
     if kind in (CHARACTERS, _UNFOLDED_CHARACTERS):
         plain = (lambda text: folded(unescaped(text))) if kind == CHARACTERS else str.lower
-        # Runs stay within a word, so each distinct word is cut up once.
+        # An n-gram stays within a word, so each distinct word is cut up once.
         of_words = _counter()
         words = _counted((plain(text[:CHARACTERS_READ]).split() for text in texts), of_words)
         cut = CountVectorizer(analyzer="char_wb", ngram_range=(2, 5)).build_analyzer()

@@ -36,13 +36,13 @@ class Checkpoint(NamedTuple):
 
 
 def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
-    """`folder` is never half written, and keeps what it held until the new content is whole."""
+    """Saves atomically: `folder` keeps its old content until the new one is complete."""
     staging = folder.resolve().with_name(f".partial-{folder.name}")
     shutil.rmtree(staging, ignore_errors=True)
     try:
         with _writing(folder), _checkpointer() as checkpointer:
             staging.mkdir(parents=True)
-            with _plainly_named(staging) as plain:
+            with _safe_path(staging) as plain:
                 checkpointer.save(plain / "new", args=_to_save(checkpoint))
             if folder.exists():
                 folder.rename(staging / "old")
@@ -53,13 +53,13 @@ def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
 
 
 def load_checkpoint(folder: Path) -> Checkpoint:
-    """Arrays come back on the host, so a checkpoint opens whatever devices wrote it."""
+    """Loads a checkpoint as host arrays, whatever devices wrote it, and upgrades old formats."""
     damaged = Damaged(f"{folder} is {'damaged' if folder.exists() else 'missing'}.")
     description = _restored(folder, "description", ocp.args.JsonRestore(), damaged)
     version = description.pop("format")
     if version > FORMAT:
         raise InputError(f"{folder} has format {version}, from a later jaxsocial. Please upgrade.")
-    items = description.pop("items", [one.name for one in folder.glob("arrays")])
+    items = description.pop("items", [path.name for path in folder.glob("arrays")])
     if version >= _FIRST_WITH_CHECKSUMS and not all(
         (folder / item / CHECKSUMS).exists() for item in items
     ):
@@ -80,8 +80,8 @@ def load_checkpoint(folder: Path) -> Checkpoint:
 def saving_steps(folder: Path, together: bool = False) -> Iterator[Callable[[Checkpoint], None]]:
     """Yields a function that begins to save the folder's next step. The block's end waits for it.
 
-    The step before goes only once the new one is whole, and until then its host arrays must not
-    change. All processes save `together`, each its own shards, or else this one saves alone.
+    The previous step is deleted once the new one is complete. Until then, the host arrays must not
+    change. With `together`, every process saves its own shards. Otherwise this one saves alone.
     """
     with ExitStack() as stack:
         with _writing(folder):
@@ -111,7 +111,7 @@ def _restored(folder: Path, item: str, args: Any, damaged: Damaged) -> dict[str,
     if not is_whole(folder / item):
         raise damaged
     try:
-        with _checkpointer() as checkpointer, _plainly_named(folder) as plain:
+        with _checkpointer() as checkpointer, _safe_path(folder) as plain:
             return dict(checkpointer.restore(plain, args=ocp.args.Composite(**{item: args}))[item])
     except MemoryError:
         raise
@@ -129,7 +129,8 @@ def _to_save(checkpoint: Checkpoint, sharded: bool = False) -> ocp.args.Composit
 
 
 @contextmanager
-def _plainly_named(folder: Path) -> Iterator[Path]:
+def _safe_path(folder: Path) -> Iterator[Path]:
+    """Yields the folder, or a symbolic link to it if orbax would misread its path."""
     if not _MISREAD_IN_PATH.search(str(folder := folder.resolve())):
         yield folder
         return
@@ -153,7 +154,7 @@ def _writing(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def _without_tracebacks() -> Iterator[None]:
-    """Each of orbax's threads logs a failure at length, which is then raised as well."""
+    """Hides the tracebacks that orbax's threads log for a failure, since it is raised as well."""
 
     def is_shown(record: logging.LogRecord) -> bool:
         return record.levelno < logging.ERROR
@@ -176,7 +177,7 @@ def _manager(folder: Path, together: bool = False) -> Iterator[ocp.CheckpointMan
     )
     handlers = _handlers(processes)
     with (
-        _plainly_named(folder) as plain,
+        _safe_path(folder) as plain,
         ocp.CheckpointManager(plain, options=options, handler_registry=handlers) as manager,
     ):
         yield manager
@@ -192,7 +193,7 @@ def _checkpointer() -> ocp.Checkpointer:
 
 
 def _this_process() -> ocp.options.MultiprocessingOptions:
-    """A save waits for no other process."""
+    """Returns the options with which a save waits for no other process."""
     this = jax.process_index()
     return ocp.options.MultiprocessingOptions(primary_host=this, active_processes={this})
 
@@ -234,7 +235,7 @@ def _seal(folder: Path) -> None:
 
 
 def _flush(paths: Iterable[Path]) -> None:
-    """To the disk, because a pre-empted machine may simply lose power."""
+    """Syncs the paths to the disk, because a pre-empted machine may simply lose power."""
     for path in paths:
         descriptor = os.open(path, os.O_RDONLY)
         try:

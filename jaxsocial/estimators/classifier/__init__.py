@@ -1,1 +1,1 @@
-"""Paper A's classifier: a way to read the text, times a way to read the author."""
+"""Paper A's classifier: any encoding of the text, joined with any of the author."""

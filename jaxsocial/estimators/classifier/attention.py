@@ -1,4 +1,4 @@
-"""Whom the paper's GAT attends to. Eq. 2 does not read the post, so each author is asked once."""
+"""The paper's GAT's attention weights. Eq. 2 ignores the post, so they are computed per author."""
 
 from functools import partial
 
@@ -16,7 +16,7 @@ from jaxsocial.training.batches import RESERVED_ROWS
 def attention_on_neighbours(
     graph: UserGraph, users: np.ndarray, vectors: np.ndarray, nodes: np.ndarray, most: int
 ) -> list[Attention]:
-    """For each of the `nodes`. `users` is the table that it reads, and `vectors` each seed's Wᵃ."""
+    """Returns each node's attention, from the `users` table and each seed's Wᵃ in `vectors`."""
     authors, of_post = np.unique(nodes, return_inverse=True)
     around = neighbourhoods(graph, authors)
     attending = jax.device_put(around._replace(nodes=users[around.nodes + RESERVED_ROWS]))
@@ -29,16 +29,14 @@ def attention_on_neighbours(
         entropies += entr(alpha).mean(axis=1) / len(vectors)
 
     def of_author(edges: np.ndarray) -> Attention:
-        """Its entropy is the mean of each head's, since heads that disagree are not undecided."""
+        """Averages the entropy over heads, since sharp heads that disagree would look uniform."""
         found = Attention.ranked(graph, around.nodes[around.senders[edges]], weights[edges], most)
         if not found.neighbours:
             return found
         return found._replace(entropy=entropies[edges].sum() / np.log(len(edges)))
 
     # An author's self-loop comes before their other edges.
-    order, ends = (
-        np.argsort(around.receivers, kind="stable"),
-        np.bincount(around.receivers).cumsum(),
-    )
+    order = np.argsort(around.receivers, kind="stable")
+    ends = np.bincount(around.receivers).cumsum()
     by_author = [of_author(edges) for edges in np.split(order, ends[:-1])]
     return [by_author[author] for author in of_post.tolist()]

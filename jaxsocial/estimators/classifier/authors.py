@@ -1,4 +1,4 @@
-"""The author's side of a classifier: their vector, or attention over their neighbours' too."""
+"""A classifier's input about the author: their vector, and perhaps their neighbours' too."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -27,7 +27,7 @@ from jaxsocial.users.newcomers import NewEdges, place_newcomers
 
 
 class Sampling(NamedTuple):
-    """Attention over sampled contacts, in place of the paper's over all neighbours."""
+    """The options of attention over sampled neighbours. The paper's attends to all of them."""
 
     fanout: Sequence[int]  # the most contacts at each hop
     labels: bool  # a user's history begins with their training labels
@@ -45,15 +45,15 @@ class Sampling(NamedTuple):
 
 @dataclass(frozen=True)
 class AuthorInput:
-    """Its tables, `users` and perhaps `history`, have a row for each of the graph's users."""
+    """Looks authors up in the tables `users` and perhaps `history`, which have a row per user."""
 
     graph: UserGraph  # has edges only if it attends
     attends: bool = False
     sampling: Sampling | None = None
     arc_weights: np.ndarray | None = None
-    # If the vectors came from a graph that is not kept: who had an edge in it.
+    # Marks the users who had an edge, if the vectors came from a graph that is not kept.
     linked: np.ndarray | None = None
-    # Of `sampling`. They follow from the users' ids, and are stored because an export has none.
+    # The random numbers of `sampling`. They are stored since they hash ids, which an export lacks.
     stored_draws: np.ndarray | None = None
 
     @property
@@ -69,8 +69,8 @@ class AuthorInput:
         return reads
 
     def sampler(self, frozen: Tables) -> NeighbourSampler:
-        """Users who have a history are drawn first."""
-        if "_sampler" not in vars(self):  # its history changes only together with itself
+        """Returns the neighbour sampler, which draws users who have a history first."""
+        if "_sampler" not in vars(self):  # a new history table comes with a new AuthorInput
             vars(self)["_sampler"] = self._new_sampler(frozen)
         return vars(self)["_sampler"]
 
@@ -96,7 +96,7 @@ class AuthorInput:
     def columns(
         self, nodes: np.ndarray, frozen: Tables, classes: int, own_labels: np.ndarray | None
     ) -> dict[str, np.ndarray]:
-        """Training posts bring `own_labels`, in place of their authors' whole history."""
+        """Returns per-post inputs. In training, `own_labels` replaces the authors' own history."""
         informed = _has_vector(nodes, frozen) | (self.graph.degrees_of(nodes) > 0)
         if not (self.sampling and self.sampling.labels):
             return {"informed": informed}
@@ -105,7 +105,7 @@ class AuthorInput:
         return {"own_labels": own_labels, "informed": informed | own_labels.any(axis=1)}
 
     def collator(self, nodes: np.ndarray, frozen: Tables) -> Collate:
-        """Gathers a batch of posts, whose authors are `nodes`, as some fields of PostInputs."""
+        """Returns a function that gathers the author fields of PostInputs for a batch of posts."""
 
         def as_in_paper(batch: np.ndarray) -> Collated:
             graph = self.graph if self.attends else None
@@ -127,7 +127,7 @@ class AuthorInput:
         return sampled
 
     def with_edges(self, edges: NewEdges, frozen: Tables) -> tuple["AuthorInput", Tables]:
-        """Also gives the tables, with rows for the new users."""
+        """Returns an input that has these edges too, and the tables with rows for new users."""
         users = self.graph.users
         tables = {
             name: edges.widened(users, frozen[name][RESERVED_ROWS:])
@@ -144,10 +144,10 @@ class AuthorInput:
             has_new_edge = (graph.degrees > 0) & ~linked
             wider = AuthorInput(UserGraph.without_edges(graph.users), linked=linked | has_new_edge)
         tables["users"] = place_newcomers(tables["users"], graph, has_new_edge)
-        return wider, {**frozen, **{name: with_reserved_rows(one) for name, one in tables.items()}}
+        return wider, {**frozen, **{name: with_reserved_rows(tables[name]) for name in tables}}
 
     def with_stand_ins(self, posts: Posts, frozen: Tables) -> tuple["AuthorInput", Tables]:
-        """With a further user for each post: its author, less the post's removal."""
+        """Appends a user for each post: a copy of its author, without the post's removed edges."""
         assert posts.removals is not None
         nodes = self.graph.nodes_of(posts.authors)
         graph, originals, entries = StandIns.of(self.graph, nodes, posts.removals)
@@ -164,7 +164,7 @@ class AuthorInput:
         arrays |= {"draws": self.draws} if self.sampling else {}
         state = Checkpoint(
             {"users": list(self.graph.users), "contacts": contacts},
-            {name: one for name, one in arrays.items() if one is not None},
+            {name: array for name, array in arrays.items() if array is not None},
         )
         return state | self.graph.state() if self.attends else state
 

@@ -49,7 +49,7 @@ _MOST_TOKENS_BESIDE = 10_000_000
 
 
 class ClassifierEstimator(Estimator):
-    """LING. Each subclass adds a way to read the author."""
+    """Trains LING, the text-only classifier. Each subclass adds an input about the author."""
 
     @property
     def reads(self) -> Reads:
@@ -77,7 +77,7 @@ class ClassifierEstimator(Estimator):
         return encoder.fine_tuned(corpus, split, epochs, seeds)
 
     def set_up(self, corpus: Corpus, split: Split, context: Context) -> Setup:
-        """Here without the author."""
+        """Prepares the inputs of training. Subclasses add those about the author."""
         text = TextSide(NoText(), {})
         if self.reads_text:
             text = text_side(self.settings, corpus, split, context)
@@ -90,14 +90,13 @@ class ClassifierEstimator(Estimator):
         return plan_search(self.settings.tuning, values, len(split.train), seed)
 
     def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
-        setup, title, seeds = self.set_up(corpus, split, context), context.title, context.seeds
+        setup = self.set_up(corpus, split, context)
+        title, seeds = context.title, context.seeds
         found = self._search(setup, context) if self.settings.tuning.search else {}
-        settings, runner = (
-            self.settings.replacing(found.get("chosen", {})),
-            context.runner.at(title),
-        )
+        settings = self.settings.replacing(found.get("chosen", {}))
+        runner = context.runner.at(title).at("seeds")
         problem, training = setup.problem(settings), setup.training(settings)
-        runs = train_sweep(problem, trials_of(settings, seeds), training, title, runner.at("seeds"))
+        runs = train_sweep(problem, trials_of(settings, seeds), training, title, runner)
         usable, params, record = outcome_of(runs, seeds, title, context.notes)
         model = ClassifierModel(usable, setup.network(settings), setup.inputs, params)
         if words := setup.tables.get("words"):
@@ -106,14 +105,15 @@ class ClassifierEstimator(Estimator):
         return calibrated(fit, split, settings)
 
     def _search(self, setup: Setup, context: Context) -> dict[str, Any]:
-        """The chosen cell and every trial, for results.json."""
-        runner, whole = context.runner.at(context.title).at("search"), setup.training(self.settings)
+        """Searches the hyperparameters. Returns the choice and every trial, for results.json."""
+        runner = context.runner.at(context.title).at("search")
+        whole = setup.training(self.settings)
         seeds = range(context.seeds[0], context.seeds[0] + self.settings.tuning.search_seeds)
 
         def train(cells: Sequence[Cell], epochs: int, title: str) -> list[list[History]]:
             training = replace(whole, max_epochs=min(epochs, whole.max_epochs))
             settings = [self.settings.replacing(cell) for cell in cells]
-            trials = [trial for one in settings for trial in trials_of(one, seeds)]
+            trials = [trial for of_cell in settings for trial in trials_of(of_cell, seeds)]
             problem, place = setup.problem(settings[0]), runner.at("trials", cells, epochs)
             runs = iter(train_sweep(problem, trials, training, title, place, keep_params=False))
             return [[next(runs).history for _ in seeds] for _ in cells]
@@ -127,7 +127,7 @@ class ClassifierEstimator(Estimator):
 
 
 class WithUserVectors(ClassifierEstimator):
-    """LING plus the author's vector, from the user source of the same name."""
+    """Adds the author's vector to LING, from the user source of the same name."""
 
     @property
     def source(self) -> UserSource:
@@ -149,9 +149,9 @@ class WithUserVectors(ClassifierEstimator):
         return self.source.obstacle(corpus, split)
 
     def set_up(self, corpus: Corpus, split: Split, context: Context) -> Setup:
-        """Where the source leaves a core idle, that learns the words and compiles."""
+        """Computes the user vectors, while an idle core may learn word vectors and compile."""
         outline, notes = self.source.outline(corpus), Notes(quiet=True)
-        # Only what a signal need not wait long for.
+        # A signal waits for the background thread, so that gets only brief work.
         is_brief = Reads.RAW_TEXT not in self.reads and not self.settings.classifier.word_vectors
         is_brief &= len(corpus.documents.tokens) <= _MOST_TOKENS_BESIDE
         if not (outline and is_brief and may_overlap()):
@@ -166,6 +166,7 @@ class WithUserVectors(ClassifierEstimator):
         return replace(setup, authors=self.author_side(users, corpus, split, context))
 
     def _ahead(self, outline: Lookup, corpus: Corpus, split: Split, context: Context) -> Setup:
+        """Sets the text up, and compiles training for user vectors of the `outline`'s shape."""
         setup, seeds = super().set_up(corpus, split, context), len(context.seeds)
         if not (self.settings.tuning.search or corpus.is_rewired):
             authors = self.author_side(outline, corpus, split, context)
@@ -179,13 +180,12 @@ class WithUserVectors(ClassifierEstimator):
         names, table, *_ = users
         places_newcomers = Reads.GRAPH in self.source.reads and not table.trains
         linked = corpus.graph.degrees > 0 if places_newcomers else None
-        return AuthorSide(
-            AuthorInput(UserGraph.without_edges(names), linked=linked), {"users": table}
-        )
+        authors = AuthorInput(UserGraph.without_edges(names), linked=linked)
+        return AuthorSide(authors, {"users": table})
 
 
 class WithAttention(WithUserVectors):
-    """LING plus attention over the --gat_vectors of the author and their neighbours."""
+    """Adds a GAT to LING, over the --gat_vectors of the author and their neighbours."""
 
     @property
     def source(self) -> UserSource:
@@ -194,9 +194,8 @@ class WithAttention(WithUserVectors):
     @property
     def reads(self) -> Reads:
         users = self.settings.users
-        return (
-            super().reads | Reads.GRAPH | users.reads_of_edges | Reads.where(types=users.edge_types)
-        )
+        of_edges = users.reads_of_edges | Reads.where(types=users.edge_types)
+        return super().reads | Reads.GRAPH | of_edges
 
     @property
     def flags(self) -> Set[str]:
@@ -216,7 +215,7 @@ class WithAttention(WithUserVectors):
 
 
 class WithAttentionToLabels(WithAttention):
-    """The GAT on its neighbours' training labels, with no user vectors to wait for."""
+    """Runs the GAT on the neighbours' training labels alone, so it needs no user vectors."""
 
     def __init__(self, name: str, settings: ModelsConfig) -> None:
         super().__init__(name, settings.replacing({"neighbour_labels": True}))
@@ -238,11 +237,10 @@ class _NoVectors(UserSource):
         return UserVectors(np.arange(users), np.zeros((users, 1)))
 
     def lookup(self, corpus: Corpus, split: Split, context: Context) -> Lookup:
-        return frozen_lookup(
-            corpus, self.vectors(corpus, split, context), self.title, Notes(quiet=True)
-        )
+        vectors = self.vectors(corpus, split, context)
+        return frozen_lookup(corpus, vectors, self.title, Notes(quiet=True))
 
 
 def trials_of(settings: ModelsConfig, seeds: Iterable[int]) -> list[Trial]:
-    one, word_dropout = settings.training, settings.classifier.word_dropout
-    return [Trial(seed, one.learning_rate, one.dropout, word_dropout, one.l2) for seed in seeds]
+    own, word_dropout = settings.training, settings.classifier.word_dropout
+    return [Trial(seed, own.learning_rate, own.dropout, word_dropout, own.l2) for seed in seeds]

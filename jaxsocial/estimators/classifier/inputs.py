@@ -1,4 +1,4 @@
-"""All that a classifier reads of posts, cut into chunks. It is fixed before training begins."""
+"""Turns posts into a classifier's inputs, in chunks of batches. Training changes none of this."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from jaxsocial.training.batches import Batch, Collated, plan_chunks
 from jaxsocial.training.step import Tables
 
 # A transformer's padding costs so much that more shapes are worth compiling.
-_SHAPES_FOR_SUBWORDS, _COST_OF_A_SUBWORD = 5, 10
+_SHAPES_FOR_SUBWORDS, _SUBWORD_COST = 5, 10
 _SHAPES_IN_TRAINING, _SHAPES_IN_PREDICTION = 3, 2
 _MANY_POSTS, _FEW_EDGES, _LARGE_BATCH = 4000, 8, 512
 
@@ -35,21 +35,23 @@ class ClassifierInputs:
         return self.text.reads | Reads.where(topic=self.topics) | of_authors
 
     def chunks(self, posts: Posts) -> list[Batch]:
-        return self._chunks(posts, sizes().prediction_batch, None, _SHAPES_IN_PREDICTION, None)
+        return self._chunks(posts, sizes().prediction_batch)
 
     def large_chunks(self, posts: Posts) -> list[Batch]:
-        """Many posts share their words, which are projected once. Many edges undo that gain."""
+        """Like `chunks`, but with larger batches if there are many posts and few edges.
+
+        A batch's distinct words are projected only once. Many edges undo that gain.
+        """
         is_large = len(posts.authors) >= _MANY_POSTS and not self.text.transformer
         if is_large and self.authors:
             graph = self.authors.graph
             is_large = graph.degrees_of(graph.nodes_of(posts.authors)).mean() <= _FEW_EDGES
-        size = _LARGE_BATCH if is_large else sizes().prediction_batch
-        return self._chunks(posts, size, None, _SHAPES_IN_PREDICTION, None)
+        return self._chunks(posts, _LARGE_BATCH) if is_large else self.chunks(posts)
 
     def training_chunks(
         self, posts: Posts, batch_size: int, seed: int, own_labels: np.ndarray | None = None
     ) -> list[Batch]:
-        return self._chunks(posts, batch_size, seed, _SHAPES_IN_TRAINING, own_labels)
+        return self._chunks(posts, batch_size, seed, own_labels)
 
     def state(self) -> Checkpoint:
         description = {"reads": self.text.key, "topics": list(self.topics), "users": None}
@@ -64,13 +66,9 @@ class ClassifierInputs:
         return cls(classes, text, described["topics"], authors, arrays.get("frozen", {}))
 
     def _chunks(
-        self,
-        posts: Posts,
-        batch_size: int,
-        seed: int | None,
-        shapes: int,
-        own_labels: np.ndarray | None,
+        self, posts: Posts, size: int, seed: int | None = None, own_labels: np.ndarray | None = None
     ) -> list[Batch]:
+        """Batches the posts, for training if there is a `seed`, and else for prediction."""
         lengths, of_text = self.text.collator(posts)
         collators, columns = [of_text], {"lengths": lengths}
         if self.topics:
@@ -90,7 +88,6 @@ class ClassifierInputs:
             return Collated(rows, PostInputs(**fields), edges)
 
         if self.text.transformer:
-            return plan_chunks(
-                lengths, collate, batch_size, seed, _SHAPES_FOR_SUBWORDS, _COST_OF_A_SUBWORD
-            )
-        return plan_chunks(lengths, collate, batch_size, seed, shapes)
+            return plan_chunks(lengths, collate, size, seed, _SHAPES_FOR_SUBWORDS, _SUBWORD_COST)
+        shapes = _SHAPES_IN_PREDICTION if seed is None else _SHAPES_IN_TRAINING
+        return plan_chunks(lengths, collate, size, seed, shapes)

@@ -69,18 +69,19 @@ class ClassifierModel(Model):
         if not (found := lexicon.vectors_of(unknown)):
             return self
         known = [entry for word, entry in entries.items() if word not in unknown]
-        rows = [*range(RESERVED_ROWS), *(text.positions[one] + RESERVED_ROWS for one in known)]
+        rows = [*range(RESERVED_ROWS), *(text.positions[word] + RESERVED_ROWS for word in known)]
         narrow = replace(text, vocabulary=known, borrowed=0)
         return self._with_table(narrow, lambda table: table[..., rows, :])._borrowing(
             text.entries([*found]), text.scaling.apply(np.stack([*found.values()]))
         )
 
     def with_words_of_file(self, table: np.ndarray) -> Self:
-        """With its borrowed words' rows as in `table` again, as they will be once it is stored."""
+        """Resets the borrowed words' rows to those of `table`, which a restored model will use."""
         text = self.inputs.text
         if not (isinstance(text, Words) and text.borrowed) or "words" in self.inputs.frozen:
             return self
-        return self._own()._borrowing(text.vocabulary[-text.borrowed :], table[-text.borrowed :])
+        borrowed = slice(-text.borrowed, None)
+        return self._without_borrowed()._borrowing(text.vocabulary[borrowed], table[borrowed])
 
     def share_cut(self, posts: Posts) -> float:
         return self.inputs.text.share_cut(posts)
@@ -89,7 +90,8 @@ class ClassifierModel(Model):
         if not self.inputs.authors or Reads.GRAPH not in self.reads:
             return self, 0
         authors, frozen = self.inputs.authors.with_edges(edges, self.inputs.frozen)
-        before, after = (one["users"].any(axis=1).sum() for one in (self.inputs.frozen, frozen))
+        before = self.inputs.frozen["users"].any(axis=1).sum()
+        after = frozen["users"].any(axis=1).sum()
         inputs = replace(self.inputs, authors=authors, frozen=frozen)
         return replace(self, inputs=inputs), int(after - before)
 
@@ -123,16 +125,15 @@ class ClassifierModel(Model):
         contents, authors = self.inputs.text.contents, self.inputs.authors
         if not authors:
             return contents
-        history = bool(authors.sampling and authors.sampling.labels)
         return contents._replace(
             users=authors.graph.users,
             graph=authors.graph if authors.attends else None,
-            has_history=history,
+            has_history=bool(authors.sampling and authors.sampling.labels),
         )
 
     def state(self) -> Checkpoint:
         architecture = {key: getattr(self.network, key) for key in _ARCHITECTURE}
-        own = self._own()
+        own = self._without_borrowed()
         return own.inputs.state() | Checkpoint(
             {"architecture": architecture}, {"params": own.params}
         )
@@ -150,8 +151,7 @@ class ClassifierModel(Model):
             return TrainedRuns(self.network, self.params, shape.positions)
         return TrainedRuns(self.network, self.params)
 
-    def _own(self) -> Self:
-        """Without its borrowed words."""
+    def _without_borrowed(self) -> Self:
         text = self.inputs.text
         if not (isinstance(text, Words) and (borrowed := text.borrowed)):
             return self
@@ -170,12 +170,11 @@ class ClassifierModel(Model):
         return self._with_table(text, longer)
 
     def _with_table(self, text: Words, change: Callable[[np.ndarray], np.ndarray]) -> Self:
-        """A table of words that has trained is there once for each seed."""
+        """Applies `change` to the word table, which has a leading axis of seeds if it trained."""
         frozen, params = self.inputs.frozen, self.params
         if "words" in frozen:
             frozen = {**frozen, "words": change(frozen["words"])}
         else:
-            params = params | {
-                "tables": {**params["tables"], "words": change(params["tables"]["words"])}
-            }
+            tables = params["tables"]
+            params = params | {"tables": {**tables, "words": change(tables["words"])}}
         return replace(self, inputs=replace(self.inputs, text=text, frozen=frozen), params=params)

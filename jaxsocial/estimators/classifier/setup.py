@@ -1,4 +1,4 @@
-"""From settings and a corpus to a classifier that is ready to train."""
+"""Prepares a classifier for training, from the settings and a corpus."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -34,7 +34,8 @@ from jaxsocial.training.problem import Batches, EmbeddingTable, Problem
 from jaxsocial.training.step import Recipe
 from jaxsocial.users.history import label_history, own_history, text_history
 
-_MOST_TOPICS, _AUTHOR_DROPOUT = 1000, 0.25
+_MOST_TOPICS = 1000
+_AUTHOR_DROPOUT = 0.25
 _FINETUNING_RATE, _AT_WIDTH = 1e-4, 384
 
 
@@ -63,10 +64,9 @@ def text_side(settings: ModelsConfig, corpus: Corpus, split: Split, context: Con
         encoder.note_use("fine-tuned", train, context.notes)
         table = EmbeddingTable(with_reserved_rows(weights.embeddings))
         return TextSide(TunedTransformer(encoder), {SUBWORDS: table}, {ENCODER: weights.params})
-    frozen = FrozenEncoder(encoder, weights)
-    features = frozen.encode(corpus, split, context)[split.train.rows]
+    features = FrozenEncoder(encoder, weights).encode(corpus, split, context)[split.train.rows]
     scaling = Scaling(features.mean(axis=0), WORD_SCALE / np.maximum(features.std(axis=0), 1e-4))
-    return TextSide(FrozenTransformer(frozen, scaling), {})
+    return TextSide(FrozenTransformer(encoder, weights, scaling), {})
 
 
 def words_side(words: Lookup, max_tokens: int) -> TextSide:
@@ -77,9 +77,9 @@ def words_side(words: Lookup, max_tokens: int) -> TextSide:
 def attending_side(
     settings: ModelsConfig, users: EmbeddingTable, corpus: Corpus, split: Split, seed: int
 ) -> AuthorSide:
-    """`users` has a row for each of the graph's users."""
+    """Prepares the GAT's inputs. The table `users` has a row for each of the graph's users."""
     asked, edges, tables = settings.extensions.attention, settings.users, {"users": users}
-    if not samples_neighbours(settings):
+    if not (asked.changes() or edges.reads_of_edges or edges.edge_types):  # the paper's own GAT
         return AuthorSide(AuthorInput(corpus.graph, attends=True), tables)
     fanout = asked.fanout[: asked.hops]
     sampling = Sampling(fanout, asked.neighbour_labels, edges.edge_weights, edges.directed)
@@ -91,13 +91,8 @@ def attending_side(
     return AuthorSide(AuthorInput(corpus.graph, True, sampling, arc_weights), tables, own_labels)
 
 
-def samples_neighbours(settings: ModelsConfig) -> bool:
-    users = settings.users
-    return bool(settings.extensions.attention.changes() or users.reads_of_edges or users.edge_types)
-
-
 def usual_topics(corpus: Corpus, split: Split, notes: Notes) -> list[str]:
-    """None if most later topics are new, because a model would lean on what it then lacks."""
+    """Lists the commonest topics, or none if most later posts have topics that training lacks."""
     if not split.has_familiar_topics(corpus):
         notes.add(
             "Warning: most validation posts have no topic of the training posts, so only a "
@@ -112,7 +107,7 @@ def usual_topics(corpus: Corpus, split: Split, notes: Notes) -> list[str]:
 
 @dataclass(frozen=True)
 class Setup:
-    """What all trials of a search share."""
+    """The data and input tables of a classifier, which all trials of a search share."""
 
     corpus: Corpus
     split: Split
@@ -133,10 +128,9 @@ class Setup:
 
     def network(self, settings: ModelsConfig) -> SocialClassifier:
         config, asked = settings.classifier, settings.extensions
-        is_sampled = bool(self.authors.authors and self.authors.authors.sampling)
-        is_papers_gat = (
-            bool(self.authors.authors and self.authors.authors.attends) and not is_sampled
-        )
+        authors = self.authors.authors
+        is_sampled = bool(authors and authors.sampling)
+        is_papers_gat = bool(authors and authors.attends) and not is_sampled
         return SocialClassifier(
             classes=self.inputs.classes,
             lstm_units=config.lstm_units,
@@ -153,7 +147,7 @@ class Setup:
         )
 
     def training(self, settings: ModelsConfig) -> TrainingConfig:
-        """Fine-tuning follows its schedule to the end."""
+        """Returns the training settings. Fine-tuning has its own epochs and never stops early."""
         if not self.text.pretrained:
             return settings.training
         epochs = min(settings.training.max_epochs, settings.extensions.finetuning.finetune_epochs)
@@ -163,13 +157,12 @@ class Setup:
         train, validation = self.split.train, self.split.validation
         batching = settings.training.batch_size, self.order_seed, self.authors.own_labels
         chunks = self.inputs.training_chunks(self.corpus.posts(train.rows), *batching)
+        validation_chunks = self.inputs.chunks(self.corpus.posts(validation.rows))
         return Problem(
             model=self.network(settings),
             tables=self.tables,
             train=Batches(chunks, train.labels),
-            validation=Batches(
-                self.inputs.chunks(self.corpus.posts(validation.rows)), validation.labels
-            ),
+            validation=Batches(validation_chunks, validation.labels),
             metric=self.split.metric,
             order_seed=self.order_seed,
             recipe=self._recipe(settings, steps_per_epoch=len(chunks) * len(chunks[0].posts)),

@@ -1,4 +1,4 @@
-"""The text's side of a classifier: a BiLSTM's words, a transformer, or nothing."""
+"""A classifier's input from the text: words for a BiLSTM, a transformer's input, or nothing."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from jaxsocial.data.documents import Documents, positions_of, renumbering, share
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.user_ids import salted_hash
 from jaxsocial.embeddings.lookup import Scaling
+from jaxsocial.embeddings.pretrained import Pretrained
 from jaxsocial.estimators.model import Contents
 from jaxsocial.estimators.text_encoders import FrozenEncoder, TextEncoder
 from jaxsocial.nn.classifier import SUBWORDS
@@ -35,7 +36,7 @@ class TextInput(ABC):
 
     @property
     def transformer(self) -> TransformerShape | None:
-        """The one that trains with the classifier."""
+        """The shape of the transformer that trains with the classifier, if one does."""
         return None
 
     def share_cut(self, posts: Posts) -> float:
@@ -43,7 +44,7 @@ class TextInput(ABC):
 
     @abstractmethod
     def collator(self, posts: Posts) -> tuple[np.ndarray, Collate]:
-        """The posts' lengths, and what gathers a batch of them as some fields of PostInputs."""
+        """Returns the lengths, and a function that gathers a batch's text fields of PostInputs."""
 
     @abstractmethod
     def state(self) -> Checkpoint: ...
@@ -60,7 +61,7 @@ class Words(TextInput):
     vocabulary: Sequence[str]
     max_tokens: int
     scaling: Scaling | None  # from the --word_vectors to the table
-    borrowed: int = 0  # so many of the last words come from the lexicon, and are not stored
+    borrowed: int = 0  # how many of the last words come from --word_vectors, and are not stored
     salt: str | None = None  # with which an export has hashed the vocabulary
 
     @property
@@ -72,7 +73,7 @@ class Words(TextInput):
         return positions_of(dict.fromkeys(self.vocabulary))
 
     def entries(self, words: Sequence[str]) -> Sequence[str]:
-        """As the vocabulary spells them."""
+        """Returns the words as the vocabulary holds them, which in an export may be hashed."""
         return words if self.salt is None else [salted_hash(word, self.salt) for word in words]
 
     def share_cut(self, posts: Posts) -> float:
@@ -102,18 +103,12 @@ class Words(TextInput):
     def restore(cls, state: Checkpoint) -> Self:
         described, arrays = state
         scaling = Scaling.restore(arrays["word_scaling"]) if "word_scaling" in arrays else None
-        return cls(
-            described["vocabulary"],
-            described["max_tokens"],
-            scaling,
-            salt=described.get("word_salt"),
-        )
+        salt = described.get("word_salt")
+        return cls(described["vocabulary"], described["max_tokens"], scaling, salt=salt)
 
 
 @dataclass(frozen=True)
-class TunedTransformer(TextInput):
-    key = "pieces"
-
+class _TransformerInput(TextInput):
     encoder: TextEncoder
 
     @property
@@ -126,6 +121,10 @@ class TunedTransformer(TextInput):
 
     def share_cut(self, posts: Posts) -> float:
         return self.encoder.share_cut(posts)
+
+
+class TunedTransformer(_TransformerInput):
+    key = "pieces"
 
     @property
     def transformer(self) -> TransformerShape:
@@ -151,22 +150,15 @@ class TunedTransformer(TextInput):
 
 
 @dataclass(frozen=True)
-class FrozenTransformer(TextInput):
+class FrozenTransformer(_TransformerInput):
     key = "features"
 
-    frozen: FrozenEncoder
+    weights: Pretrained
     scaling: Scaling
 
     @property
-    def reads(self) -> Reads:
-        return self.frozen.encoder.reads
-
-    @property
-    def contents(self) -> Contents:
-        return Contents(encoders=[self.frozen.encoder.name])
-
-    def share_cut(self, posts: Posts) -> float:
-        return self.frozen.encoder.share_cut(posts)
+    def frozen(self) -> FrozenEncoder:
+        return FrozenEncoder(self.encoder, self.weights)
 
     def collator(self, posts: Posts) -> tuple[np.ndarray, Collate]:
         return _of_features(self.scaling.apply(self.frozen.features(posts)).astype(np.float32))
@@ -176,7 +168,8 @@ class FrozenTransformer(TextInput):
 
     @classmethod
     def restore(cls, state: Checkpoint) -> Self:
-        return cls(FrozenEncoder.restore(state), Scaling.restore(state.arrays["feature_scaling"]))
+        frozen = FrozenEncoder.restore(state)
+        return cls(frozen.encoder, frozen.weights, Scaling.restore(state.arrays["feature_scaling"]))
 
 
 class NoText(TextInput):
@@ -194,7 +187,7 @@ class NoText(TextInput):
 
 
 TEXT_INPUTS: dict[str, type[TextInput]] = {
-    one.key: one for one in (Words, TunedTransformer, FrozenTransformer, NoText)
+    kind.key: kind for kind in (Words, TunedTransformer, FrozenTransformer, NoText)
 }
 
 

@@ -1,6 +1,6 @@
-"""Ridge regression on the classes, for all folds at once."""
+"""One-vs-rest ridge regression, solved for all classes and cross-validation folds at once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -8,32 +8,33 @@ import numpy as np
 from scipy import sparse
 
 from jaxsocial.estimators.ensemble.folds import FOLDS, FoldedSplit
+from jaxsocial.estimators.ensemble.stacker import blend_weights
 
 _MOST_STEPS, _TOLERANCE, _NUMBERS_AT_ONCE = 40, 1e-2, 2**23
 _PRIOR_COUNT = 4
-# An author's n posts weigh as n / (1 + this·(n − 1)), since they tell much the same.
+# The correlation ρ of one author's labels. Their n posts count as n / (1 + ρ·(n − 1)).
 _CORRELATION = 0.5
-# A model keeps no more features than give so many coefficients.
+# A model's features times its classes are at most this.
 MOST_COEFFICIENTS = 20_000_000
 
 
 class Variant(NamedTuple):
     penalty: float
-    is_balanced: bool = False  # all classes count alike, and not all posts
+    is_balanced: bool = False  # each class has the same total weight
     # Each feature is scaled by its naive Bayes log-count ratio (Wang and Manning, 2012).
     is_scaled: bool = False
-    variances: np.ndarray | None = None  # of each feature's coefficient, against the usual one
+    variances: np.ndarray | None = None  # each coefficient's relative prior variance
 
 
 class Solution(NamedTuple):
-    """Scores say how far each class's probability is from its usual share."""
+    """A fitted regression. A score says how far a class's probability is from its prior."""
 
-    scores: np.ndarray  # [posts, classes], each from the fit that left the post out
-    coefficients: np.ndarray  # [features, classes], from the fit on all
+    scores: np.ndarray  # [posts, classes], out of fold
+    coefficients: np.ndarray  # [features, classes], from the fit on all posts
 
 
 class Regressions(NamedTuple):
-    """A column for each of some classes in some fits."""
+    """A batch of regression problems, with a column for each pair of a fold's fit and a class."""
 
     fits: np.ndarray
     classes: np.ndarray
@@ -42,22 +43,23 @@ class Regressions(NamedTuple):
 
 
 def regressions(split: FoldedSplit, is_balanced: bool, features: int) -> Iterator[Regressions]:
-    """A few at a time. Of two classes only one has any: see `completed`."""
+    """Yields the problems in batches. Of two classes only the second is fitted: see `mirrored`."""
     labels, present = split.labels, np.flatnonzero(split.class_shares)
     weights = 1 / split.class_shares[labels] if is_balanced else np.ones(len(labels))
-    weights, fitted = weights / weights.mean(), present[1:] if len(present) == 2 else present
-    usual = np.bincount(labels, weights, len(split.classes)) / len(labels)
+    weights = weights / weights.mean()
+    fitted = present[1:] if len(present) == 2 else present
+    priors = np.bincount(labels, weights, len(split.classes)) / len(labels)
     fits, classes = np.repeat(np.arange(FOLDS + 1), len(fitted)), np.tile(fitted, FOLDS + 1)
     at_once = max(_NUMBERS_AT_ONCE // max(len(labels), features), 1)
     for first in range(0, len(fits), at_once):
         fit, label = fits[first : first + at_once], classes[first : first + at_once]
         counted = weights[:, None] * split.folds.trains[:, fit]
-        targets = (labels[:, None] == label) - usual[label]
+        targets = (labels[:, None] == label) - priors[label]
         yield Regressions(fit, label, counted.astype(np.float32), targets.astype(np.float32))
 
 
-def completed(values: np.ndarray, split: FoldedSplit) -> np.ndarray:
-    """Of two classes, the first one's [..., classes] are the other's with the sign turned."""
+def mirrored(values: np.ndarray, split: FoldedSplit) -> np.ndarray:
+    """With two classes, sets the first's entries of [..., classes] to minus the second's."""
     if len(present := np.flatnonzero(split.class_shares)) == 2:
         values[..., present[0]] = -values[..., present[1]]
     return values
@@ -66,7 +68,7 @@ def completed(values: np.ndarray, split: FoldedSplit) -> np.ndarray:
 def cross_fitted(
     features: Any, split: FoldedSplit, variant: Variant, owners: np.ndarray | None = None
 ) -> Solution:
-    """`features` has a row for each post or, if each post's row is among `owners`, each author."""
+    """Fits every fold. `features` has a row per post, or per author if `owners` maps to those."""
     scores = np.zeros((len(split.labels), len(split.classes)))
     coefficients = np.zeros((features.shape[1], len(split.classes)), np.float32)
     for part in regressions(split, variant.is_balanced, features.shape[1]):
@@ -82,7 +84,13 @@ def cross_fitted(
         rows = posts if owners is None else owners[posts]
         scores[posts, part.classes[columns]] = (features @ found)[rows, columns]
         coefficients[:, part.classes[part.fits == FOLDS]] = found[:, part.fits == FOLDS]
-    return Solution(completed(scores, split), completed(coefficients, split))
+    return Solution(mirrored(scores, split), mirrored(coefficients, split))
+
+
+def blended(variants: Sequence[Solution], split: FoldedSplit, is_social: bool) -> Solution:
+    """Averages the variants' solutions, with weights from their out-of-fold scores."""
+    weights = blend_weights([variant.scores for variant in variants], split, is_social)
+    return Solution(*(np.tensordot(weights, part, 1) for part in zip(*variants, strict=True)))
 
 
 def duals_of(
@@ -91,15 +99,16 @@ def duals_of(
     targets: np.ndarray,
     penalty: float,
 ) -> np.ndarray:
-    """R·a, where (R·K·R + penalty)·a = R·y and R² holds the weights, by conjugate residuals.
+    """Solves weighted kernel ridge regression for its dual coefficients, by conjugate residuals.
 
-    Stopped early, conjugate gradients would leave a large error along K's leading direction, which
-    shifts every score.
+    They are R·a, where (R·K·R + penalty)·a = R·y and R² holds the weights. Conjugate gradients,
+    stopped early, would leave a large error along K's leading direction, which shifts every score.
     """
     roots = np.sqrt(weights)
     residuals = roots * targets
     duals, directions, moves = (np.zeros_like(residuals) for _ in range(3))
-    goals, before = _TOLERANCE**2 * np.sum(residuals**2, axis=0), np.ones(1, residuals.dtype)
+    goals = _TOLERANCE**2 * np.sum(residuals**2, axis=0)
+    before = np.ones(1, residuals.dtype)
     for _ in range(_MOST_STEPS):
         if np.all(np.sum(residuals**2, axis=0) <= goals):
             break
@@ -118,6 +127,7 @@ def _times_kernel(features: Any, variances: np.ndarray, duals: np.ndarray) -> np
 
 
 def _by_author(part: Regressions, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Merges each author's posts into one example, and returns its weights and mean targets."""
     wrote = sparse.csr_array((np.ones(len(owners), np.float32), (owners, np.arange(len(owners)))))
     posts = wrote @ part.weights
     means = wrote @ (part.weights * part.targets) / np.maximum(posts, 1e-9)
@@ -125,10 +135,10 @@ def _by_author(part: Regressions, owners: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 def _squared_ratios(features: Any, has_label: np.ndarray, trains: np.ndarray) -> np.ndarray:
-    """[features, columns], from the training posts alone, with a mean of 1 over their entries."""
+    """Returns the training posts' squared log-count ratios, scaled to a mean of 1 over entries."""
     occurs = (features > 0).astype(np.float32).T
     inside, outside = (
-        occurs @ (one & trains).astype(np.float32) for one in (has_label, ~has_label)
+        occurs @ (side & trains).astype(np.float32) for side in (has_label, ~has_label)
     )
     counts = inside + outside
     total = np.maximum(counts.sum(axis=0), 1)

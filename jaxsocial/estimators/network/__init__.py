@@ -1,1 +1,1 @@
-"""Quick estimators of the author and their network. They read no text of the post."""
+"""Quick estimators of the author and their network. They do not read the post's text."""

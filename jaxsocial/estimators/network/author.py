@@ -1,4 +1,4 @@
-"""`author`: the labels of the author's other posts."""
+"""`author` predicts from the labels of the author's other posts."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -16,7 +16,7 @@ from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.context import Context
 
-# An author's mean is drawn to the usual one as if they had so many usual posts too.
+# An author's class shares are shrunk towards the corpus's, by this pseudo-count of posts.
 _PRIOR_POSTS = 1.0
 
 
@@ -25,7 +25,7 @@ class AuthorModel(Model):
     kind, reads = "author", Reads.AUTHOR
 
     authors: UserGraph  # those with a labelled post; it has no edges
-    scores: np.ndarray  # [authors + 1, classes], and last the zeros of everyone else
+    scores: np.ndarray  # [authors + 1, classes]. The last row, of zeros, is for unknown authors
 
     def probabilities(self, posts: Posts) -> np.ndarray:
         scores = self.scores[self.authors.nodes_of(posts.authors)]

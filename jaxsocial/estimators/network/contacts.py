@@ -14,8 +14,7 @@ from jaxsocial.data.corpus import Corpus, Posts
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
 from jaxsocial.estimators.ensemble.folds import FoldedSplit
-from jaxsocial.estimators.ensemble.ridge import MOST_COEFFICIENTS, Variant, cross_fitted
-from jaxsocial.estimators.ensemble.stacker import blend_weights
+from jaxsocial.estimators.ensemble.ridge import MOST_COEFFICIENTS, Variant, blended, cross_fitted
 from jaxsocial.estimators.estimator import Estimator, Fit
 from jaxsocial.estimators.network.linked import LinkedModel, is_linked, matrix_of
 from jaxsocial.graph.arcs import edge_weights_of
@@ -25,11 +24,13 @@ from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.context import Context
 from jaxsocial.users.newcomers import NewEdges
 
-_PENALTY, _SECONDS_PER_EDGE_AND_CLASS = 0.7, 4e-6
+_PENALTY = 0.7
+_SECONDS_PER_EDGE_AND_CLASS = 4e-6
+_READS = Reads.AUTHOR | Reads.GRAPH | Reads.TYPES
 
 
 class Block(NamedTuple):
-    """One TF-IDF vector of an author's contacts: of all, or of those that have these `bits`."""
+    """A TF-IDF vector of an author's contacts: all, or those of the type and direction `bits`."""
 
     bits: int = 0
     is_weighted: bool = False
@@ -41,9 +42,9 @@ class ContactsModel(LinkedModel):
 
     blocks: Sequence[Block]
     arc_weights: np.ndarray | None  # if a block is weighted
-    unit: float  # a usual edge's weight
+    unit: float  # the median edge weight
     contacts: np.ndarray  # [features, 2]: each feature's block and user, in the order of blocks
-    idf: np.ndarray  # [features + 1], and last that of a contact whom no labelled author has
+    idf: np.ndarray  # [features + 1]. The last is for a contact whom no labelled author has
     weights: np.ndarray  # [features, classes]
 
     @property
@@ -56,7 +57,10 @@ class ContactsModel(LinkedModel):
         return self.for_each_seed(softmax(scores.astype(float), axis=1)[of_post])
 
     def counts(self, block: Block, nodes: np.ndarray, rows: Rows) -> sparse.csr_array:
-        """[nodes, users]. Among all, an author is their own contact, so that an edge is shared."""
+        """Returns a block's [nodes, users] counts of contacts.
+
+        An untyped block has self-loops, so that the two ends of an edge share their features.
+        """
         values = rows.relations & np.uint32(block.bits) > 0 if block.bits else np.ones(1)
         if block.is_weighted and self.arc_weights is not None:
             values = np.log1p(edge_weights_of(self.arc_weights[rows.entries]) / self.unit)
@@ -75,21 +79,20 @@ class ContactsModel(LinkedModel):
 
     @cached_property
     def _vocabularies(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Each block's users who are features, and the inverse frequency of every user in it."""
+        """For each block, the users who are its features, and the IDF of every user."""
         vocabularies = []
         for number in range(len(self.blocks)):
-            own, idf = self.contacts[:, 0] == number, np.full(len(self.graph.users), self.idf[-1])
+            own = self.contacts[:, 0] == number
+            idf = np.full(len(self.graph.users), self.idf[-1])
             idf[users := self.contacts[own, 1]] = self.idf[:-1][own]
             vocabularies.append((users, idf))
         return vocabularies
 
     def influences(self, nodes: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-        features, users = self.features(nodes, rows), len(self.graph.users)
-        sizes = (
-            np.linalg.norm(self.weights, axis=1),
-            (np.arange(len(self.weights)), self.contacts[:, 1]),
-        )
-        terms = features @ sparse.csr_array(sizes, (len(self.weights), users))
+        sizes = np.linalg.norm(self.weights, axis=1)
+        places = np.arange(len(sizes)), self.contacts[:, 1]
+        by_user = sparse.csr_array((sizes, places), (len(sizes), len(self.graph.users)))
+        terms = self.features(nodes, rows) @ by_user
         owners = np.append(np.arange(len(nodes)), rows.owners)
         found = terms[owners, np.append(nodes, self.graph.neighbours[rows.entries])]
         return found[: len(nodes)], found[len(nodes) :]
@@ -99,7 +102,7 @@ class ContactsModel(LinkedModel):
         blocks, users = self.contacts.T
         contacts = np.column_stack([blocks, graph.nodes_of(self.graph.users)[users]])
         wider = replace(self, graph=graph, arc_weights=arc_weights, contacts=contacts)
-        return wider, self.placed_in(graph)
+        return wider, self.count_placed(graph)
 
     def state(self) -> Checkpoint:
         described = {"blocks": list(map(list, self.blocks)), "unit": self.unit}
@@ -110,16 +113,13 @@ class ContactsModel(LinkedModel):
     @classmethod
     def restore(cls, state: Checkpoint) -> Self:
         described, arrays = state
-        blocks = [Block(*one) for one in described["blocks"]]
+        blocks = [Block(*block) for block in described["blocks"]]
         edges = UserGraph.restore(state), blocks, arrays.get("ties"), described["unit"]
         return cls(described["seeds"], *edges, *(arrays[k] for k in ("contacts", "idf", "weights")))
 
 
-_READS = Reads.AUTHOR | Reads.GRAPH | Reads.TYPES
-
-
 class ContactsEstimator(Estimator):
-    """It blends regressions on all contacts alike, on each type and direction, and on weights."""
+    """Blends regressions on all contacts, on contacts by type and direction, and by weight."""
 
     is_cross_validated = True
     flags = frozenset({"edge_weights"})
@@ -129,16 +129,16 @@ class ContactsEstimator(Estimator):
         return _READS | Reads.where(weights=self.settings.users.edge_weights)
 
     def cost(self, corpus: Corpus, split: Split, seeds: int) -> float:
-        edges = corpus.graph.degrees[
-            np.unique(corpus.authors[corpus.with_author(corpus.post_rows)])
-        ]
-        return float(edges.sum()) * len(split.classes) * _SECONDS_PER_EDGE_AND_CLASS
+        authors = np.unique(corpus.authors[corpus.with_author(corpus.post_rows)])
+        edges = float(corpus.graph.degrees[authors].sum())
+        return edges * len(split.classes) * _SECONDS_PER_EDGE_AND_CLASS
 
     def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
         folded = FoldedSplit.of(corpus, split, context)
         nodes, owners = np.unique(folded.nodes, return_inverse=True)
-        rows, model = rows_of(corpus.graph, nodes), self._unfitted(corpus)
-        model = _with_contacts(model, nodes, rows, MOST_COEFFICIENTS // len(folded.classes))
+        rows = rows_of(corpus.graph, nodes)
+        most = MOST_COEFFICIENTS // len(folded.classes)
+        model = _with_contacts(self._unfitted(corpus), nodes, rows, most)
         features, of_feature = model.features(nodes, rows), model.contacts[:, 0]
         variants = [[0], *([n] for n, block in enumerate(model.blocks) if block.is_weighted)]
         if typed := [n for n, block in enumerate(model.blocks) if block.bits]:
@@ -149,8 +149,7 @@ class ContactsEstimator(Estimator):
             size = np.sum(features.power(2) @ is_read) / max(len(np.unique(rows.owners)), 1)
             variant = Variant(_PENALTY, variances=is_read / max(size, 1))
             found.append(cross_fitted(features, folded, variant, owners))
-        blend = blend_weights([one.scores for one in found], folded, is_social=True)
-        scores, weights = (np.tensordot(blend, part, 1) for part in zip(*found, strict=True))
+        scores, weights = blended(found, folded, is_social=True)
         model = replace(model, weights=weights.astype(np.float32))
         return Fit.cross_validated(model, scores, is_linked(corpus, folded))
 
@@ -170,11 +169,11 @@ class ContactsEstimator(Estimator):
 
 
 def _with_contacts(model: ContactsModel, nodes: np.ndarray, rows: Rows, most: int) -> ContactsModel:
-    """Its features are the contacts that these authors have, or the commonest of very many."""
+    """Makes these authors' contacts the model's features, up to the `most` commonest."""
     users = len(model.graph.users)
     keys = [
-        model.counts(one, nodes, rows).indices + np.int64(n) * users
-        for n, one in enumerate(model.blocks)
+        model.counts(block, nodes, rows).indices + np.int64(n) * users
+        for n, block in enumerate(model.blocks)
     ]
     distinct, authors = np.unique(np.concatenate([*keys, [0]]), return_counts=True)
     kept = np.sort(np.argsort(-authors, kind="stable")[:most])

@@ -1,4 +1,4 @@
-"""What the models that add up an author's contacts have in common."""
+"""The base class of the models that sum over an author's contacts."""
 
 import itertools
 from abc import abstractmethod
@@ -18,7 +18,7 @@ from jaxsocial.graph.user_graph import UserGraph
 
 @dataclass(frozen=True)
 class LinkedModel(Model):
-    """An author counts by their own edges, so a newcomer needs only to bring some."""
+    """A model that scores an author from their edges, so a new author needs only to have some."""
 
     explains = Explains.INFLUENCE
 
@@ -26,10 +26,10 @@ class LinkedModel(Model):
 
     @abstractmethod
     def influences(self, nodes: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-        """The size of each of these users' own term, and of each of their edges'."""
+        """Returns the size of each user's own term in their score, and of each edge's term."""
 
     def rows(self, posts: Posts) -> tuple[np.ndarray, Rows, np.ndarray]:
-        """Some users with their edges, and each post's position among them."""
+        """Returns the authors' nodes, their edges, and each post's position among those nodes."""
         nodes, of_post = self.graph.nodes_of(posts.authors), np.arange(len(posts.authors))
         if posts.removals is None:
             nodes, of_post = np.unique(nodes, return_inverse=True)
@@ -42,7 +42,8 @@ class LinkedModel(Model):
     def attention(self, posts: Posts, most: int) -> list[Attention]:
         nodes, rows, of_post = self.rows(posts)
         own, of_edges = self.influences(nodes, rows)
-        ends, found = np.searchsorted(rows.owners, np.arange(len(nodes) + 1)), []
+        ends = np.searchsorted(rows.owners, np.arange(len(nodes) + 1))
+        found = []
         for number, (start, end) in enumerate(itertools.pairwise(ends)):
             terms = np.append(own[number], of_edges[start:end])
             users = np.append(nodes[number], self.graph.neighbours[rows.entries[start:end]])
@@ -54,15 +55,15 @@ class LinkedModel(Model):
     def contents(self) -> Contents:
         return Contents(self.graph.users, self.graph, has_history=True)
 
-    def placed_in(self, joined: UserGraph) -> int:
-        """The newcomers who have an edge to a user whom it knows."""
+    def count_placed(self, joined: UserGraph) -> int:
+        """Counts the new users in the `joined` graph who have an edge to a known user."""
         is_known = np.zeros(len(joined.users), np.float32)
         is_known[joined.nodes_of(self.graph.users)] = 1
         return int(np.sum((joined.adjacency @ is_known > 0) & (is_known == 0)))
 
 
 def matrix_of(graph: UserGraph, rows: Rows, count: int, values: Any = 1) -> sparse.csr_array:
-    """[count, users], with `values` beside the rows' edges."""
+    """Returns the `rows` as a sparse [count, users] adjacency matrix with these `values`."""
     data = np.broadcast_to(values, len(rows.owners)).astype(np.float32)
     places = rows.owners, graph.neighbours[rows.entries]
     matrix = sparse.csr_array((data, places), (count, len(graph.users)))
@@ -71,5 +72,5 @@ def matrix_of(graph: UserGraph, rows: Rows, count: int, values: Any = 1) -> spar
 
 
 def is_linked(corpus: Corpus, split: FoldedSplit) -> np.ndarray:
-    """For each labelled post: whether its author has an edge."""
+    """Marks the labelled posts whose author has an edge."""
     return corpus.graph.degrees_of(split.nodes) > 0

@@ -1,4 +1,4 @@
-"""`propagation` spreads the authors' labels over the graph."""
+"""`propagation`: label propagation, which spreads the authors' labels over the graph."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -22,7 +22,8 @@ from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.context import Context
 from jaxsocial.users.newcomers import NewEdges
 
-_SECONDS_PER_EDGE_AND_CLASS, _MOST_WORK = 1.5e-6, 200_000_000  # users and edges, times classes
+_SECONDS_PER_EDGE_AND_CLASS = 1.5e-6
+_MOST_WORK = 200_000_000  # users and edges, times classes
 _NUMBERS_AT_ONCE = 2**23
 
 
@@ -32,27 +33,27 @@ class PropagationModel(LinkedModel):
 
     counts: np.ndarray  # [users, classes] of training labels
     scores: np.ndarray  # [users, classes], after spreading
-    pool: Pool  # of the scores and perhaps of their direction alone, since they fade with distance
+    pool: Pool  # weighs the scores and perhaps their unit vectors, as scores fade with distance
 
     def probabilities(self, posts: Posts) -> np.ndarray:
         nodes = self.graph.nodes_of(posts.authors)
-        scores = self.scores[nodes] * (nodes != UNKNOWN_USER)[:, None]
+        scores = self.scores[nodes]
         if posts.removals is not None:
             contacts = matrix_of(self.graph, self.rows(posts)[1], len(nodes))
             scores = scores_with(self.graph, self.counts, self.scores, nodes, contacts)
-            scores *= (nodes != UNKNOWN_USER)[:, None]
-        read = np.stack(_with_direction(scores)[: len(self.pool.weights)])
+        scores = scores * (nodes != UNKNOWN_USER)[:, None]
+        read = np.stack(_raw_and_unit(scores)[: len(self.pool.weights)])
         return self.for_each_seed(self.pool.probabilities(read))
 
     def influences(self, nodes: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-        own, passed, heard = influences(self.graph, self.counts, self.scores)
-        return own[nodes], heard[nodes[rows.owners]] * passed[self.graph.neighbours[rows.entries]]
+        own, sent, received = influences(self.graph, self.counts, self.scores)
+        return own[nodes], received[nodes[rows.owners]] * sent[self.graph.neighbours[rows.entries]]
 
     def with_edges(self, edges: NewEdges) -> tuple[Self, int]:
         graph = edges.joined_to(self.graph).graph
         counts = edges.widened(self.graph.users, self.counts)
         scores = propagated_labels(graph, counts)
-        return replace(self, graph=graph, counts=counts, scores=scores), self.placed_in(graph)
+        return replace(self, graph=graph, counts=counts, scores=scores), self.count_placed(graph)
 
     @property
     def contents(self) -> Contents:
@@ -89,20 +90,21 @@ class PropagationEstimator(Estimator):
 
         @lru_cache(maxsize=1)
         def of_fits(first: int) -> np.ndarray:
+            """Propagates the labels of several folds' fits at once, which is quicker."""
             fits = range(first, min(first + at_once, FOLDS + 1))
             return propagated_labels(graph, np.stack(list(map(counts, fits)), axis=1))
 
         def spread(fit: int) -> np.ndarray:
             return of_fits(fit - fit % at_once)[:, fit % at_once]
 
-        variants = _with_direction(folded.out_of_fold(spread))
+        variants = _raw_and_unit(folded.out_of_fold(spread))
         pool = Pool.plain(len(folded.classes), blend_weights(variants, folded, is_social=True))
         model = PropagationModel([0], graph, counts(FOLDS), spread(FOLDS).copy(), pool)
         scores = np.tensordot(pool.weights, variants, 1)
         return Fit.cross_validated(model, scores, is_linked(corpus, folded))
 
 
-def _with_direction(scores: np.ndarray) -> list[np.ndarray]:
+def _raw_and_unit(scores: np.ndarray) -> list[np.ndarray]:
     return [scores, scores / np.linalg.norm(scores, axis=1, keepdims=True).clip(min=1e-6)]
 
 

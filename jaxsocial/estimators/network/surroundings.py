@@ -1,4 +1,4 @@
-"""Ridge regressions on the summed vectors of an author's contacts, from three sources.
+"""`spectrum`, `walks`, `neighbours`: ridge regressions on the sum of an author's contacts' vectors.
 
 As in SIGN (Frasca et al., 2020), all work on the graph is done before any label is read.
 """
@@ -41,12 +41,12 @@ _WALK_DIMENSIONS, _SECONDS_TO_START = 64, 2.5
 
 @dataclass(frozen=True)
 class SurroundingsModel(LinkedModel):
-    """It reads each sum's direction, and how near that is to some `landmarks`."""
+    """A linear model of each normalised sum, and of its Gaussian kernel with some `landmarks`."""
 
     kind, reads = "surroundings", Reads.AUTHOR | Reads.GRAPH
 
     vectors: np.ndarray  # [users, dimensions]
-    widths: Sequence[int]  # each sum has so many of their first dimensions
+    widths: Sequence[int]  # how many leading dimensions each sum uses
     has_second_hop: bool  # a further sum is over the contacts' contacts
     landmarks: np.ndarray  # [landmarks, the dimensions of all sums]
     weights: np.ndarray
@@ -65,18 +65,19 @@ class SurroundingsModel(LinkedModel):
             contacts.data /= self.graph.degrees[contacts.indices]
             own = contacts.sum(axis=1)[:, None] * self.vectors[nodes]
             sums.append(contacts @ self._sums_of_contacts - own)
-        return [one / np.linalg.norm(one, axis=1, keepdims=True).clip(min=1e-9) for one in sums]
+        return [part / np.linalg.norm(part, axis=1, keepdims=True).clip(min=1e-9) for part in sums]
 
     @cached_property
     def _sums_of_contacts(self) -> np.ndarray:
         return self.graph.adjacency @ self.vectors.astype(float)
 
     def features(self, directions: Sequence[np.ndarray]) -> list[np.ndarray]:
-        """For each sum: its direction, and its nearness to the landmarks."""
-        ends, found = np.cumsum([one.shape[1] for one in directions])[:-1], []
-        for one, landmarks in zip(directions, np.split(self.landmarks, ends, axis=1), strict=True):
-            length = np.linalg.norm(one, axis=1, keepdims=True)
-            found += [one, length * np.exp(_SHARPNESS * (one @ landmarks.T - 1))]
+        """Returns two blocks for each sum: its unit vector, and its kernel with the landmarks."""
+        ends = np.cumsum([unit.shape[1] for unit in directions])[:-1]
+        found = []
+        for unit, landmarks in zip(directions, np.split(self.landmarks, ends, axis=1), strict=True):
+            length = np.linalg.norm(unit, axis=1, keepdims=True)
+            found += [unit, length * np.exp(_SHARPNESS * (unit @ landmarks.T - 1))]
         return found
 
     def influences(self, nodes: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
@@ -89,7 +90,7 @@ class SurroundingsModel(LinkedModel):
         if not self.has_second_hop:
             has_new_edge = graph.degrees > edges.widened(users, self.graph.degrees)
             vectors = place_newcomers(vectors, graph, has_new_edge)
-        return replace(self, graph=graph, vectors=vectors), self.placed_in(graph)
+        return replace(self, graph=graph, vectors=vectors), self.count_placed(graph)
 
     @property
     def contents(self) -> Contents:
@@ -116,7 +117,7 @@ class SurroundingsEstimator(Estimator):
 
     @abstractmethod
     def vectors(self, corpus: Corpus, split: Split, context: Context) -> np.ndarray:
-        """[users, dimensions], from a split with no labels."""
+        """Computes the [users, dimensions] vectors. The `split` has no labels."""
 
     def cost(self, corpus: Corpus, split: Split, seeds: int) -> float:
         return (len(corpus.graph.users) + corpus.graph.edge_count) * _SECONDS_PER_USER_OR_EDGE
@@ -129,8 +130,8 @@ class SurroundingsEstimator(Estimator):
         nodes, owners = np.unique(folded.nodes, return_inverse=True)
         directions = model.directions(nodes, rows_of(corpus.graph, nodes))
         order = np.random.default_rng(context.data_seed).permutation(len(nodes))
-        is_nowhere = np.count_nonzero(np.hstack(directions), axis=1) == 0
-        chosen = order[np.argsort(is_nowhere[order], kind="stable")]
+        is_zero = np.count_nonzero(np.hstack(directions), axis=1) == 0
+        chosen = order[np.argsort(is_zero[order], kind="stable")]
         model = replace(model, landmarks=np.hstack(directions)[chosen[:_LANDMARKS]])
         parts = model.features(directions)
         maps = [
@@ -145,7 +146,7 @@ class SurroundingsEstimator(Estimator):
 
 
 class SpectrumEstimator(SurroundingsEstimator):
-    """The graph's leading singular vectors."""
+    """Uses a spectral embedding: the normalised adjacency matrix's leading singular vectors."""
 
     widths = _SINGULAR_VECTORS
 
@@ -159,7 +160,7 @@ class SpectrumEstimator(SurroundingsEstimator):
 
 
 class WalksEstimator(SurroundingsEstimator):
-    """node2vec on the users near the authors."""
+    """Uses node2vec embeddings, from walks that stay near the authors."""
 
     flags = frozenset(Node2VecConfig.flags())
 
@@ -180,7 +181,7 @@ class WalksEstimator(SurroundingsEstimator):
 
 
 class NeighboursEstimator(SurroundingsEstimator):
-    """What the contacts, and their contacts, wrote in training posts and timelines."""
+    """Uses what the contacts, and their contacts, wrote in training posts and timelines."""
 
     reads = Reads.AUTHOR | Reads.GRAPH | Reads.TIMELINES
     has_second_hop = True
@@ -190,6 +191,6 @@ class NeighboursEstimator(SurroundingsEstimator):
 
 
 def _whitening(kernel: np.ndarray) -> np.ndarray:
-    """Nyström's map, after which products of the nearnesses are those of the Gaussian kernel."""
+    """Returns the Nyström map, after which dot products approximate the Gaussian kernel."""
     values, vectors = linalg.eigh(kernel)
     return vectors * (values > 1e-4 * values.max()) / np.sqrt(values.clip(min=1e-9))
