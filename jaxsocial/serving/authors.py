@@ -16,7 +16,7 @@ from jaxsocial.serving.predictor import DIGITS, Predictor
 from jaxsocial.store.outputs import write_csv, writing_output
 
 START = "author,posts,prediction,"
-# Gephi lays out no more.
+# Gephi cannot lay out a larger graph.
 _MOST_AUTHORS, _MOST_SHARED_CONTACTS, _MOST_EDGES = 100_000, 5000, 1_000_000
 
 
@@ -30,7 +30,8 @@ def write_authors(
     """Writes each author's mean probabilities over their posts, and says what it wrote."""
     if not authors:
         raise InputError("--authors: no post has an author. --author_column names their column.")
-    signed, classes = answers.select(answers.authors != NO_AUTHOR), predictor.classes
+    classes = predictor.classes
+    signed = answers.select(answers.authors != NO_AUTHOR)
     posts = np.bincount(signed.authors, minlength=len(authors))
     means = np.zeros((len(authors), len(classes)))
     np.add.at(means, signed.authors, signed.probabilities / posts[signed.authors, None])
@@ -48,7 +49,7 @@ def write_authors(
     if unsigned := len(answers.authors) - len(signed.authors):
         notes.add(f"{unsigned:,} posts have no author, and --authors leaves them out.")
     notes.add(
-        "An author's label is a guess from their posts and their company, and was never tested "
+        "An author's label is a guess from their posts and their contacts, and was never tested "
         "on people. It may describe groups. Decide nothing about a person by it."
     )
     return f"{len(rows):,} authors: {', '.join(map(str, files_of(path)))}"
@@ -62,7 +63,7 @@ def _write_graph(
 
     drawn, graph = networkx.Graph(), loaded.users
     for number, row in enumerate(rows):
-        cells = (printable(one) if isinstance(one, str) else one for one in row)
+        cells = (printable(cell) if isinstance(cell, str) else cell for cell in row)
         values = dict(zip(map(printable, header), cells, strict=True))
         drawn.add_node(number, label=values.pop("author"), **values)
     if graph and graph.edge_count:
@@ -70,9 +71,8 @@ def _write_graph(
         numbers[nodes[nodes != UNKNOWN_USER]] = np.flatnonzero(nodes != UNKNOWN_USER)
         is_author = numbers >= 0
         sharers = (graph.adjacency @ is_author.astype(np.int32)) * ~is_author
-        shared = np.argsort(-sharers, kind="stable")[
-            : min(np.sum(sharers > 1), _MOST_SHARED_CONTACTS)
-        ]
+        count = min(np.sum(sharers > 1), _MOST_SHARED_CONTACTS)
+        shared = np.argsort(-sharers, kind="stable")[:count]
         numbers[shared] = len(rows) + np.arange(len(shared))
         for node in shared.tolist():
             user = loaded.names.ids.get(graph.users[node], graph.users[node])

@@ -16,11 +16,11 @@ _MOST_TO_LABEL = 20_000
 @dataclass(frozen=True)
 class ThresholdConfig(Settings):
     threshold: str | None = setting(
-        None, "The probability at which a post gets --positive, or f1 for validation's best."
+        None, "The probability from which a post is --positive, or f1 to maximise validation F1."
     )
     precision: float | None = setting(
         None,
-        "Choose a threshold that validation shows, with 95% confidence, to be this precise.",
+        "Choose a threshold with at least this precision on validation, at 95% confidence.",
         1e-6,
         1,
     )
@@ -32,7 +32,7 @@ class ThresholdConfig(Settings):
             raise InputError("give --threshold or --precision, and not both.")
         if self.positive and not (self.threshold or self.precision):
             raise InputError("--positive needs --threshold or --precision.")
-        _ = self.fixed
+        _ = self.fixed  # raises if --threshold is wrong
 
     @property
     def fixed(self) -> float | None:
@@ -48,8 +48,8 @@ class ThresholdConfig(Settings):
 class _ModelConfig(UseConfig):
     encoder: str | None = setting(
         None,
-        "The model: one that the job trained, or the rung text, with_author or with_network. By "
-        "default the top rung, or without rungs the best model on validation.",
+        "A model that the job trained, or one of its stacked models (rungs): text, with_author or "
+        "with_network. By default the top rung, or without rungs the best model on validation.",
         choices=lambda: [*MODEL_NAMES, *RUNGS],
     )
     decision: ThresholdConfig = field(default_factory=ThresholdConfig)
@@ -78,9 +78,9 @@ class FindingsConfig(Settings):
         "A CSV file for each class's share, corrected for the model's errors. A plot goes beside.",
         is_place=True,
     )
-    group_by: str | None = setting(None, "Gives --shares by this column, or day, week or month.")
+    group_by: str | None = setting(None, "Split --shares by this column, or day, week or month.")
     to_label: int | None = setting(
-        None, "Makes the output a sheet of so many posts for people to label.", 1, _MOST_TO_LABEL
+        None, "Make the output a sheet of this many posts for people to label.", 1, _MOST_TO_LABEL
     )
 
     def __post_init__(self) -> None:

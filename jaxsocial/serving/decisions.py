@@ -1,4 +1,4 @@
-"""The threshold that a user asks for, found on a model's validation posts."""
+"""Chooses a decision threshold on a model's validation posts, as the flags ask."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from jaxsocial.store.checkpoints import Checkpoint
 
 
 class Validation(NamedTuple):
-    """Posts whose labels the model had not learned when it gave these probabilities."""
+    """A model's held-out probabilities, with their posts' labels and authors."""
 
     probabilities: np.ndarray
     labels: np.ndarray
@@ -22,16 +22,14 @@ class Validation(NamedTuple):
 
     @classmethod
     def restore(cls, scored: Checkpoint, seeds: Sequence[int]) -> "Validation":
-        runs, labels = (
-            np.isin(scored.description["seeds"], seeds),
-            scored.arrays["validation_labels"],
-        )
+        runs = np.isin(scored.description["seeds"], seeds)
+        labels = scored.arrays["validation_labels"]
         authors = scored.arrays.get("validation_authors", np.arange(len(labels)))
         return cls(scored.arrays["validation"][runs].mean(axis=0), labels, authors)
 
 
 class Decision(NamedTuple):
-    """An export stores these fields by name."""
+    """A threshold on one class's probability. An export stores these fields by name."""
 
     positive: str
     threshold: float
@@ -50,10 +48,8 @@ def decision_of(
     name, goal = classes[positive], asked.precision
     if asked.fixed is not None:
         return Decision(name, asked.fixed, f"A post is {name} from a probability of {asked.fixed}.")
-    probabilities, is_positive = (
-        validation.probabilities[:, positive],
-        validation.labels == positive,
-    )
+    probabilities = validation.probabilities[:, positive]
+    is_positive = validation.labels == positive
     if goal:
         found = threshold_for_precision(is_positive, probabilities, validation.authors, goal)
         if not found:

@@ -1,7 +1,7 @@
 """Applies a loaded model to posts, a part at a time, and scores it if they have labels."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,7 +36,8 @@ def predict(
     loaded: Loaded, config: PredictConfig, posts: Source, edges: Source | None, keeps_rows: bool
 ) -> Outcome:
     """Applies the model, and writes the files that `config` names."""
-    asked, notes, classes = config.findings, Notes(), loaded.metric.classes
+    asked, classes = config.findings, loaded.metric.classes
+    notes = Notes()
     output, of_authors, of_shares = _files(config, posts, edges)
     for remark in loaded.remarks:
         notes.add(remark)
@@ -48,7 +49,8 @@ def predict(
     loaded = loaded.with_edges(
         edges, [new.table()], new.reading, notes, bool(new.given.edge_columns)
     )
-    predictor, kept = Predictor(loaded, config, notes), _kept_columns(asked.keep_columns, new)
+    predictor = Predictor(loaded, config, notes)
+    kept = _kept_columns(asked.keep_columns, new)
     recorder = Recorder(classes, loaded.names, bool(of_authors or of_shares or asked.to_label))
     counts, group = Counter[str](), grouping and grouping.column
 
@@ -61,7 +63,7 @@ def predict(
                 counts.update(
                     posts=len(part.posts),
                     seen=int(applied.is_seen.sum()),
-                    strangers=int(np.sum(nodes == UNKNOWN_USER)) if loaded.users else 0,
+                    unknown_authors=int(np.sum(nodes == UNKNOWN_USER)) if loaded.users else 0,
                     without_topic=sum(post.topic is None for post in part.posts),
                 )
                 bar.update(len(part.posts))
@@ -69,7 +71,7 @@ def predict(
 
     header, rows, encoding = _with_kept(predictor.header, kept), predicted(), "utf-8"
     if asked.to_label:
-        _exhaust(rows)
+        deque(rows, maxlen=0)  # runs the predictions, for the recorder
         header, chosen = sheet.sheet_of(asked.to_label, recorder, loaded, new, kept)
         # Without a byte order mark, Excel garbles the texts, and saves them so.
         rows, encoding = iter(chosen), "utf-8" if str(chosen).isascii() else "utf-8-sig"
@@ -79,13 +81,14 @@ def predict(
     elif keeps_rows:
         listed = [dict(zip(header, row, strict=True)) for row in rows]
     else:
-        _exhaust(rows)
+        deque(rows, maxlen=0)
     answers = recorder.answers().distinct()[1]
     confusion = answers.confusion(len(classes))
     _note_counts(counts, predictor, notes, int(answers.is_labelled.sum()), int(confusion.sum()))
-    tables = [_score_table(loaded.metric, confusion)]
-    made = [f"Posts to label: {output}" if asked.to_label else f"{counts['posts']:,} predictions"]
-    made[0] += "" if asked.to_label else f": {output}" if output else "."
+    tables = [_score_table(loaded.metric, confusion)] if confusion.any() else []
+    made = [f"{counts['posts']:,} predictions" + (f": {output}" if output else ".")]
+    if asked.to_label:
+        made = [f"Posts to label: {output}"]
     if of_authors:
         made.append(authors.write_authors(of_authors, answers, recorder.authors, predictor, notes))
     if of_shares and grouping:
@@ -99,23 +102,18 @@ def predict(
 
 
 def _files(config: PredictConfig, *sources: Source | None) -> list[Path | None]:
-    """Returns the paths of --output, --authors and --shares. None may be a file of the user's."""
+    """Returns the paths of --output, --authors and --shares, and refuses a user's own file."""
     named = config.output, config.findings.authors, config.findings.shares
     files = [Path(name).expanduser() if name else None for name in named]
-    if len({one.resolve() for one in files if one}) < sum(map(bool, files)):
+    if len({file.resolve() for file in files if file}) < sum(map(bool, files)):
         raise InputError("--output, --authors and --shares must name different files.")
     inputs = [source for source in sources if isinstance(source, Path)]
-    starts = (
-        sheet.START if config.findings.to_label else "id,prediction,",
-        authors.START,
-        shares.START,
-    )
-    beside = (lambda path: [path]), authors.files_of, shares.files_of
-    for flag, file, start, files_of in zip(
-        ("output", "authors", "shares"), files, starts, beside, strict=True
-    ):
-        for one in files_of(file) if file else ():
-            refuse_overwriting(one, start if one == file else "", inputs, flag)
+    if output := files[0]:
+        start = sheet.START if config.findings.to_label else "id,prediction,"
+        refuse_overwriting(output, start, inputs)
+    for table, flag, writer in ((files[1], "authors", authors), (files[2], "shares", shares)):
+        for file in writer.files_of(table) if table else ():
+            refuse_overwriting(file, writer.START if file == table else "", inputs, flag)
     return files
 
 
@@ -133,11 +131,6 @@ def _with_kept(header: Sequence[str], kept: Sequence[str]) -> list[str]:
             name = f"input_{name}"
         joined.append(name)
     return joined
-
-
-def _exhaust(rows: Iterable[Any]) -> None:
-    for _ in rows:
-        pass
 
 
 def _note_counts(
@@ -164,16 +157,14 @@ def _note_counts(
             f"{labelled - scored:,} labelled posts are not scored: they were seen in training or "
             "chosen by uncertainty, or their labels tie."
         )
-    if counts["strangers"]:
+    if counts["unknown_authors"]:
         notes.add(
-            f"{counts['strangers']:,} {of_all} have no author whom the model knows, and "
+            f"{counts['unknown_authors']:,} {of_all} have no author whom the model knows, and "
             "are judged by their text. --author_column names authors; --edges places new ones."
         )
 
 
 def _score_table(metric: Metric, confusion: np.ndarray) -> ReportTable:
-    if not confusion.any():
-        return ReportTable("", [])
     scores = np.transpose(class_scores(confusion))
     rows = [
         [label, f"{confusion[number].sum():,}", *(f"{score:.3f}" for score in scores[number])]

@@ -1,4 +1,4 @@
-"""A loaded model, set up as the flags ask, and applied to one part of the posts."""
+"""Applies a loaded model to one batch of posts, with the threshold and explanations asked for."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -40,8 +40,8 @@ class Predictor:
         self._shows_attention = self.explains and bool(self.model.explains)
         self._text_model = self.model
         if self.explains:
-            unsigned = f"{loaded.name} when it is given no author", self.model
-            whose, self._text_model = loaded.text_model or unsigned
+            without_author = f"{loaded.name} when it is given no author", self.model
+            whose, self._text_model = loaded.text_model or without_author
             notes.add(f"text_alone is the answer of {whose}.")
 
     @property
@@ -71,7 +71,7 @@ class Predictor:
         read = Posts(documents, [loaded.names.of(p.author) for p in posts], texts, topics, memo={})
         probabilities = loaded.mean_of(self.model, read)
         answers = self.answers(probabilities, self.model.decision_weights(read))
-        columns: list[Any] = [[post.id for post in posts], [self.classes[one] for one in answers]]
+        columns: list[Any] = [[post.id for post in posts], [self.classes[n] for n in answers]]
         columns += probabilities.astype(float).round(DIGITS).T.tolist()
         if self.explains:
             columns += self._explanations(posts, read, answers)
@@ -81,28 +81,28 @@ class Predictor:
         return Applied(probabilities, answers, is_seen, columns)
 
     def _explanations(self, posts: Sequence[Post], read: Posts, answers: np.ndarray) -> list[Any]:
-        unsigned = read._replace(authors=[None] * len(posts))
-        alone = self.loaded.mean_of(self._text_model, unsigned)
-        of_text = np.argmax(alone * self._text_model.decision_weights(unsigned), axis=1)
-        columns: list[Any] = [[self.classes[one] for one in of_text]]
+        authorless = read._replace(authors=[None] * len(posts))
+        alone = self.loaded.mean_of(self._text_model, authorless)
+        of_text = np.argmax(alone * self._text_model.decision_weights(authorless), axis=1)
+        columns: list[Any] = [[self.classes[n] for n in of_text]]
         columns.append(alone[np.arange(len(posts)), of_text].astype(float).round(DIGITS).tolist())
         # An export can name only the users whose ids it has been given.
         ids: dict[Any, Any] = {}
         if (names := self.loaded.names).salt:
-            ids = names.ids | dict(zip(read.authors, (one.author for one in posts), strict=True))
+            ids = names.ids | dict(zip(read.authors, (post.author for post in posts), strict=True))
         if self._shows_attention:
             columns += zip(*self._attention(read, ids), strict=True)
         for kind in self._kinds:
             effects = self._explainer.effects(kind, read, answers)
             named = ids if kind == CONTACT else {}
-            columns += zip(*(_cells(one, named, SHOWN) for one in effects), strict=True)
+            columns += zip(*(_cells(pairs, named, SHOWN) for pairs in effects), strict=True)
         return columns
 
     def _attention(self, posts: Posts, ids: Mapping[Any, Any]) -> Iterator[list[Any]]:
         model = self.model.with_words(posts.documents, self.loaded.lexicon)
-        for one in model.attention(posts, _NEIGHBOURS_SHOWN):
-            pairs = zip(one.neighbours, one.weights, strict=True)
-            yield [round(one.own, DIGITS), *_cells(pairs, ids, _NEIGHBOURS_SHOWN)]
+        for attention in model.attention(posts, _NEIGHBOURS_SHOWN):
+            pairs = zip(attention.neighbours, attention.weights, strict=True)
+            yield [round(attention.own, DIGITS), *_cells(pairs, ids, _NEIGHBOURS_SHOWN)]
 
 
 def _cells(pairs: Iterable[tuple[str, float]], ids: Mapping[Any, Any], most: int) -> list[Any]:

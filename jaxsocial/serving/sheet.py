@@ -1,6 +1,5 @@
-"""--to_label: a sheet of the posts whose labels are worth most, for people to fill in."""
+"""--to_label: chooses posts by uncertainty sampling, and lists them for people to label."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -25,7 +24,7 @@ START = f".*,{CHOSEN_BY}"
 def sheet_of(
     count: int, recorder: Recorder, loaded: Loaded, posts: NewPosts, kept: Sequence[str]
 ) -> tuple[list[str], list[list[Any]]]:
-    """Returns a sheet's header, with the study's names, and its shuffled rows with no answers."""
+    """Returns the header, in the study's column names, and shuffled rows without predictions."""
     rows, answers = recorder.answers().distinct()
     trained, names = loaded.trained_texts, map(loaded.names.key_of, recorder.authors)
     held_out = set(map(loaded.names.key_of, trained.held_out_authors if trained else ()))
@@ -47,18 +46,21 @@ def sheet_of(
     there = {plain(name) for name in posts.column_names}
     copied: dict[str, str] = {}  # from the sheet's name to the input's
     for column in ("text", "topic", "time"):
-        found = (one for one in posts.spellings(column) if {one, one.partition(".")[0]} & there)
-        copied |= {own_name(column): one for one in itertools.islice(found, 1)}
+        found = [name for name in posts.spellings(column) if {name, name.partition(".")[0]} & there]
+        if found:
+            copied[own_name(column)] = found[0]
     linking = (name.partition(".")[0] for name in edge_columns_of(posts.reading))
     labels = [name.strip() for name in own_name("label").split(",")]
     first = [own_name("id"), own_name("text"), own_name("author"), *labels, CHOSEN_BY]
-    for name in (*(one for one in linking if one in there), *kept):
+    for name in (*(column for column in linking if column in there), *kept):
         if plain(name) not in map(plain, (*first, *copied)):
             copied[name] = name
-    further, listed, start = [name for name in copied if name != own_name("text")], [], 0
+    further = [name for name in copied if name != own_name("text")]
+    listed, start = [], 0
     for part in posts.parts(None, columns=[*{*copied.values()}]):
-        for row in sorted(one - start for one in chosen if 0 <= one - start < len(part.posts)):
-            post, cells = part.posts[row], {n: part.cells[one][row] for n, one in copied.items()}
+        for row in sorted(n - start for n in chosen if 0 <= n - start < len(part.posts)):
+            post = part.posts[row]
+            cells = {name: part.cells[source][row] for name, source in copied.items()}
             own = post.id, cells[own_name("text")], post.author, *[None] * len(labels)
             listed.append([*own, chosen[start + row], *map(cells.get, further)])
         start += len(part.posts)
@@ -69,7 +71,7 @@ def sheet_of(
 def choose(
     count: int, answers: Answers, merits: np.ndarray, graph: UserGraph | None, nodes: np.ndarray
 ) -> dict[int, str]:
-    """Chooses positions among the `answers`, and says how each was. The random part is first."""
+    """Picks `count` of the `answers`, at random and then by `merits`, and says how for each."""
     open_posts = np.flatnonzero(~answers.is_labelled & ~answers.is_seen)
     if not len(open_posts):
         raise InputError("--to_label: every post has a label, or was seen in training.")

@@ -1,4 +1,4 @@
-"""Questions about the users and words of one method's stored embeddings."""
+"""Queries one method's stored word and user vectors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ class Vectors:
         return UserNames(self.stored.users, self.job.ids_are_handles)
 
     def keyed(self, kind: str, seed: int | None) -> KeyedVectors:
-        names, vectors, rows = self._reached(kind, seed)
+        names, vectors, rows = self._nonzero(kind, seed)
         keyed = KeyedVectors(vectors.shape[1])
         keyed.add_vectors(names, vectors)
         counts = self.stored.word_counts if kind == "words" else self.stored.post_counts
@@ -53,7 +53,7 @@ class Vectors:
         return keyed
 
     def table(self, kind: str, seed: int | None) -> pd.DataFrame:
-        _, vectors, rows = self._reached(kind, seed)
+        _, vectors, rows = self._nonzero(kind, seed)
         about = self._about_words(rows) if kind == "words" else self._about_users(rows)
         return pd.concat([about, pd.DataFrame(vectors)], axis=1).set_index(about.columns[0])
 
@@ -65,12 +65,12 @@ class Vectors:
                 "in a new --workdir."
             )
         texts = Documents.from_texts(posts, self.tokenizer).in_vocabulary(stored.vocabulary)
-        known = sorted({self._rows.get(self.names.of(one), -1) for one in friends} - {-1})
+        known = sorted({self._rows.get(self.names.of(user), -1) for user in friends} - {-1})
         if not known and np.all(texts.tokens == UNKNOWN_WORD):
             raise InputError(
                 f"{self.method} knows none of this user's words, and none of their friends."
             )
-        if unknown := {one for one in friends if self.names.of(one) not in self._rows}:
+        if unknown := {user for user in friends if self.names.of(user) not in self._rows}:
             log.warning("%d of the friends have no vector, and do not count.", len(unknown))
         fixed = stored.word_counts, stored.settings, stored.pull
         tables = zip(users[:, known], self._table("words"), self._table("outputs"), strict=True)
@@ -79,7 +79,7 @@ class Vectors:
         )
 
     def similar_users(self, user: str | np.ndarray, top: int) -> pd.DataFrame:
-        own, vectors = self._asked(user if isinstance(user, np.ndarray) else [str(user)])
+        own, vectors = self._query(user if isinstance(user, np.ndarray) else [str(user)])
         rows, users = np.setdiff1d([*self._rows.values()], own), self._table("users")
         cosines = np.einsum("sud,sd->su", users, _unit(vectors))[:, rows]
         cosines /= np.linalg.norm(users, axis=2)[:, rows]
@@ -87,8 +87,9 @@ class Vectors:
         return self._about_users(rows[best]).assign(**_over_seeds("cosine", cosines[:, best]))
 
     def marking_words(self, users: Sequence[str] | np.ndarray, top: int) -> pd.DataFrame:
-        """A user's vector adds u·o to the log-odds of a word whose output vector is o."""
-        (own, vectors), stored = self._asked(users), self.stored
+        """Ranks words by u·o, which a user vector u adds to the log-odds of an output vector o."""
+        own, vectors = self._query(users)
+        stored = self.stored
         others, posts = np.setdiff1d([*self._rows.values()], own), stored.post_counts
         others = others if posts is None else others[posts[others] > 0]
         if not len(others):
@@ -106,23 +107,23 @@ class Vectors:
 
     @cached_property
     def _rows(self) -> dict[str | None, int]:
-        """Of the users who have a vector in every seed."""
+        """The row of each user who has a vector in every seed."""
         reached = np.flatnonzero(self._table("users").any(axis=2).all(axis=0))
         return {self.stored.users[row]: row for row in reached.tolist()}
 
-    def _asked(self, users: Sequence[str] | np.ndarray) -> tuple[list[int], np.ndarray]:
-        """Their rows, and their mean vector in each seed."""
+    def _query(self, users: Sequence[str] | np.ndarray) -> tuple[list[int], np.ndarray]:
+        """Returns the rows of the `users`, and their mean vector in each seed."""
         table = self._table("users")
         if isinstance(users, np.ndarray):
             if users.shape != table[:, 0].shape:
                 raise InputError(f"expected what newcomer() returns, of shape {table[:, 0].shape}.")
             return [], users
-        if lacking := [one for one in users if self.names.of(one) not in self._rows]:
+        if lacking := [user for user in users if self.names.of(user) not in self._rows]:
             raise InputError(
                 f"{self.method} has no vector for {len(lacking):,} of these users, such as "
                 f"{lacking[0]!r}. user_table() lists those who have one, and newcomer() makes one."
             )
-        if not (rows := sorted({self._rows[self.names.of(one)] for one in users})):
+        if not (rows := sorted({self._rows[self.names.of(user)] for user in users})):
             raise InputError("no user is named.")
         return rows, table[:, rows].mean(axis=1)
 
@@ -131,11 +132,10 @@ class Vectors:
             raise InputError(f"{self.method} has no vectors of {kind}.")
         return table
 
-    def _reached(self, kind: str, seed: int | None) -> tuple[list[str], np.ndarray, np.ndarray]:
-        seeds, names = (
-            self.stored.seeds,
-            self.stored.vocabulary if kind == "words" else self.stored.users,
-        )
+    def _nonzero(self, kind: str, seed: int | None) -> tuple[list[str], np.ndarray, np.ndarray]:
+        """Returns the names, vectors and rows of the words or users whose vector is not zero."""
+        seeds = self.stored.seeds
+        names = self.stored.vocabulary if kind == "words" else self.stored.users
         if seed is not None and seed not in seeds:
             raise InputError(f"seed={seed}: {self.method} has {', '.join(map(str, seeds))}.")
         vectors = self._table(kind)[0 if seed is None else seeds.index(seed)]
@@ -147,11 +147,8 @@ class Vectors:
         return pd.DataFrame({"word": words, "count": None if counts is None else counts[rows]})
 
     def _about_users(self, rows: np.ndarray) -> pd.DataFrame:
-        about, posts = (
-            pd.DataFrame({"user": [self.stored.users[r] for r in rows]}),
-            self.stored.post_counts,
-        )
-        if posts is None:
+        about = pd.DataFrame({"user": [self.stored.users[row] for row in rows]})
+        if (posts := self.stored.post_counts) is None:
             return about.assign(posts=None, from_text=None)
         return about.assign(posts=posts[rows], from_text=posts[rows] > 0)
 
