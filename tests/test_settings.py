@@ -5,7 +5,8 @@ import pytest
 
 from jaxsocial.cli.flags import parse_flags
 from jaxsocial.errors import InputError
-from jaxsocial.study.config import EmbedConfig, StudyConfig
+from jaxsocial.study.config import StudyConfig
+from jaxsocial.study.embed.config import EmbedConfig
 
 
 def test_keywords_give_the_settings_that_flags_do():

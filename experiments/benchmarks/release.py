@@ -40,14 +40,14 @@ def main() -> None:
     parser.add_argument("--commit", default="df72e15")
     own, flags = parser.parse_known_args()
     prepare_cpu()
-    today = partial(from_cold, _RUN, EXPERIMENTS.parent, *flags)
+    checkout = partial(from_cold, _RUN, EXPERIMENTS.parent, *flags)
     with tempfile.TemporaryDirectory() as folder:
         archive = ["git", "archive", f"--output={folder}/code.zip", own.commit, "jaxsocial"]
         subprocess.run(archive, cwd=EXPERIMENTS.parent, check=True)
         shutil.unpack_archive(Path(folder, "code.zip"), folder)
-        costs = {own.commit: from_cold(_RUN, Path(folder), *flags), "This checkout": today()}
+        costs = {own.commit: from_cold(_RUN, Path(folder), *flags), "This checkout": checkout()}
     if not flags:
-        costs["With --noverdict"] = today("--noverdict")
+        costs["With --noverdict"] = checkout("--noverdict")
         costs["From Python"] = from_cold(_TRAIN, EXPERIMENTS.parent)
     rows = [
         (name, f"{seconds:.0f}", f"{seconds / costs[own.commit].seconds:.2f}", f"{peak:.2f}")

@@ -13,7 +13,8 @@ from jaxsocial.errors import InputError
 from jaxsocial.report.config import ReportConfig, joined_workdirs
 from jaxsocial.runtime.config import RuntimeConfig
 from jaxsocial.store.files import for_the_owner_alone
-from jaxsocial.study.config import EmbedConfig, JobConfig, StudyConfig
+from jaxsocial.study.config import JobConfig, StudyConfig
+from jaxsocial.study.embed.config import EmbedConfig
 
 if TYPE_CHECKING:
     from jaxsocial.study.data import StudyData

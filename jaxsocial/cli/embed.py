@@ -2,7 +2,7 @@
 
 from jaxsocial.cli.command import Command
 from jaxsocial.runtime.allocator import importing
-from jaxsocial.study.config import EmbedConfig
+from jaxsocial.study.embed.config import EmbedConfig
 
 
 def _embed(config: EmbedConfig) -> None:

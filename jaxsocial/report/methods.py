@@ -8,7 +8,7 @@ from jaxsocial.estimators.config import ExtensionsConfig
 from jaxsocial.estimators.table import AUTHOR, BEST, NETWORK, TEXT
 from jaxsocial.report.rungs import CONTROL
 from jaxsocial.report.terms import USER_VECTORS, listed, members_of, model_meaning, stacking_meaning
-from jaxsocial.report.text import Json, method_title, model_title
+from jaxsocial.report.text import Json, method_title, model_title, percent
 from jaxsocial.store.results import is_from_0_2
 
 _REFERENCES = {
@@ -19,8 +19,6 @@ _REFERENCES = {
     "learning for networks. KDD.",
     "Hartigan, 1969": "Hartigan, J. A. (1969). Using subsample values as typical values. Journal "
     "of the American Statistical Association, 64.",
-    "Huang et al., 2021": "Huang, Q., He, H., Singh, A., Lim, S.-N., and Benson, A. R. (2021). "
-    "Combining label propagation and simple models out-performs graph neural networks. ICLR.",
     "Le and Mikolov, 2014": "Le, Q., and Mikolov, T. (2014). Distributed representations of "
     "sentences and documents. ICML.",
     "Maslov and Sneppen, 2002": "Maslov, S., and Sneppen, K. (2002). Specificity and stability in "
@@ -32,6 +30,8 @@ _REFERENCES = {
     "Wolpert, 1992": "Wolpert, D. H. (1992). Stacked generalization. Neural Networks, 5.",
     "Zeng et al., 2018": "Zeng, Z., Liu, X., and Song, Y. (2018). Biased random walk based social "
     "regularization for word embeddings. IJCAI.",
+    "Zhou et al., 2004": "Zhou, D., Bousquet, O., Lal, T. N., Weston, J., and Schölkopf, B. "
+    "(2004). Learning with local and global consistency. NeurIPS.",
 }
 _RUNGS = {
     TEXT: "From the text alone",
@@ -140,9 +140,8 @@ def _rungs(results: Json, rungs: Json) -> Iterator[str]:
                 change = "on a degree-preserving rewiring of the graph (Maslov and Sneppen, 2002)"
                 change += ", with the user vectors permuted" * bool(config["user_vectors"])
             yield f"As a control, the models of the network were trained again {change}."
-        members = [f"{model_title(member)} ({weight:.0%})" for member, weight in weights.items()]
-        weighted = listed(members).replace("(0%)", "(under 1%)") or "no model"
-        yield f"{_RUNGS[name]}, stacking gave weight to {weighted}."
+        members = [f"{model_title(member)} ({percent(one)})" for member, one in weights.items()]
+        yield f"{_RUNGS[name]}, stacking gave weight to {listed(members) or 'no model'}."
 
 
 def _embeddings(results: Json) -> Iterator[str]:

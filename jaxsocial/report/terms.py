@@ -29,7 +29,7 @@ _MODELS = {
     "spectrum": "is a ridge regression on a spectral embedding of the author's contacts",
     "walks": "is a ridge regression on the node2vec embeddings of the author's contacts",
     "neighbours": "is a ridge regression on what the author's contacts, and theirs, have written",
-    "propagation": "is label propagation (Huang et al., 2021) over the graph, and reads no text",
+    "propagation": "is label propagation (Zhou et al., 2004) over the graph, and reads no text",
     "quadratic": "is a quadratic ridge regression on a frozen transformer's features",
     # These are only ever members of a stacked model.
     "frozen": "is a quadratic ridge regression on that transformer's features",

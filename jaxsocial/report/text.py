@@ -72,7 +72,11 @@ def method_title(method: str) -> str:
 
 
 def listed_weights(weights: Mapping[str, float]) -> str:
-    return ", ".join(f"{name} {weight:.0%}" for name, weight in weights.items())
+    return ", ".join(f"{name} {percent(weight)}" for name, weight in weights.items())
+
+
+def percent(weight: float) -> str:
+    return f"{weight:.0%}" if weight > 0.005 else "under 1%"
 
 
 def interval(gain: Json) -> str:

@@ -23,8 +23,9 @@ from jaxsocial.store.records import Digests, EmbeddingRecord, ModelRecord, Recor
 from jaxsocial.store.results import FORMAT, StoredJob
 from jaxsocial.store.steps import digest_of
 from jaxsocial.store.workdir import Workdir
-from jaxsocial.study.config import RUNTIME_FLAGS, EmbedConfig, JobConfig, StudyConfig
+from jaxsocial.study.config import RUNTIME_FLAGS, JobConfig, StudyConfig
 from jaxsocial.study.data import StudyData
+from jaxsocial.study.embed.config import EmbedConfig
 from jaxsocial.training.context import Context
 
 _LIBRARIES = (

@@ -11,7 +11,8 @@ from jaxsocial.embeddings.config import METHODS
 from jaxsocial.estimators import text_encoders
 from jaxsocial.estimators.table import MODEL_NAMES
 from jaxsocial.store.workdir import Workdir
-from jaxsocial.study.config import EmbedConfig, StudyConfig
+from jaxsocial.study.config import StudyConfig
+from jaxsocial.study.embed.config import EmbedConfig
 from jaxsocial.study.flagfile import FLAGFILE, write_flagfile
 from tests.helpers import read_predictions, read_results, write_corpus
 from tests.jobs import EDGES, POSTS, job

@@ -23,9 +23,9 @@ from jaxsocial.store.outputs import writing_output
 from jaxsocial.store.records import EmbeddingRecord
 from jaxsocial.store.workdir import CHECKPOINT, SCORED
 from jaxsocial.study.claim import claimed
-from jaxsocial.study.config import EmbedConfig
 from jaxsocial.study.data import StudyData
 from jaxsocial.study.embed.all_text import pulls_of, train_on_all_text
+from jaxsocial.study.embed.config import EmbedConfig
 from jaxsocial.study.embed.evidence import weigh_embeddings
 from jaxsocial.study.embed.scores import EmbeddingScores, sampled_parts
 from jaxsocial.study.embed.user_attention import add_attention_scores

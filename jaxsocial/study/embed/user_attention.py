@@ -15,7 +15,7 @@ from jaxsocial.runtime.progress import log
 from jaxsocial.runtime.sizes import sizes
 from jaxsocial.store.records import Record
 from jaxsocial.store.workdir import Workdir
-from jaxsocial.study.config import EmbedConfig
+from jaxsocial.study.embed.config import EmbedConfig
 from jaxsocial.study.job import EmbedJob
 from jaxsocial.study.scoring import single_class_seeds
 from jaxsocial.training.batches import plan_chunks, with_reserved_rows
