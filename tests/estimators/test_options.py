@@ -17,6 +17,7 @@ def repeats_the_run(workdir, encoder, posts=TEST, **settings):
 
 def test_a_frozen_encoder_joins_user_vectors_and_runs_once(tmp_path):
     flags = f"--text_encoder={write_encoder(tmp_path / 'tiny')}", "--seeds=1", "--patience=99"
+    flags += (f"--cache={tmp_path / 'cache'}",)
     workdir, printed = job("run", tmp_path, "--encoder=random,gat", "--fallback", *flags)
     assert printed.count("The vectors of the text encoder are computed") == 1
     assert read_results(workdir)["models"]["gat"]["test"][0] > 0.85

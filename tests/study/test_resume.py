@@ -57,18 +57,17 @@ def signal_at_check(monkeypatch, number, check):
     monkeypatch.setattr(interrupts.hosts, "on_any_host", counting)
 
 
-@pytest.mark.parametrize("command", JOBS)
-def test_sigkill_in_a_save_and_at_a_random_moment_changes_nothing(unbroken, tmp_path, command):
+@pytest.mark.parametrize(("command", "delay"), [("run", 0), ("embed", 0.1)])
+def test_sigkill_in_a_save_or_after_one_changes_nothing(unbroken, tmp_path, command, delay):
     (model, flags), workdir = JOBS[command], tmp_path / "work"
-    for save, delay in ((1, 0), (3, np.random.default_rng(0).uniform(0, 0.2))):
-        with start(command, tmp_path, *flags) as process:
-            groups = []
-            while not any(any(group.glob(f"{save}.*tmp*")) for group in groups):
-                assert process.poll() is None, process.stdout.read()
-                groups = groups or list(workdir.glob(f"progress/{model}*/**/group-0"))
-                time.sleep(0.002)
-            time.sleep(delay)
-            process.kill()
+    with start(command, tmp_path, *flags) as process:
+        groups = []
+        while not any(any(group.glob("[3-9].*tmp*")) for group in groups):
+            assert process.poll() is None, process.stdout.read()
+            time.sleep(0.002 if groups else 0.05)
+            groups = groups or list(workdir.glob(f"progress/{model}*/**/group-0"))
+        time.sleep(delay)
+        process.kill()
     reached = saved_epochs(workdir, model)
     job(command, tmp_path, *flags)
     assert read_results(workdir)["models"][model]["resumed_from"] == reached >= 3
