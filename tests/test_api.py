@@ -27,7 +27,15 @@ def test_the_installed_package_is_whole(tmp_path):
     shutil.copytree(ROOT / "jaxsocial", source / "jaxsocial")
     for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
-    install = "-m", "pip", "install", "--no-deps", "--no-index", "--no-build-isolation"
+    install = (
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-index",
+        "--no-compile",
+        "--no-build-isolation",
+    )
     subprocess.run([sys.executable, *install, f"--target={site}", source], check=True)
     command = [site / "bin" / "jaxsocial", "run", "--encoder=frequency", "--workdir=w"]
     subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, check=True)

@@ -66,6 +66,7 @@ def test_the_gat_reads_types_only_when_asked(tmp_path):
         flag[2:].split("=") for flag in SMALL["run"] if "=" in flag and "seeds" not in flag
     )
     small |= {"encoder": "gat", "verdict": False, "report": False, "n2v_epochs": 1}
+    small |= {"without_text": True}
     with hurried():
         union, by_type = (
             train(tmp_path / str(is_asked), edge_types=is_asked, **small).scores["gat"][0]

@@ -14,6 +14,7 @@ from jaxsocial.errors import InputError
 from jaxsocial.estimators.config import ModelsConfig
 from jaxsocial.estimators.text_encoders import FrozenEncoder, load_encoder
 from jaxsocial.nn.mixed_precision import mixed_product
+from jaxsocial.runtime.sizes import SIZES
 from tests.helpers import data_of
 from tests.jobs import POSTS
 from tests.tiny_encoder import WORDS, write_encoder
@@ -54,7 +55,8 @@ def encoded(pretrained, texts, topics=None):
 
 @pytest.mark.skipif(not os.getenv("JAXSOCIAL_TEST_HUB"), reason="JAXSOCIAL_TEST_HUB is not set")
 @pytest.mark.parametrize("name", REFERENCE)
-def test_outputs_are_those_of_the_reference_implementation(name):
+def test_outputs_are_those_of_the_reference_implementation(name, monkeypatch):
+    monkeypatch.setitem(SIZES, "cpu", SIZES["cpu"]._replace(encoder_tokens=32))  # pads less
     pretrained, count = load_pretrained(name), len(REFERENCE[name])
     lengths, features = encoded(pretrained, TEXTS[:count], TOPICS[:count])
     assert lengths.tolist() == [length for length, _ in REFERENCE[name]]

@@ -82,8 +82,8 @@ for command in {commands}:
 def test_emptying_the_cache_leaves_other_files(tmp_path, capsys):
     cache = tmp_path / "cache"
     (tmp_path / "glove.txt").write_text("w1 1 2\nw2 2 1\n")
-    flags = f"--cache={cache}", f"--word_vectors={tmp_path / 'glove.txt'}", "--max_epochs=1"
-    job("run", tmp_path, "--encoder=n2v", "--seeds=1", *flags)
+    flags = f"--cache={cache}", f"--word_vectors={tmp_path / 'glove.txt'}"
+    job("run", tmp_path, "--encoder=walks", *flags)
     own = [cache / "notes.txt", cache / "lexicons" / "mine.txt", cache / "downloads" / "a.zip"]
     for file in own:
         file.parent.mkdir(exist_ok=True)

@@ -17,11 +17,12 @@ from tests.helpers import data_of, read_results
 from tests.jobs import EDGES, POSTS, job
 
 embed = partial(job, "embed")
+SEARCHED = "--lambda=0.1,8", "--seeds=3"  # two runs to choose λ and two more, so one program
 
 
 @pytest.fixture(scope="module")
 def embedded(tmp_path_factory):
-    return embed(tmp_path_factory.mktemp("embedded"), "--method=all", "--lambda=0.1,8")
+    return embed(tmp_path_factory.mktemp("embedded"), "--method=all", *SEARCHED)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -56,7 +57,7 @@ def test_the_tables_hold_the_results(embedded):
 def test_changing_every_test_post_changes_no_vector(embedded, tmp_path):
     changed = {"label": "hateful", "text": "w1 w1 w2"}
     posts = [post | changed if post["split"] == "test" else post for post in POSTS]
-    workdir, _ = embed(tmp_path, "--method=brw", "--lambda=0.1,8", posts=posts)
+    workdir, _ = embed(tmp_path, "--method=brw", *SEARCHED, posts=posts)
     for name in ("brw/words.txt", "brw/users.txt"):
         assert (workdir / name).read_text() == (embedded[0] / name).read_text()
 

@@ -40,7 +40,7 @@ def test_a_command_that_fails_changes_nothing_that_was_finished(tmp_path, monkey
     workdir = job("run", tmp_path, *QUICK)[0]
     before, more = (
         visible(workdir),
-        ("--encoder=ling", "--seeds=2", "--lstm_units=3", "--max_epochs=1"),
+        ("--encoder=ling", "--dropout=0.3", "--max_epochs=1"),
     )
     job("run", tmp_path, *QUICK, "--class_weights", status=1)
     with monkeypatch.context() as patch:
@@ -48,12 +48,12 @@ def test_a_command_that_fails_changes_nothing_that_was_finished(tmp_path, monkey
         job("run", tmp_path, *more, status=130)
     assert visible(workdir) == before
     job("run", tmp_path, *QUICK)
-    assert "--lstm_units=3, not 4" in job("run", tmp_path, *more, "--lstm_units=4", status=1)[1]
+    assert "--dropout=0.3, not 0.4" in job("run", tmp_path, *more, "--dropout=0.4", status=1)[1]
     with monkeypatch.context() as patch:
         patch.setattr(workdirs, "make_way", interrupt)
         job("run", tmp_path, *more, status=130)
     assert "Training" not in job("run", tmp_path, *more)[1]
-    assert len(read_predictions(workdir)) == 4 and not [*workdir.glob("*kept*")]
+    assert len(read_predictions(workdir)) == 12 and not [*workdir.glob("*kept*")]
 
 
 def test_a_note_lasts_only_as_long_as_its_cause(tmp_path):
