@@ -39,13 +39,14 @@ class NgramModel(Model):
         arrays |= {"weights": self.weights} if len(self.weights) else {}
         arrays |= {"idf": tfidf.idf} if tfidf.idf else {}
         arrays |= {} if tfidf.crossed is None else {"crossed": tfidf.crossed}
-        return Checkpoint({"ngrams": tfidf.terms, "topics": tfidf.topics}, arrays)
+        described = {"ngrams": tfidf.terms, "topics": tfidf.topics, "handle_salt": tfidf.salt}
+        return Checkpoint(described, arrays)
 
     @classmethod
     def restore(cls, state: Checkpoint) -> Self:
         described, arrays = state
-        tfidf = Tfidf(
-            described["ngrams"], arrays.get("idf", {}), described["topics"], arrays.get("crossed")
-        )
+        terms = described["ngrams"], arrays.get("idf", {})
+        topics = described["topics"], arrays.get("crossed")
+        tfidf = Tfidf(*terms, *topics, described.get("handle_salt"))
         weights = arrays.get("weights", np.zeros((0, len(arrays["bias"]))))
         return cls(described["seeds"], tfidf, weights, arrays["bias"])

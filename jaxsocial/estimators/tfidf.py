@@ -15,6 +15,7 @@ from jaxsocial.data.characters import folded, unescaped
 from jaxsocial.data.corpus import Posts
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.tokens import names_in
+from jaxsocial.data.user_ids import salted_hash
 
 # The kinds of term, as models store them. Names are hashtags, handles and link hosts.
 WORDS, CHARACTERS, NAMES, WORDS_AND_NAMES = "words", "runs", "names", "words_and_names"
@@ -31,6 +32,7 @@ class Tfidf:
     idf: Mapping[str, np.ndarray]
     topics: Sequence[str] = ()
     crossed: np.ndarray | None = None  # the pairs of topic and term that training had
+    salt: str | None = None  # of the hashes that stand for mentioned handles in an export
 
     @classmethod
     def fit(
@@ -73,7 +75,7 @@ class Tfidf:
     def matrix(self, posts: Posts) -> sparse.csr_array:
         parts = []
         for kind in filter(self.terms.__contains__, _KINDS):
-            counts = _counts(kind, posts, self._counters[kind])
+            counts = _counts(kind, posts, self._counters[kind], self.salt)
             counts.data = (1 + np.log(counts.data)) * self.idf[kind][counts.indices]
             inplace_csr_row_normalize_l2(counts)
             parts.append(counts)
@@ -126,7 +128,15 @@ def _side_by_side(parts: Sequence[Any], posts: Posts) -> sparse.csr_array:
     return sparse.hstack([sparse.csr_array((len(posts.authors), 0)), *parts], "csr")
 
 
-def _counts(kind: str, posts: Posts, counter: CountVectorizer) -> sparse.csr_array:
+def with_handles_hashed(kind: str, terms: Iterable[str], salt: str | None) -> Iterable[str]:
+    if not salt or kind not in (NAMES, WORDS_AND_NAMES):
+        return terms
+    return [salted_hash(term, salt) if term.startswith("@") else term for term in terms]
+
+
+def _counts(
+    kind: str, posts: Posts, counter: CountVectorizer, salt: str | None = None
+) -> sparse.csr_array:
     """Counts one kind of term, as [posts, terms]."""
     texts = posts.texts or ()
     if kind in (CHARACTERS, _UNFOLDED_CHARACTERS):
@@ -138,7 +148,8 @@ def _counts(kind: str, posts: Posts, counter: CountVectorizer) -> sparse.csr_arr
         return words @ _counted(map(cut, of_words.get_feature_names_out()), counter)
     parts: list[Iterable[list[str]]] = [] if kind == WORDS else [map(names_in, texts)]
     parts += [] if kind == NAMES else [map(_words_and_pairs, posts.documents.spelled())]
-    return _counted((itertools.chain(*lists) for lists in zip(*parts, strict=True)), counter)
+    rows = (itertools.chain(*lists) for lists in zip(*parts, strict=True))
+    return _counted((with_handles_hashed(kind, terms, salt) for terms in rows), counter)
 
 
 def _counter(terms: Sequence[str] | None = None) -> CountVectorizer:

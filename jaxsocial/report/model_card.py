@@ -23,6 +23,11 @@ def model_card(
             "that user. So it is personal data. The model judges a post partly by who wrote it, "
             "so a harmless post can be flagged because of its author's contacts."
         )
+    if contents.has_ngrams:
+        people += (
+            " A handle that two authors mention is hashed too, but character n-grams may hold "
+            "pieces of it."
+        )
     if contents.has_history:
         people += " It also holds each user's training labels."
     if encoders:

@@ -9,6 +9,7 @@ from jaxsocial.data.user_ids import salted_hash
 from jaxsocial.errors import InputError
 from jaxsocial.estimators.model import Contents
 from jaxsocial.estimators.table import RUNGS, restore_model, text_alone
+from jaxsocial.estimators.tfidf import with_handles_hashed
 from jaxsocial.report.model_card import model_card
 from jaxsocial.serving.config import ExportConfig
 from jaxsocial.serving.decisions import Validation, decision_of
@@ -85,7 +86,11 @@ def _excerpt(job: StoredJob, names: Sequence[str], rungs: SavedRungs | None) -> 
 
 def _refuse_personal_data(name: str, contents: Contents, job: StoredJob) -> None:
     if contents.has_history:
-        other = "--encoder=text, which knows no user" if job.saved_rungs else "another --encoder"
+        other = (
+            "--encoder=text, which ignores who wrote a post"
+            if job.saved_rungs
+            else "another --encoder"
+        )
         raise InputError(
             f"{name} needs each user's training labels, so its export would tell them to whoever "
             f"guesses a handle. Give --personal_data if they may have that, or else {other}."
@@ -99,7 +104,7 @@ def _refuse_personal_data(name: str, contents: Contents, job: StoredJob) -> None
 
 
 def _hashed(saved: SavedModel, job: StoredJob, salt: str) -> Checkpoint:
-    """Hashes a model's user ids, and its vocabulary if that may have one author's words."""
+    """Hashes a model's ids and handles, and a vocabulary that may have one author's words."""
     names = UserNames((), job.ids_are_handles, salt)
 
     def hashed(description: Mapping[str, Any]) -> dict[str, Any]:
@@ -109,6 +114,9 @@ def _hashed(saved: SavedModel, job: StoredJob, salt: str) -> Checkpoint:
         if "vocabulary" in own and not job.has_shared_words_only:
             own["vocabulary"] = [salted_hash(word, salt) for word in own["vocabulary"]]
             own["word_salt"] = salt
+        if terms := own.get("ngrams"):
+            own["ngrams"] = {kind: with_handles_hashed(kind, terms[kind], salt) for kind in terms}
+            own["handle_salt"] = salt
         return own | ({"members": list(map(hashed, own["members"]))} if "members" in own else {})
 
     description, arrays = saved.checkpoint()

@@ -62,6 +62,16 @@ def test_a_planted_word_and_handle_are_in_no_file_and_it_predicts_the_same(
     np.testing.assert_allclose(exported, own, atol=1e-5)
 
 
+@pytest.mark.parametrize("encoder", ["words", "names"])
+def test_a_handle_that_many_mention_is_hashed_and_still_counts(tmp_path, encoder):
+    posts = [post | {"text": f"{post['text']} @{HANDLE}_{post['label']}"} for post in POSTS]
+    workdir = job("run", tmp_path, f"--encoder={encoder}", posts=posts)[0]
+    model = jaxsocial.export(workdir, tmp_path / "model")
+    assert HANDLE.encode() not in everything_in(model)
+    own, exported = (jaxsocial.predict(one, posts[:2]).rows for one in (workdir, model))
+    assert exported == own and [row["prediction"] for row in own] == ["normal", "hateful"]
+
+
 def test_two_exports_share_no_hash(workdir, tmp_path):
     first, second = (
         {
