@@ -46,6 +46,7 @@ class ModelFiles:
 
     def fetch(self) -> None:
         """Downloads whatever is still missing, and reads no weights."""
+        self.settings("config.json")  # its failure says best why the hub gives nothing
         _ = self.weights(lambda _: {}), self.pools_first(), self.prefix()
 
     def weights(self, parse: Callable[[Path], dict] = load_file) -> dict[str, np.ndarray]:

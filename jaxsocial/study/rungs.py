@@ -9,6 +9,7 @@ import numpy as np
 from jaxsocial.data.dataset import Network
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
+from jaxsocial.errors import InputError
 from jaxsocial.estimators.ensemble.best import Slower, ablation, add_slower_members
 from jaxsocial.estimators.ensemble.budget import Planner
 from jaxsocial.estimators.ensemble.candidates import Candidate, fit_candidates, quick_candidates
@@ -81,6 +82,12 @@ class Ensemble:
             planner = Planner(settings, corpus, split, job.context)
             slower = add_slower_members(members, candidates, planner)
             candidates += slower.fitted
+            finished = job.records.get(BEST, ModelRecord())
+            if slower.has_failed and finished.details.get("failed_download") is False:
+                raise InputError(
+                    "best needs a text encoder that could not be fetched, so its finished model "
+                    "stays as it is. Repeat the command when the Hugging Face hub can be reached."
+                )
         ensemble = cls(job, split, candidates, members, slower)
         # Without known authors or timelines, a model of the author has nothing to add.
         has_author_rung = AUTHOR in members or len(corpus.timeline_rows)

@@ -169,3 +169,10 @@ def test_an_encoder_that_could_not_be_fetched_is_tried_by_the_next_command(tmp_p
     printed = job("run", tmp_path, *flags, "--budget_minutes=0.3", edges=None)[1]
     assert "hub is down" not in printed and "Fitting words" not in printed
     assert "frozen tiny" in read_results(workdir)["models"]["best"]["candidates"]
+
+    monkeypatch.setattr(ModelFiles, "fetch", unreachable)
+    assert "hub is" not in job("run", tmp_path, *flags, "--budget_minutes=0.3", edges=None)[1]
+    shutil.rmtree(workdir / "progress")
+    printed = job("run", tmp_path, *flags, "--budget_minutes=0.3", edges=None, status=1)[1]
+    assert "its finished model stays" in printed
+    assert "frozen tiny" in read_results(workdir)["models"]["best"]["candidates"]

@@ -3,15 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from jaxsocial.embeddings.model_files import ModelFiles
-from jaxsocial.errors import InputError
 from jaxsocial.estimators.ensemble.budget import Planner
-from jaxsocial.estimators.ensemble.candidates import Candidate, fit_candidates
+from jaxsocial.estimators.ensemble.candidates import Candidate, DownloadFailed, fit_candidates
 from jaxsocial.estimators.ensemble.folds import FoldedSplit
 from jaxsocial.estimators.ensemble.rungs import Members, fit_rungs
 from jaxsocial.estimators.ensemble.stacker import Stack, fit_stacker
 from jaxsocial.estimators.table import TEXT
-from jaxsocial.runtime import hosts
 from jaxsocial.runtime.progress import log
 
 
@@ -35,18 +32,18 @@ def add_slower_members(members: Members, quick: Sequence[Candidate], planner: Pl
     )
     planned, has_failed = planner.stored_plan(quick)
     fitted: list[Candidate] = []
-    untried = {}
+    untried, inputs = {}, (planner.settings, planner.corpus, split, planner.context)
     for candidate in planned:
         if why := _why_pointless(candidate, fitted, members, split):
             untried[candidate.name] = why
             notes.add(f"best does not try {candidate.name}: {why}.")
-        elif why := _download_failure(candidate):
-            untried[candidate.name], has_failed = why, True
-            notes.add(f"Warning: best does not try {candidate.name}: {why}.")
-        else:
-            inputs = planner.settings, planner.corpus, split, planner.context
+            continue
+        try:
             members[candidate.rung] |= fit_candidates([candidate], *inputs)[candidate.rung]
             fitted.append(candidate)
+        except DownloadFailed as failure:
+            untried[candidate.name], has_failed = str(failure), True
+            notes.add(f"Warning: best does not try {candidate.name}: {failure}")
     return Slower(fitted, untried, has_failed)
 
 
@@ -89,14 +86,3 @@ def _why_pointless(
         return None
     weights = fit_rungs({TEXT: members[TEXT]}, split)[TEXT].model.member_weights
     return None if weights.keys() & encoders else f"{encoders[-1]} adds nothing to the n-grams"
-
-
-def _download_failure(candidate: Candidate) -> str | None:
-    """Fetches the candidate's encoder on every host. All hosts get process 0's outcome."""
-    failure = None
-    try:
-        if name := candidate.flags.get("text_encoder"):
-            ModelFiles(name).fetch()
-    except InputError as error:
-        failure = str(error)
-    return hosts.on_leader(lambda: failure)

@@ -10,13 +10,17 @@ import numpy as np
 from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
+from jaxsocial.embeddings.model_files import ModelFiles
+from jaxsocial.errors import InputError
 from jaxsocial.estimators.config import INHERITED_FLAGS, ModelsConfig
 from jaxsocial.estimators.ensemble.folds import FoldedSplit
 from jaxsocial.estimators.ensemble.rungs import Members
 from jaxsocial.estimators.ensemble.stacker import fit_stacker
 from jaxsocial.estimators.estimator import Estimator, Fit, HeldOut
 from jaxsocial.estimators.table import estimator_of, restore_model, rung_of
+from jaxsocial.estimators.text_encoders import AUTO
 from jaxsocial.graph.arcs import edge_weights_of
+from jaxsocial.runtime import hosts
 from jaxsocial.runtime.progress import Notes, log
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.records import ModelRecord
@@ -24,6 +28,10 @@ from jaxsocial.store.steps import digest_of
 from jaxsocial.training.context import Context
 
 _LEAST_SHARE_SEEN = 0.02
+
+
+class DownloadFailed(InputError):
+    """A model's text encoder could not be fetched."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +110,8 @@ def _stored_fit(estimator: Estimator, corpus: Corpus, split: Split, context: Con
     title, runner = f"{estimator.name}-{digest_of(*key)[:16]}", context.runner.at("members")
 
     def fit() -> Checkpoint:
+        if (encoder := flags.get("text_encoder") or AUTO).lower() != AUTO:
+            _fetch(encoder)
         if not context.notes.quiet:
             log.info("Fitting %s", estimator.name)
         began, notes = time.monotonic(), Notes(quiet=True)
@@ -122,3 +132,14 @@ def _stored_fit(estimator: Estimator, corpus: Corpus, split: Split, context: Con
         HeldOut(arrays["logs"][None], arrays["heard"]),
         ModelRecord(seconds=described["seconds"], out_of_fold=estimator.is_cross_validated),
     )
+
+
+def _fetch(encoder: str) -> None:
+    """Fetches a text encoder on every host. All hosts get process 0's outcome."""
+    failure = None
+    try:
+        ModelFiles(encoder).fetch()
+    except InputError as error:
+        failure = str(error)
+    if agreed := hosts.on_leader(lambda: failure):
+        raise DownloadFailed(agreed)
