@@ -103,7 +103,7 @@ def _difference(job: Job, stored: StoredJob, flags_in_use: Set[str]) -> str | No
 
 
 def _foreign_file(job: Job) -> str | None:
-    names = *OWN_NAMES, *job.asked
+    names = *OWN_NAMES, *job.asked, *job.rung_folders
     taken = hosts.on_leader(lambda: [name for name in names if (job.workdir.path / name).exists()])
     return f"{taken[0]}, which is not from this job" if taken else None
 

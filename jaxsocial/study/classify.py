@@ -11,7 +11,7 @@ import numpy as np
 
 from jaxsocial.data.split import Subset
 from jaxsocial.estimators.ensemble.candidates import fit_alone
-from jaxsocial.estimators.table import BEST, BEST_TEXT, RUNGS, estimator_of
+from jaxsocial.estimators.table import BEST, BEST_TEXT, NETWORK, RUNGS, estimator_of
 from jaxsocial.evaluation.significance import present
 from jaxsocial.runtime.hosts import failing_together
 from jaxsocial.runtime.progress import Notes, log
@@ -56,10 +56,10 @@ def _conclude(job: StudyJob, outcomes: Outcomes) -> dict[str, Any]:
     )
     # What an earlier command saved of rungs that are now gone, or in another folder.
     folder, scores = job.saved_rungs or (None, {})
-    for name in (*RUNGS, BEST_TEXT):
-        if name != folder:
-            job.workdir.remove(name)
-        if name in RUNGS and name not in scores:
+    for name in sorted({NETWORK, BEST_TEXT} - {folder}):
+        job.workdir.remove(name)
+    for name in RUNGS:
+        if name not in scores and job.workdir.holds(name, SCORED):
             job.workdir.remove(name, SCORED)
     return results
 

@@ -47,6 +47,7 @@ class Job(Generic[Config, Kind]):
     data_summary: dict[str, Any]
     asked: Sequence[str] = ()  # the models that this command names, and that can run
     skipped: Mapping[str, str] = field(default_factory=dict)  # with the reason
+    rung_folders: Sequence[str] = ()  # those that this command may write
     records: dict[str, Kind] = field(default_factory=dict)  # of the finished models
     attention: dict[str, dict[str, Record]] = field(default_factory=dict)  # paper B's Table 6
     saved_rungs: SavedRungs | None = None

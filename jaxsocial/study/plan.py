@@ -5,7 +5,7 @@ import numpy as np
 from jaxsocial.data.reads import Reads
 from jaxsocial.embeddings.word_lookup import given_words
 from jaxsocial.errors import InputError
-from jaxsocial.estimators.table import BEST, estimator_of
+from jaxsocial.estimators.table import BEST, BEST_TEXT, NETWORK, RUNGS, estimator_of
 from jaxsocial.estimators.text_encoders import AUTO, load_encoder
 from jaxsocial.graph.arcs import edge_weights_of
 from jaxsocial.runtime.hosts import failing_together
@@ -15,6 +15,7 @@ from jaxsocial.study.claim import DIGEST_NAMES
 from jaxsocial.study.config import StudyConfig
 from jaxsocial.study.data import StudyData
 from jaxsocial.study.job import StudyJob, open_job
+from jaxsocial.study.rungs import own_models
 from jaxsocial.study.verdict.baseline import given_baseline
 from jaxsocial.users.table import GIVEN, user_source
 
@@ -70,6 +71,8 @@ def _choose_models(job: StudyJob) -> None:
             data.notes.add(f"Skipping {name}: {why}.")
     job.asked = [name for name in config.named_models if name not in skipped] or ["ling"]
     job.skipped = skipped
+    if BEST in job.asked or (config.verdict and own_models(job, NETWORK)):
+        job.rung_folders = *RUNGS, BEST_TEXT
 
 
 def _digests(job: StudyJob) -> Digests:

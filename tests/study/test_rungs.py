@@ -167,3 +167,14 @@ def test_no_output_is_older_than_the_results(tmp_path, monkeypatch):
     }
     assert not [*tmp_path.glob("figures/*"), *tmp_path.glob("with_network"), *tmp_path.glob("text")]
     assert jaxsocial.load_model(tmp_path).encoder == "spectrum"
+
+
+def test_a_folder_of_the_users_own_named_like_a_rung_is_left_alone(tmp_path):
+    own = [tmp_path / "work" / "text" / name / "mine.txt" for name in ("checkpoint", "scored")]
+    for file in own:
+        file.parent.mkdir(parents=True)
+        file.write_text("mine")
+    printed = job("run", tmp_path, "--encoder=spectrum", "--verdict", status=1)[1]
+    assert "holds text, which is not from this job" in printed
+    job("run", tmp_path, "--encoder=words")
+    assert all(file.exists() for file in own)
