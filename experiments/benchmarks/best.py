@@ -1,4 +1,4 @@
-"""Scores and times `best` on ten public corpora, and shows what each of its candidates adds.
+"""Scores and times `best` on thirteen public corpora, and shows what each of its candidates adds.
 
 FOLDER holds a corpus folder of each name; docs/results.md credits them. Each command starts with an
 empty cache. Its workdir stays under --output, so that a stopped benchmark carries on.
@@ -19,9 +19,9 @@ from jaxsocial.report.text import table
 
 # The task, and the best test score of untuned scikit-learn, PyTorch Geometric and MiniLM scripts.
 CORPORA = {
-    "vaxx_eu": ("stance", 0.768),
+    "vaxx_eu": ("stance", 0.777),
     "vaxx_es": ("stance", 0.882),
-    "cic_es": ("stance", 0.799),
+    "cic_es": ("stance", 0.834),
     "gfold": ("custom", 0.849),
     "misogyny": ("hate", 0.454),
     "convote_unseen": ("stance", 0.870),
@@ -29,6 +29,9 @@ CORPORA = {
     "semeval2016": ("stance", 0.662),
     "stormfront": ("hate", 0.571),
     "fox_comments": ("hate", 0.624),
+    "fourforums": ("stance", 0.926),
+    "weibo_ced": ("custom", 0.937),
+    "twitter15": ("custom", 0.932),
 }
 
 

@@ -65,7 +65,7 @@ def curves_of(name: str, flags: argparse.Namespace) -> np.ndarray:
         known = every.among(is_known)
         corpus_now = replace(corpus, _memos={})
         members = fit_candidates(CANDIDATES, ModelsConfig(), corpus_now, known, Context().unsaved())
-        *_, (model, _) = fit_rungs(members, known).values()
+        *_, (model, _) = fit_rungs(members, corpus_now, known).values()
         posts = held_out._replace(memo=None)
         found = model.probabilities(posts)[0] * model.decision_weights(posts)
         return model, data.metric(scored.labels, found.argmax(axis=1))

@@ -51,14 +51,17 @@ class LoadedModel:
         posts: Place | Any,
         *,
         edges: Place | Any = None,
+        timelines: Place | Any = None,
         output: Place | None = None,
         **settings: Setting,
     ) -> Predictions:
-        """Classifies posts, as `jaxsocial.predict` does. The `edges` count for this call alone."""
+        """Classifies posts, as `jaxsocial.predict` does. No call changes what the next one gets."""
         from jaxsocial.serving.prediction import predict
 
         config = self._config(settings | {"output": output})
-        sources = source_of("posts", posts), None if edges is None else source_of("edges", edges)
+        links = None if edges is None else source_of("edges", edges)
+        past = None if timelines is None else source_of("timelines", timelines)
+        sources = source_of("posts", posts), links, past
         writes = config.output or config.findings.authors or config.findings.shares
         with self._lock, for_the_owner_alone() if writes else nullcontext():
             return Predictions(*predict(self._loaded, config, *sources, keeps_rows=True)[:-1])
@@ -111,18 +114,19 @@ def predict(
     posts: Place | Any,
     *,
     edges: Place | Any = None,
+    timelines: Place | Any = None,
     output: Place | None = None,
     quiet: bool = False,
     **settings: Setting,
 ) -> Predictions:
     """Classifies posts with a study's, a workdir's or an export's model, like `jaxsocial predict`.
 
-    With `output`, the rows stream into that CSV file, and memory stays bounded.
+    With `output`, the rows stream into that CSV file, and no text stays in memory.
     """
     given: Any = settings
     loaded = load_model(model, **given)
     with running(quiet):
-        return loaded.predict(posts, edges=edges, output=output)
+        return loaded.predict(posts, edges=edges, timelines=timelines, output=output)
 
 
 def export(model: Study | Place, output: Place, **settings: Setting) -> Path:

@@ -18,10 +18,11 @@ def _predict(config: PredictConfig) -> None:
 
     posts = Path(config.posts or "").expanduser()
     edges = Path(config.edges).expanduser() if config.edges else None
+    timelines = Path(config.timelines).expanduser() if config.timelines else None
     default_to_cpu()
     with job_runtime(RuntimeConfig()):
         loaded = Loaded(SavedModels.at(config.workdir), config.encoder, config.seed)
-        outcome = predict(loaded, config, posts, edges, keeps_rows=False)
+        outcome = predict(loaded, config, posts, edges, timelines, keeps_rows=False)
     print(outcome.summary)
 
 

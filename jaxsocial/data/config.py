@@ -100,7 +100,9 @@ class ReadingConfig(TablesConfig):
     edges: str | None = setting(None, "An edge list, in place of the corpus folder's.")
     timelines: str | None = setting(None, "Unlabelled past posts, in place of the folder's.")
     author_labels: str | None = setting(
-        None, "A table of authors and labels, for the posts that have no label of their own."
+        None,
+        "A table of users and labels, for the posts that have no label of their own. The label of "
+        "an account that wrote nothing spreads along its edges.",
     )
     min_links: int = setting(0, "Leaves out users who wrote no post and have fewer edges.", 0)
 

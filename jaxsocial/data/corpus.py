@@ -23,6 +23,8 @@ class Posts(NamedTuple):
     memo: dict[Any, np.ndarray] | None = None
     removals: Sequence[Removal] | None = None  # what each post's author is to be read without
     rows: np.ndarray | None = None  # in their corpus, which new posts lack
+    fingerprints: np.ndarray | None = None  # a number that a text's copies share
+    ignores_other_posts: bool = False  # of the authors, to measure their effect
 
     def remember(self, key: Any, compute: Callable[[], np.ndarray]) -> np.ndarray:
         """Computes once what is costly, depends on the texts alone, and several models read."""
@@ -41,12 +43,11 @@ class Corpus:
     graph: UserGraph  # has every author, with or without edges
     post_count: int
     keep_hashtags: bool = False
-    texts: Sequence[str] | None = None  # for each post, on request
-    topics: Sequence[str | None] | None = None  # for each post, on request
+    texts: Sequence[str] | None = None  # for each row, on request
+    topics: Sequence[str | None] | None = None  # for each row, on request
     arc_weights: np.ndarray | None = None  # on request; see graph/arcs.py
     writers: np.ndarray | None = None  # for each row: who worded it. See `shared_words`
     fingerprints: np.ndarray | None = None  # for each row: a number that its copies share
-    is_rewired: bool = False  # its graph is a random one, in which nothing may tell of the real one
     _memos: dict[bytes, dict] = field(default_factory=dict)
 
     @property
@@ -70,11 +71,15 @@ class Corpus:
             None if self.topics is None else [self.topics[row] for row in chosen],
             self._memos.setdefault(rows.tobytes(), {}),
             rows=rows,
+            fingerprints=self.fingerprints_of(rows),
         )
 
     def author_ids(self, rows: np.ndarray) -> list[str | None]:
         users, nodes = self.graph.users, self.authors[rows].tolist()
         return [None if node == UNKNOWN_USER else users[node] for node in nodes]
+
+    def fingerprints_of(self, rows: np.ndarray) -> np.ndarray:
+        return rows.astype(np.uint64) if self.fingerprints is None else self.fingerprints[rows]
 
     def with_author(self, rows: np.ndarray) -> np.ndarray:
         return rows[self.authors[rows] != UNKNOWN_USER]

@@ -70,6 +70,9 @@ class Dataset:
     simulated: bool = False
     posts_file: str | None = None
     split: str = "own"  # the corpus's own splits, or else the unit that it was split by
+    # Under --split=time, the positions of the test posts, in groups from the earliest on.
+    stages: Sequence[np.ndarray] = ()
+    accounts: Sequence[tuple[int, int]] = ()  # node and class of labelled users who wrote no post
 
     @property
     def graph(self) -> UserGraph:

@@ -41,9 +41,16 @@ class EdgeList(NamedTuple):
         return UserGraph.from_pairs(users, pairs, self.type_names, self.types)
 
     def arc_weights(self, graph: UserGraph) -> np.ndarray:
-        """Returns the graph's arc weights. A pair's types add up, unless all weights are equal."""
+        """Returns the graph's arc weights. A pair's types add up, unless all weights are equal.
+
+        Rows without a weight are counted, since each stands for one interaction.
+        """
         pairs = graph.nodes_of(self.users)[self.pairs]
-        weights = np.ones(len(pairs), np.float32) if self.weights is None else self.weights
+        weights = np.full(len(pairs), np.nan) if self.weights is None else self.weights
+        links = np.ravel_multi_index(self.pairs.T, (len(self.users),) * 2) * len(self.type_names)
+        links = np.unique(links + (0 if self.types is None else self.types), return_inverse=True)[1]
+        counts = np.bincount(links, np.isnan(weights))[links]
+        weights = np.where(np.isnan(weights), counts, weights).astype(np.float32)
         adds_types = bool(np.any(weights != weights[:1]))
         kept = (pairs != UNKNOWN_USER).all(axis=1)
         arcs = Arcs(pairs[kept, 0], pairs[kept, 1], weights[kept])
@@ -94,14 +101,14 @@ class EdgeListBuilder:
         return np.array(self._ends, dtype=np.int32).reshape(-1, 2)
 
     def built(self, name: str, notes: Notes) -> EdgeList:
-        """Returns the edge list, in which an edge with no weight gets 1."""
+        """Returns the edge list, in which a blank weight is NaN."""
         blank = int(np.isnan(self._weights).sum()) * self.has_weights
         if 0 < blank < len(self._weights):
             notes.add(f"{name}: {blank:,} edges have no weight, and get 1.")
         return EdgeList(
             self.users,
             self.pairs,
-            np.nan_to_num(self._weights, nan=1) if self.has_weights else None,
+            np.array(self._weights) if self.has_weights else None,
             np.array(self._times, object) if self.has_times else None,
             *_merged_types(np.asarray(self._types), [*self._type_numbers], name, notes),
         )

@@ -9,7 +9,7 @@ from jaxsocial.data.compression import format_of
 from jaxsocial.data.config import DataConfig
 from jaxsocial.data.copies import are_copies
 from jaxsocial.data.dataset import SPLITS, Dataset, Network, Post
-from jaxsocial.data.label_tables import with_authors_labels
+from jaxsocial.data.label_tables import AuthorLabels
 from jaxsocial.data.network import read_network
 from jaxsocial.data.post_links import advice_on_links
 from jaxsocial.data.posts import read_posts, read_timelines, with_plain_authors
@@ -41,8 +41,10 @@ def read_dataset(
     """Reads and splits a corpus. If nothing is labelled, all texts become timeline posts."""
     source = tables["posts"]
     everything, unused_columns = read_posts(source, config, notes, Reads.TOPIC in reads)
+    of_authors = None
     if "author_labels" in tables:
-        everything = with_authors_labels(everything, tables["author_labels"], config, notes)
+        of_authors = AuthorLabels.read(tables["author_labels"], everything, config, notes)
+        everything = of_authors.apply(everything, notes)
     for sheet in sheets_in(tables.get("labelled")):
         quiet = Notes(quiet=True)
         rows = read_posts(sheet, config, quiet, Reads.TOPIC in reads, "labelled")[0]
@@ -52,7 +54,7 @@ def read_dataset(
     if posts and timelines:
         notes.add(f"{len(timelines):,} posts have no label, and count as timeline.")
     if "timelines" in tables:
-        timelines += read_timelines(tables["timelines"], config, notes)
+        timelines += read_timelines(tables["timelines"], config, notes, Reads.TOPIC in reads)
     posts, timelines = with_plain_authors(posts, timelines, source.name, config, notes)
     # Listed before copies are left out, so that every fold has the same users.
     authors = sorted({post.author for post in posts if post.author is not None})
@@ -78,8 +80,17 @@ def read_dataset(
         network = read_network(tables, users, {*authors}, period, config, notes, reads)
     elif advice := advice_on_links(unused_columns, everything):
         notes.add(advice)
-    file = str(source.resolve()) if isinstance(source, Path) else None
-    return Dataset(name, classes, posts, timelines, network, posts_file=file, split=split)
+    return Dataset(
+        name,
+        classes,
+        posts,
+        timelines,
+        network,
+        posts_file=str(source.resolve()) if isinstance(source, Path) else None,
+        split=split,
+        stages=[positions for positions, _ in period.stages()] if period else (),
+        accounts=of_authors.accounts(network.graph.users, classes, notes) if of_authors else (),
+    )
 
 
 def find_tables(path: Path, given: Mapping[str, Source], notes: Notes) -> dict[str, Source]:

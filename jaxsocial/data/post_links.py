@@ -69,12 +69,18 @@ class PostLinks:
         by_post = self._post_id_columns()
         texts = Texts(bool(self.reading.html))
         counts = Counter[str]()
+        met: set[int] = set()
         for record, author in self._records():
+            post = record.identifier("id") or str(record.fields.get("text"))
             found = self._in_text(texts.of(record)) if self.reading.mentions else []
             for name in self._columns:
                 ids = self._ids(record, name)
                 found += [(name, self._author_of(id_) if name in by_post else id_) for id_ in ids]
             for kind, user in found:
+                # A post may be listed again, for another coder or in a timeline, and counts once.
+                if (link := hash((post, author, kind, user))) in met:
+                    continue
+                met.add(link)
                 counts[kind if author and user else ""] += 1
                 if author and user:
                     yield Link(author, user, kind, record.text("time"))

@@ -101,10 +101,17 @@ def read_posts(
     return [post._replace(label=votes.winner(post.id)) for post in kept], unused
 
 
-def read_timelines(source: Source, config: DataConfig, notes: Notes) -> list[Post]:
-    table, texts = plain_table(source, config, "timelines"), Texts(config.reading.html)
+def read_timelines(source: Source, config: DataConfig, notes: Notes, topics: bool) -> list[Post]:
+    table = plain_table(source, config, "timelines", *["topic"] * topics)
+    texts = Texts(config.reading.html)
     posts = [
-        Post(row.identifier("id") or "", texts.of(row), _author(row), time=row.text("time"))
+        Post(
+            row.identifier("id") or "",
+            texts.of(row),
+            _author(row),
+            time=row.text("time"),
+            topic=topic_of(row) if topics else None,
+        )
         for row in table
     ]
     texts.check(source.name, notes)
@@ -116,9 +123,10 @@ def read_timelines(source: Source, config: DataConfig, notes: Notes) -> list[Pos
     return posts
 
 
-def plain_table(source: Source, config: DataConfig, role: str) -> Table:
+def plain_table(source: Source, config: DataConfig, role: str, *further: str) -> Table:
     """Opens a table of posts without reading their labels."""
-    flags = config.reading.columns("author", "text", "id", *["time"] * (config.split == "time"))
+    times = ["time"] * (config.split == "time")
+    flags = config.reading.columns("author", "text", "id", *times, *further)
     columns = Columns(usual_or_named(flags), ("text", *["author"] * (role == "timelines")))
     return Table(source, columns, config.reading.format_of(role))
 

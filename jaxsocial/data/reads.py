@@ -17,6 +17,7 @@ class Reads(Flag):
     WEIGHTS = auto()  # of the edges
     TYPES = auto()  # of the edges, with the direction of each
     TIMELINES = auto()  # the authors' training posts and unlabelled posts
+    OTHER_POSTS = auto()  # of the author or their neighbours, among those being predicted
     LABELS = auto()  # of the split. Estimators always get them, user sources only on request
 
     @classmethod

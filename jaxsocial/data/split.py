@@ -33,6 +33,8 @@ class Split:
     metric: Metric
     digest: str  # names the corpus and this split of it, for the cache
     unscored: Sequence[int] = ()  # training rows that are no fair sample, even out of fold
+    # The node and the class of each labelled account that wrote no post.
+    accounts: Sequence[tuple[int, int]] = ()
 
     @property
     def classes(self) -> Sequence[str]:

@@ -18,7 +18,7 @@ from jaxsocial.runtime.sizes import operations_per_second
 _CORE_SPEED = 60e9  # operations a second on real tokens, in a forward pass
 _MOST_CORES = 8
 _BFLOAT16_SPEEDUP = 1.5
-_SECONDS_TO_STORE = 1e-7  # per weight, for all the times that a job stores it
+_SECONDS_TO_STORE = 2e-7  # per weight, for a quick download and all the times that a job stores it
 _POSTS_COUNTED = 500
 _SECONDS_TO_COMPILE = 15
 _FORWARD_PASSES_PER_STEP = 4.3  # what a training step costs

@@ -26,10 +26,25 @@ class HeldOut(NamedTuple):
 
     log_probabilities: np.ndarray  # [seeds, posts, classes]
     covered: np.ndarray  # for each post: whether the model had any input for it
+    # Of a model that pools an author's unlabelled posts: how many it had beside each post, and
+    # its [posts, classes] log-probabilities without them.
+    unlabelled_others: np.ndarray | None = None
+    alone: np.ndarray | None = None
+
+    @property
+    def others(self) -> np.ndarray:
+        counts = self.unlabelled_others
+        return np.zeros(len(self.covered)) if counts is None else counts
+
+    @property
+    def when_alone(self) -> np.ndarray:
+        return self.ensemble if self.alone is None else self.alone
 
     @property
     def ensemble(self) -> np.ndarray:
         """The logarithm of the seeds' mean probabilities, as [posts, classes]."""
+        if len(self.log_probabilities) == 1:
+            return self.log_probabilities[0]
         return logsumexp(self.log_probabilities, axis=0) - np.log(len(self.log_probabilities))
 
 

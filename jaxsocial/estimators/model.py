@@ -13,6 +13,7 @@ from jaxsocial.data.corpus import Posts
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.reads import Reads
 from jaxsocial.embeddings.lexicon import Lexicon
+from jaxsocial.estimators.beliefs import Beliefs
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.users.newcomers import NewEdges
@@ -98,6 +99,14 @@ class Model(ABC):
     def with_edges(self, edges: NewEdges) -> tuple[Self, int]:
         """Returns a model that knows these edges too, and how many newcomers they place."""
         return self, 0
+
+    def with_posts(self, beliefs: Beliefs) -> Self:
+        """Returns a model that knows these posts too, as other posts of their authors."""
+        return self
+
+    def other_posts(self, posts: Posts) -> np.ndarray:
+        """Counts the authors' other posts that this model pools, as [posts, labelled or not]."""
+        return np.zeros((len(posts.authors), 2))
 
     def share_cut(self, posts: Posts) -> float:
         """Returns the share of the posts' tokens that truncation leaves unread."""

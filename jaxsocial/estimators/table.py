@@ -16,8 +16,10 @@ if TYPE_CHECKING:
 BEST, BEST_TEXT = "best", "best_text"
 # The rungs are nested stacked models. These are their keys in results.json and verdict.csv.
 RUNGS = TEXT, AUTHOR, NETWORK = "text", "with_author", "with_network"
+# These members read the text rung's answers, so they exist only in the rungs above it.
+OTHER_POSTS, COLLECTIVE = "other_posts", "collective"
 # What the rungs' quick models read beyond the tokens, the authors and the graph.
-RUNG_READS = Reads.RAW_TEXT | Reads.TOPIC | Reads.TYPES
+RUNG_READS = Reads.RAW_TEXT | Reads.TOPIC | Reads.TYPES | Reads.WEIGHTS
 # As module:class, so that --help imports none of them. These are --encoder=all, as in Table 2.
 COMPARED = {
     "frequency": "jaxsocial.estimators.frequency:FrequencyEstimator",
@@ -48,6 +50,8 @@ MODELS = {
     "contacts": "jaxsocial.estimators.network.contacts:ContactsModel",
     "surroundings": "jaxsocial.estimators.network.surroundings:SurroundingsModel",
     "propagation": "jaxsocial.estimators.network.propagation:PropagationModel",
+    "other_posts": "jaxsocial.estimators.network.other_posts:OtherPostsModel",
+    "collective": "jaxsocial.estimators.network.collective:CollectiveModel",
     "quadratic": "jaxsocial.estimators.quadratic:QuadraticModel",
     "pool": "jaxsocial.estimators.ensemble.stacked_model:StackedModel",
 }

@@ -39,7 +39,7 @@ _VARIANTS = Variant(0.7), Variant(1.5, is_balanced=True), Variant(2.0, is_scaled
 _MOST_CLASSES_FOR_VARIANTS = 20
 _WORDS_READ = CHARACTERS_READ // 5  # of a post, for its character n-grams
 _TERMS_PER_TOKEN = {WORDS: 2, WORDS_AND_NAMES: 2, CHARACTERS: 20, NAMES: 0.1}
-_SECONDS_PER_TOKEN, _SECONDS_PER_TERM_AND_CLASS = 1.5e-6, 3e-7
+_SECONDS_PER_TOKEN, _SECONDS_PER_TERM_AND_CLASS = 3.5e-6, 3e-7
 
 
 class TermsEstimator(Estimator):
@@ -58,7 +58,8 @@ class TermsEstimator(Estimator):
         lengths, classes = corpus.documents.lengths[: corpus.post_count], len(split.classes)
         tokens = np.sum(lengths.clip(max=_WORDS_READ) if CHARACTERS in self.kinds else lengths)
         terms = tokens * sum(map(_TERMS_PER_TOKEN.__getitem__, self.kinds))
-        solved = (classes - 1) * len(_variants(classes)) / len(_VARIANTS)
+        terms *= 1 + self.settings.extensions.topic  # each also counts within its topic
+        solved = (classes - 1) * len(variants_for(classes)) / len(_VARIANTS)
         return float(tokens * _SECONDS_PER_TOKEN + terms * solved * _SECONDS_PER_TERM_AND_CLASS)
 
     def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
@@ -71,13 +72,15 @@ class TermsEstimator(Estimator):
         )
         features = features.astype(np.float32)
         with ThreadPoolExecutor() as threads:  # a sparse product takes only one core
-            found = list(threads.map(partial(cross_fitted, features, folded), _variants(classes)))
-        scores, weights = blended(found, folded, is_social=False)
+            found = list(
+                threads.map(partial(cross_fitted, features, folded), variants_for(classes))
+            )
+        scores, weights, _ = blended(found, folded, is_social=False)
         model = NgramModel([0], tfidf, weights.astype(np.float32), np.zeros(classes))
         return _by_length(Fit.cross_validated(model, scores), posts.documents.lengths, folded)
 
 
-def _variants(classes: int) -> Sequence[Variant]:
+def variants_for(classes: int) -> Sequence[Variant]:
     return _VARIANTS if classes <= _MOST_CLASSES_FOR_VARIANTS else _VARIANTS[:1]
 
 

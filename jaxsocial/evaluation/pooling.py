@@ -26,7 +26,10 @@ class Pool(NamedTuple):
 
     def probabilities(self, logs: np.ndarray) -> np.ndarray:
         """Pools [models, ..., classes] log-probabilities."""
-        return softmax(np.tensordot(self.weights, logs, 1) + self.bias, axis=-1)
+        return softmax(self.logits(logs), axis=-1)
+
+    def logits(self, logs: np.ndarray) -> np.ndarray:
+        return np.tensordot(self.weights, logs, 1) + self.bias
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {"weights": self.weights, "bias": self.bias}

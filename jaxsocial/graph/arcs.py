@@ -48,17 +48,6 @@ def or_mutual(arc_weights: np.ndarray | None, graph: UserGraph) -> np.ndarray:
     return mutual_arcs(graph) if arc_weights is None else arc_weights
 
 
-def shuffled_onto(
-    arc_weights: np.ndarray, graph: UserGraph, other: UserGraph, seed: int
-) -> np.ndarray:
-    """Assigns the arc weights of `graph` at random to the equally many edges of `other`."""
-    shuffled = np.random.default_rng(seed).permutation(
-        arc_weights[np.less(*graph.directed_edges())]
-    )
-    ends = np.stack(other.directed_edges())[:, np.less(*other.directed_edges())]
-    return arc_weights_of(other, Arcs(ends.ravel(), ends[::-1].ravel(), shuffled.T.ravel()))
-
-
 def edge_weights_of(arc_weights: np.ndarray) -> np.ndarray:
     """Gives each edge its stronger arc's weight, so that listing it both ways changes nothing."""
     return arc_weights.max(axis=1).astype(float)

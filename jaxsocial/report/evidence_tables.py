@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from jaxsocial.estimators.table import NETWORK
+from jaxsocial.evaluation.significance import LEVEL
+from jaxsocial.graph.user_graph import UNTYPED
 from jaxsocial.report.rungs import ALONE, WITHOUT
 from jaxsocial.report.text import (
     Json,
@@ -27,6 +29,8 @@ def evidence_tables(results: Json) -> Iterator[ReportTable]:
         yield _false_positives(false_positives)
     if curve := results.get("learning_curve"):
         yield _learning_curve(curve, results["metric"])
+    if links := evidence.get("links"):
+        yield _links(links)
     if "edge_types" in evidence:
         yield _edge_types(evidence["edge_types"], results["data"]["graph"], results["metric"])
     if "rungs" in evidence:
@@ -47,16 +51,35 @@ def _rungs(evidence: Json, graph: Json, metric: str) -> ReportTable:
     legend = [
         "A rung is a stacked model that adds members to the rung before it. No test label affects "
         "the weights. Words, characters and names (hashtags, handles and link hosts) are linear "
-        "models of the text. Author, contacts, spectrum (a spectral embedding), neighbours (what "
-        "they wrote) and propagation (label propagation) are models of the author and the network.",
+        "models of the text, and other_posts pools the author's other posts. Contacts, spectrum "
+        "(a spectral embedding), neighbours (what they wrote), propagation (label propagation) and "
+        "collective (their labels, known or predicted) are models of the network.",
         f"The intervals and p come from a paired permutation test, clustered by author "
         f"({evidence['bootstrap']['authors']:,} test authors). p is how often chance alone gives "
         "such a difference.",
     ]
     if (controls := [*evidence["controls"].values()]) and graph["edges"]:
-        legend.append(f"Rewiring leaves {controls[0]['edges_kept']:.1%} of the edges in place.")
+        legend.append(f"Shuffling leaves {controls[0]['edges_kept']:.1%} of the edges in place.")
     header = "Rung", "Score", "Network's gain over it", "95% interval", "p", "Members' weights"
     return ReportTable(f"The rungs of the verdict, in {metric}", rows, header, legend, "rungs")
+
+
+def _links(types: Json) -> ReportTable:
+    rows = []
+    for name, found in types.items():
+        meaning = "Agreement" if found["agreement"] > found["chance"] else "Opposition"
+        shares = (f"{found[key]:.1%}" for key in ("agreement", "chance"))
+        reading = meaning if found["p"] < LEVEL else "No clear relation"
+        title = "All" if [*types] == [UNTYPED] else name
+        rows.append([title, f"{found['pairs']:,}", *shares, p_value(found["p"]), reading])
+    legend = [
+        "A pair is two linked authors with labelled posts, on one topic if there are topics. It "
+        "agrees if their usual labels do, and counts by its edge's weight or number of "
+        "interactions. Chance is the share when the labels are dealt out at random within each "
+        "topic. The models can learn from opposition as well as from agreement."
+    ]
+    header = "Type of edge", "Pairs", "Same label", "By chance", "p", "A link means"
+    return ReportTable("How links relate to labels", rows, header, legend, "links")
 
 
 def _edge_types(types: Json, graph: Json, metric: str) -> ReportTable:

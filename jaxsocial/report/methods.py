@@ -9,7 +9,7 @@ from jaxsocial.estimators.table import AUTHOR, BEST, NETWORK, TEXT
 from jaxsocial.report.rungs import CONTROL
 from jaxsocial.report.terms import USER_VECTORS, listed, members_of, model_meaning, stacking_meaning
 from jaxsocial.report.text import Json, method_title, model_title, percent
-from jaxsocial.store.results import is_from_0_2
+from jaxsocial.store.results import is_before_0_4, is_from_0_2
 
 _REFERENCES = {
     "Del Tredici et al., 2019": "Del Tredici, M., Marcheggiani, D., Schulte im Walde, S., and "
@@ -19,12 +19,16 @@ _REFERENCES = {
     "learning for networks. KDD.",
     "Hartigan, 1969": "Hartigan, J. A. (1969). Using subsample values as typical values. Journal "
     "of the American Statistical Association, 64.",
+    "Krackhardt, 1987": "Krackhardt, D. (1987). QAP partialling as a test of spuriousness. Social "
+    "Networks, 9.",
     "Le and Mikolov, 2014": "Le, Q., and Mikolov, T. (2014). Distributed representations of "
     "sentences and documents. ICML.",
     "Maslov and Sneppen, 2002": "Maslov, S., and Sneppen, K. (2002). Specificity and stability in "
     "topology of protein networks. Science, 296.",
     "Mikolov et al., 2013": "Mikolov, T., Sutskever, I., Chen, K., Corrado, G., and Dean, J. "
     "(2013). Distributed representations of words and phrases and their compositionality. NeurIPS.",
+    "Sen et al., 2008": "Sen, P., Namata, G., Bilgic, M., Getoor, L., Gallagher, B., and "
+    "Eliassi-Rad, T. (2008). Collective classification in network data. AI Magazine, 29.",
     "Veličković et al., 2018": "Veličković, P., Cucurull, G., Casanova, A., Romero, A., Liò, P., "
     "and Bengio, Y. (2018). Graph attention networks. ICLR.",
     "Wolpert, 1992": "Wolpert, D. H. (1992). Stacked generalization. Neural Networks, 5.",
@@ -137,6 +141,8 @@ def _rungs(results: Json, rungs: Json) -> Iterator[str]:
         if name == CONTROL:
             change = "with the user vectors permuted"
             if results["data"]["graph"]["edges"]:
+                change = "with the authors permuted among nodes of like degree (Krackhardt, 1987)"
+            if results["data"]["graph"]["edges"] and is_before_0_4(results):
                 change = "on a degree-preserving rewiring of the graph (Maslov and Sneppen, 2002)"
                 change += ", with the user vectors permuted" * bool(config["user_vectors"])
             yield f"As a control, the models of the network were trained again {change}."

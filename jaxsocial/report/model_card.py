@@ -29,7 +29,7 @@ def model_card(
             "pieces of it."
         )
     if contents.has_history:
-        people += " It also holds each user's training labels."
+        people += " It also holds each user's training labels, or a guess at those of their posts."
     if encoders:
         people += (
             f" It holds the weights of {markdown_text(', '.join(encoders))}, whose licences apply."

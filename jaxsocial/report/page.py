@@ -26,6 +26,7 @@ from jaxsocial.report.text import (
 from jaxsocial.report.verdict import caveats_of, findings_of
 
 _WIDE = 4.8, 3.8
+_UNDER_VERDICT = "rungs", "links", "types"
 _LOSSES = {"training_losses": "training", "losses": "training", "validation_losses": "validation"}
 _INTERVAL = (
     "A 95% interval holds the values that the test posts leave plausible, and p is how often "
@@ -43,10 +44,10 @@ def sections_of(results: Json, analysis: Json, by_column: Sequence[ReportTable])
     data = results["data"]
     title = model_title if results["command"] == "run" else method_title
     tables = tables_of(results)
-    scores = [table for table in tables if table.key not in ("rungs", "types", "curve")]
+    scores = [table for table in tables if table.key not in (*_UNDER_VERDICT, "curve")]
     accuracies = for_corpus(accuracy_tables(analysis), data)
     sections = [
-        Section("", with_keys(tables, "rungs", "types"), _gains(results)),
+        Section("", with_keys(tables, *_UNDER_VERDICT), _gains(results)),
         Section("Would more labels help?", with_keys(tables, "curve"), _curve(results)),
         Section("Scores", scores, [*_training(results, title), *_grids(results)]),
         Section("Errors", for_corpus(by_column, data), _errors(analysis, data["classes"])),
@@ -130,7 +131,7 @@ def _training(results: Json, title: Callable[[str], str]) -> list[Picture]:
     models, metric = results["models"], results["metric"]
     scores = {title(name): record["test"] for name, record in models.items() if record["test"]}
     for name, control in results.get("evidence", {}).get("controls", {}).items():
-        scores[f"{title(name)}, rewired"] = control["test"]
+        scores[f"{title(name)}, shuffled"] = control["test"]
     curves = {}
     for name, record in models.items():
         if losses := {kind: record[key] for key, kind in _LOSSES.items() if key in record}:
@@ -186,8 +187,9 @@ def _network(analysis: Json, classes: Sequence[str], title: Callable[[str], str]
     return [
         *panels(
             "network",
-            "The largest connected component of a sample of the authors and their shared contacts, "
-            "by each user's usual label. Linked users lie near each other.",
+            "A sample of the authors and their shared contacts, by each user's usual label. Linked "
+            "users lie near each other. A rare class has more than its share of the sample, and "
+            "if it is nobody's usual label, it marks those who use it most.",
             {"The network": network} if network.get("points") else {},
             partial(figures.users_in_plane, classes=classes),
             (7, 5),

@@ -7,10 +7,10 @@ RUNG_TITLES = {
     TEXT: "The text",
     AUTHOR: "With the author",
     NETWORK: "With the network",
-    CONTROL: "With a rewired network",
+    CONTROL: "With a shuffled network",
 }
 # Each of these completes "the network's gain over ...".
-GAIN_OVER = {TEXT: "the text", AUTHOR: "knowing the author", CONTROL: "a rewired network"}
+GAIN_OVER = {TEXT: "the text", AUTHOR: "the author's own posts", CONTROL: "a shuffled network"}
 
 # Each type of edge is tested by fitting with it alone, and without it.
 ALONE, WITHOUT = "alone", "without"

@@ -32,6 +32,10 @@ _MODELS = {
     "propagation": "is label propagation (Zhou et al., 2004) over the graph, and reads no text",
     "quadratic": "is a quadratic ridge regression on a frozen transformer's features",
     # These are only ever members of a stacked model.
+    "other_posts": "averages the text models' probabilities, or the known labels, of the author's "
+    "other posts, in all and within the post's topic",
+    "collective": "is collective classification (Sen et al., 2008): a ridge regression on the "
+    "known and predicted labels one and two hops away, by type and direction of edge",
     "frozen": "is a quadratic ridge regression on that transformer's features",
     "fine-tuned": "is a pretrained transformer that was fine-tuned on the training posts",
     "baseline": "is a text model whose predictions were supplied separately",

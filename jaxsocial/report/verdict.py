@@ -64,7 +64,9 @@ def _run_findings(results: Json) -> list[str]:
         return [_ANSWERS[answer], "That takes --encoder=gat."]
     sentences = [_ANSWERS.get(answer) or _why_no_gain(verdict, evidence["comparisons"])]
     if verdict.get("reason") == "no_weight":
-        author = f", and {verdict[AUTHOR]:.3f} with who the author is" if AUTHOR in verdict else ""
+        author = (
+            f", and {verdict[AUTHOR]:.3f} with the author's own posts" if AUTHOR in verdict else ""
+        )
         return [
             *sentences,
             f"The text alone scores {verdict[TEXT]:.3f} in {results['metric']}{author}. No model "
@@ -72,20 +74,22 @@ def _run_findings(results: Json) -> list[str]:
             "sets no limit on what a better one could add.",
         ]
     gains = evidence["comparisons"]
+    below = AUTHOR if AUTHOR in gains else TEXT
+    source = "the text and the author's own posts" if below == AUTHOR else "the text alone"
     sentences.append(
-        f"With it the test posts score {verdict[NETWORK]:.3f} in {results['metric']}, and from the "
-        f"text alone {verdict[TEXT]:.3f}: a difference of {_gain(gains[TEXT], '95% interval ')}."
+        f"With it the test posts score {verdict[NETWORK]:.3f} in {results['metric']}, and from "
+        f"{source} {verdict[below]:.3f}: a difference of {_gain(gains[below], '95% interval ')}."
     )
+    if below == AUTHOR:
+        sentences.append(
+            f"A post's text alone gives {verdict[TEXT]:.3f}, to which the author and the network "
+            f"together add {_gain(gains[TEXT])}."
+        )
     if members := verdict.get("members"):
         weights = {name: evidence["rungs"][NETWORK]["weights"][name] for name in members}
         sentences.append(f"These models of the network have weight: {listed_weights(weights)}.")
-    if AUTHOR in gains:
-        sentences.append(
-            f"Knowing only who the author is gives {verdict[AUTHOR]:.3f}, to which the network "
-            f"adds {_gain(gains[AUTHOR])}."
-        )
     if CONTROL in gains:
-        control = "A rewired network, in which users have as many edges but to others at random,"
+        control = "A shuffled network, in which authors have about as many edges but to others,"
         if not results["data"]["graph"]["edges"]:
             control = "Another user's vector for each"
         sentences.append(

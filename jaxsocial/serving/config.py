@@ -94,9 +94,12 @@ class PredictConfig(_ModelConfig):
     output: str | None = setting(None, "The CSV file to write.", is_place=True)
     posts: str | None = setting(None, "A table with text, and perhaps id, author and label.")
     edges: str | None = setting(None, "Edges to add to the study's graph.")
+    timelines: str | None = setting(
+        None, "Further posts of the authors, which inform the answers and get none themselves."
+    )
     seed: int | None = setting(None, "Use one seed of the job's own model, and not their mean.", 0)
     explain: bool = setting(
-        False, "Add the words, contacts and types of edge that move each answer most."
+        False, "Add what the author's other posts, and each word, contact and type of edge, change."
     )
     findings: FindingsConfig = field(default_factory=FindingsConfig)
     tables: NewTablesConfig = field(default_factory=NewTablesConfig)

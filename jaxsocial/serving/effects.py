@@ -103,7 +103,11 @@ class Explainer:
         documents = (
             Documents.from_texts(texts, self.tokenizer) if texts else posts.documents.select(rows)
         )
-        return Posts(documents, of(posts.authors), texts or of(posts.texts), of(posts.topics))
+        copies = Posts(documents, of(posts.authors), texts or of(posts.texts), of(posts.topics))
+        # An altered copy stands for its post, which is therefore not among its author's others.
+        return copies._replace(
+            fingerprints=None if posts.fingerprints is None else posts.fingerprints[rows]
+        )
 
 
 def _word_groups(words: list[str]) -> list[list[str]]:

@@ -92,8 +92,9 @@ def _refuse_personal_data(name: str, contents: Contents, job: StoredJob) -> None
             else "another --encoder"
         )
         raise InputError(
-            f"{name} needs each user's training labels, so its export would tell them to whoever "
-            f"guesses a handle. Give --personal_data if they may have that, or else {other}."
+            f"{name} needs each user's training labels or timeline, so its export would tell of "
+            "them to whoever guesses a handle. Give --personal_data if they may have that, or else "
+            f"{other}."
         )
     if contents.has_ngrams and not job.has_shared_words_only:
         raise InputError(
@@ -117,6 +118,7 @@ def _hashed(saved: SavedModel, job: StoredJob, salt: str) -> Checkpoint:
         if terms := own.get("ngrams"):
             own["ngrams"] = {kind: with_handles_hashed(kind, terms[kind], salt) for kind in terms}
             own["handle_salt"] = salt
+        own |= {part: hashed(own[part]) for part in own.keys() & {"beliefs", "reach"}}
         return own | ({"members": list(map(hashed, own["members"]))} if "members" in own else {})
 
     description, arrays = saved.checkpoint()

@@ -10,6 +10,7 @@ import numpy as np
 
 from jaxsocial.data.config import TablesConfig
 from jaxsocial.data.corpus import Posts
+from jaxsocial.data.dataset import Post
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.edge_list import note_edges
 from jaxsocial.data.edges import EdgeReader
@@ -79,6 +80,13 @@ class Loaded:
         if asked not in self._decisions:
             self._decisions = {asked: decision_of(asked, self.task, self.metric, self.validation)}
         return self._decisions[asked]
+
+    def read(self, posts: Sequence[Post]) -> Posts:
+        """Tokenises posts, and gives their authors the model's names."""
+        texts = [post.text for post in posts]
+        authors = [self.names.of_author(post.author) for post in posts]
+        topics = [post.topic for post in posts]
+        return Posts(Documents.from_texts(texts, self.tokenizer), authors, texts, topics, memo={})
 
     def mean_of(self, model: Model, posts: Posts) -> np.ndarray:
         """Returns a model's [posts, classes] probabilities, as the mean over its seeds."""

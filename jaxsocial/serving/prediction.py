@@ -2,12 +2,14 @@
 
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from jaxsocial.data.new_posts import NewPosts
+from jaxsocial.data.reads import Reads
 from jaxsocial.data.tables.frames import Frame
 from jaxsocial.data.tables.headers import plain
 from jaxsocial.data.tables.table import Source
@@ -20,6 +22,7 @@ from jaxsocial.serving import authors, shares, sheet
 from jaxsocial.serving.answers import Recorder
 from jaxsocial.serving.config import PredictConfig
 from jaxsocial.serving.loaded import Loaded
+from jaxsocial.serving.other_posts import FirstPass, read_first
 from jaxsocial.serving.predictor import Predictor
 from jaxsocial.store.outputs import refuse_overwriting, write_csv
 
@@ -33,31 +36,44 @@ class Outcome(NamedTuple):
 
 
 def predict(
-    loaded: Loaded, config: PredictConfig, posts: Source, edges: Source | None, keeps_rows: bool
+    loaded: Loaded,
+    config: PredictConfig,
+    posts: Source,
+    edges: Source | None,
+    timelines: Source | None,
+    keeps_rows: bool,
 ) -> Outcome:
     """Applies the model, and writes the files that `config` names."""
     asked, classes = config.findings, loaded.metric.classes
     notes = Notes()
-    output, of_authors, of_shares = _files(config, posts, edges)
+    output, of_authors, of_shares = _files(config, posts, edges, timelines)
     for remark in loaded.remarks:
         notes.add(remark)
     new = NewPosts(posts, config.tables, loaded.saved.job, notes)
-    is_read_again = new.reading.edge_columns or new.reading.mentions or asked.changes()
-    if is_read_again and isinstance(posts, Frame) and isinstance(posts.rows, Iterator):
-        new = NewPosts(posts._replace(rows=[*posts.rows]), new.given, new.study, notes)
+    pools_posts = Reads.OTHER_POSTS in loaded.model.reads
+    if pools_posts or new.reading.edge_columns or new.reading.mentions or asked.changes():
+        new = replace(new, source=_rereadable(posts))
+    past = [replace(new, source=_rereadable(timelines), role="timelines")] if timelines else []
+    if past and not pools_posts:
+        notes.add(f"Warning: {loaded.name} does not pool an author's posts, such as --timelines.")
     grouping = shares.Grouping.of(asked.group_by, new, classes) if of_shares else None
     loaded = loaded.with_edges(
-        edges, [new.table()], new.reading, notes, bool(new.given.edge_columns)
+        edges,
+        [table.table() for table in (new, *past)],
+        new.reading,
+        notes,
+        bool(new.given.edge_columns),
     )
-    predictor = Predictor(loaded, config, notes)
     kept = _kept_columns(asked.keep_columns, new)
+    first = read_first(loaded, new, past) if pools_posts else FirstPass(None, [])
+    predictor = Predictor(loaded, config, notes, first.beliefs)
     recorder = Recorder(classes, loaded.names, bool(of_authors or of_shares or asked.to_label))
     counts, group = Counter[str](), grouping and grouping.column
 
     def predicted() -> Iterator[Sequence[Any]]:
         with progress_bar("predicting", None, "post") as bar:
             for part in new.parts(classes, predictor.reads_topic, [*kept, *filter(None, [group])]):
-                applied = predictor.apply(part.posts)
+                applied = predictor.apply(part.posts, first.parts.pop(0) if first.parts else {})
                 recorder.add(part.posts, applied, part.cells[group] if group else None)
                 nodes = loaded.nodes_of(post.author for post in part.posts)
                 counts.update(
@@ -99,6 +115,11 @@ def predict(
     score = loaded.metric.of_confusion(confusion) if confusion.any() else None
     summary = "\n\n".join(filter(None, [as_text(tables), "\n".join(made)]))
     return Outcome(listed, counts["posts"], score, notes.lines, summary)
+
+
+def _rereadable(source: Source) -> Source:
+    is_iterator = isinstance(source, Frame) and isinstance(source.rows, Iterator)
+    return source._replace(rows=[*source.rows]) if is_iterator else source  # type: ignore[union-attr]
 
 
 def _files(config: PredictConfig, *sources: Source | None) -> list[Path | None]:
@@ -160,7 +181,7 @@ def _note_counts(
     if counts["unknown_authors"]:
         notes.add(
             f"{counts['unknown_authors']:,} {of_all} have no author whom the model knows, and "
-            "are judged by their text. --author_column names authors; --edges places new ones."
+            "are judged by their texts. --author_column names authors; --edges places new ones."
         )
 
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from jaxsocial.data.corpus import Posts
 from jaxsocial.data.dataset import Post
-from jaxsocial.data.documents import Documents
 from jaxsocial.data.reads import Reads
+from jaxsocial.estimators.beliefs import Beliefs
 from jaxsocial.evaluation.thresholds import decide
 from jaxsocial.runtime.progress import Notes
 from jaxsocial.serving.config import PredictConfig
@@ -28,8 +28,11 @@ class Applied(NamedTuple):
 
 
 class Predictor:
-    def __init__(self, loaded: Loaded, config: PredictConfig, notes: Notes) -> None:
-        self.loaded, self.model, self.explains = loaded, loaded.model, config.explain
+    def __init__(
+        self, loaded: Loaded, config: PredictConfig, notes: Notes, others: Beliefs | None = None
+    ) -> None:
+        self.loaded, self.explains = loaded, config.explain
+        self.model = loaded.model.with_posts(others) if others else loaded.model
         self.classes, self.decision = loaded.metric.classes, loaded.decision(config.decision)
         if self.decision:
             notes.add(self.decision.note)
@@ -38,6 +41,7 @@ class Predictor:
         )
         self._kinds = self._explainer.kinds if self.explains else []
         self._shows_attention = self.explains and bool(self.model.explains)
+        self._shows_other_posts = self.explains and Reads.OTHER_POSTS in self.model.reads
         self._text_model = self.model
         if self.explains:
             without_author = f"{loaded.name} when it is given no author", self.model
@@ -52,6 +56,7 @@ class Predictor:
     def header(self) -> list[str]:
         header = ["id", "prediction", *(f"p_{label}" for label in self.classes)]
         header += ["text_alone", "text_alone_p"] * self.explains
+        header += ["other_posts", "other_posts_effect"] * self._shows_other_posts
         ranks = range(1, _NEIGHBOURS_SHOWN + 1)
         attention = [name for rank in ranks for name in (f"neighbour_{rank}", f"weight_{rank}")]
         header += ["own_weight", *attention] * self._shows_attention
@@ -65,27 +70,33 @@ class Predictor:
             return decide(probabilities, positive, self.decision.threshold)
         return np.argmax(probabilities * decision_weights, axis=1)
 
-    def apply(self, posts: Sequence[Post]) -> Applied:
-        loaded, texts = self.loaded, [post.text for post in posts]
-        documents, topics = Documents.from_texts(texts, loaded.tokenizer), [p.topic for p in posts]
-        read = Posts(documents, [loaded.names.of(p.author) for p in posts], texts, topics, memo={})
+    def apply(self, posts: Sequence[Post], from_first_pass: Mapping[str, Any]) -> Applied:
+        loaded = self.loaded
+        read = loaded.read(posts)._replace(**from_first_pass)
         probabilities = loaded.mean_of(self.model, read)
         answers = self.answers(probabilities, self.model.decision_weights(read))
         columns: list[Any] = [[post.id for post in posts], [self.classes[n] for n in answers]]
         columns += probabilities.astype(float).round(DIGITS).T.tolist()
         if self.explains:
-            columns += self._explanations(posts, read, answers)
+            columns += self._explanations(posts, read, probabilities, answers)
         trained = loaded.trained_texts
         is_seen = trained.holds(posts) if trained else np.zeros(len(posts), bool)
         columns.append(is_seen.tolist() if trained else [None] * len(posts))
         return Applied(probabilities, answers, is_seen, columns)
 
-    def _explanations(self, posts: Sequence[Post], read: Posts, answers: np.ndarray) -> list[Any]:
+    def _explanations(
+        self, posts: Sequence[Post], read: Posts, probabilities: np.ndarray, answers: np.ndarray
+    ) -> list[Any]:
         authorless = read._replace(authors=[None] * len(posts))
         alone = self.loaded.mean_of(self._text_model, authorless)
         of_text = np.argmax(alone * self._text_model.decision_weights(authorless), axis=1)
         columns: list[Any] = [[self.classes[n] for n in of_text]]
         columns.append(alone[np.arange(len(posts)), of_text].astype(float).round(DIGITS).tolist())
+        if self._shows_other_posts:
+            without = self.loaded.mean_of(self.model, read._replace(ignores_other_posts=True))
+            drops = (probabilities - without)[np.arange(len(posts)), answers]
+            columns.append(self.model.other_posts(read).sum(axis=1).astype(int).tolist())
+            columns.append((drops.astype(float).round(DIGITS) + 0.0).tolist())
         # An export can name only the users whose ids it has been given.
         ids: dict[Any, Any] = {}
         if (names := self.loaded.names).salt:

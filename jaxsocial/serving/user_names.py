@@ -27,6 +27,15 @@ class UserNames:
             return salted_hash(key, self.salt)
         return self._by_key.get(key, user) if self.are_handles else user
 
+    def of_author(self, user: str | None) -> str | None:
+        """Returns the model's name, or for an unknown user one that all their spellings share."""
+        key = self.key_of(user)
+        return (
+            self._by_key.get(key, key)
+            if key and self.are_handles and not self.salt
+            else self.of(user)
+        )
+
     def respelling(self, ids: Sequence[str]) -> dict[str, str | None]:
         """Maps an edge list's ids to names, where they differ. `ids` begins with `users`."""
         changes: dict[str, str | None] = {}

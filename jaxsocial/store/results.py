@@ -43,13 +43,15 @@ class StoredJob:
     def of(cls, results: dict[str, Any]) -> "StoredJob":
         data = results["data"]
         kind = ModelRecord if results["command"] == "run" else EmbeddingRecord
+        extra = dict(data.get("extra_digests", {}))
+        if is_before_0_4(results) and not results["config"].get("edge_weights"):
+            # Repeated links had weight 1. Only the rungs read them, and those are fitted again.
+            extra = {name: digest for name, digest in extra.items() if "edge weights" not in name}
         return cls(
             command=results["command"],
             settings=results["config"],
             seeds=results["seeds"],
-            digests=Digests(
-                data.get("digest"), data.get("word_vectors_digest"), data.get("extra_digests", {})
-            ),
+            digests=Digests(data.get("digest"), data.get("word_vectors_digest"), extra),
             records={name: kind.from_json(entry) for name, entry in results["models"].items()},
             attention={
                 architecture: {name: Record.from_json(row) for name, row in rows.items()}
@@ -92,6 +94,11 @@ def read_results(path: Path) -> dict[str, Any]:
 def is_from_0_2(results: Mapping[str, Any]) -> bool:
     """Says whether release 0.2.0 wrote these results, so that its models need its tokens."""
     return results["data"].get("rules", 1) < READING_VERSION
+
+
+def is_before_0_4(results: Mapping[str, Any]) -> bool:
+    """Says whether release 0.2.0 or 0.3.0 wrote these results. Both call themselves 0.2.0."""
+    return results["versions"]["jaxsocial"] == "0.2.0"
 
 
 def results_in(workdir: str | None) -> tuple[Path, dict[str, Any]]:

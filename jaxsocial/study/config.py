@@ -104,8 +104,8 @@ class StudyConfig(JobConfig):
     )
     control: bool | None = setting(
         None,
-        "Train the network's models again on a randomly rewired graph. By default this happens "
-        "only if there is a gain to check. --control always does it, and adds ling.",
+        "Train the network's models again with the authors shuffled among the nodes. By default "
+        "this happens only if there is a gain to check. --control always does it, and adds ling.",
     )
     learning_curve: bool = setting(
         False, "Show how the quick models' scores grow with the number of labelled posts."

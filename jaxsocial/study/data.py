@@ -12,7 +12,7 @@ import numpy as np
 
 from jaxsocial.data.config import DataConfig
 from jaxsocial.data.corpus import Corpus
-from jaxsocial.data.dataset import BY_UNCERTAINTY, Dataset, Network
+from jaxsocial.data.dataset import BY_UNCERTAINTY, Dataset
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.reads import ON_REQUEST, Reads
 from jaxsocial.data.sources import load_dataset
@@ -74,9 +74,6 @@ class StudyData:
         vars(other)["corpus"] = self.corpus
         return other
 
-    def corpus_on(self, network: Network) -> Corpus:
-        return replace(self.corpus, graph=network.graph, arc_weights=network.arc_weights)
-
     @property
     def validation_authors(self) -> int:
         return len(np.unique(self.dataset.authors[self.dataset.splits["validation"]]))
@@ -107,8 +104,10 @@ class StudyData:
             graph,
             len(posts),
             self.config.keep_hashtags,
-            texts=[post.text for post in posts] if keeps_texts else None,
-            topics=[post.topic for post in posts] if Reads.TOPIC in self.reads else None,
+            texts=[post.text for post in (*posts, *timelines)] if keeps_texts else None,
+            topics=[post.topic for post in (*posts, *timelines)]
+            if Reads.TOPIC in self.reads
+            else None,
             arc_weights=dataset.network.arc_weights,
             writers=dataset.writers,
             fingerprints=dataset.text_digests.fingerprints(),
@@ -118,11 +117,16 @@ class StudyData:
     def split(self) -> Split:
         posts, parts = self.dataset.posts, (self._subset("train"), self._subset("validation"))
         unscored = [row for row, post in enumerate(posts) if post.chosen_by == BY_UNCERTAINTY]
-        return Split(*parts, self.metric, self.dataset.digest, unscored)
+        return Split(*parts, self.metric, self.dataset.digest, unscored, self.dataset.accounts)
 
     @cached_property
     def test(self) -> Subset:
         return self._subset("test")
+
+    @cached_property
+    def test_fingerprints(self) -> np.ndarray:
+        """The numbers that copies share among the test posts, as `predict` would find them."""
+        return self.dataset.text_digests.select(self.test.rows).fingerprints()
 
     @cached_property
     def is_copy(self) -> np.ndarray:

@@ -20,6 +20,7 @@ from jaxsocial.study.scoring import Predictions, with_given_words
 
 _MOST_POINTS, _LEAST_POINTS, _ITERATIONS = 600, 5, 400
 _MOST_NODES, _MOST_HUBS, _MOST_EDGES = 390, 100, 2500
+_OF_EACH_CLASS = 20
 _EXAMPLES, _NEIGHBOURS_SHOWN = 2, 12
 
 
@@ -61,10 +62,13 @@ def network_picture(dataset: Dataset) -> dict[str, list]:
     import networkx  # slow to import
 
     graph, rng = dataset.graph, np.random.default_rng(0)
-    labels, adjacency = majority_labels(graph, dataset.authors, dataset.labels), graph.adjacency
-    authors = np.flatnonzero((labels >= 0) & (graph.degrees > 0))
+    labels, adjacency = _labels_to_show(dataset), graph.adjacency
+    authors = rng.permutation(np.flatnonzero((labels >= 0) & (graph.degrees > 0)))
+    classes = np.unique(labels[authors])
+    each = max(min(_OF_EACH_CLASS, _MOST_NODES // 3 // max(len(classes), 1)), 1)
+    of_classes = [authors[labels[authors] == label][:each] for label in classes]
+    chosen = np.unique(np.concatenate([authors[: _MOST_NODES // 4], *of_classes]))
     # Growing the sample along edges keeps a large sparse graph from falling into single points.
-    chosen = rng.permutation(authors)[: _MOST_NODES // 3]
     near = np.setdiff1d(np.intersect1d(adjacency[chosen].indices, authors), chosen)
     others = np.setdiff1d(authors, np.append(chosen, near))
     chosen = np.concatenate([chosen, rng.permutation(near), rng.permutation(others)])[:_MOST_NODES]
@@ -74,7 +78,13 @@ def network_picture(dataset: Dataset) -> dict[str, list]:
     drawn = networkx.from_scipy_sparse_array(adjacency[nodes][:, nodes]) if len(nodes) else None
     if not (drawn and drawn.number_of_edges()):
         return {"points": [], "labels": [], "edges": []}
-    drawn = drawn.subgraph(max(networkx.connected_components(drawn), key=len))
+    kept, shown = list[int](), np.zeros(len(dataset.classes) + 1, int)
+    for component in sorted(networkx.connected_components(drawn), key=len, reverse=True):
+        own = labels[nodes[[*component]]]
+        if np.any(shown[own[own >= 0]] < each / 4):  # so the largest always comes
+            kept += component
+            np.add.at(shown, own, 1)
+    drawn = drawn.subgraph(kept)
     places = networkx.spring_layout(drawn, seed=0)
     numbers = {node: number for number, node in enumerate(places)}
     edges = [[numbers[a], numbers[b]] for a, b in drawn.edges]
@@ -83,6 +93,25 @@ def network_picture(dataset: Dataset) -> dict[str, list]:
         "labels": labels[nodes[[*places]]].tolist(),
         "edges": rng.permutation(edges)[:_MOST_EDGES].tolist(),
     }
+
+
+def _labels_to_show(dataset: Dataset) -> np.ndarray:
+    """Gives users their usual label. One that no linked author has goes to its heaviest users."""
+    graph, authors = dataset.graph, dataset.authors
+    labels, is_linked = (
+        majority_labels(graph, authors, dataset.labels),
+        graph.degrees_of(authors) > 0,
+    )
+    posts = np.bincount(authors[is_linked], minlength=len(labels)).clip(min=1)
+    commonest = np.bincount(labels[labels >= 0], minlength=1).argmax()
+    for label in np.setdiff1d(dataset.labels[is_linked], labels[graph.degrees > 0]):
+        counts = np.bincount(authors[is_linked & (dataset.labels == label)], minlength=len(labels))
+        shares = counts / posts * (labels == commonest)  # so that no other class disappears
+        heaviest = np.argsort(-shares, kind="stable")[
+            : min(_OF_EACH_CLASS, np.sum(labels == commonest) // 4)
+        ]
+        labels[heaviest[shares[heaviest] > 0]] = label
+    return labels
 
 
 def _attention_examples(

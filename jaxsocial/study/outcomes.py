@@ -32,6 +32,7 @@ class HeldOutPosts(NamedTuple):
     agreeing: np.ndarray  # the share of labelled neighbours whose majority label is the post's
     near_harm: np.ndarray  # a neighbour has a post of the class that the metric is about
     entropy: np.ndarray  # of the GAT's attention
+    is_far: np.ndarray  # the author is too far from every label for the network's models
 
 
 class Outcomes(NamedTuple):
@@ -42,8 +43,8 @@ class Outcomes(NamedTuple):
     saved_rungs: Mapping[str, Predictions] = {}  # as `predict` serves them
     rungs: Mapping[str, Predictions] = {}  # the verdict's, with any --baseline and control
     baseline: Predictions | None = None
-    controls: Mapping[str, Predictions] = {}  # the job's models on the rewired graph
-    edges_kept: float = 0.0  # the share that rewiring left in place
+    controls: Mapping[str, Predictions] = {}  # the job's models with the authors shuffled
+    edges_kept: float = 0.0  # the share that shuffling left in place
     # The rest are predicted classes. These are by how a type of edge is tried, and its name.
     by_type: Mapping[tuple[str, str], np.ndarray] = {}
     curve: Mapping[tuple[float, str, int], np.ndarray] = {}  # by share of authors, rung and draw
@@ -87,6 +88,7 @@ def _held_out_posts(data: StudyData) -> HeldOutPosts:
         agreeing / np.where(labelled, labelled, np.nan),
         neighbours_who(np.isin(np.arange(len(graph.users)), harmful)) > 0,
         np.full(len(posts), np.nan),
+        np.zeros(len(posts), bool),
     )
 
 

@@ -79,7 +79,10 @@ def _digests(job: StudyJob) -> Digests:
     """Adds digests of all that the job reads and that the dataset's own digest leaves out."""
     corpus, split, settings = job.data.corpus, job.data.split, job.config.models
     reads, network = job.data.reads, job.data.dataset.network
-    extra = {} if corpus.topics is None else {"topics": digest_of(corpus.topics)}
+    extra = (
+        {} if corpus.topics is None else {"topics": digest_of(corpus.topics[: corpus.post_count])}
+    )
+    extra["labelled accounts"] = digest_of(split.accounts)
     for number, (_, graph, weights) in enumerate([(None, *network[:2]), *network.arrivals]):
         period = f" in period {number} of the test" if number else ""
         if Reads.TYPES in reads:

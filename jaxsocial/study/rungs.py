@@ -1,27 +1,42 @@
 """Stacks a job's own models and the quick ones into its rungs, and saves those."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.dataset import Network
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
 from jaxsocial.errors import InputError
-from jaxsocial.estimators.ensemble.best import Slower, ablation, add_slower_members
+from jaxsocial.estimators.beliefs import Beliefs
+from jaxsocial.estimators.ensemble.best import (
+    Slower,
+    ablation,
+    add_slower_members,
+    log_provisional_result,
+)
 from jaxsocial.estimators.ensemble.budget import Planner
 from jaxsocial.estimators.ensemble.candidates import Candidate, fit_candidates, quick_candidates
 from jaxsocial.estimators.ensemble.folds import FoldedSplit
-from jaxsocial.estimators.ensemble.rungs import Members, fit_rungs
+from jaxsocial.estimators.ensemble.rungs import (
+    Members,
+    collective_member,
+    fit_rungs,
+    with_pooling_members,
+)
 from jaxsocial.estimators.ensemble.stacker import Stack
+from jaxsocial.estimators.ensemble.text_answers import TextAnswers, read_timelines
 from jaxsocial.estimators.estimator import Fit, HeldOut
 from jaxsocial.estimators.model import Model
+from jaxsocial.estimators.network.other_posts import LEAST_SHARE_SEEN
 from jaxsocial.estimators.table import (
     AUTHOR,
     BEST,
     BEST_TEXT,
+    COLLECTIVE,
     ESTIMATORS,
     NETWORK,
     TEXT,
@@ -58,9 +73,12 @@ def network_model(job: StudyJob) -> str | None:
 @dataclass(frozen=True)
 class Ensemble:
     job: StudyJob
+    corpus: Corpus
     split: FoldedSplit
     candidates: Sequence[Candidate]
-    members: Members  # the candidates' fits, and the job's own
+    members: Members  # the candidates' fits, the job's own, and those that pool the text's answers
+    timelines: Sequence[Beliefs]
+    answers: TextAnswers
     slower: Slower | None = None  # with best
     baseline: np.ndarray | None = None  # its probabilities, if it is among the members
 
@@ -71,46 +89,48 @@ class Ensemble:
         if not (is_best or network_model(job)):
             return None
         split = FoldedSplit.of(corpus, split, job.context)
-        candidates = quick_candidates(corpus, split, weighted=is_best)
+        candidates = quick_candidates(corpus, split)
         if not any(Reads.GRAPH in reads_of(name, settings) for name in (*job.asked, *job.records)):
             candidates = [candidate for candidate in candidates if candidate.rung != NETWORK]
+        planner = Planner(settings, corpus, split, job.context)
+        candidates = planner.affordable(candidates) if is_best else candidates
         members = fit_candidates(candidates, settings, corpus, split, job.context)
         if network_model(job):
             members.setdefault(NETWORK, {})
+        timelines = read_timelines(corpus, split)
         slower = None
         if is_best:
-            planner = Planner(settings, corpus, split, job.context)
+            provisional, _ = with_pooling_members(members, corpus, split, timelines)
+            log_provisional_result(fit_rungs(provisional, corpus, split), split)
             slower = add_slower_members(members, candidates, planner)
             candidates += slower.fitted
-            finished = job.records.get(BEST, ModelRecord())
-            if slower.has_failed and finished.details.get("failed_download") is False:
-                raise InputError(
-                    "best needs a text encoder that could not be fetched, so its finished model "
-                    "stays as it is. Repeat the command when the Hugging Face hub can be reached."
-                )
-        ensemble = cls(job, split, candidates, members, slower)
-        # Without known authors or timelines, a model of the author has nothing to add.
-        has_author_rung = AUTHOR in members or len(corpus.timeline_rows)
-        for rung in (TEXT, AUTHOR, NETWORK) if has_author_rung else (TEXT, NETWORK):
+            _keep_finished_best(job, slower)
+        # Without known authors or timelines, the job's models of the author have nothing to add.
+        knows_authors = split.share_seen >= LEAST_SHARE_SEEN or len(corpus.timeline_rows)
+        for rung in (TEXT, AUTHOR, NETWORK) if knows_authors else (TEXT, NETWORK):
             for name in own_models(job, rung):
                 if name not in members.get(rung, ()):
-                    members.setdefault(rung, {})[name] = ensemble._saved_member(name)
-        return ensemble
+                    members.setdefault(rung, {})[name] = _saved_member(job, name, split)
+        members, answers = with_pooling_members(members, corpus, split, timelines)
+        return cls(job, corpus, split, candidates, members, timelines, answers, slower)
+
+    def with_baseline(self, name: str, fit: Fit, table: np.ndarray) -> "Ensemble":
+        members = {**self.members, TEXT: {**self.members[TEXT], name: fit}}
+        members, answers = with_pooling_members(members, self.corpus, self.split, self.timelines)
+        return replace(self, members=members, answers=answers, baseline=table)
 
     @cached_property
     def rungs(self) -> dict[str, Stack]:
-        return fit_rungs(self.members, self.split)
+        return fit_rungs(self.members, self.corpus, self.split)
 
     @property
     def digest(self) -> str:
-        """Names the fitted rungs, for storing what follows from them."""
-        return digest_of({name: rung.logs for name, rung in self.rungs.items()}, self.baseline)
+        """Names the fitted rungs and the posts that they know, for storing what follows."""
+        logs = {name: rung.logs for name, rung in self.rungs.items()}
+        return digest_of(logs, self.baseline, self.answers.beliefs[-1].values)
 
     def member(self, model: Model, validation: np.ndarray, record: ModelRecord) -> Fit:
-        """Makes a member of a model and its [seeds, validation posts, classes] probabilities."""
-        count = self.split.validation_count
-        covered = model.covers(self.job.data.corpus.posts(self.split.rows[-count:]))
-        return Fit(model, HeldOut(log_probabilities(validation[:, :count]), covered), record)
+        return _member(model, validation, record, self.corpus, self.split)
 
     def predict_test(self) -> dict[str, Predictions]:
         def predict() -> dict[str, Predictions]:
@@ -118,19 +138,25 @@ class Ensemble:
 
         return remembered(self.job.workdir.progress.at("rungs").at("test", self.digest), predict)
 
-    def on_network(
+    def refit_network(
         self,
-        network: Network,
-        candidates: Sequence[Candidate],
+        names: Collection[str],
         context: Context,
         own: Mapping[str, Fit],
+        network: Network | None = None,
     ) -> Predictions:
-        """Fits and tests the top rung on another graph, with these candidates and `own` models."""
-        corpus, settings = self.job.data.corpus_on(network), self.job.config.models
-        added = fit_candidates(candidates, settings, corpus, self.split, context).get(NETWORK, {})
-        added |= {name: fit for name, fit in own.items() if name not in added}
-        top = fit_rungs({**self.members, NETWORK: added}, self.split)[NETWORK]
-        return predict_test(top.model, self.job, network)
+        """Fits and tests the top rung again, with the named members and the job's `own` models."""
+        corpus, split = self.corpus, self.split
+        if network:
+            corpus = replace(corpus, graph=network.graph, arc_weights=network.arc_weights)
+        chosen = [one for one in self.candidates if one.rung == NETWORK and one.name in names]
+        added = fit_candidates(chosen, self.job.config.models, corpus, split, context).get(
+            NETWORK, {}
+        )
+        if COLLECTIVE in names:
+            added |= collective_member(corpus, split, self.answers)
+        top = fit_rungs({**self.members, NETWORK: {**own, **added}}, corpus, split)[NETWORK]
+        return predict_test(top.model, self.job, corpus, network)
 
     @property
     def names(self) -> dict[str, str]:
@@ -158,7 +184,7 @@ class Ensemble:
         members = {TEXT: self.members[TEXT]} if rung == TEXT else self.members
         details = {
             "picked": [*stack.model.member_weights],
-            "candidates": ablation(members, stack, self.candidates, self.split),
+            "candidates": ablation(members, stack, self.candidates, self.corpus, self.split),
             "untried": self.slower.untried,
             "budget_minutes": self.job.config.models.extensions.budget_minutes,
             "failed_download": self.slower.has_failed,
@@ -172,7 +198,26 @@ class Ensemble:
         record = stack.as_fit(self.split, self.job.context.seeds).record
         return replace(record, seconds=round(seconds, 1), details=details)
 
-    def _saved_member(self, name: str) -> Fit:
-        workdir = self.job.workdir
-        validation = workdir.load(name, SCORED).arrays["validation"]
-        return self.member(restore_model(workdir.load(name)), validation, self.job.records[name])
+
+def _keep_finished_best(job: StudyJob, slower: Slower) -> None:
+    finished = job.records.get(BEST, ModelRecord())
+    if slower.has_failed and finished.details.get("failed_download") is False:
+        raise InputError(
+            "best needs a text encoder that could not be fetched, so its finished model "
+            "stays as it is. Repeat the command when the Hugging Face hub can be reached."
+        )
+
+
+def _saved_member(job: StudyJob, name: str, split: FoldedSplit) -> Fit:
+    model = restore_model(job.workdir.load(name))
+    validation = job.workdir.load(name, SCORED).arrays["validation"]
+    return _member(model, validation, job.records[name], job.data.corpus, split)
+
+
+def _member(
+    model: Model, validation: np.ndarray, record: ModelRecord, corpus: Corpus, split: FoldedSplit
+) -> Fit:
+    """Makes a member of a model and its [seeds, validation posts, classes] probabilities."""
+    count = split.validation_count
+    covered = model.covers(corpus.posts(split.rows[-count:]))
+    return Fit(model, HeldOut(log_probabilities(validation[:, :count]), covered), record)

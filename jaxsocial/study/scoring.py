@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxsocial.data.corpus import Posts
+from jaxsocial.data.corpus import Corpus, Posts
 from jaxsocial.data.dataset import Network
 from jaxsocial.data.reads import Reads
 from jaxsocial.embeddings.word_lookup import lexicon_of
-from jaxsocial.estimators.ensemble.stacked_model import StackedModel
+from jaxsocial.estimators.beliefs import Beliefs
+from jaxsocial.estimators.ensemble.stacked_model import StackedModel, rung_in
 from jaxsocial.estimators.model import Model
+from jaxsocial.estimators.table import TEXT
 from jaxsocial.evaluation.metrics import ClassScores, Metric, class_scores, confusion_matrix
 from jaxsocial.evaluation.pooling import calibration_error
 from jaxsocial.runtime.progress import Notes
@@ -71,19 +73,36 @@ def with_given_words(model: Model, posts: Posts, job: StudyJob) -> Model:
     return model.with_words(posts.documents, lexicon_of(file, job.context.cache_folder))
 
 
-def predict_test(model: Model, job: StudyJob, network: Network | None = None) -> Predictions:
-    """Applies a model to the test posts. Edges from after training reach it as in `predict`."""
-    corpus, rows = job.data.corpus, job.data.test.rows
-    posts = corpus.posts(rows)
-    model = with_given_words(model, posts, job)
-    probabilities = model.probabilities(posts).astype(float)
-    weights = np.ones(probabilities.shape[1:]) * model.decision_weights(posts)
-    arrivals = (network or job.data.dataset.network).arrivals
-    for positions, graph, arc_weights in arrivals if Reads.GRAPH in model.reads else ():
-        wider, _ = model.with_edges(NewEdges(graph, arc_weights))
-        later = corpus.posts(rows[positions])
-        probabilities[:, positions] = wider.probabilities(later)
-        weights[positions] = wider.decision_weights(later)
+def predict_test(
+    model: Model, job: StudyJob, corpus: Corpus | None = None, network: Network | None = None
+) -> Predictions:
+    """Applies a model to the test posts, which reach it with any later edges as in `predict`.
+
+    Under --split=time the posts come in stages, and each stage gets only what came before it.
+    """
+    data = job.data
+    corpus, network = corpus or data.corpus, network or data.dataset.network
+    everything = np.arange(len(data.test))
+
+    def posts_at(positions: np.ndarray) -> Posts:
+        posts = corpus.posts(data.test.rows[positions])
+        return posts._replace(fingerprints=data.test_fingerprints[positions])
+
+    model = with_given_words(model, posts_at(everything), job)
+    is_staged = data.dataset.stages and model.reads & (Reads.GRAPH | Reads.OTHER_POSTS)
+    arrivals = {arrival.posts[0]: NewEdges(*arrival[1:]) for arrival in network.arrivals}
+    probabilities = np.zeros((len(model.seeds), len(everything), len(data.metric.classes)))
+    weights = np.ones(probabilities.shape[1:])
+    for positions in data.dataset.stages if is_staged else [everything]:
+        posts, informed = posts_at(positions), model
+        if Reads.OTHER_POSTS in model.reads:
+            answers = rung_in(model, TEXT).probabilities(posts).mean(axis=0)
+            model = model.with_posts(Beliefs.of(posts, answers))
+            informed = informed if is_staged else model
+        if Reads.GRAPH in model.reads and positions[0] in arrivals:
+            informed, _ = informed.with_edges(arrivals[positions[0]])
+        probabilities[:, positions] = informed.probabilities(posts)
+        weights[positions] = informed.decision_weights(posts)
     members = model.member_weights if isinstance(model, StackedModel) else {}
     return Predictions(model.seeds, probabilities, weights, members)
 

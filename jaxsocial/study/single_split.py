@@ -116,7 +116,8 @@ def _train_and_test(job: StudyJob, name: str) -> Predictions:
 def _with_saved_rungs(ensemble: Ensemble, outcomes: Outcomes) -> Outcomes:
     """Tests and saves the rungs, and adds `best` and `best_text` to the job's models."""
     job, test = ensemble.job, ensemble.predict_test()
-    outcomes = outcomes._replace(saved_rungs=test)
+    is_far = [*ensemble.rungs.values()][-1].model.is_far(job.data.corpus.posts(job.data.test.rows))
+    outcomes = outcomes._replace(saved_rungs=test, posts=outcomes.posts._replace(is_far=is_far))
     job.saved_rungs = SavedRungs(ensemble.save(test), outcomes.scores_of(test))
     for name, rung in ensemble.names.items():
         if name != rung:

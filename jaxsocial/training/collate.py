@@ -39,6 +39,6 @@ def collate_authors(
         return users, positions, None
     around = neighbourhoods(graph, np.unique(authors))
     edges = around._replace(nodes=None, senders=around.senders + 1, receivers=around.receivers + 1)
-    # Small batches are padded to a size set by the degrees, so a rewired graph needs no recompile.
+    # Small batches are padded to a size set by the degrees, so the control needs no recompile.
     rows, most = table_rows(around.nodes), min(len(edges.senders), len(graph.users) + 1, _FEW_USERS)
     return np.pad(rows, (0, max(most + 1 - len(rows), 0))), positions, edges

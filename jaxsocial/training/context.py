@@ -1,7 +1,7 @@
 """What a fit is given beside its corpus and split: seeds, a place to save, and one for notes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import jax
@@ -11,6 +11,8 @@ from jaxsocial.runtime.progress import Notes, log
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.steps import Store, digest_of
 from jaxsocial.training.groups import Runner
+
+_VECTORS = "vectors"
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,10 @@ class Context:
         """Returns a context for quick fits that are neither stored nor announced."""
         return Context(self.seeds, self.data_seed, Notes(quiet=True))
 
+    def reusing_vectors_of(self, store: Store) -> "Context":
+        """Returns a context that finds the vectors that `cached` has kept in another `store`."""
+        return replace(self, vector_cache=store.at(_VECTORS))
+
     def cached(self, name: str, compute: Callable, *arguments: Any) -> list[np.ndarray]:
         """Returns the arrays of `compute(*arguments)`, from the cache if a job has had the same.
 
@@ -43,7 +49,7 @@ class Context:
             origin, arrays = "are computed", jax.tree.leaves(compute(*arguments))
             return Checkpoint({}, {str(number): array for number, array in enumerate(arrays)})
 
-        own = self.runner.store.at("vectors")
+        own = self.runner.store.at(_VECTORS)
         saved = own.at(key).remember(lambda: self.vector_cache.at(key).remember(computed))
         log.info("The vectors of %s %s.", name, origin)
         return [array for _, array in sorted(saved.arrays.items())]

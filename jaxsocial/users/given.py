@@ -45,6 +45,4 @@ class GivenUsers(UserSource):
             f"{path.name} has {rows:,} vectors of {values.shape[-1]:,} dimensions, which cover "
             f"{len(nodes):,} of the corpus's {len(graph.users):,} users."
         )
-        if corpus.is_rewired:  # they may come from the real graph, so each user gets another's
-            values = np.random.default_rng(context.data_seed).permutation(values)
         return UserVectors(nodes, values)

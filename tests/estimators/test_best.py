@@ -164,15 +164,29 @@ def test_an_encoder_that_could_not_be_fetched_is_tried_by_the_next_command(tmp_p
     flags = *QUICK, f"--text_encoder={write_encoder(tmp_path / 'tiny')}", "--max_epochs=1"
     with monkeypatch.context() as patch:
         patch.setattr(ModelFiles, "fetch", unreachable)
-        workdir, printed = job("run", tmp_path, *flags, "--budget_minutes=0.3", edges=None)
+        workdir, printed = job("run", tmp_path, *flags, "--budget_minutes=0.7", edges=None)
     assert "best does not try frozen tiny: the hub is down" in printed
-    printed = job("run", tmp_path, *flags, "--budget_minutes=0.3", edges=None)[1]
+    printed = job("run", tmp_path, *flags, "--budget_minutes=0.7", edges=None)[1]
     assert "hub is down" not in printed and "Fitting words" not in printed
     assert "frozen tiny" in read_results(workdir)["models"]["best"]["candidates"]
 
     monkeypatch.setattr(ModelFiles, "fetch", unreachable)
-    assert "hub is" not in job("run", tmp_path, *flags, "--budget_minutes=0.3", edges=None)[1]
+    assert "hub is" not in job("run", tmp_path, *flags, "--budget_minutes=0.7", edges=None)[1]
     shutil.rmtree(workdir / "progress")
-    printed = job("run", tmp_path, *flags, "--budget_minutes=0.3", edges=None, status=1)[1]
+    printed = job("run", tmp_path, *flags, "--budget_minutes=0.7", edges=None, status=1)[1]
     assert "its finished model stays" in printed
     assert "frozen tiny" in read_results(workdir)["models"]["best"]["candidates"]
+
+
+def test_a_small_budget_drops_characters_and_few_labels_get_no_encoder(monkeypatch):
+    def planner(posts, minutes):
+        data, context = data_of(posts, EDGES, ON_REQUEST), Context()
+        split = FoldedSplit.of(data.corpus, data.split, context)
+        settings = settings_of("--encoder=best", f"--budget_minutes={minutes}")
+        return Planner(settings, data.corpus, split, context), quick_candidates(data.corpus, split)
+
+    monkeypatch.setattr(ModelFiles, "__init__", lambda *_: pytest.fail("it asks the hub"))
+    few, quick = planner(POSTS[:100], 100)
+    assert few.affordable(quick) == quick and [one.name for one in few.slower(quick)] == ["walks"]
+    hurried, quick = planner([post | {"text": f"{post['text']} " * 900} for post in POSTS], 0.4)
+    assert [one.name for one in quick if one not in hurried.affordable(quick)] == ["characters"]

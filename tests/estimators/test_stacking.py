@@ -74,7 +74,7 @@ def test_a_stack_weighs_quick_and_slow_members_that_tell_something_and_no_others
         "wrong": noisy_fit(labels, -1, rng),
         "idle": noisy_fit(labels[-1000:], -0.2, rng),
     }
-    stack = fit_rungs({"text": members}, labelled)["text"]
+    stack = fit_rungs({"text": members}, None, labelled)["text"]
     assert stack.model.member_weights == pytest.approx({"quick": 0.5, "slow": 0.5}, abs=0.12)
     assert stack.score_and_loss(labelled, 1000)["score"] == pytest.approx(0.92, abs=0.025)  # Φ(√2)
 

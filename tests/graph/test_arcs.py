@@ -4,10 +4,9 @@ import pytest
 from jaxsocial.data.config import DataConfig
 from jaxsocial.data.reads import Reads
 from jaxsocial.errors import InputError
-from jaxsocial.graph.arcs import Arcs, arc_weights_of, shuffled_onto, transition_weights
-from jaxsocial.graph.rewiring import rewired
+from jaxsocial.graph.arcs import Arcs, arc_weights_of, transition_weights
 from jaxsocial.study.data import StudyData
-from tests.helpers import graph_of, two_camps, write_corpus
+from tests.helpers import data_of, graph_of, two_camps, write_corpus
 
 
 def read_arc_weights(folder, edges):
@@ -30,6 +29,17 @@ def test_weights_as_people_write_them(tmp_path):
     }
 
 
+def test_rows_without_a_weight_count_as_interactions(tmp_path):
+    rows = "source,target\nu1,u2\nu1,u2\nu2,u1\nu1,u2\n"
+    assert read_arc_weights(tmp_path, rows) == {("u1", "u2"): 3, ("u2", "u1"): 1}
+
+
+def test_each_posts_link_counts_but_a_post_that_is_listed_again_does_not():
+    posts = [post | {"to": "u1" * (post["author"] == "u0")} for post in two_camps(posts=360)[0]]
+    data = data_of([*posts, posts[0]], None, Reads.WEIGHTS, edge_columns="to")
+    assert data.corpus.arc_weights.tolist() == [[3, 0], [0, 3]]
+
+
 @pytest.mark.parametrize("weight", ["1,000", "-1", "inf", "high"])
 def test_a_doubtful_weight_is_refused_with_its_line(tmp_path, weight):
     with pytest.raises(InputError, match="line 3: the weight"):
@@ -43,12 +53,3 @@ def test_a_directed_walk_follows_arcs_and_turns_back_only_at_a_dead_end():
     assert transition_weights(graph, arc_weights, True, True).tolist() == [2, 0, 3, 3, 5, 5]
     assert transition_weights(graph, arc_weights, True, False).tolist() == [2, 2, 3, 3, 5, 5]
     assert transition_weights(graph, arc_weights, False, True).tolist() == [1, 0, 1, 1, 1, 1]
-
-
-def test_a_rewired_graph_has_the_same_ties_elsewhere():
-    rng = np.random.default_rng(0)
-    pairs = rng.integers(30, size=(90, 2))
-    graph = graph_of(pairs)
-    arc_weights = arc_weights_of(graph, Arcs(*pairs.T, rng.random(90)))
-    shuffled = shuffled_onto(arc_weights, graph, rewired(graph, 0), 0)
-    assert sorted(shuffled.tolist()) == sorted(arc_weights.tolist())

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from jaxsocial.graph.rewiring import rewired
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.graph.vicinity import near
 from tests.helpers import graph_of, read
@@ -23,8 +22,6 @@ def test_a_graph_keeps_each_arcs_type_and_direction_and_is_their_union(seed):
     }
     assert arcs_of(graph) == arcs_of(UserGraph.restore(graph.state())) == given
     assert np.array_equal(graph.neighbours, graph_of(pairs, 40).neighbours)
-    control = arcs_of(rewired(graph, seed))
-    assert sorted(arc[2] for arc in control) == sorted(arc[2] for arc in given) and control != given
 
 
 def test_types_are_read_in_any_spelling_and_the_rarest_count_as_one():

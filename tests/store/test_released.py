@@ -122,20 +122,20 @@ def test_a_finished_job_of_0_3_trains_nothing_again(
     release_0_3, tmp_path, monkeypatch, capsys, job
 ):
     monkeypatch.chdir(release_0_3)
-    for step in ("training.on_devices.ProblemOnDevices.train", "users.node2vec.node2vec"):
-        monkeypatch.setattr(f"jaxsocial.{step}", lambda *_: pytest.fail("it trains"))
+    monkeypatch.setattr("jaxsocial.users.node2vec.node2vec", lambda *_: pytest.fail("it walks"))
     workdir = shutil.copytree(job, tmp_path / "work")
     assert main([*JOBS["df72e15"][job][0], f"--workdir={workdir}", "--cache=empty"]) == 0
     printed, before, after = capsys.readouterr().err, read_results(Path(job)), read_results(workdir)
-    assert "Training" not in printed and (job == "paper" or "Fitting" not in printed)
+    # Only the control, which is another than that release's, is trained.
+    fitted = {line.split()[1] for line in printed.splitlines() if line.startswith("Fitting")}
+    assert "Training" not in printed and (job == "paper" or fitted <= {"contacts"})  # by counts
+    assert all(model["resumed_from"] for name, model in after["models"].items() if name == "gat")
     assert list(after["models"]) == list(before["models"])
     if job == "embed":
         assert after["models"]["brw"]["test"] == before["models"]["brw"]["test"]
         return
-    # An author with no edges now gets the text's decision as well as its probabilities.
     old, new = (pd.read_csv(folder / "verdict.csv") for folder in (Path(job), workdir))
-    is_linked = old.author.isin([user for edge in EDGES for user in edge])
-    assert old[is_linked].equals(new[is_linked]) and old.text.equals(new.text)
+    assert old.text.equals(new.text)
     assert [row["prediction"] for row in jaxsocial.predict(workdir, TEST).rows] == [
         *new.with_network
     ]

@@ -9,7 +9,7 @@ from tests.helpers import read_predictions, read_results
 from tests.jobs import EDGES, POSTS, job
 
 
-def test_a_network_with_signal_helps_and_its_rewiring_does_not(whole):
+def test_a_network_with_signal_helps_and_its_permutation_does_not(whole):
     results = read_results(whole)
     evidence, name = results["evidence"], next(iter(results["evidence"]["controls"]))
     assert evidence["verdict"]["answer"] == "helps"
@@ -19,11 +19,8 @@ def test_a_network_with_signal_helps_and_its_rewiring_does_not(whole):
     assert gain["gain"] == pytest.approx(results["models"][name]["welch"]["ling"]["difference"])
     assert 0 < gain["low"] < gain["gain"] < gain["high"] and gain["p_holm"] > gain["p"]
     assert np.mean(control["test"]) < 0.8 and control["edges_kept"] < 0.15
-    assert "seen" not in evidence["authors"] and list(evidence["rungs"]) == [
-        "text",
-        "with_network",
-        "control",
-    ]
+    assert "seen" not in evidence["authors"] and evidence["links"]["other"]["agreement"] == 1
+    assert list(evidence["rungs"]) == ["text", "with_author", "with_network", "control"]
 
 
 def test_seen_authors_and_false_positives_against_counting(tmp_path):

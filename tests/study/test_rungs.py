@@ -11,7 +11,7 @@ from jaxsocial.report import writing
 from tests.helpers import read_results, two_camps
 from tests.jobs import EDGES, POSTS, TEST, job, stored_model
 
-STRANGERS = [post | {"author": f"new {post['author']}"} for post in TEST]
+STRANGERS = [post | {"author": f"new {post['id']}"} for post in TEST]
 # Few posts are hateful, so each rung has decision weights of its own. A third of the users have no
 # edges, and half of the test authors have training posts.
 RARE = [
@@ -53,7 +53,7 @@ def test_each_rung_gives_its_column_and_falls_back_with_the_lower_ones_decisions
     )
     for rung in ("text", "with_author", "with_network"):
         assert answers(rare, test, encoder=rung) == [*verdict[rung]]
-    strangers = [post | {"author": "new"} for post in test]
+    strangers = [post | {"author": f"new {post['id']}"} for post in test]
     rows = pd.DataFrame(jaxsocial.predict(rare, strangers, explain=True).rows)
     assert [*rows.prediction] == [*rows.text_alone] == [*verdict.text]
     by_top = rows[["p_normal", "p_hateful"]] * stored_model(rare, "with_network").class_weights
@@ -82,7 +82,9 @@ def test_the_verdict_names_only_members_that_have_weight(whole):
     evidence = read_results(whole)["evidence"]
     verdict, weights = evidence["verdict"], evidence["rungs"]["with_network"]["weights"]
     assert verdict["members"] and min(weights.values()) > 0
-    assert {*verdict["members"]} == weights.keys() - evidence["rungs"]["text"]["weights"].keys()
+    assert {*verdict["members"]} == weights.keys() - evidence["rungs"]["with_author"][
+        "weights"
+    ].keys()
     assert verdict["model"] in (None, *verdict["members"])
     for name in ("n2v", "gat", "contacts", "spectrum", "propagation"):
         assert (f"{name} " in verdict["sentence"]) == (name in weights)

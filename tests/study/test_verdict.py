@@ -30,16 +30,15 @@ def rows(workdir):
 def test_the_verdict_follows_from_its_file(whole):
     verdict, table = read_results(whole)["evidence"]["verdict"], rows(whole)
     assert [*table][:5] == ["id", "author", "label", "text", "with_network"]
-    text, network = (
-        f1_score(table.label, table[r], pos_label="hateful") for r in ("text", "with_network")
-    )
-    assert [verdict[key] for key in ("text", "with_network", "gain")] == pytest.approx(
-        [text, network, network - text]
-    )
-    again = jaxsocial.compare(
-        table.label, table.text, table.with_network, table.author, "f1:hateful"
-    )
-    assert again == pytest.approx([verdict[key] for key in again._fields])
+    rungs = "text", "with_author", "with_network"
+    scores = [f1_score(table.label, table[rung], pos_label="hateful") for rung in rungs]
+    assert [verdict[key] for key in rungs] == pytest.approx(scores)
+    assert verdict["gain"] == pytest.approx(scores[2] - scores[1])
+    comparisons = read_results(whole)["evidence"]["comparisons"]
+    for rung, stored in (("with_author", verdict), ("text", comparisons["text"])):
+        columns = table.label, table[rung], table.with_network, table.author
+        again = jaxsocial.compare(*columns, "f1:hateful")
+        assert again == pytest.approx([stored[key] for key in again._fields])
 
 
 def test_flipping_every_test_label_changes_no_rung(tmp_path):

@@ -1,5 +1,4 @@
 import gzip
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -115,15 +114,6 @@ def test_they_serve_alone_and_under_the_gat_and_are_compared_by_content(tmp_path
         assert np.corrcoef(model.user_vectors[:, 0], in_order[:, 0])[0, 1] > 0.9999
     assert "Training" not in study("moved.txt")[1]
     assert "other --user_vectors" in study("other.txt", status=1)[1]
-    data, source = (
-        data_of(POSTS),
-        user_source("vectors", UsersConfig(user_vectors=f"{tmp_path}/camps.txt")),
-    )
-    own, dealt = (
-        source.vectors(corpus, data.split, Context()).values[:, 0]
-        for corpus in (data.corpus, replace(data.corpus, is_rewired=True))
-    )
-    assert sorted(own) == sorted(dealt) and np.mean(own == dealt) < 0.1  # in a control
     manifest = jaxsocial.export(workdir, tmp_path / "model") / "model.json"
     assert "moved.txt" not in manifest.read_text()
 

@@ -168,7 +168,7 @@ class WithUserVectors(ClassifierEstimator):
     def _ahead(self, outline: Lookup, corpus: Corpus, split: Split, context: Context) -> Setup:
         """Sets the text up, and compiles training for user vectors of the `outline`'s shape."""
         setup, seeds = super().set_up(corpus, split, context), len(context.seeds)
-        if not (self.settings.tuning.search or corpus.is_rewired):
+        if not self.settings.tuning.search:
             authors = self.author_side(outline, corpus, split, context)
             problem = replace(setup, authors=authors).problem(self.settings)
             compile_ahead(problem, context.runner.group_size(seeds, problem.bytes_per_run))

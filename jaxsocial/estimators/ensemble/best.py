@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from jaxsocial.data.corpus import Corpus
 from jaxsocial.estimators.ensemble.budget import Planner
 from jaxsocial.estimators.ensemble.candidates import Candidate, DownloadFailed, fit_candidates
 from jaxsocial.estimators.ensemble.folds import FoldedSplit
@@ -18,23 +19,26 @@ class Slower(NamedTuple):
     has_failed: bool  # to fetch an encoder, which the next command tries again
 
 
-def add_slower_members(members: Members, quick: Sequence[Candidate], planner: Planner) -> Slower:
-    """Fits the planned candidates in turn, and adds them to the `members`."""
-    split, notes = planner.split, planner.context.notes
+def log_provisional_result(rungs: Mapping[str, Stack], split: FoldedSplit) -> None:
     scores = (
         f"{name.replace('_', ' ')} {rung.score_and_loss(split)['score']:.3f}"
-        for name, rung in fit_rungs(members, split).items()
+        for name, rung in rungs.items()
     )
     log.info(
         "Provisional result, in %s by cross-validation on training and validation: %s.",
         split.metric.title,
         ", ".join(scores),
     )
+
+
+def add_slower_members(members: Members, quick: Sequence[Candidate], planner: Planner) -> Slower:
+    """Fits the planned candidates in turn, and adds them to the `members`."""
+    split, notes = planner.split, planner.context.notes
     planned, has_failed = planner.stored_plan(quick)
     fitted: list[Candidate] = []
     untried, inputs = {}, (planner.settings, planner.corpus, split, planner.context)
     for candidate in planned:
-        if why := _why_pointless(candidate, fitted, members, split):
+        if why := _why_pointless(candidate, fitted, members, planner):
             untried[candidate.name] = why
             notes.add(f"best does not try {candidate.name}: {why}.")
             continue
@@ -48,14 +52,18 @@ def add_slower_members(members: Members, quick: Sequence[Candidate], planner: Pl
 
 
 def ablation(
-    members: Members, stack: Stack, candidates: Sequence[Candidate], split: FoldedSplit
+    members: Members,
+    stack: Stack,
+    candidates: Sequence[Candidate],
+    corpus: Corpus,
+    split: FoldedSplit,
 ) -> dict[str, Any]:
     """Scores each member alone, and the top rung with and without it, on its held-out posts."""
     weights, described = stack.model.member_weights, {one.name: one for one in candidates}
 
     def without(name: str) -> Stack:
         others = {rung: _without(name, added) for rung, added in members.items()}
-        return [*fit_rungs(others, split).values()][-1] if name in weights else stack
+        return [*fit_rungs(others, corpus, split).values()][-1] if name in weights else stack
 
     table = {}
     for rung, added in members.items():
@@ -64,7 +72,7 @@ def ablation(
             table[name] = described.get(name, Candidate(name, name)).description() | {
                 "reads_text": rung == TEXT or name not in described,
                 "is_social": rung != TEXT,
-                "seconds": fit.record.seconds,
+                "seconds": fit.record.seconds or 0.0,
                 "weight": weights.get(name, 0.0),
                 "alone": fit_stacker(None, {name: fit}, split).score_and_loss(split, posts),
                 "with": stack.score_and_loss(split, posts),
@@ -78,11 +86,12 @@ def _without(name: str, added: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _why_pointless(
-    candidate: Candidate, fitted: Sequence[Candidate], members: Members, split: FoldedSplit
+    candidate: Candidate, fitted: Sequence[Candidate], members: Members, planner: Planner
 ) -> str | None:
     """Rules a larger text encoder out if the smaller ones got no weight."""
     encoders = [one.name for one in fitted if "text_encoder" in one.flags]
     if not (encoders and "text_encoder" in candidate.flags):
         return None
-    weights = fit_rungs({TEXT: members[TEXT]}, split)[TEXT].model.member_weights
+    text = fit_rungs({TEXT: members[TEXT]}, planner.corpus, planner.split)[TEXT]
+    weights = text.model.member_weights
     return None if weights.keys() & encoders else f"{encoders[-1]} adds nothing to the n-grams"

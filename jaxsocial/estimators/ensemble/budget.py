@@ -19,8 +19,11 @@ from jaxsocial.runtime import hosts
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.training.context import Context
 
-# Shares of the budget. The rest is for starting, pooling and saving.
-_FOR_CANDIDATES, _FOR_WALKS = 0.9, 0.25
+# For starting, reading, stacking and the report.
+_SECONDS_PER_COMMAND, _SECONDS_PER_TOKEN_OR_EDGE = 20, 3e-6
+_FOR_WALKS = 0.25  # of the budget
+# Fewer labels cannot show that an encoder, or a larger one, is worth its download and its disk.
+_LEAST_FOR_ENCODER, _LEAST_FOR_LARGER_ENCODER = 100, 500
 _LONGEST_READ, _MOST_CUT = 256, 0.5  # tokens of a post, and the share of the text left unread
 _SAMPLE = 30_000  # training posts, for an encoder that is too slow on all
 _LEAST_TO_TUNE, _FEW_POSTS = 2000, 5000
@@ -37,6 +40,31 @@ class Planner:
     _notes: list[str] = field(default_factory=list)
     _failures: list[str] = field(default_factory=list)  # the encoders that could not be fetched
     _seconds: dict[str, float] = field(default_factory=dict)
+
+    def affordable(self, quick: Sequence[Candidate]) -> list[Candidate]:
+        """Leaves `characters` out if it overruns the budget. The other quick ones always run."""
+        others = [one for one in quick if one.name != "characters"]
+        if len(others) == len(quick) or self.seconds_left(quick) >= 0:
+            return [*quick]
+        needed = self.settings.extensions.budget_minutes - self.seconds_left(quick) / 60
+        self.context.notes.add(
+            f"best goes without characters, which needs --budget_minutes={np.ceil(needed):.0f}."
+        )
+        return others
+
+    def seconds_left(self, candidates: Sequence[Candidate]) -> float:
+        """Estimates what a whole command with these candidates leaves of the budget."""
+        corpus, types = self.corpus, len(self.corpus.graph.types)
+        size = len(corpus.documents.tokens) + corpus.graph.edge_count
+        # The verdict fits the network's quick models for the control, and for each type of edge.
+        network = [one for one in candidates if one.rung == NETWORK and one.name != "walks"]
+        again = sum(map(self.seconds, network)) * (1 + types * (types > 1))
+        spent = _SECONDS_PER_COMMAND + size * _SECONDS_PER_TOKEN_OR_EDGE + again
+        return (
+            60 * self.settings.extensions.budget_minutes
+            - spent
+            - sum(map(self.seconds, candidates))
+        )
 
     def stored_plan(self, quick: Sequence[Candidate]) -> tuple[list[Candidate], bool]:
         """Returns the slower candidates, and whether a failed download has left some out.
@@ -59,8 +87,10 @@ class Planner:
     def slower(self, quick: Sequence[Candidate]) -> list[Candidate]:
         """Lists the candidates that fit beside the `quick` ones, the most worthwhile first."""
         budget = 60 * self.settings.extensions.budget_minutes
-        walks = [one for one in self._walks(quick) if self.seconds(one) <= _FOR_WALKS * budget]
-        left = _FOR_CANDIDATES * budget - sum(map(self.seconds, [*quick, *walks]))
+        walks = [
+            *self._fitting(self._walks(quick), min(_FOR_WALKS * budget, self.seconds_left(quick)))
+        ]
+        left = self.seconds_left([*quick, *walks])
         options = self._frozen(left)
         frozen = list(itertools.islice(self._fitting(options[::-1], left), 1))
         left -= sum(map(self.seconds, frozen))
@@ -107,7 +137,15 @@ class Planner:
         is_named = (named or AUTO).lower() != AUTO
         if not (lengths := self._lengths(documents.lengths, is_named)):
             self._notes.append("best uses no text encoder, since one would leave most text unread.")
-        for encoder in suitable_encoders(named, documents) if lengths else ():
+        encoders = suitable_encoders(named, documents) if lengths else []
+        if not is_named and len(split.rows) < _LEAST_FOR_LARGER_ENCODER:
+            encoders = encoders[: len(split.rows) >= _LEAST_FOR_ENCODER]
+            self._notes.append(
+                f"best tries a text encoder from {_LEAST_FOR_ENCODER} training and validation "
+                f"posts on, and a larger one from {_LEAST_FOR_LARGER_ENCODER}. --text_encoder "
+                "names one for any number."
+            )
+        for encoder in encoders:
             flags = {"text_encoder": encoder, "topic": reads_topic}
             name = f"frozen {Path(encoder).name}"
             extents = [{"max_tokens": n} for n in lengths]

@@ -16,7 +16,7 @@ def calibrated(fit: Fit, split: Split, settings: ModelsConfig) -> Fit:
     """Fits a temperature and a bias for each class. No seed's predicted labels change."""
     if settings.extensions.calibrate is False:
         return fit
-    model, (logs, covered), record = fit
+    model, (logs, covered, *_), record = fit
     labels = split.validation.labels
     post_weights = post_weights_for(labels, split.class_shares)
     mean = logs.mean(axis=0, keepdims=True)

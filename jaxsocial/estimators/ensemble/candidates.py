@@ -27,7 +27,7 @@ from jaxsocial.store.records import ModelRecord
 from jaxsocial.store.steps import digest_of
 from jaxsocial.training.context import Context
 
-_LEAST_SHARE_SEEN = 0.02
+MEMBERS = "members"  # their folder among a job's progress
 
 
 class DownloadFailed(InputError):
@@ -54,14 +54,12 @@ class Candidate:
         return {"model": self.model, "flags": dict(self.flags)}
 
 
-def quick_candidates(corpus: Corpus, split: FoldedSplit, weighted: bool = False) -> list[Candidate]:
-    """Lists the quick models that can run on this corpus. If `weighted`, edges' weights count."""
+def quick_candidates(corpus: Corpus, split: FoldedSplit) -> list[Candidate]:
+    """Lists the quick models that can run on this corpus."""
     topic = {"topic": True} if split.has_familiar_topics(corpus) else {}
     flags: dict[str, dict[str, Any]] = {"words": topic, "characters": topic, "names": {}}
-    if split.share_seen >= _LEAST_SHARE_SEEN:
-        flags["author"] = {}
     if corpus.graph.edge_count:
-        weighted = weighted and np.ptp(edge_weights_of(corpus.arc_weights_or_ones)) > 0
+        weighted = np.ptp(edge_weights_of(corpus.arc_weights_or_ones)) > 0
         flags["contacts"] = {"edge_weights": True} if weighted else {}
         flags |= {"spectrum": {}, "neighbours": {}, "propagation": {}}
     every = (Candidate(name, name, own) for name, own in flags.items())
@@ -107,7 +105,7 @@ def _stored_fit(estimator: Estimator, corpus: Corpus, split: Split, context: Con
         graph = corpus.graph
         key += [graph.offsets, graph.neighbours, graph.relations, graph.types]
         key += [corpus.arc_weights] if Reads.WEIGHTS in estimator.reads else []
-    title, runner = f"{estimator.name}-{digest_of(*key)[:16]}", context.runner.at("members")
+    title, runner = f"{estimator.name}-{digest_of(*key)[:16]}", context.runner.at(MEMBERS)
 
     def fit() -> Checkpoint:
         if (encoder := flags.get("text_encoder") or AUTO).lower() != AUTO:

@@ -17,6 +17,7 @@ from jaxsocial.training.context import Context
 FOLDS = 5
 _MOST_POSTS = 200_000  # of each split
 _NEARLY = 0.8
+POSTS_PER_ACCOUNT = 10  # what the label of an account that wrote nothing counts as
 
 
 class Folds(NamedTuple):
@@ -90,7 +91,7 @@ class FoldedSplit(Split):
         groups, scattered = authors, seen
         if seen > 0.5 and (topics := _new_topics(corpus, before, later)) is not None:
             groups, scattered = np.unique(topics[rows], return_inverse=True)[1], 0
-        texts = rows if corpus.fingerprints is None else corpus.fingerprints[rows]
+        texts = corpus.fingerprints_of(rows)
         in_order = cls(
             **vars(split),
             rows=rows,
@@ -144,13 +145,17 @@ class FoldedSplit(Split):
 
     @property
     def stored_key(self) -> dict[str, Any]:
-        return {"rows": self.rows, "labels": self.labels, "folds": list(self.folds)}
+        key = {"rows": self.rows, "labels": self.labels, "folds": list(self.folds)}
+        return key | ({"accounts": self.accounts} if self.accounts else {})
 
     def label_counts(self, users: int, fit: int) -> np.ndarray:
         """Counts the labels of each user's posts that train in a fit, as [users, classes]."""
         posts = self.folds.trains[:, fit] & (self.nodes != UNKNOWN_USER)
         entries = np.ones(posts.sum(), np.float32), (self.nodes[posts], self.labels[posts])
-        return sparse.coo_array(entries, (users, len(self.classes))).toarray()
+        counts = sparse.coo_array(entries, (users, len(self.classes))).toarray()
+        for node, label in self.accounts:
+            counts[node, label] += POSTS_PER_ACCOUNT
+        return counts
 
     def out_of_fold(self, table_of_fit: Callable[[int], np.ndarray]) -> np.ndarray:
         """Looks each post's author up in the [users, classes] of the fit that left the post out."""

@@ -31,6 +31,7 @@ class Solution(NamedTuple):
 
     scores: np.ndarray  # [posts, classes], out of fold
     coefficients: np.ndarray  # [features, classes], from the fit on all posts
+    further: np.ndarray  # [fits, further posts, classes]
 
 
 class Regressions(NamedTuple):
@@ -66,9 +67,18 @@ def mirrored(values: np.ndarray, split: FoldedSplit) -> np.ndarray:
 
 
 def cross_fitted(
-    features: Any, split: FoldedSplit, variant: Variant, owners: np.ndarray | None = None
+    features: Any,
+    split: FoldedSplit,
+    variant: Variant,
+    owners: np.ndarray | None = None,
+    further: Any = None,
 ) -> Solution:
-    """Fits every fold. `features` has a row per post, or per author if `owners` maps to those."""
+    """Fits every fold. `features` has a row per post, or per author if `owners` maps to those.
+
+    Every fit also scores the features of the `further` posts.
+    """
+    further = features[:0] if further is None else further
+    of_further = np.zeros((FOLDS + 1, further.shape[0], len(split.classes)), np.float32)
     scores = np.zeros((len(split.labels), len(split.classes)))
     coefficients = np.zeros((features.shape[1], len(split.classes)), np.float32)
     for part in regressions(split, variant.is_balanced, features.shape[1]):
@@ -84,7 +94,8 @@ def cross_fitted(
         rows = posts if owners is None else owners[posts]
         scores[posts, part.classes[columns]] = (features @ found)[rows, columns]
         coefficients[:, part.classes[part.fits == FOLDS]] = found[:, part.fits == FOLDS]
-    return Solution(mirrored(scores, split), mirrored(coefficients, split))
+        of_further[part.fits, :, part.classes] = (further @ found).T
+    return Solution(*(mirrored(part, split) for part in (scores, coefficients, of_further)))
 
 
 def blended(variants: Sequence[Solution], split: FoldedSplit, is_social: bool) -> Solution:

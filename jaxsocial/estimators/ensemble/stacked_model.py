@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
@@ -12,12 +12,16 @@ from jaxsocial.data.corpus import Posts
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.reads import Reads
 from jaxsocial.embeddings.lexicon import Lexicon
+from jaxsocial.estimators.beliefs import PREDICTED, Beliefs
+from jaxsocial.estimators.ensemble.reach import Reach
 from jaxsocial.estimators.model import Attention, Contents, Explains, Model
 from jaxsocial.estimators.table import restore_model
 from jaxsocial.evaluation.length_weighting import LengthWeighting
 from jaxsocial.evaluation.pooling import Pool, log_probabilities
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.users.newcomers import NewEdges
+
+_POSTS_FOR_HALF_A_SHIFT = 8
 
 
 @dataclass(frozen=True)
@@ -70,29 +74,49 @@ class StackedModel(Model):
     # Each base model's share of the spread of the pooled logits, the largest first.
     member_weights: Mapping[str, float] = field(default_factory=dict)
     rungs: Sequence[str] = ()  # those that it is the model of
+    shift: Pool | None = None  # what is added to the pool for an author with many unlabelled posts
+    reach: Reach | None = None  # an author who is far from every label is not covered
 
     @property
     def reads(self) -> Reads:
-        return Reads.union(model.reads for model in self._models)
+        of_reach = Reads.where(author=self.reach, graph=self.reach)
+        return Reads.union(model.reads for model in self._models) | of_reach
 
     def probabilities(self, posts: Posts) -> np.ndarray:
         of_members = (member.log_probabilities(posts, self.seeds) for member in self.members)
         logs = np.stack(np.broadcast_arrays(*of_members))
-        pooled = self.pool.probabilities(logs)
+        pooled = self.pooled(logs, self.other_posts(posts)[:, PREDICTED])
         if self.falls_back:
-            uncovered = ~_covered_by(self._models[1:], posts)
+            uncovered = ~self._adds_to(posts)
             pooled[:, uncovered] = softmax(logs[0][:, uncovered], axis=-1)
         return np.broadcast_to(pooled, (len(self.seeds), *pooled.shape[1:]))
+
+    def pooled(self, logs: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Pools [members, ..., posts, classes], for posts with so many unlabelled `others`."""
+        logits = self.pool.logits(logs)
+        if self.shift:
+            logits = logits + share_of_shift(others)[:, None] * self.shift.logits(logs)
+        return softmax(logits, axis=-1)
 
     def covers(self, posts: Posts) -> np.ndarray:
         return _covered_by(self._models, posts)
 
+    def other_posts(self, posts: Posts) -> np.ndarray:
+        return np.max([model.other_posts(posts) for model in self._models], axis=0)
+
+    def is_far(self, posts: Posts) -> np.ndarray:
+        """Marks the posts whose author is too far from every label for the network's models."""
+        return self.reach.is_far(posts) if self.reach else np.zeros(len(posts.authors), bool)
+
+    def _adds_to(self, posts: Posts) -> np.ndarray:
+        """Marks the posts that are not left to the stack below."""
+        return _covered_by(self._models[1:], posts) & ~self.is_far(posts)
+
     def decision_weights(self, posts: Posts) -> np.ndarray:
         if not self.falls_back:
             return self.class_weights
-        below, *added = self._models
-        covered = _covered_by(added, posts)[:, None]
-        return np.where(covered, self.class_weights, below.decision_weights(posts))
+        below = self._models[0].decision_weights(posts)
+        return np.where(self._adds_to(posts)[:, None], self.class_weights, below)
 
     def of_seed(self, seed: int) -> Self:
         models = (
@@ -106,7 +130,11 @@ class StackedModel(Model):
 
     def with_edges(self, edges: NewEdges) -> tuple[Self, int]:
         models, placed = zip(*(model.with_edges(edges) for model in self._models), strict=True)
-        return self._with(models), max(placed)
+        reach = self.reach and self.reach.with_edges(edges)
+        return replace(self._with(models), reach=reach), max(placed)
+
+    def with_posts(self, beliefs: Beliefs) -> Self:
+        return self._with(model.with_posts(beliefs) for model in self._models)
 
     def share_cut(self, posts: Posts) -> float:
         readers = (model for model in self._models if model.reads & (Reads.TEXT | Reads.RAW_TEXT))
@@ -127,6 +155,7 @@ class StackedModel(Model):
     @property
     def contents(self) -> Contents:
         parts = [model.contents for model in self._models]
+        parts += [Contents(self.reach.graph.users, self.reach.graph)] if self.reach else []
         return Contents(
             users=max((part.users for part in parts), key=len),
             graph=next((part.graph for part in parts if part.graph), None),
@@ -139,7 +168,7 @@ class StackedModel(Model):
 
     def state(self) -> Checkpoint:
         states = {member.name: member.state() for member in self.members}
-        described = {
+        described: dict[str, Any] = {
             "members": [state.description for state in states.values()],
             "leanings": self.class_weights.tolist(),
             "falls_back": self.falls_back,
@@ -147,7 +176,12 @@ class StackedModel(Model):
             "rungs": list(self.rungs),
         }
         of_members = {name: state.arrays for name, state in states.items()}
-        return Checkpoint(described, {"pool": self.pool.arrays(), "members": of_members})
+        arrays: dict[str, Any] = {"pool": self.pool.arrays(), "members": of_members}
+        if self.shift:
+            arrays["shift"] = self.shift.arrays()
+        if self.reach:
+            described["reach"], arrays["reach"] = self.reach.state()
+        return Checkpoint(described, arrays)
 
     @classmethod
     def restore(cls, state: Checkpoint) -> Self:
@@ -161,6 +195,10 @@ class StackedModel(Model):
             described["falls_back"],
             dict(described["member_weights"]),
             described["rungs"],
+            Pool.restore(arrays["shift"]) if "shift" in arrays else None,
+            Reach.restore(Checkpoint(described["reach"], arrays["reach"]))
+            if "reach" in arrays
+            else None,
         )
 
     @property
@@ -170,6 +208,11 @@ class StackedModel(Model):
     def _with(self, models: Iterable[Model]) -> Self:
         pairs = zip(self.members, models, strict=True)
         return replace(self, members=[replace(member, model=model) for member, model in pairs])
+
+
+def share_of_shift(others: np.ndarray) -> np.ndarray:
+    """Rises from 0 towards 1 with the number of an author's other unlabelled posts."""
+    return others / (others + _POSTS_FOR_HALF_A_SHIFT)
 
 
 def rung_in(model: Model, rung: str) -> Model:

@@ -8,29 +8,25 @@ import numpy as np
 
 from jaxsocial.estimators.ensemble.folds import FoldedSplit
 from jaxsocial.estimators.ensemble.stacked_model import Member, StackedModel
+from jaxsocial.estimators.ensemble.weights import Inputs, Weights, fit_weights
 from jaxsocial.estimators.estimator import Fit, HeldOut
 from jaxsocial.estimators.model import Model
-from jaxsocial.evaluation.pooling import (
-    Pool,
-    fit_pool,
-    log_probabilities,
-    post_weights_for,
-    tune_class_weights,
-)
+from jaxsocial.evaluation.pooling import log_probabilities, tune_class_weights
 from jaxsocial.store.records import ModelRecord
 from jaxsocial.store.steps import digest_of
 
-_PENALTY = 2.0
 _LEAST_WEIGHT = 0.03
-# A few hundred authors cannot rank the models of the network, which tell much the same.
-_SHRINKAGE_TO_EQUAL_WEIGHTS = 20.0
 
 
 class Stack(NamedTuple):
-    """A stacked model, with its held-out log-probabilities for every post of a `FoldedSplit`."""
+    """A stacked model, with its held-out predictions for every post of a `FoldedSplit`."""
 
     model: StackedModel
-    logs: np.ndarray
+    held_out: HeldOut
+
+    @property
+    def logs(self) -> np.ndarray:
+        return self.held_out.log_probabilities[0]
 
     def as_fit(self, split: FoldedSplit, seeds: Sequence[int]) -> Fit:
         """Gives every seed this model, scored by its held-out predictions of validation."""
@@ -61,43 +57,45 @@ def fit_stacker(
 
     A model with next to no weight is left out, so that it is not stored and needs no control.
     """
-    scores = {name: fit.held_out.ensemble for name, fit in added.items()}
 
-    def fit_weights(names: Sequence[str]) -> tuple[Pool, list[float], np.ndarray, np.ndarray]:
-        logs = np.stack([scores[name] for name in names])
-        covered = np.ones(logs.shape[1], bool)
-        if below:
-            logs = np.concatenate([below.logs[None, -len(covered) :], logs])
-            covered = np.any([added[name].held_out.covered for name in names], axis=0)
-        return *_fit_weights(logs, covered, split, bool(below), is_social), logs, covered
+    def weigh(names: Sequence[str]) -> tuple[Inputs, Weights]:
+        inputs = Inputs.of(below and below.held_out, [added[name].held_out for name in names])
+        return inputs, fit_weights(inputs, split, is_social)
 
-    first = dict(zip(added, fit_weights([*added])[1][-len(added) :], strict=True))
+    first = dict(zip(added, weigh([*added])[1].shares[-len(added) :], strict=True))
     kept = sorted((name for name in added if first[name] >= _LEAST_WEIGHT), key=lambda n: -first[n])
     if below and not kept:
         return below
     kept = kept or [*added][:1]
-    pool, shares, inputs, covered = fit_weights(kept)
-    logs = below.logs.copy() if below else np.zeros(inputs.shape[1:])
-    logs[-len(covered) :][covered] = log_probabilities(pool.probabilities(inputs[:, covered]))
+    inputs, (pool, shift, shares) = weigh(kept)
 
-    members = [_member(name, added[name].model, scores[name]) for name in kept]
+    members = [_member(name, added[name].model, added[name].held_out.ensemble) for name in kept]
     weights = dict(zip(kept, shares[-len(kept) :], strict=True))
     if below:
         members.insert(0, _member("below", below.model, below.logs))
         weights |= {name: shares[0] * share for name, share in below.model.member_weights.items()}
     weights = {name: weights[name] for name in sorted(weights, key=lambda name: -weights[name])}
     weights = {name: weight for name, weight in weights.items() if weight}
-    class_weights = tune_class_weights(split.metric, np.exp(logs))
-    return Stack(StackedModel([0], members, pool, class_weights, bool(below), weights), logs)
+    model = StackedModel([0], members, pool, np.ones(1), bool(below), weights, shift=shift)
+    held_out = _held_out(model, inputs, below)
+    class_weights = tune_class_weights(split.metric, np.exp(held_out.log_probabilities[0]))
+    return Stack(replace(model, class_weights=class_weights), held_out)
 
 
 def blend_weights(
-    variants: Sequence[np.ndarray], split: FoldedSplit, is_social: bool
+    variants: Sequence[np.ndarray],
+    split: FoldedSplit,
+    is_social: bool,
+    base: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Weighs one estimator's variants by their out-of-fold scores. The weights add up to 1."""
-    scores = np.stack(variants)
-    covered = np.count_nonzero(scores, axis=(0, 2)) > 0
-    weights = _fit_weights(scores, covered, split, False, is_social)[0].weights + 1e-6
+    """Weighs one estimator's variants by their out-of-fold scores. The weights add up to 1.
+
+    With a `base`, they are weighed by what they add to those log-probabilities.
+    """
+    covered = np.count_nonzero(np.stack(variants), axis=(0, 2)) > 0
+    scores = np.stack(variants if base is None else [base, *variants])
+    inputs = Inputs(scores, scores, np.zeros(len(covered)), covered, base is not None)
+    weights = fit_weights(inputs, split, is_social).pool.weights[-len(variants) :] + 1e-6
     return weights / weights.sum()
 
 
@@ -105,38 +103,14 @@ def _member(name: str, model: Model, held_out: np.ndarray) -> Member:
     return Member(name, model, digest=digest_of(name, held_out), averages_seeds=True)
 
 
-def _fit_weights(
-    logs: np.ndarray, covered: np.ndarray, split: FoldedSplit, has_base: bool, is_social: bool
-) -> tuple[Pool, list[float]]:
-    """Pools [models, posts, classes], and gives each model's share of the pooled logits' spread.
-
-    With `has_base`, the first model is calibrated already, so its weight is expected to be 1.
-    """
-    last, class_shares = slice(-len(covered), None), split.class_shares
-    identity = np.eye(len(logs))
-    expected = identity[0] * has_base
-    counted = covered & split.folds.is_counted[last]
-    labels, authors = split.labels[last][counted], split.authors[last][counted]
-    if len(np.unique(labels)) < 2:
-        bias = np.zeros(len(class_shares)) if has_base else log_probabilities(class_shares)
-        return Pool(expected, bias), expected.tolist()
-    logs = logs[:, counted]
-    present = logs[..., class_shares > 0]
-    spreads = (present - present.mean(axis=2, keepdims=True)).std(axis=1).mean(axis=1)
-    # Standardised, so that one penalty suits all models.
-    scales = np.where(spreads > 1e-9, 1 / np.maximum(spreads, 1e-9), 0)
-    scales[:has_base] = 1
-    post_weights = np.ones(len(labels))
-    if len(covered) < len(split.labels) and covered.all():
-        post_weights = post_weights_for(labels, class_shares)
-    penalty = _PENALTY * identity
-    if is_social:  # an author's posts all get the same answer, so they count as one
-        posts_per_author = len(authors) / len(np.unique(authors))
-        added = np.s_[int(has_base) :, int(has_base) :]
-        inequality = identity[added] - 1 / (len(logs) - has_base)
-        penalty[added] *= posts_per_author
-        penalty[added] += _SHRINKAGE_TO_EQUAL_WEIGHTS * posts_per_author * inequality
-    pool = fit_pool(logs * scales[:, None, None], labels, post_weights, penalty, 0, expected)
-    pool.bias[class_shares == 0] = -np.inf
-    moves = pool.weights * scales * spreads
-    return Pool(pool.weights * scales, pool.bias), (moves / max(moves.sum(), 1e-9)).tolist()
+def _held_out(model: StackedModel, inputs: Inputs, below: Stack | None) -> HeldOut:
+    """Pools the inputs. Posts that they do not cover keep the predictions from `below`."""
+    logs = below.logs.copy() if below else np.zeros(inputs.logs.shape[1:])
+    alone = below.held_out.when_alone.copy() if below else logs.copy()
+    others = below.held_out.others.copy() if below else np.zeros(len(logs))
+    last, covered = slice(-len(inputs.covered), None), inputs.covered
+    others[last] = inputs.others
+    pooled = model.pooled(inputs.logs[:, covered], inputs.others[covered])
+    logs[last][covered] = log_probabilities(pooled)
+    alone[last][covered] = log_probabilities(model.pool.probabilities(inputs.alone[:, covered]))
+    return HeldOut(logs[None], np.ones(len(logs), bool), others, alone)

@@ -149,7 +149,7 @@ class ContactsEstimator(Estimator):
             size = np.sum(features.power(2) @ is_read) / max(len(np.unique(rows.owners)), 1)
             variant = Variant(_PENALTY, variances=is_read / max(size, 1))
             found.append(cross_fitted(features, folded, variant, owners))
-        scores, weights = blended(found, folded, is_social=True)
+        scores, weights, _ = blended(found, folded, is_social=True)
         model = replace(model, weights=weights.astype(np.float32))
         return Fit.cross_validated(model, scores, is_linked(corpus, folded))
 

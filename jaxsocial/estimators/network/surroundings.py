@@ -140,7 +140,7 @@ class SurroundingsEstimator(Estimator):
         ]
         mapping = linalg.block_diag(*maps) / len(parts) ** 0.5
         features = (np.hstack(parts) @ mapping).astype(np.float32)
-        scores, weights = cross_fitted(features, folded, Variant(_PENALTY), owners)
+        scores, weights, _ = cross_fitted(features, folded, Variant(_PENALTY), owners)
         model = replace(model, weights=mapping @ weights)
         return Fit.cross_validated(model, scores, is_linked(corpus, folded))
 
@@ -151,12 +151,7 @@ class SpectrumEstimator(SurroundingsEstimator):
     widths = _SINGULAR_VECTORS
 
     def vectors(self, corpus: Corpus, split: Split, context: Context) -> np.ndarray:
-        graph = corpus.graph
-        # Without the added mean degree, small detached groups would take the leading vectors.
-        degrees = graph.degrees + max(graph.degrees.mean(), 1e-3)
-        scale = sparse.diags_array(degrees.astype(np.float32) ** -0.5)
-        links, count = scale @ graph.adjacency @ scale, min(max(self.widths), len(graph.users))
-        return scale @ randomized_svd(links, count, random_state=0)[0]
+        return context.cached("the spectrum", _spectrum, corpus.graph, max(self.widths))[0]
 
 
 class WalksEstimator(SurroundingsEstimator):
@@ -188,6 +183,14 @@ class NeighboursEstimator(SurroundingsEstimator):
 
     def vectors(self, corpus: Corpus, split: Split, context: Context) -> np.ndarray:
         return text_history(corpus, split)
+
+
+def _spectrum(graph: UserGraph, dimensions: int) -> np.ndarray:
+    # Without the added mean degree, small detached groups would take the leading vectors.
+    degrees = graph.degrees + max(graph.degrees.mean(), 1e-3)
+    scale = sparse.diags_array(degrees.astype(np.float32) ** -0.5)
+    links = scale @ graph.adjacency @ scale
+    return scale @ randomized_svd(links, min(dimensions, len(graph.users)), random_state=0)[0]
 
 
 def _whitening(kernel: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """--baseline: the predictions of the user's own text model, which join the verdict's text rung."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -11,7 +11,6 @@ from jaxsocial.data.corpus import Posts
 from jaxsocial.data.reads import Reads
 from jaxsocial.errors import InputError
 from jaxsocial.estimators.model import Model
-from jaxsocial.estimators.table import TEXT
 from jaxsocial.runtime import hosts
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.records import ModelRecord
@@ -63,8 +62,7 @@ def with_baseline(ensemble: Ensemble, outcomes: Outcomes) -> tuple[Ensemble, Out
     model.table[data.split.validation.rows] = stored.arrays["validation"][0]
     model.table[data.test.rows] = stored.arrays["test"][0]
     member = ensemble.member(model, stored.arrays["validation"], ModelRecord())
-    text = {**ensemble.members[TEXT], BASELINE: member}
-    ensemble = replace(ensemble, members={**ensemble.members, TEXT: text}, baseline=model.table)
+    ensemble = ensemble.with_baseline(BASELINE, member, model.table)
     rungs = ensemble.predict_test()
     return ensemble, outcomes._replace(rungs=rungs, baseline=predict_test(model, job))
 

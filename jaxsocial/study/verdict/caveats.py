@@ -17,7 +17,7 @@ def caveats_on(job: StudyJob, outcomes: Outcomes) -> list[str]:
     return [*_about_data(job, outcomes), *_about_models(job, outcomes)]
 
 
-def is_barely_rewired(outcomes: Outcomes) -> bool:
+def is_barely_shuffled(outcomes: Outcomes) -> bool:
     return outcomes.edges_kept > 0.5
 
 
@@ -27,6 +27,11 @@ def _about_data(job: StudyJob, outcomes: Outcomes) -> Iterator[str]:
     alone = [not degree for author, degree in degrees.items() if author]
     if sum(alone) > len(alone) / 2 and job.data.dataset.graph.edge_count:
         yield f"{sum(alone):,} of the {len(alone):,} test authors have no edges."
+    if posts.is_far.mean() > 0.25:
+        yield (
+            f"The authors of {posts.is_far.sum():,} test posts are far from every labelled user, "
+            "so the network's models are not used for them."
+        )
     if (unsigned := sum(author is None for author in posts.authors)) > len(posts.authors) / 4:
         yield f"{unsigned:,} test posts have no author, and count as by one person."
     if (authors := outcomes.validation_authors) < _FEW_VALIDATION_AUTHORS:
@@ -43,8 +48,8 @@ def _about_data(job: StudyJob, outcomes: Outcomes) -> Iterator[str]:
             f"{posts.is_copy.sum():,} test posts have a text that is in training. On the others, "
             f"the text scores {text:.3f}, and {network:.3f} with the network."
         )
-    if is_barely_rewired(outcomes):
-        yield "Rewiring must leave most edges in place, so the control is nearly the real network."
+    if is_barely_shuffled(outcomes):
+        yield "Most authors have the same contacts, so the control is nearly the real network."
 
 
 def _about_models(job: StudyJob, outcomes: Outcomes) -> Iterator[str]:

@@ -5,27 +5,27 @@ from typing import Any
 
 import numpy as np
 
-from jaxsocial.estimators.table import AUTHOR, NETWORK, TEXT
+from jaxsocial.estimators.table import AUTHOR, COLLECTIVE, NETWORK, TEXT
 from jaxsocial.report.rungs import ALONE, WITHOUT
 from jaxsocial.study.outcomes import Outcomes
 from jaxsocial.study.rungs import Ensemble
 from jaxsocial.study.scoring import Predictions, remembered
 
 # Each type is fitted twice, and these are the models that are quick enough for that.
-_MODELS = "contacts", "spectrum", "propagation"
+_MODELS = "contacts", "spectrum", "propagation", COLLECTIVE
 _ALL_TYPES = "all", ""
 
 
 def answers_by_edge_type(ensemble: Ensemble) -> dict[tuple[str, str], np.ndarray]:
     job, network = ensemble.job, ensemble.job.data.dataset.network
-    candidates = [candidate for candidate in ensemble.candidates if candidate.name in _MODELS]
-    if len(types := network.graph.types) < 2 or not candidates:
+    names = ensemble.members[NETWORK].keys() & _MODELS
+    if len(types := network.graph.types) < 2 or not names:
         return {}
 
     def answers(kept: Set[str]) -> np.ndarray:
         def predict() -> dict[str, Predictions]:
             narrower = network.of_types(kept)
-            return {NETWORK: ensemble.on_network(narrower, candidates, job.context.unsaved(), {})}
+            return {NETWORK: ensemble.refit_network(names, job.context.unsaved(), {}, narrower)}
 
         place = job.workdir.progress.at("rungs").at("types", ensemble.digest, sorted(kept))
         return remembered(place, predict)[NETWORK].answers

@@ -8,9 +8,11 @@ from jaxsocial.data.reads import Reads
 from jaxsocial.estimators.table import AUTHOR, NETWORK, TEXT, reads_of, text_alone
 from jaxsocial.evaluation.comparison import SWAPS, holm
 from jaxsocial.evaluation.significance import LEVEL
+from jaxsocial.graph.agreement import agreement_by_type
 from jaxsocial.report.rungs import CONTROL
 from jaxsocial.store.outputs import write_csv
 from jaxsocial.store.workdir import VERDICT, Workdir
+from jaxsocial.study.data import StudyData
 from jaxsocial.study.job import StudyJob
 from jaxsocial.study.outcomes import Outcomes
 from jaxsocial.study.verdict.edge_types import describe_edge_types
@@ -27,16 +29,17 @@ def weigh_evidence(job: StudyJob, outcomes: Outcomes) -> dict[str, Any]:
     for name, p in holm({name: gain["p"] for name, gain in gains.items()}).items():
         gains[name]["p_holm"] = p
     controls = {
-        name: outcomes.gain(rewired.classes, models[name].classes)._asdict()
-        | {"test": [outcomes.metric(posts.labels, run) for run in rewired.classes]}
+        name: outcomes.gain(shuffled.classes, models[name].classes)._asdict()
+        | {"test": [outcomes.metric(posts.labels, run) for run in shuffled.classes]}
         | {"edges_kept": outcomes.edges_kept}
-        for name, rewired in outcomes.controls.items()
+        for name, shuffled in outcomes.controls.items()
     }
     return {
         **judge(job, outcomes),
         "bootstrap": {"resamples": SWAPS, "authors": len({*posts.authors}), "level": LEVEL},
         "gains": gains,
         "controls": controls,
+        "links": _links(job.data) if outcomes.rungs else {},
         "edge_types": describe_edge_types(outcomes),
         "authors": _by_seen_authors(outcomes),
         "false_positives": _false_positives(outcomes),
@@ -52,6 +55,13 @@ def write_verdict(workdir: Workdir, outcomes: Outcomes) -> None:
         workdir.write(
             VERDICT, lambda path: write_csv(path, ("id", "author", "label", *names), rows)
         )
+
+
+def _links(data: StudyData) -> dict[str, Any]:
+    dataset = data.dataset
+    topics = np.unique([post.topic or "" for post in dataset.posts], return_inverse=True)[1]
+    weights = data.corpus.arc_weights_or_ones
+    return agreement_by_type(dataset.graph, weights, dataset.authors, topics, dataset.labels)
 
 
 def _by_seen_authors(outcomes: Outcomes) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from jaxsocial.study.job import StudyJob
 from jaxsocial.study.outcomes import Outcomes
 from jaxsocial.study.rungs import own_models
 from jaxsocial.study.verdict.baseline import BASELINE
-from jaxsocial.study.verdict.caveats import caveats_on, is_barely_rewired
+from jaxsocial.study.verdict.caveats import caveats_on, is_barely_shuffled
 
 LEAST_AUTHORS = 10
 _SMALL_GAIN = 0.03  # an interval that ends below this is a useful bound
@@ -35,13 +35,13 @@ def judge(job: StudyJob, outcomes: Outcomes) -> dict[str, Any]:
         "model": BEST if added and BEST in job.records else next(own, None),
         "members": added,
         **scores,
-        **comparisons[TEXT]._asdict(),
+        **comparisons[_rung_below(comparisons)]._asdict(),
     }
     if answer in ("no_gain", "not_the_network"):
         verdict |= {"against": decisive} | shortfall(comparisons[decisive], authors)
         if np.array_equal(rungs[NETWORK].answers, below.answers):
             verdict |= {"reason": "no_weight", "authors_needed": None}
-        elif decisive == CONTROL and is_barely_rewired(outcomes):
+        elif decisive == CONTROL and is_barely_shuffled(outcomes):
             verdict |= {"reason": "cannot_tell", "authors_needed": None}
     if outcomes.baseline:
         verdict |= outcomes.scores_of({BASELINE: outcomes.baseline})
@@ -86,9 +86,13 @@ def _answer(comparisons: Mapping[str, Gain], authors: int) -> tuple[str, str]:
     """
     if authors < LEAST_AUTHORS:
         return "too_few_authors", TEXT
-    if comparisons[below := AUTHOR if AUTHOR in comparisons else TEXT].high < 0:
+    if comparisons[below := _rung_below(comparisons)].high < 0:
         return "hurts", below
-    for rung, gain in comparisons.items():
-        if gain.low <= 0:
-            return "no_gain" if rung == TEXT else "not_the_network", rung
-    return "helps" if CONTROL in comparisons else "uncontrolled", TEXT
+    for rung in (below, *comparisons):
+        if comparisons[rung].low <= 0:
+            return "no_gain" if comparisons[TEXT].low <= 0 else "not_the_network", rung
+    return "helps" if CONTROL in comparisons else "uncontrolled", below
+
+
+def _rung_below(comparisons: Mapping[str, Gain]) -> str:
+    return AUTHOR if AUTHOR in comparisons else TEXT

@@ -8,7 +8,8 @@ import numpy as np
 
 from jaxsocial.estimators.ensemble.candidates import fit_candidates, quick_candidates
 from jaxsocial.estimators.ensemble.folds import FoldedSplit
-from jaxsocial.estimators.ensemble.rungs import fit_rungs
+from jaxsocial.estimators.ensemble.rungs import fit_rungs, with_pooling_members
+from jaxsocial.estimators.ensemble.text_answers import read_timelines
 from jaxsocial.estimators.table import NETWORK, TEXT
 from jaxsocial.evaluation.bootstrap import clusters_of, resampled_scores
 from jaxsocial.evaluation.significance import LEVEL
@@ -33,7 +34,9 @@ def with_learning_curve(job: StudyJob, outcomes: Outcomes) -> Outcomes:
         members = fit_candidates(
             candidates, job.config.models, corpus, fewer, job.context.unsaved()
         )
-        return {n: predict_test(rung.model, job) for n, rung in fit_rungs(members, fewer).items()}
+        members, _ = with_pooling_members(members, corpus, fewer, read_timelines(corpus, fewer))
+        rungs = fit_rungs(members, corpus, fewer)
+        return {name: predict_test(rung.model, job) for name, rung in rungs.items()}
 
     rng, authors = np.random.default_rng(job.context.data_seed), split.authors.max() + 1
     ranks = [rng.permutation(authors)[split.authors] for _ in range(_DRAWS)]
@@ -45,7 +48,7 @@ def with_learning_curve(job: StudyJob, outcomes: Outcomes) -> Outcomes:
         if share == 1 or (draws and min(map(np.sum, draws)) >= _LEAST_POSTS):
             labels[share] = float(np.mean([is_kept.sum() for is_kept in draws]))
             for draw, is_kept in enumerate(draws):
-                rungs = remembered(store.at("test", is_kept), partial(predict, is_kept))
+                rungs = remembered(store.at("rungs", is_kept), partial(predict, is_kept))
                 curve |= {(share, rung, draw): own.answers for rung, own in rungs.items()}
     return outcomes._replace(curve=curve, curve_labels=labels)
 
