@@ -24,7 +24,8 @@ class Posts(NamedTuple):
     removals: Sequence[Removal] | None = None  # what each post's author is to be read without
     rows: np.ndarray | None = None  # in their corpus, which new posts lack
     fingerprints: np.ndarray | None = None  # a number that a text's copies share
-    ignores_other_posts: bool = False  # of the authors, to measure their effect
+    # Whether the authors' labelled posts are read, and their unlabelled ones.
+    reads_others: tuple[bool, bool] = True, True
 
     def remember(self, key: Any, compute: Callable[[], np.ndarray]) -> np.ndarray:
         """Computes once what is costly, depends on the texts alone, and several models read."""

@@ -79,7 +79,7 @@ class AuthorLabels:
         table.note_remarks(notes)
         own = cls(source, found, key_of, authors, not (config.split or config.folds))
         if not any(post.label for post in posts):
-            own._require_match(())
+            own._require_match((), " Some posts need a label, of their own or by their author.")
         return own
 
     def apply(self, posts: Sequence[Post], notes: Notes) -> list[Post]:
@@ -122,10 +122,10 @@ class AuthorLabels:
             )
         return accounts
 
-    def _require_match(self, users: Sequence[str]) -> None:
+    def _require_match(self, users: Sequence[str], advice: str = "") -> None:
         if self.found.labels.keys().isdisjoint(map(self.key_of, (*self.authors, *users))):
             raise InputError(
                 f"{self.source}: none of its ids, such as {min(self.found.labels)!r}, is an "
                 f"author, such as {min(self.authors, default=None)!r}. --author_column names the "
-                "authors' column."
+                f"authors' column.{advice}"
             )

@@ -111,6 +111,8 @@ class NewPosts:
                 if next_line and record.line > next_line:
                     self.notes.add(f"{self.source.name}: its empty lines get no prediction.")
                 next_line = record.line + 1 + str(record.fields["text"]).count("\n")
+        if not part.posts and self.role == "timelines":
+            return
         if not part.posts:
             raise InputError(f"{self.source} holds no posts.")
         if self.given.label_column and classes:

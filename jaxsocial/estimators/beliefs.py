@@ -21,7 +21,6 @@ class _Distinct(NamedTuple):
     users: dict[str, int]
     topics: dict[str, int]
     keys: np.ndarray  # ascending
-    authors: np.ndarray  # positions in `users`
     groups: np.ndarray  # a number for the pair of author and topic
     values: np.ndarray
 
@@ -75,28 +74,28 @@ class Beliefs:
     def users(self) -> list[str]:
         return list(self._distinct.users)
 
-    def of_other_posts(self, posts: Posts) -> tuple[np.ndarray, np.ndarray]:
-        """Sums the values of each post's author's other posts: all, and those of its topic."""
+    def of_other_posts(self, posts: Posts) -> np.ndarray:
+        """Sums the values of the other posts that each post's author has on its topic."""
         distinct = self._distinct
         authors = np.array([distinct.users.get(author or "", -1) for author in posts.authors], int)
-        authors[:] = -1 if posts.ignores_other_posts else authors
         topics = np.array([distinct.topics.get(topic, -1) for topic in _topics_of(posts)], int)
         groups = np.where((authors < 0) | (topics < 0), -1, authors * len(distinct.topics) + topics)
-        own = np.zeros(1)
+        sums = _looked_up(groups, *self._by_group)
         if posts.fingerprints is not None:
-            own = _looked_up(_keys(groups, posts.fingerprints), distinct.keys, distinct.values)
-        return _looked_up(authors, *self._by_author) - own, _looked_up(
-            groups, *self._by_group
-        ) - own
+            sums -= _looked_up(_keys(groups, posts.fingerprints), distinct.keys, distinct.values)
+        return sums * np.array(posts.reads_others)[:, None]
+
+    def of_all_other_posts(self, posts: Posts) -> np.ndarray:
+        """Sums the values of all other posts that each post's author has."""
+        return self._without_topics.of_other_posts(posts._replace(topics=None))
 
     def by_user(self, topics: Sequence[str]) -> np.ndarray:
         """Sums the values of each of `users` over all posts and then over each of these topics."""
-        distinct = self._distinct
-        authors = np.arange(len(distinct.users))
-        sums = [self._by_author[1]]
+        sums = [self._without_topics._by_group[1]]
         for topic in topics:
-            groups = authors * len(distinct.topics) + distinct.topics.get(topic, 0)
-            sums.append(_looked_up(groups, *self._by_group) * (topic in distinct.topics))
+            users, numbers = self._distinct[:2]
+            groups = np.arange(len(users)) * len(numbers) + numbers.get(topic, 0)
+            sums.append(_looked_up(groups, *self._by_group) * (topic in numbers))
         return np.stack(sums, axis=1)
 
     def state(self) -> Checkpoint:
@@ -130,11 +129,11 @@ class Beliefs:
         first = np.unique(of_posts, return_index=True)[1]
         sums[sums[:, LABELLED].any(axis=1), PREDICTED] = 0  # a label outranks a guess
         means = sums / sums.sum(axis=(1, 2), keepdims=True)
-        return _Distinct(users, topics, keys, authors[first], groups[first], means)
+        return _Distinct(users, topics, keys, groups[first], means)
 
     @cached_property
-    def _by_author(self) -> tuple[np.ndarray, np.ndarray]:
-        return _sums_by(self._distinct.authors, self._distinct.values)
+    def _without_topics(self) -> "Beliefs":
+        return replace(self, topics=[""] * len(self.topics)) if any(self.topics) else self
 
     @cached_property
     def _by_group(self) -> tuple[np.ndarray, np.ndarray]:

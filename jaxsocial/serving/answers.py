@@ -19,6 +19,7 @@ class Answers(NamedTuple):
     keys: np.ndarray  # a hash of the post's id, text and author
     texts: np.ndarray  # a hash of the text, which is 0 if it is empty
     probabilities: np.ndarray
+    alone: np.ndarray  # the probabilities without the authors' other unlabelled posts
     answers: np.ndarray  # the predicted classes
     is_seen: np.ndarray  # whether the model was fitted on the post
     is_labelled: np.ndarray
@@ -81,6 +82,7 @@ class Recorder:
             np.array(keys),
             np.array([hash(post.text) for post in posts]),
             applied.probabilities.astype(np.float32),
+            applied.alone.astype(np.float32),
             applied.answers,
             applied.is_seen,
             labels != NO_LABEL,

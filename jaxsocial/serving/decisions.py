@@ -19,13 +19,17 @@ class Validation(NamedTuple):
     probabilities: np.ndarray
     labels: np.ndarray
     authors: np.ndarray
+    alone: np.ndarray  # the probabilities without the authors' other unlabelled posts
 
     @classmethod
     def restore(cls, scored: Checkpoint, seeds: Sequence[int]) -> "Validation":
         runs = np.isin(scored.description["seeds"], seeds)
         labels = scored.arrays["validation_labels"]
         authors = scored.arrays.get("validation_authors", np.arange(len(labels)))
-        return cls(scored.arrays["validation"][runs].mean(axis=0), labels, authors)
+        probabilities = scored.arrays["validation"][runs].mean(axis=0)
+        return cls(
+            probabilities, labels, authors, scored.arrays.get("validation_alone", probabilities)
+        )
 
 
 class Decision(NamedTuple):
@@ -51,7 +55,12 @@ def decision_of(
     probabilities = validation.probabilities[:, positive]
     is_positive = validation.labels == positive
     if goal:
-        found = threshold_for_precision(is_positive, probabilities, validation.authors, goal)
+        # New posts may come with their authors' other posts or without, so it must hold for both.
+        both = [
+            threshold_for_precision(is_positive, own, validation.authors, goal)
+            for own in (probabilities, validation.alone[:, positive])
+        ]
+        found = max(filter(None, both)) if all(both) else None
         if not found:
             raise InputError(
                 f"the {len(is_positive):,} validation posts, {is_positive.sum():,} of them "

@@ -22,6 +22,7 @@ _NEIGHBOURS_SHOWN, DIGITS = 3, 6
 
 class Applied(NamedTuple):
     probabilities: np.ndarray
+    alone: np.ndarray  # without the authors' other unlabelled posts, if shares are asked for
     answers: np.ndarray
     is_seen: np.ndarray  # the model was fitted on the post's text
     columns: list[Any]  # of the output
@@ -42,6 +43,7 @@ class Predictor:
         self._kinds = self._explainer.kinds if self.explains else []
         self._shows_attention = self.explains and bool(self.model.explains)
         self._shows_other_posts = self.explains and Reads.OTHER_POSTS in self.model.reads
+        self._needs_alone = config.findings.shares and Reads.OTHER_POSTS in self.model.reads
         self._text_model = self.model
         if self.explains:
             without_author = f"{loaded.name} when it is given no author", self.model
@@ -82,7 +84,10 @@ class Predictor:
         trained = loaded.trained_texts
         is_seen = trained.holds(posts) if trained else np.zeros(len(posts), bool)
         columns.append(is_seen.tolist() if trained else [None] * len(posts))
-        return Applied(probabilities, answers, is_seen, columns)
+        alone = probabilities
+        if self._needs_alone:
+            alone = loaded.mean_of(self.model, read._replace(reads_others=(True, False)))
+        return Applied(probabilities, alone, answers, is_seen, columns)
 
     def _explanations(
         self, posts: Sequence[Post], read: Posts, probabilities: np.ndarray, answers: np.ndarray
@@ -93,7 +98,7 @@ class Predictor:
         columns: list[Any] = [[self.classes[n] for n in of_text]]
         columns.append(alone[np.arange(len(posts)), of_text].astype(float).round(DIGITS).tolist())
         if self._shows_other_posts:
-            without = self.loaded.mean_of(self.model, read._replace(ignores_other_posts=True))
+            without = self.loaded.mean_of(self.model, read._replace(reads_others=(False, False)))
             drops = (probabilities - without)[np.arange(len(posts)), answers]
             columns.append(self.model.other_posts(read).sum(axis=1).astype(int).tolist())
             columns.append((drops.astype(float).round(DIGITS) + 0.0).tolist())

@@ -79,8 +79,10 @@ def write_shares(
 ) -> ReportTable:
     from jaxsocial.report.share_figures import shares_picture  # matplotlib is slow to import
 
-    numbered = answers._replace(groups=groups.numbers[answers.groups])
-    present, estimates = estimates_of(numbered, loaded.validation, loaded.metric.classes, notes)
+    # Pooled answers err less the more an author wrote, so their validation errors would not hold.
+    numbered = answers._replace(groups=groups.numbers[answers.groups], probabilities=answers.alone)
+    validation = loaded.validation._replace(probabilities=loaded.validation.alone)
+    present, estimates = estimates_of(numbered, validation, loaded.metric.classes, notes)
     classes, rows = [loaded.metric.classes[label] for label in present], []
     for group, estimate in estimates.items():
         figures = np.round([*estimate.shares, estimate.counted], 4).T.tolist()

@@ -48,5 +48,7 @@ def save_scored(job: StudyJob, name: str, fit: Fit, test: Predictions | None) ->
         "validation_labels": validation.labels[:count],
         "validation_authors": clusters_of(job.data.corpus.author_ids(validation.rows[:count])),
     }
+    if fit.held_out.alone is not None:
+        arrays["validation_alone"] = np.exp(fit.held_out.alone)
     scored = Checkpoint({"seeds": list(fit.model.seeds)}, arrays)
     job.workdir.save(name, scored | test.checkpoint() if test else scored, SCORED)

@@ -28,10 +28,10 @@ def test_other_posts_leave_out_the_post_and_count_copies_once(seed):
     beliefs = Beliefs.of(posts, of_text[texts])
     distinct = {row for row in zip(authors, topics, texts, strict=True) if row[0] and row[2]}
     for model in (beliefs, Beliefs.restore(beliefs.state()), Beliefs.joined([beliefs, beliefs])):
-        overall, within = model.of_other_posts(posts)
+        overall, within = model.of_all_other_posts(posts), model.of_other_posts(posts)
         for post, own in enumerate(zip(authors, topics, texts, strict=True)):
             others = [row for row in distinct - {own} if row[0] == own[0]]
-            expected = sum(of_text[text] for _, _, text in others)
+            expected = sum(of_text[text] for text in {row[2] for row in others} - {own[2]})
             np.testing.assert_allclose(overall[post, 1], expected, atol=1e-12)
             expected = sum(of_text[text] for _, topic, text in others if topic == own[1])
             np.testing.assert_allclose(within[post, 1], expected, atol=1e-12)
@@ -43,8 +43,9 @@ def test_a_label_outranks_a_prediction_for_its_copy():
         Beliefs.of(post, np.array([[0.0, 1]]), LABELLED),
         Beliefs.of(post, np.full((1, 2), 0.5)),
     ]
-    found = Beliefs.joined(both).of_other_posts(posts_of("a", "y", [2]))
-    assert found[0].tolist() == [[[0, 1], [0, 0]]] and not found[1].any()
+    beliefs, other = Beliefs.joined(both), posts_of("a", "y", [2])
+    assert beliefs.of_all_other_posts(other).tolist() == [[[0, 1], [0, 0]]]
+    assert not beliefs.of_other_posts(other).any()
 
 
 def test_collective_features_are_weighted_means_that_never_return_to_the_author():

@@ -90,6 +90,25 @@ def test_timelines_count_as_other_posts_and_explain_shows_their_effect(study, tm
     np.testing.assert_allclose(informed.other_posts_effect, moved, atol=3e-6)
 
 
+def test_shares_and_precision_hold_for_posts_that_come_alone(study, tmp_path):
+    sides = (np.arange(3000) % 5 == 0).astype(int)
+    posts = [{"text": post["text"], "author": f"new {post['id']}"} for post in posts_by(sides, 1)]
+    assert (
+        jaxsocial.predict(study, posts, shares=tmp_path / "shares.csv", timelines=[]).count == 3000
+    )
+    share = pd.read_csv(tmp_path / "shares.csv").set_index("label").loc["hateful"]
+    assert share.low < 0.2 < share.high < 0.5
+    with pytest.raises(jaxsocial.InputError, match="cannot show a precision"):
+        jaxsocial.load_model(study).predict(posts[:1], precision=0.7)
+
+
+def test_the_tests_posts_are_pooled_although_each_labelled_author_has_one(tmp_path):
+    posts = posts_by(np.random.default_rng(5).integers(2, size=600), 8)
+    posts = [post for n, post in enumerate(posts) if n < 600 or post["split"] == "test"]
+    verdict = verdict_of(train(tmp_path, posts, RANDOM))
+    assert verdict["with_author"] > verdict["text"] + 0.08
+
+
 def test_a_studys_timelines_are_pooled_and_are_personal_data(tmp_path):
     study = train(tmp_path / "w", POSTS[:400], RANDOM, timelines=posts_by(SIDES, 30)[400:])
     assert verdict_of(study)["with_author"] > verdict_of(study)["text"] + 0.15

@@ -11,11 +11,16 @@ from jaxsocial.estimators.ensemble.folds import FoldedSplit
 from jaxsocial.estimators.ensemble.reach import Reach
 from jaxsocial.estimators.ensemble.stacker import Stack, fit_stacker
 from jaxsocial.estimators.ensemble.text_answers import TextAnswers
+from jaxsocial.estimators.ensemble.weights import Weights
 from jaxsocial.estimators.estimator import Fit
 from jaxsocial.estimators.network.collective import fit_collective
-from jaxsocial.estimators.network.other_posts import fit_other_posts
+from jaxsocial.estimators.network.other_posts import fit_other_posts, is_unweighable
 from jaxsocial.estimators.table import AUTHOR, COLLECTIVE, NETWORK, OTHER_POSTS, RUNGS, TEXT
+from jaxsocial.evaluation.pooling import Pool
 from jaxsocial.graph.user_graph import UNKNOWN_USER
+
+# It about matches independent evidence from a few posts, and is more cautious with many.
+_DEFAULT_WEIGHT_OF_OTHER_POSTS = 3.0
 
 # The models that each rung adds, by rung and then by name.
 Members = dict[str, dict[str, Fit]]
@@ -60,10 +65,20 @@ def fit_rungs(
         reach = Reach.fit(corpus, split) if has_reach else None
         for size in sorted({*sizes.values()}, reverse=True):
             added = {name: fit for name, fit in members[rung].items() if sizes[name] == size}
-            below, stack = stack, fit_stacker(stack, added, split, is_social=rung != TEXT)
+            fixed = _fixed_weights(added, corpus, split)
+            below, stack = stack, fit_stacker(stack, added, split, rung != TEXT, fixed)
             if stack is not below:
                 stack = stack._replace(model=replace(stack.model, reach=reach))
         assert stack
         stack = stack._replace(model=replace(stack.model, rungs=[*stack.model.rungs, rung]))
         rungs[rung] = stack
     return rungs
+
+
+def _fixed_weights(added: Mapping[str, Fit], corpus: Corpus, split: FoldedSplit) -> Weights | None:
+    """Pools an author's posts where no fold can weigh that, or the graph would get the credit."""
+    if OTHER_POSTS in added and is_unweighable(corpus, split, added[OTHER_POSTS].held_out.covered):
+        pool = Pool.plain(len(split.classes), (1, _DEFAULT_WEIGHT_OF_OTHER_POSTS))
+        shares = [0.5, *(0.5 * (name == OTHER_POSTS) for name in added)]
+        return Weights(pool, None, shares)
+    return None

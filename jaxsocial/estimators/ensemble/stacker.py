@@ -36,6 +36,8 @@ class Stack(NamedTuple):
         count = len(seeds)
         record = ModelRecord(validation=[score] * count, epochs=[0] * count, out_of_fold=True)
         held_out = HeldOut(np.broadcast_to(logs, (count, *logs.shape)), np.ones(len(logs), bool))
+        if self.held_out.others.any():
+            held_out = held_out._replace(alone=self.held_out.when_alone[-len(logs) :])
         return Fit(replace(self.model, seeds=seeds), held_out, record)
 
     def score_and_loss(self, split: FoldedSplit, last: int = 0) -> dict[str, float]:
@@ -51,7 +53,11 @@ class Stack(NamedTuple):
 
 
 def fit_stacker(
-    below: Stack | None, added: Mapping[str, Fit], split: FoldedSplit, is_social: bool = False
+    below: Stack | None,
+    added: Mapping[str, Fit],
+    split: FoldedSplit,
+    is_social: bool = False,
+    fixed: Weights | None = None,
 ) -> Stack:
     """Stacks the `added` models on the stack `below`, which answers the posts that none covers.
 
@@ -60,7 +66,7 @@ def fit_stacker(
 
     def weigh(names: Sequence[str]) -> tuple[Inputs, Weights]:
         inputs = Inputs.of(below and below.held_out, [added[name].held_out for name in names])
-        return inputs, fit_weights(inputs, split, is_social)
+        return inputs, fixed or fit_weights(inputs, split, is_social)
 
     first = dict(zip(added, weigh([*added])[1].shares[-len(added) :], strict=True))
     kept = sorted((name for name in added if first[name] >= _LEAST_WEIGHT), key=lambda n: -first[n])
@@ -112,5 +118,8 @@ def _held_out(model: StackedModel, inputs: Inputs, below: Stack | None) -> HeldO
     others[last] = inputs.others
     pooled = model.pooled(inputs.logs[:, covered], inputs.others[covered])
     logs[last][covered] = log_probabilities(pooled)
+    # Without its other posts, an author may leave the added models nothing to say.
+    is_silent = (np.ptp(inputs.alone[inputs.has_base :], axis=2) == 0).all(axis=0)
+    covered = covered & ~(is_silent & (inputs.others > 0) & inputs.has_base)
     alone[last][covered] = log_probabilities(model.pool.probabilities(inputs.alone[:, covered]))
     return HeldOut(logs[None], np.ones(len(logs), bool), others, alone)

@@ -161,7 +161,7 @@ class ContactsEstimator(Estimator):
                 blocks += [Block(int(graph.bits_of(name, way))) for way in (OUTWARD, INWARD)]
             elif len(graph.types) > 1:
                 blocks.append(Block(int(both)))
-        if Reads.WEIGHTS in self.reads:
+        if Reads.WEIGHTS in self.reads and graph.edge_count:
             arc_weights = corpus.arc_weights_or_ones
             unit = float(np.median(edge_weights_of(arc_weights)))
             blocks.append(Block(is_weighted=True))

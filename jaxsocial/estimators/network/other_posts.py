@@ -19,6 +19,7 @@ from jaxsocial.store.records import ModelRecord
 
 # With fewer test posts by labelled authors, the folds cannot tell what those labels are worth.
 LEAST_SHARE_SEEN = 0.02
+_LEAST_AUTHORS = 10  # with other posts, to fit their weight
 _TERMS = 3  # for all of an author's posts, and again for those of one topic
 
 
@@ -43,19 +44,22 @@ class OtherPostsModel(Model):
         A mean suits posts that repeat one piece of evidence, and a sum over √n independent ones.
         """
         terms = []
-        for sums in self.beliefs.of_other_posts(posts):
+        for sums_of in (self.beliefs.of_all_other_posts, self.beliefs.of_other_posts)[
+            : len(self.weights) // _TERMS
+        ]:
+            sums = sums_of(posts)
             counts = sums.sum(axis=2, keepdims=True)
             deviations = sums - counts * self.class_shares
             shrunk_count = counts.sum(axis=1) + 1
             terms.append(deviations[:, LABELLED] / (counts[:, LABELLED] + 1))
             terms += [deviations[:, PREDICTED] / shrunk_count**power for power in (1, 0.5)]
-        return np.stack(terms[: len(self.weights)])
+        return np.stack(terms)
 
     def covers(self, posts: Posts) -> np.ndarray:
         return self.other_posts(posts).sum(axis=1) > 0
 
     def other_posts(self, posts: Posts) -> np.ndarray:
-        return self.beliefs.of_other_posts(posts)[0].sum(axis=2).round()
+        return self.beliefs.of_all_other_posts(posts).sum(axis=2).round()
 
     def with_posts(self, beliefs: Beliefs) -> Self:
         return replace(self, beliefs=Beliefs.joined([self.beliefs, beliefs]))
@@ -74,6 +78,16 @@ class OtherPostsModel(Model):
         return cls(state.description["seeds"], Beliefs.restore(state), *fitted)
 
 
+def is_unweighable(corpus: Corpus, split: FoldedSplit, covered: np.ndarray) -> bool:
+    """Says whether most test posts have other posts, while too few labelled ones have any."""
+    later = corpus.authors[corpus.with_author(np.setdiff1d(corpus.post_rows, split.rows))]
+    has_others = np.bincount(corpus.authors[corpus.authors >= 0])[later] > 1
+    return (
+        len(np.unique(split.authors[covered])) < _LEAST_AUTHORS
+        and has_others.sum() > len(later) / 2
+    )
+
+
 def fit_other_posts(corpus: Corpus, split: FoldedSplit, answers: TextAnswers) -> Fit:
     """Weighs the terms by what they add to the text rung, out of fold."""
     kinds = (LABELLED, PREDICTED) if split.share_seen >= LEAST_SHARE_SEEN else (PREDICTED,)
@@ -87,10 +101,13 @@ def fit_other_posts(corpus: Corpus, split: FoldedSplit, answers: TextAnswers) ->
         posts = corpus.posts(split.rows[inside])
         model = replace(final, beliefs=answers.beliefs[fold].only(*kinds))
         terms[:, inside] = model.terms(posts)
-        alone[:, inside] = replace(model, beliefs=model.beliefs.only(LABELLED)).terms(posts)
+        alone[:, inside] = model.terms(posts._replace(reads_others=(True, False)))
         others[inside] = model.other_posts(posts)[:, PREDICTED]
         covered[inside] = model.covers(posts)
-    weights = blend_weights([*terms], split, is_social=True, base=answers.logs)
+    if is_unweighable(corpus, split, covered):
+        weights = np.eye(len(weights))[-1]
+    else:
+        weights = blend_weights([*terms], split, is_social=True, base=answers.logs)
     logs, alone = (log_softmax(np.tensordot(weights, one, 1), axis=1) for one in (terms, alone))
     held_out = HeldOut(logs[None], covered, others, alone)
     return Fit(replace(final, weights=weights), held_out, ModelRecord(out_of_fold=True))
