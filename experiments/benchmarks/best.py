@@ -15,7 +15,8 @@ from typing import Any
 
 from processes import EXPERIMENTS, cost_of
 
-from jaxsocial.report.text import table
+from jaxsocial.estimators.table import RUNGS
+from jaxsocial.report.text import gain_with_interval, table
 
 # The task, and the best test score of untuned scikit-learn, PyTorch Geometric and MiniLM scripts.
 CORPORA = {
@@ -49,12 +50,16 @@ def measured(corpus: Path, workdir: Path, flags: list[str]) -> dict[str, Any]:
 def scores_table(found: dict[str, Any]) -> str:
     rows, scores = [], []
     for name, results in found.items():
-        own = [fmean(results["models"][model]["test"]) for model in ("best", "best_text")]
-        scores.append([CORPORA[name][1], *own])
-        answer, seconds = results["evidence"]["verdict"]["answer"], f"{results['seconds']:.0f}"
-        rows.append([name, *(f"{one:.3f}" for one in scores[-1]), seconds, answer])
-    rows.append(["Mean", *(f"{fmean(one):.3f}" for one in zip(*scores, strict=True)), "", ""])
-    return table("Test scores", rows, ("Corpus", "Peer", "best", "best_text", "Seconds", "Verdict"))
+        verdict, error = (
+            results["evidence"]["verdict"],
+            results["models"]["best"]["calibration_error"],
+        )
+        scores.append([CORPORA[name][1], *(verdict[rung] for rung in RUNGS), error])
+        rest = gain_with_interval(verdict), verdict["answer"], f"{results['seconds']:.0f}"
+        rows.append([name, *(f"{one:.3f}" for one in scores[-1]), *rest])
+    rows.append(["Mean", *(f"{fmean(one):.3f}" for one in zip(*scores, strict=True)), "", "", ""])
+    header = "Corpus", "Peer", *RUNGS, "Calibration error", "Gain", "Verdict", "Seconds"
+    return table("Test scores", rows, header)
 
 
 def candidates_table(found: dict[str, Any]) -> str:

@@ -6,8 +6,11 @@ import pytest
 
 import jaxsocial
 from jaxsocial.data import new_posts
+from jaxsocial.estimators.ensemble.folds import FoldedSplit
+from jaxsocial.estimators.ensemble.reach import Reach
 from jaxsocial.study.inspection import network_picture
-from tests.helpers import flipped, read
+from jaxsocial.training.context import Context
+from tests.helpers import data_of, flipped, read
 
 LABELS = "normal", "hateful"
 
@@ -170,6 +173,14 @@ def test_far_from_any_label_the_author_rung_answers(tmp_path):
     verdict = verdict_of(study)
     assert verdict["members"] and verdict["with_network"] == verdict["with_author"]
     assert "far from every labelled user" in verdict["sentence"]
+
+
+def test_no_author_is_far_if_many_labelled_ones_are_as_far_from_each_other():
+    data = data_of(POSTS[:200], [(f"u{n}", f"u{1000 + n * n % 331}") for n in range(200)])
+    split = FoldedSplit.of(data.corpus, data.split, Context())
+    reach = Reach.fit(data.corpus, split)
+    assert not reach.of(data.corpus.authors[data.test.rows]).all()
+    assert not reach.is_far(data.corpus.posts(data.test.rows)).any()
 
 
 def test_the_labels_of_accounts_that_wrote_nothing_spread(tmp_path):

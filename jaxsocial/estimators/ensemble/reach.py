@@ -15,6 +15,7 @@ from jaxsocial.users.newcomers import NewEdges
 # An author is far if their reach is clearly below that of nearly all authors in cross-validation:
 # by this margin, and by as large a factor again as the first quantile is below the median.
 _QUANTILES, _MARGIN = (0.01, 0.1), 0.8
+_COMMON = 0.1  # a share of the linked authors
 
 
 @dataclass(frozen=True)
@@ -36,19 +37,23 @@ class Reach:
             shares = graph.adjacency @ is_labelled.astype(np.float32) / graph.degrees.clip(min=1)
             return cls(graph, np.where(is_labelled, 1, shares).astype(np.float32), 0.0)
 
-        held_out = (np.unique(split.nodes[split.folds.own == fold]) for fold in range(FOLDS))
+        def linked(nodes: np.ndarray) -> np.ndarray:
+            return np.unique(nodes[graph.degrees_of(nodes) > 0])
+
+        held_out = (linked(split.nodes[split.folds.own == fold]) for fold in range(FOLDS))
         found = np.concatenate([of_fit(fold).of(nodes) for fold, nodes in enumerate(held_out)])
+        final = of_fit(FOLDS)
         if not found.any():
-            return of_fit(FOLDS)
+            return final
         lowest, low, median = np.quantile(found[found > 0], [*_QUANTILES, 0.5])
-        final = replace(of_fit(FOLDS), least=float(_MARGIN * lowest * lowest / median))
         # If most of the test's authors stand apart, they are new communities, and need no margin.
-        later = np.setdiff1d(
-            corpus.authors[np.setdiff1d(corpus.post_rows, split.rows)], split.nodes
-        )
-        later = later[graph.degrees_of(later) > 0]
-        are_apart = len(later) and np.median(final.of(later)) < np.quantile(found, _QUANTILES[1])
-        return replace(final, least=float(low)) if are_apart else final
+        later = corpus.authors[np.setdiff1d(corpus.post_rows, split.rows)]
+        later = linked(np.setdiff1d(later, split.nodes))
+        if len(later) and np.mean(final.of(later) < low) > (1 + np.mean(found < low)) / 2:
+            return replace(final, least=float(low))
+        if np.mean(found == 0) > _COMMON:  # the folds have then shown what such authors can get
+            return final
+        return replace(final, least=float(_MARGIN * lowest * lowest / median))
 
     def of(self, nodes: np.ndarray) -> np.ndarray:
         rows = rows_of(self.graph, nodes)
