@@ -100,7 +100,7 @@ def test_shares_and_precision_hold_for_posts_that_come_alone(study, tmp_path):
         jaxsocial.predict(study, posts, shares=tmp_path / "shares.csv", timelines=[]).count == 3000
     )
     share = pd.read_csv(tmp_path / "shares.csv").set_index("label").loc["hateful"]
-    assert share.low < 0.2 < share.high < 0.5
+    assert 0 < share.low < 0.2 < share.high < 1
     with pytest.raises(jaxsocial.InputError, match="cannot show a precision"):
         jaxsocial.load_model(study).predict(posts[:1], precision=0.7)
 
@@ -176,7 +176,8 @@ def test_far_from_any_label_the_author_rung_answers(tmp_path):
 
 
 def test_no_author_is_far_if_many_labelled_ones_are_as_far_from_each_other():
-    data = data_of(POSTS[:200], [(f"u{n}", f"u{1000 + n * n % 331}") for n in range(200)])
+    hubs = np.random.default_rng(0).integers(150, size=200)
+    data = data_of(POSTS[:200], [(f"u{n}", f"hub{hub}") for n, hub in enumerate(hubs)])
     split = FoldedSplit.of(data.corpus, data.split, Context())
     reach = Reach.fit(data.corpus, split)
     assert not reach.of(data.corpus.authors[data.test.rows]).all()

@@ -19,7 +19,7 @@ from jaxsocial.estimators.table import AUTHOR, COLLECTIVE, NETWORK, OTHER_POSTS,
 from jaxsocial.evaluation.pooling import Pool
 from jaxsocial.graph.user_graph import UNKNOWN_USER
 
-# It about matches independent evidence from a few posts, and is more cautious with many.
+# This counts a few other posts about as independent evidence, and many of them for less.
 _DEFAULT_WEIGHT_OF_OTHER_POSTS = 3.0
 
 # The models that each rung adds, by rung and then by name.

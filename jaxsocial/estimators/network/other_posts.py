@@ -14,12 +14,13 @@ from jaxsocial.estimators.ensemble.stacker import blend_weights
 from jaxsocial.estimators.ensemble.text_answers import TextAnswers
 from jaxsocial.estimators.estimator import Fit, HeldOut
 from jaxsocial.estimators.model import Contents, Model
+from jaxsocial.graph.user_graph import UNKNOWN_USER
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.records import ModelRecord
 
 # With fewer test posts by labelled authors, the folds cannot tell what those labels are worth.
 LEAST_SHARE_SEEN = 0.02
-_LEAST_AUTHORS = 10  # with other posts, to fit their weight
+_LEAST_POSTS = 30  # whose author has others, to fit the weight of those
 _TERMS = 3  # for all of an author's posts, and again for those of one topic
 
 
@@ -43,11 +44,10 @@ class OtherPostsModel(Model):
 
         A mean suits posts that repeat one piece of evidence, and a sum over √n independent ones.
         """
-        terms = []
-        for sums_of in (self.beliefs.of_all_other_posts, self.beliefs.of_other_posts)[
-            : len(self.weights) // _TERMS
-        ]:
-            sums = sums_of(posts)
+        scopes, terms = [self.beliefs.of_all_other_posts(posts)], []
+        if Reads.TOPIC in self.reads:
+            scopes.append(self.beliefs.of_other_posts(posts))
+        for sums in scopes:
             counts = sums.sum(axis=2, keepdims=True)
             deviations = sums - counts * self.class_shares
             shrunk_count = counts.sum(axis=1) + 1
@@ -81,11 +81,8 @@ class OtherPostsModel(Model):
 def is_unweighable(corpus: Corpus, split: FoldedSplit, covered: np.ndarray) -> bool:
     """Says whether most test posts have other posts, while too few labelled ones have any."""
     later = corpus.authors[corpus.with_author(np.setdiff1d(corpus.post_rows, split.rows))]
-    has_others = np.bincount(corpus.authors[corpus.authors >= 0])[later] > 1
-    return (
-        len(np.unique(split.authors[covered])) < _LEAST_AUTHORS
-        and has_others.sum() > len(later) / 2
-    )
+    has_others = np.bincount(corpus.authors[corpus.authors != UNKNOWN_USER])[later] > 1
+    return bool(covered.sum() < _LEAST_POSTS and has_others.sum() > len(later) / 2)
 
 
 def fit_other_posts(corpus: Corpus, split: FoldedSplit, answers: TextAnswers) -> Fit:
