@@ -121,7 +121,7 @@ def predict(
 ) -> Predictions:
     """Classifies posts with a study's, a workdir's or an export's model, like `jaxsocial predict`.
 
-    With `output`, the rows stream into that CSV file, and no text stays in memory.
+    With `output`, the rows stream into that CSV file, and are not kept.
     """
     given: Any = settings
     loaded = load_model(model, **given)

@@ -10,12 +10,18 @@ from functools import partial
 
 import numpy as np
 
-from jaxsocial.data.corpus import Corpus
+from jaxsocial.data.corpus import Corpus, Posts
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
 from jaxsocial.estimators.config import ModelsConfig
 from jaxsocial.estimators.ensemble.folds import FoldedSplit
-from jaxsocial.estimators.ensemble.ridge import MOST_COEFFICIENTS, Variant, blended, cross_fitted
+from jaxsocial.estimators.ensemble.ridge import (
+    MOST_COEFFICIENTS,
+    Solution,
+    Variant,
+    blended,
+    cross_fitted,
+)
 from jaxsocial.estimators.ensemble.stacked_model import Member, StackedModel
 from jaxsocial.estimators.estimator import Estimator, Fit
 from jaxsocial.estimators.ngram_model import NgramModel
@@ -59,28 +65,38 @@ class TermsEstimator(Estimator):
         tokens = np.sum(lengths.clip(max=_WORDS_READ) if CHARACTERS in self.kinds else lengths)
         terms = tokens * sum(map(_TERMS_PER_TOKEN.__getitem__, self.kinds))
         terms *= 1 + self.settings.extensions.topic  # each also counts within its topic
-        solved = (classes - 1) * len(variants_for(classes)) / len(_VARIANTS)
+        solved = (classes - 1) * len(_variants(classes)) / len(_VARIANTS)
         return float(tokens * _SECONDS_PER_TOKEN + terms * solved * _SECONDS_PER_TERM_AND_CLASS)
 
     def fit(self, corpus: Corpus, split: Split, context: Context) -> Fit:
         folded = FoldedSplit.of(corpus, split, context)
-        posts, writers = corpus.posts(folded.rows), corpus.writers_of(folded.rows)
-        classes = len(folded.classes)
-        most = min(MOST_TERMS, MOST_COEFFICIENTS // classes)
-        tfidf, features = Tfidf.fit(
-            posts, writers, self.kinds, self.settings.extensions.topic, most
-        )
-        features = features.astype(np.float32)
-        with ThreadPoolExecutor() as threads:  # a sparse product takes only one core
-            found = list(
-                threads.map(partial(cross_fitted, features, folded), variants_for(classes))
-            )
-        scores, weights, _ = blended(found, folded, is_social=False)
-        model = NgramModel([0], tfidf, weights.astype(np.float32), np.zeros(classes))
-        return _by_length(Fit.cross_validated(model, scores), posts.documents.lengths, folded)
+        model, solution = fit_terms(corpus, folded, self.kinds, self.settings.extensions.topic)
+        lengths = corpus.documents.lengths[folded.rows]
+        return _by_length(Fit.cross_validated(model, solution.scores), lengths, folded)
 
 
-def variants_for(classes: int) -> Sequence[Variant]:
+def fit_terms(
+    corpus: Corpus,
+    split: FoldedSplit,
+    kinds: Sequence[str],
+    topics: bool,
+    further: Posts | None = None,
+) -> tuple[NgramModel, Solution]:
+    """Blends the regressions on these kinds of term. Every fit also scores the `further` posts."""
+    posts, writers = corpus.posts(split.rows), corpus.writers_of(split.rows)
+    classes = len(split.classes)
+    most = min(MOST_TERMS, MOST_COEFFICIENTS // classes)
+    tfidf, features = Tfidf.fit(posts, writers, kinds, topics, most)
+    features = features.astype(np.float32)
+    of_further = tfidf.matrix(further).astype(np.float32) if further else None
+    solve = partial(cross_fitted, features, split, further=of_further)
+    with ThreadPoolExecutor() as threads:  # a sparse product takes only one core
+        solution = blended(list(threads.map(solve, _variants(classes))), split, is_social=False)
+    weights = solution.coefficients.astype(np.float32)
+    return NgramModel([0], tfidf, weights, np.zeros(classes)), solution
+
+
+def _variants(classes: int) -> Sequence[Variant]:
     return _VARIANTS if classes <= _MOST_CLASSES_FOR_VARIANTS else _VARIANTS[:1]
 
 

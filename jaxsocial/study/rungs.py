@@ -28,7 +28,7 @@ from jaxsocial.estimators.ensemble.rungs import (
     with_pooling_members,
 )
 from jaxsocial.estimators.ensemble.stacker import Stack
-from jaxsocial.estimators.ensemble.text_answers import TextAnswers, read_timelines
+from jaxsocial.estimators.ensemble.text_answers import TextAnswers, predict_timelines
 from jaxsocial.estimators.estimator import Fit, HeldOut
 from jaxsocial.estimators.model import Model
 from jaxsocial.estimators.network.other_posts import LEAST_SHARE_SEEN
@@ -97,7 +97,7 @@ class Ensemble:
         members = fit_candidates(candidates, settings, corpus, split, job.context)
         if network_model(job):
             members.setdefault(NETWORK, {})
-        timelines = read_timelines(corpus, split)
+        timelines = predict_timelines(corpus, split)
         slower = None
         if is_best:
             provisional, _ = with_pooling_members(members, corpus, split, timelines)
@@ -128,9 +128,6 @@ class Ensemble:
         """Names the fitted rungs and the posts that they know, for storing what follows."""
         logs = {name: rung.logs for name, rung in self.rungs.items()}
         return digest_of(logs, self.baseline, self.answers.beliefs[-1].values)
-
-    def member(self, model: Model, validation: np.ndarray, record: ModelRecord) -> Fit:
-        return _member(model, validation, record, self.corpus, self.split)
 
     def predict_test(self) -> dict[str, Predictions]:
         def predict() -> dict[str, Predictions]:
@@ -211,10 +208,10 @@ def _keep_finished_best(job: StudyJob, slower: Slower) -> None:
 def _saved_member(job: StudyJob, name: str, split: FoldedSplit) -> Fit:
     model = restore_model(job.workdir.load(name))
     validation = job.workdir.load(name, SCORED).arrays["validation"]
-    return _member(model, validation, job.records[name], job.data.corpus, split)
+    return validated_member(model, validation, job.records[name], job.data.corpus, split)
 
 
-def _member(
+def validated_member(
     model: Model, validation: np.ndarray, record: ModelRecord, corpus: Corpus, split: FoldedSplit
 ) -> Fit:
     """Makes a member of a model and its [seeds, validation posts, classes] probabilities."""

@@ -9,12 +9,10 @@ from scipy.special import log_softmax
 from jaxsocial.data.corpus import Corpus
 from jaxsocial.estimators.beliefs import LABELLED, Beliefs
 from jaxsocial.estimators.ensemble.folds import POSTS_PER_ACCOUNT, FoldedSplit
-from jaxsocial.estimators.ensemble.ridge import MOST_COEFFICIENTS, blended, cross_fitted
 from jaxsocial.estimators.ensemble.stacker import fit_stacker
 from jaxsocial.estimators.estimator import Fit
-from jaxsocial.estimators.ngram_model import NgramModel
-from jaxsocial.estimators.terms import variants_for
-from jaxsocial.estimators.tfidf import MOST_TERMS, NAMES, WORDS_AND_NAMES, Tfidf
+from jaxsocial.estimators.terms import fit_terms
+from jaxsocial.estimators.tfidf import NAMES, WORDS_AND_NAMES
 
 _MOST_TIMELINE_POSTS, _MOST_TIMELINE_NUMBERS = 200_000, 2_000_000
 
@@ -41,7 +39,7 @@ class TextAnswers(NamedTuple):
         return cls(logs, beliefs)
 
 
-def read_timelines(corpus: Corpus, split: FoldedSplit) -> list[Beliefs]:
+def predict_timelines(corpus: Corpus, split: FoldedSplit) -> list[Beliefs]:
     """Predicts the timelines' posts once for each fit, by a regression on words and names.
 
     A model that had learned an author's labels would recognise their timeline, so each fold needs
@@ -51,20 +49,11 @@ def read_timelines(corpus: Corpus, split: FoldedSplit) -> list[Beliefs]:
     rows = _timeline_sample(corpus, min(_MOST_TIMELINE_POSTS, _MOST_TIMELINE_NUMBERS // classes))
     if not len(rows):
         return []
-    labelled, unlabelled = corpus.posts(split.rows), corpus.posts(rows)
-    most = min(MOST_TERMS, MOST_COEFFICIENTS // classes)
+    unlabelled = corpus.posts(rows)
     kinds, has_topics = (NAMES, WORDS_AND_NAMES), split.has_familiar_topics(corpus)
-    tfidf, features = Tfidf.fit(labelled, corpus.writers_of(split.rows), kinds, has_topics, most)
-    further = tfidf.matrix(unlabelled).astype(np.float32)
-    found = [
-        cross_fitted(features.astype(np.float32), split, variant, further=further)
-        for variant in variants_for(classes)
-    ]
-    solution = blended(found, split, is_social=False)
-    model = NgramModel([0], tfidf, solution.coefficients, np.zeros(classes))
-    pool = fit_stacker(
-        None, {"words": Fit.cross_validated(model, solution.scores)}, split
-    ).model.pool
+    model, solution = fit_terms(corpus, split, kinds, has_topics, unlabelled)
+    fit = Fit.cross_validated(model, solution.scores)
+    pool = fit_stacker(None, {"words": fit}, split).model.pool
     return [
         Beliefs.of(unlabelled, pool.probabilities(log_softmax(scores, axis=1)[None]))
         for scores in solution.further

@@ -17,7 +17,7 @@ from jaxsocial.store.records import ModelRecord
 from jaxsocial.store.workdir import SCORED
 from jaxsocial.study.job import StudyJob
 from jaxsocial.study.outcomes import Outcomes
-from jaxsocial.study.rungs import Ensemble
+from jaxsocial.study.rungs import Ensemble, validated_member
 from jaxsocial.study.scoring import predict_test
 
 BASELINE = "baseline"
@@ -61,7 +61,8 @@ def with_baseline(ensemble: Ensemble, outcomes: Outcomes) -> tuple[Ensemble, Out
     model = _Baseline([0], np.zeros((data.corpus.post_count, len(data.metric.classes))))
     model.table[data.split.validation.rows] = stored.arrays["validation"][0]
     model.table[data.test.rows] = stored.arrays["test"][0]
-    member = ensemble.member(model, stored.arrays["validation"], ModelRecord())
+    validation = stored.arrays["validation"]
+    member = validated_member(model, validation, ModelRecord(), ensemble.corpus, ensemble.split)
     ensemble = ensemble.with_baseline(BASELINE, member, model.table)
     rungs = ensemble.predict_test()
     return ensemble, outcomes._replace(rungs=rungs, baseline=predict_test(model, job))

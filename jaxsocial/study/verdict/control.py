@@ -26,7 +26,7 @@ from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.steps import Store, digest_of
 from jaxsocial.store.workdir import PROGRESS
 from jaxsocial.study.outcomes import Outcomes
-from jaxsocial.study.rungs import Ensemble, own_models
+from jaxsocial.study.rungs import Ensemble, own_models, validated_member
 from jaxsocial.study.scoring import Predictions, predict_test, remembered
 from jaxsocial.training.config import SearchConfig
 
@@ -54,7 +54,8 @@ def with_control(ensemble: Ensemble, outcomes: Outcomes, focus: str) -> Outcomes
         split = replace(job.data.split, digest=permuted.split.digest)
         own = of_candidates if estimator.is_cross_validated else of_models
         model, held_out, record = fit_alone(estimator, permuted.corpus, split, own)
-        return permuted.member(model, np.exp(held_out.log_probabilities), record)
+        validation = np.exp(held_out.log_probabilities)
+        return validated_member(model, validation, record, permuted.corpus, permuted.split)
 
     def predict() -> dict[str, Predictions]:
         log.info("The control: the network's models again, with each author in another's place")

@@ -9,7 +9,7 @@ import numpy as np
 from jaxsocial.estimators.ensemble.candidates import fit_candidates, quick_candidates
 from jaxsocial.estimators.ensemble.folds import FoldedSplit
 from jaxsocial.estimators.ensemble.rungs import fit_rungs, with_pooling_members
-from jaxsocial.estimators.ensemble.text_answers import read_timelines
+from jaxsocial.estimators.ensemble.text_answers import predict_timelines
 from jaxsocial.estimators.table import NETWORK, TEXT
 from jaxsocial.evaluation.bootstrap import clusters_of, resampled_scores
 from jaxsocial.evaluation.significance import LEVEL
@@ -34,7 +34,7 @@ def with_learning_curve(job: StudyJob, outcomes: Outcomes) -> Outcomes:
         members = fit_candidates(
             candidates, job.config.models, corpus, fewer, job.context.unsaved()
         )
-        members, _ = with_pooling_members(members, corpus, fewer, read_timelines(corpus, fewer))
+        members, _ = with_pooling_members(members, corpus, fewer, predict_timelines(corpus, fewer))
         rungs = fit_rungs(members, corpus, fewer)
         return {name: predict_test(rung.model, job) for name, rung in rungs.items()}
 
