@@ -11,6 +11,7 @@ import jaxsocial.supported  # noqa: F401 (first, since other imports fail obscur
 from jaxsocial.api.embeddings import Embeddings, load_embeddings
 from jaxsocial.api.jobs import Corpus, Study, embed, load_corpus, train, write_report
 from jaxsocial.api.models import LoadedModel, Predictions, export, load_model, predict
+from jaxsocial.api.shares import Measured, measure, sample
 from jaxsocial.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ __all__ = [
     "Embeddings",
     "InputError",
     "LoadedModel",
+    "Measured",
     "Predictions",
     "Study",
     "__version__",
@@ -31,7 +33,9 @@ __all__ = [
     "load_corpus",
     "load_embeddings",
     "load_model",
+    "measure",
     "predict",
+    "sample",
     "train",
     "write_report",
 ]

@@ -12,12 +12,14 @@ import urllib.request
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
 import jaxsocial
 from jaxsocial.api import jobs as api
 from jaxsocial.cli.main import main
+from tests.data.test_twitter import v1
 from tests.helpers import blocks, read_results
 from tests.jobs import EDGES, POSTS, SMALL, hurried
 
@@ -52,6 +54,31 @@ def test_the_tutorial(capsys):
     assert rows.prediction.tolist() == ["favor", "against"] and rows.text_alone.nunique() == 1
     assert list(read_results(Path("study"))["models"]) == ["linear", "ling", "gat"]
     assert Path("model/MODEL_CARD.md").exists()
+
+
+def test_from_an_export_to_a_share():
+    rng, tweets = np.random.default_rng(0), []
+    for number in range(1, 901):
+        camp = number % 3 == 0
+        link = ("retweet", 9000 + number, 500 + camp) if rng.random() < 0.3 + 0.4 * camp else None
+        when = {"created_at": f"Thu {['Apr', 'May'][number % 2]} 30 21:34:06 +0000 2015"}
+        tweets.append(v1(number, number % 150, f"w{number % 7} w{number}", link) | when)
+    Path("tweets.jsonl").write_text("\n".join(map(json.dumps, tweets)))
+    drawing, measuring, regression = (block for _, block in blocks("shares.md"))
+    assert not any(map(main, commands(drawing)))
+    book = openpyxl.load_workbook("sheets/ann.xlsx")
+    for post, _, _, label, *_ in book["posts"].iter_rows(2):
+        label.value = "favor" if int(post.value) % 3 else "against"
+    book.save("sheets/ann.xlsx")
+    assert not any(map(main, commands(measuring)))
+    found = pd.read_csv("shares/shares.csv").query("label == 'against'")
+    assert found.group.tolist() == ["2015-04", "2015-05"]
+    assert (found.low < 1 / 3).all() and (found.high > 1 / 3).all()
+    exec(regression, names := {})
+    rows = names["rows"]
+    truth = np.polyfit(rows.retweet, rows.id.astype(int) % 3 == 0, 1)[0]
+    low, high = names["fit"].conf_int().loc["retweet"]
+    assert 0 < low < truth < high
 
 
 def test_a_layer_in_ones_own_model():

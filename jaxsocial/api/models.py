@@ -59,12 +59,14 @@ class LoadedModel:
         from jaxsocial.serving.prediction import predict
 
         config = self._config(settings | {"output": output})
-        links = None if edges is None else source_of("edges", edges)
-        past = None if timelines is None else source_of("timelines", timelines)
-        sources = source_of("posts", posts), links, past
+        given = {"posts": posts, "edges": edges, "timelines": timelines}
+        given["labelled"] = config.tables.labelled
+        tables = {
+            role: source_of(role, table) for role, table in given.items() if table is not None
+        }
         writes = config.output or config.findings.authors or config.findings.shares
         with self._lock, for_the_owner_alone() if writes else nullcontext():
-            return Predictions(*predict(self._loaded, config, *sources, keeps_rows=True)[:-1])
+            return Predictions(*predict(self._loaded, config, tables, keeps_rows=True)[:-1])
 
     def with_edges(self, edges: Place | Any, **settings: Setting) -> "LoadedModel":
         """Returns another model, which knows these edges too. This one stays as it is."""
@@ -74,7 +76,7 @@ class LoadedModel:
         given = self._config(settings).tables
         notes = Notes()
         with self._lock:
-            reading = NewPosts(source, given, self._loaded.saved.job, notes).reading
+            reading = NewPosts(source, given, self._loaded.saved.job.settings, notes).reading
             return replace(self, _loaded=self._loaded.with_edges(source, [], reading, notes))
 
     def _config(self, settings: Mapping[str, Setting]) -> PredictConfig:

@@ -4,12 +4,12 @@ import sys
 from collections.abc import Sequence
 
 import jaxsocial
-from jaxsocial.cli import cache, embed, export, predict, prepare, report, run
+from jaxsocial.cli import cache, embed, export, measure, predict, prepare, report, run, sample
 from jaxsocial.cli.command import quiet_on_a_closed_pipe
 
 _COMMANDS = {
     module.__name__.rpartition(".")[2]: module
-    for module in (run, embed, predict, prepare, report, export, cache)
+    for module in (run, embed, predict, sample, measure, prepare, report, export, cache)
 }
 
 

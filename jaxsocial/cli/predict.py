@@ -16,13 +16,13 @@ def _predict(config: PredictConfig) -> None:
     from jaxsocial.serving.prediction import predict
     from jaxsocial.serving.saved import SavedModels
 
-    posts = Path(config.posts or "").expanduser()
-    edges = Path(config.edges).expanduser() if config.edges else None
-    timelines = Path(config.timelines).expanduser() if config.timelines else None
+    files = {role: getattr(config, role) for role in ("posts", "edges", "timelines")}
+    files["labelled"] = config.tables.labelled
+    tables = {role: Path(file).expanduser() for role, file in files.items() if file}
     default_to_cpu()
     with job_runtime(RuntimeConfig()):
         loaded = Loaded(SavedModels.at(config.workdir), config.encoder, config.seed)
-        outcome = predict(loaded, config, posts, edges, timelines, keeps_rows=False)
+        outcome = predict(loaded, config, tables, keeps_rows=False)
     print(outcome.summary)
 
 
@@ -32,7 +32,7 @@ main = Command(
     _predict,
     examples=[
         "jaxsocial predict --workdir=study --posts=next_week.csv --output=flags.csv --explain",
-        "jaxsocial predict --workdir=study --posts=all.csv --shares=shares.csv --group_by=month",
+        "jaxsocial predict --workdir=study --posts=all.csv --labelled=sheets --shares=shares.csv",
         "jaxsocial predict --workdir=study --posts=all.csv --to_label=100 --output=sheet.csv",
     ],
     first_flags=["workdir", "posts", "output", "edges", "encoder", "explain"],

@@ -10,7 +10,7 @@ from jaxsocial.data.dataset import Post
 from jaxsocial.data.labels import Labels
 from jaxsocial.data.tables.headers import Columns, plain
 from jaxsocial.data.tables.records import Record
-from jaxsocial.data.tables.table import Table
+from jaxsocial.data.tables.table import Source, Table
 from jaxsocial.data.tasks import TASKS, canonical_label
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
@@ -23,18 +23,7 @@ def read_baseline(
     path: Path, posts: Sequence[Post], classes: Sequence[str], config: DataConfig, notes: Notes
 ) -> np.ndarray:
     """Returns [posts, classes] probabilities, from p_LABEL columns or else predicted labels."""
-    spellings = {"id": ("id", plain(config.reading.id_column or "id")), "label": ("prediction",)}
-    columns = Columns(spellings, ["id"], keeps_others=True)
-    table = Table(path, columns, config.reading.format_of("baseline"))
-    labels = Labels(config.task, config.reading, {*classes})
-    wanted = {post.id for post in posts}
-    found: dict[str, np.ndarray] = {}
-    for record in table:
-        if (post := record.filled("id")) in wanted:
-            row = _probabilities(record, classes, labels)
-            if not np.array_equal(found.setdefault(post, row), row):
-                raise record.error(f"the post {post} has other predictions above. Keep one row.")
-    table.note_remarks(notes)
+    found = _by_id(path, ("prediction",), posts, classes, config, notes)
     if missing := [post for post in posts if post.id not in found]:
         raise InputError(
             f"--baseline={path} lacks {len(missing):,} of the {len(posts):,} validation and test "
@@ -42,6 +31,54 @@ def read_baseline(
             "since its weight is fitted on the validation posts."
         )
     return np.maximum([found[post.id] for post in posts], _MIN_PROBABILITY)
+
+
+def read_guesses(
+    source: Source, posts: Sequence[Post], classes: Sequence[str], config: DataConfig, notes: Notes
+) -> np.ndarray:
+    """Returns a model's probabilities as `measure` takes them. A post that it lacks gets zeros."""
+    found = _by_id(source, ("prediction", "label"), posts, classes, config, notes, may_abstain=True)
+    if not found:
+        raise InputError(f"--baseline={source} has a class for no post, such as {posts[0].id}.")
+    if lacking := sum(post.id not in found for post in posts):
+        notes.add(f"--baseline has no class for {lacking:,} of {len(posts):,} posts.")
+    nothing = np.zeros(len(classes))
+    return np.array([found.get(post.id, nothing) for post in posts])
+
+
+def _by_id(
+    source: Source,
+    answer_columns: Sequence[str],
+    posts: Sequence[Post],
+    classes: Sequence[str],
+    config: DataConfig,
+    notes: Notes,
+    may_abstain: bool = False,
+) -> dict[str, np.ndarray]:
+    spellings = {"id": ("id", plain(config.reading.id_column or "id")), "label": answer_columns}
+    columns = Columns(spellings, ["id"], keeps_others=True)
+    table = Table(source, columns, config.reading.format_of("baseline"))
+    labels = Labels(config.task, config.reading, {*classes})
+    wanted, failure = {post.id for post in posts}, None
+    found: dict[str, np.ndarray] = {}
+    for record in table:
+        if (post := record.filled("id")) not in wanted:
+            continue
+        try:
+            row = _probabilities(record, classes, labels)
+        except InputError as error:
+            if not may_abstain:
+                raise
+            failure = failure or error
+            continue
+        if not np.array_equal(found.setdefault(post, row), row):
+            raise record.error(f"the post {post} has other predictions above. Keep one row.")
+    table.note_remarks(notes)
+    if failure and not found:
+        raise failure
+    if failure:
+        notes.add("Some rows of --baseline name no class.", example=f"The first is {failure}")
+    return found
 
 
 def _probabilities(record: Record, classes: Sequence[str], labels: Labels) -> np.ndarray:

@@ -10,6 +10,7 @@ from jaxsocial.settings import Settings, setting
 
 PUBLIC_CORPORA = ("convote", "convote_unseen", "stormfront", "fox_comments", "semeval2016")
 EDGE_KINDS = ("retweet", "repost", "mention", "reply", "quote", "follow", "like", "block")
+PERIODS = ("day", "week", "month")
 MOST_SEEDS = 1000
 LARGEST_SEED = 2**31 - 1 - MOST_SEEDS
 
@@ -87,7 +88,7 @@ class TablesConfig(PostColumnsConfig):
         1,
     )
     labelled: str | None = setting(
-        None, "A filled-in labelling sheet from predict --to_label, or a folder of them."
+        None, "A filled-in labelling sheet from `sample`, or a folder of them."
     )
     time_column: str | None = setting(None, "The column of post times (default: time).")
     time_format: str | None = setting(None, "The format of ambiguous times, such as %d/%m/%Y.")
@@ -178,7 +179,7 @@ class PlatformConfig(PostColumnsConfig):
     min_retweets: int | None = setting(
         None,
         "How often a user who wrote no post must be linked to in order to join the graph "
-        "(default: 1; for Twitter's API, 100).",
+        "(default: 1; for founta, 100).",
         1,
     )
     subreddits: tuple[str, ...] | None = setting(None, "Reads only these subreddits of a dump.")

@@ -30,7 +30,7 @@ class Post(NamedTuple):
     split: str | None = None
     time: str | None = None  # unparsed, and read only for --split=time
     topic: str | None = None
-    chosen_by: str | None = None  # how --to_label chose it, if it was on a labelling sheet
+    chosen_by: str | None = None  # how it was drawn, if it was on a sheet to label
 
 
 class Arrival(NamedTuple):

@@ -8,20 +8,20 @@ from pathlib import Path
 from jaxsocial.data.compression import format_of
 from jaxsocial.data.config import DataConfig
 from jaxsocial.data.copies import are_copies
-from jaxsocial.data.dataset import SPLITS, Dataset, Network, Post
+from jaxsocial.data.dataset import SPLITS, Dataset, Post
 from jaxsocial.data.label_tables import AuthorLabels
-from jaxsocial.data.network import read_network
+from jaxsocial.data.labels import Labels
+from jaxsocial.data.network import names_edges, read_network
 from jaxsocial.data.post_links import advice_on_links
 from jaxsocial.data.posts import read_posts, read_timelines, with_plain_authors
 from jaxsocial.data.reads import Reads
-from jaxsocial.data.sheets import filled_in, sheets_in, with_sheet
+from jaxsocial.data.sheets import Sheets, with_sheets
 from jaxsocial.data.splitting import split_posts, unit_of_split, with_validation
 from jaxsocial.data.tables.table import DELIMITED, FORMATS, GRAPH_FORMATS, JSON_LINES, Source
 from jaxsocial.data.tasks import TASKS
 from jaxsocial.data.time_split import split_by_time
 from jaxsocial.data.unscored import apart_from_unscored, in_training_period, with_unscored
 from jaxsocial.errors import InputError
-from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.runtime.allocator import pausing_collection
 from jaxsocial.runtime.progress import Notes
 
@@ -45,10 +45,10 @@ def read_dataset(
     if "author_labels" in tables:
         of_authors = AuthorLabels.read(tables["author_labels"], everything, config, notes)
         everything = of_authors.apply(everything, notes)
-    for sheet in sheets_in(tables.get("labelled")):
-        quiet = Notes(quiet=True)
-        rows = read_posts(sheet, config, quiet, Reads.TOPIC in reads, "labelled")[0]
-        everything = with_sheet(everything, filled_in(rows, sheet, notes), sheet)
+    if "labelled" in tables:
+        reading, labels = config.reading, Labels(config.task, config.reading)
+        sheets = Sheets.read(tables["labelled"], labels, dict(reading.items()), bool(reading.html))
+        everything = with_sheets(everything, sheets, reading.html, notes)
     posts = [post for post in everything if post.label is not None]
     timelines = [post for post in everything if post.label is None]
     if posts and timelines:
@@ -74,11 +74,8 @@ def read_dataset(
         notes.add(f"{empty:,} posts have no text. They are kept.")
     timelines = _without_held_out(timelines, posts, notes)
 
-    users = sorted({*authors, *(post.author for post in timelines if post.author is not None)})
-    network = Network(UserGraph.without_edges(users))
-    if "edges" in tables or config.reading.edge_columns or config.reading.mentions:
-        network = read_network(tables, users, {*authors}, period, config, notes, reads)
-    elif advice := advice_on_links(unused_columns, everything):
+    network = read_network(tables, {*authors}, timelines, period, config, notes, reads)
+    if not names_edges(tables, config) and (advice := advice_on_links(unused_columns, everything)):
         notes.add(advice)
     return Dataset(
         name,

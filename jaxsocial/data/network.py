@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from jaxsocial.data.config import DataConfig, ReadingConfig
-from jaxsocial.data.dataset import Arrival, Network
+from jaxsocial.data.dataset import Arrival, Network, Post
 from jaxsocial.data.edge_list import EdgeList, note_edges
 from jaxsocial.data.edges import EdgeReader
 from jaxsocial.data.post_links import PostLinks
@@ -23,15 +23,23 @@ from jaxsocial.runtime.progress import Notes
 _LAST_SECOND_OF_DAY = 86_399
 
 
+def names_edges(tables: Mapping[str, Source], config: DataConfig) -> bool:
+    return bool("edges" in tables or config.reading.edge_columns or config.reading.mentions)
+
+
 def read_network(
     tables: Mapping[str, Source],
-    authors: Sequence[str],
     labelled: Set[str],
+    timelines: Sequence[Post],
     period: Period | None,
     config: DataConfig,
     notes: Notes,
     reads: Reads,
 ) -> Network:
+    """Returns a graph that has the `labelled` authors and those of the `timelines`."""
+    authors = sorted({*labelled, *(post.author for post in timelines if post.author is not None)})
+    if not names_edges(tables, config):
+        return Network(UserGraph.without_edges(authors))
     reading, source = config.reading, tables.get("edges")
     is_in_posts = reading.edge_columns or reading.mentions
     name = " and ".join(table.name for table in (source, is_in_posts and tables["posts"]) if table)

@@ -1,14 +1,14 @@
 """Reads posts and timelines, and checks their ids."""
 
 import sys
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 
 from jaxsocial.data.config import DataConfig
-from jaxsocial.data.dataset import Post
+from jaxsocial.data.dataset import AT_RANDOM, BY_UNCERTAINTY, Post
 from jaxsocial.data.labels import Labels, split_of
 from jaxsocial.data.post_links import edge_columns_of
-from jaxsocial.data.sheets import chosen_by, key_of, with_unique_id
 from jaxsocial.data.tables.headers import Columns, plain, usual_or_named
 from jaxsocial.data.tables.records import CHOSEN_BY, Record, refuse_zeroed_ids
 from jaxsocial.data.tables.table import Source, Table
@@ -26,7 +26,6 @@ def read_posts(
     config: DataConfig,
     notes: Notes,
     topics: bool = False,
-    role: str = "posts",
 ) -> tuple[list[Post], list[str]]:
     """Returns the distinct posts, labelled or not, and the names of the unused columns.
 
@@ -34,14 +33,14 @@ def read_posts(
     """
     reading = config.reading
     optional = ["id", "author", "label", *["time"] * (config.split == "time"), *["topic"] * topics]
-    optional += [] if config.split or config.folds else ["split"] * (role == "posts")
+    optional += [] if config.split or config.folds else ["split"]
     flags = reading.columns("text", *optional)
     optional.append(CHOSEN_BY)
     columns = Columns.of(["text"], optional).renamed(flags)
     if reading.author_labels:  # these flags may be meant for that table alone
         columns = columns._replace(flags=flags | {"label": None, "split": None})
     labels, texts = Labels(config.task, reading), Texts(reading.html)
-    table = Table(source, labels.among(columns), reading.format_of(role))
+    table = Table(source, labels.among(columns), reading.format_of("posts"))
     posts: dict[str, Post] = {}
     unsplit: Record | None = None
     repeats, conflicts, votes = 0, 0, Votes()
@@ -63,7 +62,7 @@ def read_posts(
         for label in row_labels:
             votes.add(post.id, label)
         if first is not post:
-            if (key_of(first), first.author) != (key_of(post), post.author):
+            if single_spaced(first.text) != single_spaced(post.text) or first.author != post.author:
                 raise record.error(
                     f"the id {post.id} belongs to another post, which begins {first.text[:40]!r}."
                 )
@@ -136,6 +135,28 @@ def id_of(record: Record, row: int, knows_placeholders: bool = True) -> str:
     written = record.identifier("id")
     is_gap = written in PLACEHOLDERS and knows_placeholders
     return written if written and not is_gap else f"line-{row}"
+
+
+def chosen_by(record: Record) -> str | None:
+    how = plain(record.text(CHOSEN_BY))
+    if how not in ("", AT_RANDOM, BY_UNCERTAINTY):
+        raise record.error(
+            f"{CHOSEN_BY} is {how[:40]!r}, and not {AT_RANDOM}, {BY_UNCERTAINTY} or blank. If the "
+            "column is not from a sheet of `sample`, rename it."
+        )
+    return how or None
+
+
+def with_unique_id(post: Post) -> Post:
+    """Adds a checksum of the text to an id made from a row number, which other tables repeat."""
+    if not (post.chosen_by and post.id.startswith("line-")):
+        return post
+    return post._replace(id=f"{post.id}-{zlib.crc32(single_spaced(post.text).encode()):08x}")
+
+
+def single_spaced(text: str) -> str:
+    """Collapses whitespace, which spreadsheets may change."""
+    return " ".join(text.split())
 
 
 def with_plain_authors(

@@ -1,18 +1,106 @@
-"""Reads the labelling sheets of `predict --to_label`, after people have filled them in."""
+"""Reads the sheets of `sample`, after people have filled them in.
 
-import zlib
-from collections.abc import Sequence
+A spreadsheet may round a row's id, or run its text as a formula. So the column `draw` ends with a
+key that finds the post.
+"""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from jaxsocial.data.compression import format_of
 from jaxsocial.data.dataset import AT_RANDOM, BY_UNCERTAINTY, Post
-from jaxsocial.data.tables.headers import plain
-from jaxsocial.data.tables.records import CHOSEN_BY, Record
-from jaxsocial.data.tables.table import FORMATS, Source
+from jaxsocial.data.labels import Labels
+from jaxsocial.data.posts import chosen_by, id_of, single_spaced, topic_of, with_unique_id
+from jaxsocial.data.tables.headers import Columns, plain, usual_or_named
+from jaxsocial.data.tables.records import CHOSEN_BY, Record, refuse_zeroed_ids
+from jaxsocial.data.tables.table import FORMATS, Source, Table
+from jaxsocial.data.texts import Texts
+from jaxsocial.data.user_ids import handle_key
+from jaxsocial.data.votes import Votes
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
 
+CHANCE, DRAW = "chance", "draw"
 GARBLED = "Was the sheet's text edited, or opened in another encoding than UTF-8?"
+_DRAW = re.compile(r"(\d{1,9}) of (\d{1,12}) (\w+)-([0-9a-f]{16})")
+
+
+class Draw(NamedTuple):
+    """One run of `sample`, which drew `size` posts from `among`."""
+
+    size: int
+    among: int
+    name: str
+
+    def cell(self, key: int) -> str:
+        return f"{self.size} of {self.among} {self.name}-{key:016x}"
+
+
+@dataclass
+class Entry:
+    """A post that is on the sheets."""
+
+    record: Record  # its first row
+    row: int
+    chosen_by: str | None
+    # Its chance in each draw. A row made by hand, or by release 0.3.0, may lack either.
+    chances: dict[Draw | None, float | None] = field(default_factory=dict)
+
+    def post(self, is_html: bool | None) -> Post:
+        record = self.record
+        return Post(
+            id_of(record, self.row),
+            Texts(bool(is_html)).of(record),
+            record.identifier("author"),
+            time=record.text("time"),
+            topic=topic_of(record),
+        )
+
+
+@dataclass(frozen=True)
+class Sheets:
+    """The rows of all sheets by their post's key. Each label is one coder's vote."""
+
+    entries: dict[int, Entry] = field(default_factory=dict)
+    votes: Votes = field(default_factory=Votes)
+
+    @classmethod
+    def read(
+        cls, place: Source | None, labels: Labels, names: Mapping[str, str | None], is_html: bool
+    ) -> "Sheets":
+        """Reads a sheet or a folder of them. `names` holds the column flags, such as id_column."""
+        wanted = "id", "text", "author", "label", "topic", "time"
+        spellings = usual_or_named({column: names.get(f"{column}_column") for column in wanted})
+        spellings |= {column: (column,) for column in (CHOSEN_BY, CHANCE, DRAW)}
+        columns = labels.among(Columns(spellings, ["label"], {"label": None}))
+        sheets = cls()
+        for source in sheets_in(place):
+            table = Table(source, columns, labels.reading.format_of("labelled"))
+            for record in table:
+                entry = Entry(record, table.rows, chosen_by(record))
+                draw, key = _draw_and_key(record) or (None, key_of(entry.post(is_html)))
+                sheets.entries.setdefault(key, entry).chances[draw] = _chance(record, draw)
+                for label in labels.votes(record) or ():
+                    sheets.votes.add(key, label)
+            labels.check(table)
+        return sheets
+
+    def applied(self, post: Post) -> Post:
+        """Gives a post the label that most of its coders chose, if it has one here."""
+        if not self.entries or not self.votes.leaders(key := key_of(post)):
+            return post
+        return post._replace(label=self.votes.winner(key), chosen_by=self.entries[key].chosen_by)
+
+
+def key_of(post: Post) -> int:
+    """Returns a 64-bit hash of the post's id, author and text."""
+    parts = post.id, handle_key(post.author or ""), single_spaced(post.text)
+    return int.from_bytes(hashlib.blake2b("\n".join(parts).encode(), digest_size=8).digest())
 
 
 def sheets_in(place: Source | None) -> list[Source]:
@@ -25,53 +113,54 @@ def sheets_in(place: Source | None) -> list[Source]:
     return [*sheets]
 
 
-def chosen_by(record: Record) -> str | None:
-    how = plain(record.text(CHOSEN_BY))
-    if how not in ("", AT_RANDOM, BY_UNCERTAINTY):
-        raise record.error(
-            f"{CHOSEN_BY} is {how[:40]!r}, and not {AT_RANDOM}, {BY_UNCERTAINTY} or blank. If the "
-            "column is not from --to_label, rename it."
-        )
-    return how or None
-
-
-def with_unique_id(post: Post) -> Post:
-    """Adds a checksum of the text to an id made from a row number, which other tables repeat."""
-    if not (post.chosen_by and post.id.startswith("line-")):
-        return post
-    return post._replace(id=f"{post.id}-{zlib.crc32(key_of(post)[1].encode()):08x}")
-
-
-def key_of(post: Post) -> tuple[str, str]:
-    """Returns the id and the text with whitespace collapsed, since spreadsheets may change it."""
-    return post.id, " ".join(post.text.split())
-
-
-def filled_in(rows: Sequence[Post], sheet: Source, notes: Notes) -> list[Post]:
-    labelled = [post for post in rows if post.label]
-    if not all(post.chosen_by for post in labelled):
-        raise InputError(
-            f"{sheet}: a row has no {CHOSEN_BY}, which says whether its post may be scored. Keep "
-            "that column as --to_label wrote it."
-        )
-    if blank := len(rows) - len(labelled):
-        notes.add(f"{sheet.name}: {blank:,} of {len(rows):,} rows have no label yet.")
-    return labelled
-
-
-def with_sheet(posts: Sequence[Post], labelled: Sequence[Post], sheet: Source) -> list[Post]:
-    """Merges a sheet's labelled posts into the corpus, where they replace unlabelled copies."""
-    joined = {post.id: post for post in posts}
-    for post in labelled:
-        existing = joined.setdefault(post.id, post)
-        if key_of(existing) != key_of(post):
-            raise InputError(f"{sheet}: the id {post.id} has another text in the corpus. {GARBLED}")
-        if existing.label not in (None, post.label):
-            raise InputError(
-                f"{sheet}: the post {post.id} is {post.label} here, and {existing.label} elsewhere."
+def with_sheets(
+    posts: Sequence[Post], sheets: Sheets, is_html: bool | None, notes: Notes
+) -> list[Post]:
+    """Labels a corpus's posts by the sheets, and adds the labelled posts that it lacks."""
+    joined, by_key = {post.id: post for post in posts}, {key_of(post): post for post in posts}
+    blank, added = 0, []
+    for key, entry in sheets.entries.items():
+        blank += not sheets.votes.leaders(key)
+        if not (label := sheets.votes.winner(key)):
+            continue
+        if not entry.chosen_by:
+            raise entry.record.error(
+                f"a row has no {CHOSEN_BY} ({AT_RANDOM} or {BY_UNCERTAINTY}), which says whether "
+                "its post may be scored. Keep that column as `sample` wrote it."
             )
-        joined[post.id] = existing._replace(label=post.label, chosen_by=post.chosen_by)
-        row = post.id.rpartition("-")[0]
-        if (twin := joined.get(row)) and not twin.label and key_of(twin)[1] == key_of(post)[1]:
-            del joined[row]
+        if not (post := by_key.get(key)):
+            post = with_unique_id(entry.post(is_html)._replace(chosen_by=entry.chosen_by))
+            existing = joined.get(post.id, post)
+            if single_spaced(existing.text) != single_spaced(post.text):
+                raise entry.record.error(f"the id {post.id} has another text. {GARBLED}")
+            added.append(post := existing)
+        if post.label not in (None, label):
+            raise entry.record.error(f"it is {label} here, and {post.label} in the corpus.")
+        joined[post.id] = post._replace(label=label, chosen_by=entry.chosen_by)
+    refuse_zeroed_ids("--labelled", "author", (post.author for post in added))
+    if blank:
+        notes.add(f"--labelled: {blank:,} of {len(sheets.entries):,} posts have no label yet.")
+    if summary := sheets.votes.summary():
+        notes.add(f"--labelled: {summary}")
     return list(joined.values())
+
+
+def _draw_and_key(record: Record) -> tuple[Draw, int] | None:
+    if not (written := plain(record.text(DRAW))):
+        return None
+    if not (found := _DRAW.fullmatch(written)):
+        raise record.error(f"{DRAW} is {written[:60]!r}. Keep that column as `sample` wrote it.")
+    return Draw(int(found[1]), int(found[2]), found[3]), int(found[4], 16)
+
+
+def _chance(record: Record, draw: Draw | None) -> float | None:
+    if not ((written := record.text(CHANCE) or "") or draw):
+        return None
+    with suppress(ValueError):
+        chance = float(written.removesuffix("%").replace(",", ".")) / 100 ** written.endswith("%")
+        if 0 < chance <= 1:
+            return chance
+    raise record.error(
+        f"{CHANCE} is {written[:40]!r}, and must be above 0 and at most 1. Keep that column as "
+        "`sample` wrote it, with all its digits."
+    )

@@ -11,10 +11,12 @@ import numpy as np
 
 from jaxsocial.data.characters import escape_huge_references
 from jaxsocial.data.tables.records import Record
+from jaxsocial.data.user_ids import PLACEHOLDERS
 from jaxsocial.runtime.progress import Notes
 
 LONGEST_POST = 1_000_000
 _SHARE_OF_HTML = 0.02
+_DELETED = re.compile(r"(?i)[\[<] ?(?:deleted|removed|unavailable)\b[^\]>\n]{0,200}[\]>]")
 _TAG = re.compile(r"(?i)</(?:p|a|b|i|em|strong|span|div|li|blockquote|code)>|<(?:p|br ?/?)>")
 # A < that opens no tag, as in `a < b` or `<3`. For each, the parser would scan to the text's end.
 _NO_TAG = re.compile(r"""<(?!/?[a-zA-Z][\w:-]*+(?:\s(?:[^<>"']|"[^<"]*+"|'[^<']*+')*+)?/?>)""")
@@ -69,6 +71,11 @@ class Texts:
             notes.add(f"{table}: {self.tagged:,} texts hold tags, which count as words. {advice}")
         if self.decoded:
             notes.add(f"{table}: {self.decoded:,} texts are Python's b'…', and are decoded.")
+
+
+def is_deleted(text: str) -> bool:
+    """Says whether a text is empty, or only says that the post or its cell is."""
+    return not text or text in PLACEHOLDERS or bool(_DELETED.fullmatch(text))
 
 
 def text_of_html(markup: str) -> str:

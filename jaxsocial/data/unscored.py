@@ -36,7 +36,7 @@ def with_unscored(posts: Sequence[Post], unscored: Sequence[Post], notes: Notes)
     kept = [post for post in distinct if post.author not in authors]
     left_out = len(unscored) - len(kept)
     notes.add(
-        f"{len(kept):,} posts from --to_label only train, and no score counts them."
+        f"{len(kept):,} posts from a sheet only train, and no score counts them."
         + f" {left_out:,} more have a held-out author or text, and are left out." * bool(left_out)
     )
     return [*posts, *(post._replace(split="train") for post in kept)]
@@ -49,7 +49,7 @@ def in_training_period(
     seconds = seconds_of(times, names, time_format, period.examples) if unscored else np.zeros(0)
     if later := int(np.sum(seconds > period.end_of_training)):
         notes.add(
-            f"Warning: {later:,} posts from --to_label are later than the training posts, so "
+            f"Warning: {later:,} posts from a sheet are later than the training posts, so "
             "--split=time leaves them out. Another --split trains on them."
         )
     return list(itertools.compress(unscored, seconds <= period.end_of_training))

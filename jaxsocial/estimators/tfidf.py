@@ -144,12 +144,19 @@ def _counts(
         # An n-gram stays within a word, so each distinct word is cut up once.
         of_words = _counter()
         words = _counted((plain(text[:CHARACTERS_READ]).split() for text in texts), of_words)
-        cut = CountVectorizer(analyzer="char_wb", ngram_range=(2, 5)).build_analyzer()
-        return words @ _counted(map(cut, of_words.get_feature_names_out()), counter)
+        return words @ character_ngrams(of_words.get_feature_names_out(), counter)
     parts: list[Iterable[list[str]]] = [] if kind == WORDS else [map(names_in, texts)]
     parts += [] if kind == NAMES else [map(_words_and_pairs, posts.documents.spelled())]
     rows = (itertools.chain(*lists) for lists in zip(*parts, strict=True))
     return _counted((with_handles_hashed(kind, terms, salt) for terms in rows), counter)
+
+
+def character_ngrams(
+    words: Iterable[str], counter: CountVectorizer | None = None
+) -> sparse.csr_array:
+    """Counts each word's runs of two to five characters, as [words, n-grams]."""
+    cut = CountVectorizer(analyzer="char_wb", ngram_range=(2, 5)).build_analyzer()
+    return _counted(map(cut, words), counter or _counter())
 
 
 def _counter(terms: Sequence[str] | None = None) -> CountVectorizer:

@@ -1,21 +1,16 @@
-"""Each class's share of some posts, corrected for a model's errors, with 95% intervals.
+"""Class shares by prediction-powered inference, from labels drawn with known chances.
 
-Counting predicted labels pulls every share towards those of training. Throughout, `authors` are
-numbered from 0, and variances are clustered by author.
+A labelled post counts by its label. The others count by their predictions, corrected by the
+sample's weighted mean error. Nothing is assumed of the predictions, except that a post's own label
+had no part in its prediction. The intervals are about the given posts, and no wider population.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, sparse, stats
+from scipy import stats
 
 from jaxsocial.evaluation.significance import LEVEL
-from jaxsocial.evaluation.thresholds import clopper_pearson
-
-_DRAWS, _DRAWS_AT_ONCE = 2000, 100
-_SUM_WEIGHT = 1e3  # of the equation that makes the shares sum to 1
-_MAX_MODEL_WEIGHT = 2.0
 
 
 class Shares(NamedTuple):
@@ -25,115 +20,116 @@ class Shares(NamedTuple):
     low: np.ndarray
     high: np.ndarray
 
-
-@dataclass(frozen=True)
-class AdjustedCount:
-    """Finds the mix of classes that explains the posts' mean probabilities (Bella et al., 2010).
-
-    It assumes label shift: the model treats each class's posts as it did the reference posts.
-    """
-
-    prior: np.ndarray  # the reference posts' mean probabilities
-    means: np.ndarray  # [classes, true classes]
-    inverses: np.ndarray  # [draws, true classes, classes], for resamples of the reference authors
-    scatter: np.ndarray  # [classes, classes]: the covariance of one post's features
-
-    @classmethod
-    def of(
-        cls, probabilities: np.ndarray, labels: np.ndarray, authors: np.ndarray
-    ) -> "AdjustedCount":
-        """Fits to labelled reference posts on which the model has not trained."""
-        classes, rng = probabilities.shape[1], np.random.default_rng(0)
-        prior = np.maximum(probabilities.mean(axis=0), 1e-9)
-        features = _balanced(probabilities, prior)
-        # Features summed by author and true class. As a post's features sum to 1, this counts too.
-        columns = (labels[:, None] + classes * np.arange(classes)).ravel()
-        places = np.repeat(authors, classes), columns
-        sums = sparse.csr_array((features.ravel(), places), (authors.max() + 1, classes**2))
-
-        def means(weights: np.ndarray, pseudo_post: np.ndarray) -> np.ndarray:
-            totals = (weights @ sums).reshape(-1, classes, classes) + pseudo_post
-            return totals / totals.sum(axis=1, keepdims=True)
-
-        def resampled() -> np.ndarray:
-            """Draws from the Bayesian bootstrap. A pseudo-post keeps a rare class uncertain."""
-            weights = rng.exponential(size=(_DRAWS_AT_ONCE, sums.shape[0]))
-            pseudo_post = rng.dirichlet(np.full(classes, 1 / classes), (_DRAWS_AT_ONCE, classes))
-            return means(weights, pseudo_post.swapaxes(1, 2))
-
-        draws = np.concatenate([resampled() for _ in range(_DRAWS // _DRAWS_AT_ONCE)])
-        observed = means(np.ones((1, sums.shape[0])), 1e-9 * np.eye(classes))[0]
-        return cls(prior, observed, np.linalg.pinv(draws), np.cov(features.T, bias=True))
-
-    def shares(self, probabilities: np.ndarray, authors: np.ndarray) -> Shares:
-        features, rng = _balanced(probabilities, self.prior), np.random.default_rng(1)
-        mean, count = features.mean(axis=0), len(np.unique(authors))
-        system = np.vstack([self.means, np.full(len(mean), _SUM_WEIGHT)])
-        share = optimize.nnls(system, np.concatenate([mean, [_SUM_WEIGHT]]))[0]
-        share /= share.sum()
-        if count < 2:
-            return Shares(share, np.zeros_like(share), np.ones_like(share))
-        deviations = _sum_by_author(features - mean, authors)
-        covariance = (deviations.T @ deviations + self.scatter) / len(features) ** 2
-        noise = rng.multivariate_normal(0 * mean, covariance, _DRAWS, check_valid="ignore")
-        noise *= np.sqrt(count / rng.chisquare(count - 1, (_DRAWS, 1)))  # Student's t
-        draws = np.einsum("dyc,dc->dy", self.inverses, mean + noise)
-        # Where a share is held at 0, its interval must still be as wide as the noise.
-        moved = draws + share - np.median(draws, axis=0)
-        ends = np.quantile([draws, moved], [LEVEL / 2, 1 - LEVEL / 2], axis=1).clip(0, 1)
-        return Shares(share, ends[0].min(axis=0), ends[1].max(axis=0))
+    def minus(self, other: "Shares") -> "Shares":
+        """Returns the difference from an independent estimate, by Newcombe's (1998) method."""
+        difference = self.share - other.share
+        below = np.hypot(self.share - self.low, other.high - other.share)
+        above = np.hypot(self.high - self.share, other.share - other.low)
+        return Shares(difference, difference - below, difference + above)
 
 
-def prediction_powered(
-    probabilities: np.ndarray, labels: np.ndarray, authors: np.ndarray
-) -> Shares:
-    """Estimates shares by prediction-powered inference (Angelopoulos et al., 2023).
+class Sample(NamedTuple):
+    """Some posts, with a row for each, of which some were drawn and labelled."""
 
-    It assumes only that the labelled posts are a random sample. A label of -1 marks the others.
-    """
-    is_labelled = labels >= 0
-    labelled = probabilities[is_labelled]
-    truths = np.eye(probabilities.shape[1])[labels[is_labelled]]
-    centred, mean = labelled - labelled.mean(axis=0), probabilities.mean(axis=0)
-    slope = np.sum(centred * truths) / max(np.sum(centred**2), 1e-12)
-    weight = np.clip(slope, 0, _MAX_MODEL_WEIGHT)
-    errors = truths - weight * labelled
-    share = (errors.mean(axis=0) + weight * mean).clip(min=0)
+    predictions: np.ndarray  # [posts, classes]
+    instability: np.ndarray  # the predictions' variance, if they were learned from the sample
+    labels: np.ndarray  # [posts, classes]. A tie is split between classes, and no label is all 0
+    chances: np.ndarray  # of being drawn. It is 0 for a post that was not, and has no label
+    sizes: np.ndarray  # how much each post counts
+
+    def select(self, posts: np.ndarray) -> "Sample":
+        return Sample(*(column[posts] for column in self))
+
+    @property
+    def is_blank(self) -> np.ndarray:
+        """Marks the posts that were drawn, and given no label."""
+        return (self.chances > 0) & ~self.labels.any(axis=1)
+
+    def without_blanks(self) -> "Sample":
+        return self._replace(chances=np.where(self.is_blank, 0, self.chances))
+
+    def at_extreme(self, end: int) -> "Sample":
+        """Settles every blank and every tie against each class (0), or in its favour (1)."""
+        settled = np.ceil(self.labels) if end else np.floor(self.labels)
+        return self._replace(labels=np.where(self.is_blank[:, None], end, settled))
+
+    def without_model(self) -> "Sample":
+        return self._replace(predictions=0 * self.predictions, instability=0 * self.instability)
+
+    @property
+    def weights(self) -> np.ndarray:
+        """How much of the undrawn posts' size each post stands for (Hájek's weights)."""
+        is_drawn = self.chances > 0
+        weights = self.sizes * (1 / np.where(is_drawn, self.chances, 1) - 1)
+        return weights * self.sizes[~is_drawn].sum() / max(weights.sum(), 1e-12)
+
+    @property
+    def outcomes(self) -> np.ndarray:
+        """Each post's corrected outcome (Egami et al., 2023). Their mean is the estimate."""
+        factors = (self.chances > 0) + self.weights / self.sizes
+        return self.predictions + factors[:, None] * (self.labels - self.predictions)
+
+    @property
+    def mean(self) -> np.ndarray:
+        return np.average(self.outcomes, axis=0, weights=self.sizes)
+
+    @property
+    def variance(self) -> np.ndarray:
+        moments = _moments(self.labels - self.predictions, self.weights, self.sizes, self.noise)
+        return moments[1] / self.sizes.sum() ** 2
+
+    @property
+    def noise(self) -> np.ndarray:
+        """What each error's variance gains because the labelled posts predict each other.
+
+        Their errors are then correlated, by at most the predictions' own variance.
+        """
+        undrawn = self.sizes * (self.chances == 0)
+        return undrawn @ self.instability / max(undrawn.sum(), 1e-12)
+
+
+def estimate_shares(sample: Sample) -> Shares | None:
+    """Returns None if no label stands for the undrawn posts. Blanks and ties widen the interval."""
+    answered = sample.without_blanks()
+    if not (answered.weights.any() or answered.chances.all() or sample.chances.all()):
+        return None
+    share = answered.mean.clip(min=0)
     share /= share.sum()
-    influence = weight * (probabilities - mean) / len(labels)
-    influence[is_labelled] += (errors - errors.mean(axis=0)) / len(errors)
-    variances = np.sum(_sum_by_author(influence, authors) ** 2, axis=0)
-    count = len(np.unique(authors[is_labelled]))
-    shrink = (stats.norm.ppf(LEVEL / 2) / stats.t.ppf(LEVEL / 2, max(count - 1, 1))) ** 2
-    ends = []
-    for rate, variance, seen in zip(share, variances, truths.mean(axis=0), strict=True):
-        # A Clopper-Pearson interval, at the effective sample size that the variance implies.
-        is_known = 0 < seen < 1 and 0 < rate < 1 and variance > 1e-15
-        size = shrink * (rate * (1 - rate) / variance if is_known else count)
-        ends.append(clopper_pearson(rate, size))
-    return Shares(share, *np.transpose(ends))
+    low, high = (_bound(sample.at_extreme(end), end) for end in (0, 1))
+    return Shares(share, np.clip(low, 0, share), np.clip(high, share, 1))
 
 
-def chance_of_a_random_sample(
-    probabilities: np.ndarray, is_labelled: np.ndarray, authors: np.ndarray
-) -> float:
-    """Returns the p-value of the gap in mean probabilities between labelled and all posts."""
-    deviations = probabilities - probabilities.mean(axis=0)
-    parts = _sum_by_author((is_labelled - is_labelled.mean())[:, None] * deviations, authors)
-    # The first variance holds if posts were sampled, and the second also if whole authors were.
-    variances = is_labelled.var() * np.sum(deviations**2, axis=0), np.sum(parts**2, axis=0)
-    z = np.abs(parts.sum(axis=0)) / np.sqrt(np.maximum(*variances) + 1e-12)
-    return min(1.0, 2 * len(z) * float(stats.norm.sf(z.max())))
+def _bound(sample: Sample, end: int) -> np.ndarray:
+    """Returns the interval's lower end (0) or its upper one (1).
+
+    A normal interval is too narrow if the sample happens to miss the model's rare large errors. So
+    one more post is imagined, with the worst error possible, and the mean error is given a beta
+    distribution. With no model and equal chances, this is Clopper and Pearson's interval.
+    """
+    is_drawn, weights = sample.chances > 0, sample.weights
+    known = sample.sizes @ np.where(is_drawn[:, None], sample.labels, sample.predictions)
+    if is_drawn.all():
+        return known / sample.sizes.sum()
+    least = -sample.predictions.max(axis=0)
+    span = 1 - sample.predictions.min(axis=0) - least
+    errors = (sample.labels - sample.predictions - least) / span
+    undrawn = sample.sizes[~is_drawn]
+    size = undrawn @ undrawn / undrawn.sum()
+    weights = np.append(weights, size * np.average(weights / sample.sizes, weights=weights))
+    weights *= undrawn.sum() / weights.sum()
+    errors = np.vstack([errors, np.full(len(span), end)])
+    mean, variance = _moments(
+        errors, weights, np.append(sample.sizes, size), sample.noise / span**2
+    )
+    mean = mean.clip(1e-9, 1 - 1e-9)
+    count = mean * (1 - mean) * undrawn.sum() ** 2 / np.maximum(variance, 1e-15)
+    quantile = stats.beta.ppf(abs(end - LEVEL / 2), mean * count, (1 - mean) * count)
+    return (known + undrawn.sum() * (least + span * quantile)) / sample.sizes.sum()
 
 
-def _balanced(probabilities: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """Reweights to a uniform prior, so that a rare class is told apart as well as a common one."""
-    weighted = probabilities / prior
-    return weighted / weighted.sum(axis=1, keepdims=True)
-
-
-def _sum_by_author(values: np.ndarray, authors: np.ndarray) -> np.ndarray:
-    distinct, rows = np.unique(authors, return_inverse=True)
-    sums = np.zeros((len(distinct), values.shape[1]))
-    np.add.at(sums, rows, values)
-    return sums
+def _moments(
+    errors: np.ndarray, weights: np.ndarray, sizes: np.ndarray, noise: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the errors' weighted mean, and the variance of the total that it implies."""
+    mean = weights @ errors / max(weights.sum(), 1e-12)
+    return mean, (weights * (weights + sizes)) @ ((errors - mean) ** 2 + noise)

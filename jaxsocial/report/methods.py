@@ -1,7 +1,7 @@
 """Writes a job's methods paragraph from its results, with the references that it cites."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
 from jaxsocial.estimators.config import ExtensionsConfig
@@ -12,6 +12,10 @@ from jaxsocial.report.text import Json, method_title, model_title, percent
 from jaxsocial.store.results import is_before_0_4, is_from_0_2
 
 _REFERENCES = {
+    "Angelopoulos et al., 2023": "Angelopoulos, A. N., Duchi, J. C., and Zrnic, T. (2023). PPI++: "
+    "Efficient prediction-powered inference. arXiv:2311.01453.",
+    "Clopper and Pearson, 1934": "Clopper, C. J., and Pearson, E. S. (1934). The use of confidence "
+    "or fiducial limits illustrated in the case of the binomial. Biometrika, 26.",
     "Del Tredici et al., 2019": "Del Tredici, M., Marcheggiani, D., Schulte im Walde, S., and "
     "Fernández, R. (2019). You shall know a user by the company it keeps: Dynamic representations "
     "for social media users in NLP. EMNLP-IJCNLP.",
@@ -27,6 +31,8 @@ _REFERENCES = {
     "topology of protein networks. Science, 296.",
     "Mikolov et al., 2013": "Mikolov, T., Sutskever, I., Chen, K., Corrado, G., and Dean, J. "
     "(2013). Distributed representations of words and phrases and their compositionality. NeurIPS.",
+    "Newcombe, 1998": "Newcombe, R. G. (1998). Interval estimation for the difference between "
+    "independent proportions: Comparison of eleven methods. Statistics in Medicine, 17.",
     "Sen et al., 2008": "Sen, P., Namata, G., Bilgic, M., Getoor, L., Gallagher, B., and "
     "Eliassi-Rad, T. (2008). Collective classification in network data. AI Magazine, 29.",
     "Veličković et al., 2018": "Veličković, P., Cucurull, G., Casanova, A., Romero, A., Liò, P., "
@@ -36,6 +42,8 @@ _REFERENCES = {
     "regularization for word embeddings. IJCAI.",
     "Zhou et al., 2004": "Zhou, D., Bousquet, O., Lal, T. N., Weston, J., and Schölkopf, B. "
     "(2004). Learning with local and global consistency. NeurIPS.",
+    "Zrnic and Candès, 2024": "Zrnic, T., and Candès, E. J. (2024). Cross-prediction-powered "
+    "inference. Proceedings of the National Academy of Sciences, 121.",
 }
 _RUNGS = {
     TEXT: "From the text alone",
@@ -54,8 +62,12 @@ _SPLITS = {
 def methods_of(results: Json) -> list[str]:
     """Returns the methods paragraph, followed by its references."""
     models = _classifiers if results["command"] == "run" else _embeddings
-    sentences = filter(None, [*_data(results), *models(results), *_significance_test(results)])
-    text = " ".join([*sentences, f"We used jaxsocial {results['versions']['jaxsocial']}."])
+    sentences = [*_data(results), *models(results), *_significance_test(results)]
+    return with_references([*sentences, f"We used jaxsocial {results['versions']['jaxsocial']}."])
+
+
+def with_references(sentences: Iterable[str | None]) -> list[str]:
+    text = " ".join(filter(None, sentences))
     cited = re.sub(r" \((\d{4})\)", r", \1", text)
     return [text, *(reference for name, reference in _REFERENCES.items() if name in cited)]
 

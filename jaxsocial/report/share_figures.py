@@ -10,14 +10,18 @@ from matplotlib.ticker import PercentFormatter
 
 from jaxsocial.evaluation.shares import Shares
 from jaxsocial.report.figures import Picture, colour_of, legend_below, marker_of, panels, shortened
+from jaxsocial.report.share_tables import Estimate
 
 _MOST_GROUPS, _MOST_CLASSES = 40, 8
 
 
 def shares_picture(
-    groups: Mapping[str, Shares], classes: Sequence[str], period: str | None
+    estimates: Mapping[str, Estimate], classes: Sequence[str], period: str | None
 ) -> Picture:
     """Plots the shares. If there are too many, it keeps common classes and narrow intervals."""
+    groups = {name: estimate.shares for name, estimate in estimates.items() if estimate.shares}
+    remark = "with 95% intervals" if groups else "as a plain count of predictions"
+    groups = groups or {name: Shares(*[one.counted] * 3) for name, one in estimates.items()}
     shown = np.sort(np.argsort(-sum(group.share for group in groups.values()))[:_MOST_CLASSES])
     names = [name for name in groups if name[:1].isdigit()] if period else []
     draw, size, title = _over_time, (7.0, 3.8), f"Class shares by {period}"
@@ -28,8 +32,8 @@ def shares_picture(
         title = "Class shares" + f" of {len(names)} groups" * (len(names) < len(groups))
     values = np.array([groups[name] for name in names])
     curves = {shortened(classes[label]): values[..., label].T for label in shown}
-    items = {f"{title}, with 95% intervals": curves}
-    return panels("shares", "", items, partial(draw, names=names), size)[0]
+    items = {f"{title}, {remark}": curves}
+    return panels("shares", f"{title}, {remark}.", items, partial(draw, names=names), size)[0]
 
 
 def _over_time(axes: Axes, curves: Mapping[str, np.ndarray], names: Sequence[str]) -> None:

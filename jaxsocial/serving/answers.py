@@ -1,31 +1,34 @@
 """What is kept of each predicted post, for the score and the findings. It holds no text."""
 
+import itertools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from jaxsocial.data.copies import TextDigests
 from jaxsocial.data.dataset import BY_UNCERTAINTY, Post
+from jaxsocial.data.pile import NO_AUTHOR
 from jaxsocial.evaluation.metrics import confusion_matrix
 from jaxsocial.serving.predictor import Applied
 from jaxsocial.serving.user_names import UserNames
 
-NO_LABEL = NO_AUTHOR = -1
+NO_LABEL = -1
 
 
 class Answers(NamedTuple):
     """Predictions and what is known of their posts. Each field has an entry for each input row."""
 
     keys: np.ndarray  # a hash of the post's id, text and author
-    texts: np.ndarray  # a hash of the text, which is 0 if it is empty
+    texts: np.ndarray  # a number that a text's copies share, if the model was fitted on it
     probabilities: np.ndarray
     alone: np.ndarray  # the probabilities without the authors' other unlabelled posts
+    of_text: np.ndarray  # those from the text alone, if authors are asked for
     answers: np.ndarray  # the predicted classes
     is_seen: np.ndarray  # whether the model was fitted on the post
     is_labelled: np.ndarray
     labels: np.ndarray  # NO_LABEL also for a post that was chosen by uncertainty
     authors: np.ndarray
-    groups: np.ndarray
 
     @property
     def clusters(self) -> np.ndarray:
@@ -37,10 +40,9 @@ class Answers(NamedTuple):
     def select(self, rows: np.ndarray) -> "Answers":
         return Answers(*(column[rows] for column in self))
 
-    def distinct(self, in_each_group: bool = False) -> tuple[np.ndarray, "Answers"]:
-        """Returns each distinct post's first row number, and its answer with the majority label."""
-        keys = self.keys + self.groups * in_each_group
-        _, first, posts = np.unique(keys, return_index=True, return_inverse=True)
+    def distinct(self) -> "Answers":
+        """Returns each distinct post's answer, with its majority label."""
+        _, first, posts = np.unique(self.keys, return_index=True, return_inverse=True)
         classes, known = self.labels.max(initial=0) + 1, self.labels != NO_LABEL
         pairs, votes = np.unique((posts * classes + self.labels)[known], return_counts=True)
         (voted, labels), most = np.divmod(pairs, classes), np.zeros(len(first), int)
@@ -52,8 +54,7 @@ class Answers(NamedTuple):
         merged = self.select(first)._replace(
             labels=winners, is_labelled=np.bincount(posts, self.is_labelled) > 0
         )
-        order = np.argsort(first)
-        return first[order], merged.select(order)
+        return merged.select(np.argsort(first))
 
     def confusion(self, classes: int) -> np.ndarray:
         known = (self.labels != NO_LABEL) & ~self.is_seen
@@ -61,7 +62,7 @@ class Answers(NamedTuple):
 
 
 class Recorder:
-    """Collects `Answers` batch by batch, and numbers authors and groups as they appear."""
+    """Collects `Answers` batch by batch, and numbers authors as they appear."""
 
     def __init__(self, classes: Sequence[str], names: UserNames, keeps_all: bool) -> None:
         self._labels: dict[str | None, int] = {label: n for n, label in enumerate(classes)}
@@ -69,26 +70,27 @@ class Recorder:
         self._parts: list[Answers] = []
         self._authors: dict[str, int] = {}
         self.authors: list[str] = []  # as first written
-        self.groups: dict[str, int] = {}
 
-    def add(self, posts: Sequence[Post], applied: Applied, groups: Sequence[Any] | None) -> None:
+    def add(self, posts: Sequence[Post], applied: Applied) -> None:
         labels = np.array([self._labels.get(post.label, NO_LABEL) for post in posts])
         is_biased = [post.chosen_by == BY_UNCERTAINTY for post in posts]
-        cells = groups or [""] * len(posts)
-        written = ("" if cell is None else str(cell).strip() for cell in cells)
+        texts = np.zeros(len(posts), np.uint64)
+        if self._keeps_all:
+            seen = itertools.compress(posts, applied.is_seen)
+            texts[applied.is_seen] = TextDigests.of(seen).beginning
         keys = [hash((post.id, post.text, self._names.key_of(post.author))) for post in posts]
         authors = [self._author_number(post.author if self._keeps_all else None) for post in posts]
         part = Answers(
             np.array(keys),
-            np.array([hash(post.text) for post in posts]),
+            texts,
             applied.probabilities.astype(np.float32),
             applied.alone.astype(np.float32),
+            applied.of_text.astype(np.float32),
             applied.answers,
             applied.is_seen,
             labels != NO_LABEL,
             np.where(is_biased, NO_LABEL, labels),
             np.array(authors),
-            np.array([self.groups.setdefault(group, len(self.groups)) for group in written]),
         )
         self._parts.append(part if self._keeps_all else part.select(part.is_labelled))
 

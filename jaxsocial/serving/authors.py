@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from jaxsocial.data.pile import NO_AUTHOR
 from jaxsocial.errors import InputError
 from jaxsocial.graph.user_graph import UNKNOWN_USER
 from jaxsocial.report.text import printable
 from jaxsocial.runtime.progress import Notes
-from jaxsocial.serving.answers import NO_AUTHOR, Answers
+from jaxsocial.serving.answers import Answers
 from jaxsocial.serving.loaded import Loaded
 from jaxsocial.serving.predictor import DIGITS, Predictor
 from jaxsocial.store.outputs import write_csv, writing_output
@@ -33,12 +34,17 @@ def write_authors(
     classes = predictor.classes
     signed = answers.select(answers.authors != NO_AUTHOR)
     posts = np.bincount(signed.authors, minlength=len(authors))
-    means = np.zeros((len(authors), len(classes)))
+    means, of_text = np.zeros((2, len(authors), len(classes)))
     np.add.at(means, signed.authors, signed.probabilities / posts[signed.authors, None])
+    np.add.at(of_text, signed.authors, signed.of_text / posts[signed.authors, None])
     weights = predictor.loaded.decision_weights(authors)[:-1]
     labels = (classes[number] for number in predictor.answers(means, weights))
-    header = ["author", "posts", "prediction", *(f"p_{label}" for label in classes)]
-    rows = list(zip(authors, posts.tolist(), labels, *means.round(DIGITS).T.tolist(), strict=True))
+    # The network makes linked users look alike, so a study of their links needs these.
+    by_text = np.argmax(of_text * predictor.text_weights, axis=1)
+    own_words = (classes[number] if predictor.reads_words else "" for number in by_text)
+    header = ["author", "posts", "prediction", *(f"p_{label}" for label in classes), "own_words"]
+    figures = means.round(DIGITS).T.tolist()
+    rows = list(zip(authors, posts.tolist(), labels, *figures, own_words, strict=True))
     write_csv(path, header, rows)
     most_prolific = np.sort(np.argsort(-posts, kind="stable")[:_MOST_AUTHORS])
     _write_graph(

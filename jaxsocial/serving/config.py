@@ -3,14 +3,14 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from jaxsocial.data.config import NewTablesConfig
+from jaxsocial.data.config import LARGEST_SEED, PERIODS, NewTablesConfig
 from jaxsocial.errors import InputError
 from jaxsocial.estimators.table import MODEL_NAMES, RUNGS
 from jaxsocial.report.config import UseConfig
 from jaxsocial.settings import Settings, setting
 
-PERIODS = ("day", "week", "month")
-_MOST_TO_LABEL = 20_000
+MOST_TO_LABEL = 20_000
+STABLE_ERRORS, RANDOM_SAMPLE = "stable_errors", "random_sample"
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,30 @@ class ExportConfig(_ModelConfig):
 
 
 @dataclass(frozen=True)
+class GroupsConfig(Settings):
+    group_by: str | None = setting(
+        None,
+        "A column, or day, week or month. Each group gets its own shares, and an equal part of a "
+        "sheet.",
+    )
+    unit: str = setting(
+        "post",
+        "What counts once in a share, and has an equal chance on a sheet.",
+        choices=("post", "author"),
+    )
+
+    def check_times(self, tables: NewTablesConfig) -> None:
+        is_by_time = (self.group_by or "").strip().lower() in PERIODS
+        if (tables.time_column or tables.time_format) and not is_by_time:
+            raise InputError("--time_column and --time_format need --group_by=day, week or month.")
+
+
+@dataclass(frozen=True)
+class DesignConfig(GroupsConfig):
+    data_seed: int = setting(0, "The seed with which a sheet is drawn.", 0, LARGEST_SEED)
+
+
+@dataclass(frozen=True)
 class FindingsConfig(Settings):
     title = "Findings"
 
@@ -75,18 +99,31 @@ class FindingsConfig(Settings):
     )
     shares: str | None = setting(
         None,
-        "A CSV file for each class's share, corrected for the model's errors. A plot goes beside.",
+        "A CSV file for each class's share, corrected by a --labelled sample. A plot goes beside.",
         is_place=True,
     )
-    group_by: str | None = setting(None, "Split --shares by this column, or day, week or month.")
-    to_label: int | None = setting(
-        None, "Make the output a sheet of this many posts for people to label.", 1, _MOST_TO_LABEL
+    assume: str | None = setting(
+        None,
+        "For --shares without a sheet: that the model errs as it did on validation, or that the "
+        "posts with a label are a random sample.",
+        choices=(STABLE_ERRORS, RANDOM_SAMPLE),
     )
+    to_label: int | None = setting(
+        None,
+        "Make the output a sheet of this many posts to label, as `sample` does.",
+        1,
+        MOST_TO_LABEL,
+    )
+    design: DesignConfig = field(default_factory=DesignConfig)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.group_by and not self.shares:
-            raise InputError("--group_by needs --shares.")
+        if not (self.shares or self.to_label):
+            self.design.refuse_changes("needs --shares or --to_label")
+        if self.assume and not self.shares:
+            raise InputError("--assume needs --shares.")
+        if self.assume == STABLE_ERRORS and self.design.unit == "author":
+            raise InputError("--unit=author needs a sample, and cannot go with stable errors.")
 
 
 @dataclass(frozen=True)
@@ -110,15 +147,14 @@ class PredictConfig(_ModelConfig):
         files = {"output": self.output, "authors": findings.authors, "shares": findings.shares}
         others = ".xlsx", ".parquet", ".json", ".jsonl", ".gz", ".gexf", ".png", ".pdf"
         for flag, file in files.items():
-            if (file or "").lower().endswith(others):
+            is_workbook = findings.to_label and flag == "output"
+            if (file or "").lower().endswith(others[bool(is_workbook) :]):
                 raise InputError(f"--{flag}={file}: it is written as CSV, so name a .csv file.")
         if tables.case_sensitive_ids is not None:
             raise InputError("--case_sensitive_ids has no use here: ids count as in the study.")
         if tables.split_column:
             raise InputError("--split_column has no use here: every row gets a prediction.")
-        is_by_time = (findings.group_by or "").strip().lower() in PERIODS
-        if (tables.time_column or tables.time_format) and not is_by_time:
-            raise InputError("--time_column and --time_format need --group_by=day, week or month.")
+        findings.design.check_times(tables)
         if findings.to_label and self.explain:
             raise InputError(
                 "a sheet of --to_label hides the model's answers, so has no --explain."

@@ -28,7 +28,7 @@ def read_first(loaded: Loaded, new: NewPosts, timelines: Sequence[NewPosts]) -> 
     tables = replace(new, notes=Notes(quiet=True)), *timelines  # the second pass has the notes
     beliefs, digests, memos, ends = [], [], [], [0]
     with progress_bar("reading the authors' posts", None, "post") as bar:
-        for posts, _ in (part for table in tables for part in table.parts(None, reads_topic)):
+        for posts in (part.posts for table in tables for part in table.parts(None, reads_topic)):
             ends.append(ends[-1] + len(posts))
             # Row numbers stand in for now, since a cut copy may come before its original.
             read = loaded.read(posts)._replace(fingerprints=np.arange(*ends[-2:]))

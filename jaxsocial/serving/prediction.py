@@ -1,27 +1,31 @@
 """Applies a loaded model to posts, a part at a time, and scores it if they have labels."""
 
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from jaxsocial.data.groups import Grouping
 from jaxsocial.data.new_posts import NewPosts
+from jaxsocial.data.pile import PileBuilder
 from jaxsocial.data.reads import Reads
-from jaxsocial.data.tables.frames import Frame
+from jaxsocial.data.tables.frames import rereadable
 from jaxsocial.data.tables.headers import plain
 from jaxsocial.data.tables.table import Source
 from jaxsocial.errors import InputError
 from jaxsocial.evaluation.metrics import Metric, class_scores
 from jaxsocial.graph.user_graph import UNKNOWN_USER
+from jaxsocial.report.share_tables import shares_table
 from jaxsocial.report.text import ReportTable, as_text
 from jaxsocial.runtime.progress import Notes, progress_bar
 from jaxsocial.serving import authors, shares, sheet
-from jaxsocial.serving.answers import Recorder
+from jaxsocial.serving.answers import Answers, Recorder
 from jaxsocial.serving.config import PredictConfig
 from jaxsocial.serving.loaded import Loaded
+from jaxsocial.serving.model_shares import model_shares
 from jaxsocial.serving.other_posts import FirstPass, read_first
 from jaxsocial.serving.predictor import Predictor
 from jaxsocial.store.outputs import refuse_overwriting, write_csv
@@ -36,45 +40,46 @@ class Outcome(NamedTuple):
 
 
 def predict(
-    loaded: Loaded,
-    config: PredictConfig,
-    posts: Source,
-    edges: Source | None,
-    timelines: Source | None,
-    keeps_rows: bool,
+    loaded: Loaded, config: PredictConfig, tables: Mapping[str, Source], keeps_rows: bool
 ) -> Outcome:
-    """Applies the model, and writes the files that `config` names."""
-    asked, classes = config.findings, loaded.metric.classes
+    """Applies the model to `tables["posts"]`, and writes the files that `config` names."""
+    asked, classes, job = config.findings, loaded.metric.classes, loaded.saved.job
     notes = Notes()
-    output, of_authors, of_shares = _files(config, posts, edges, timelines)
+    output, of_authors, of_shares = _files(config, *tables.values())
     for remark in loaded.remarks:
         notes.add(remark)
-    new = NewPosts(posts, config.tables, loaded.saved.job, notes)
+    new = NewPosts(tables["posts"], config.tables, job.settings, notes, job.is_from_0_2)
     pools_posts = Reads.OTHER_POSTS in loaded.model.reads
     if pools_posts or new.reading.edge_columns or new.reading.mentions or asked.changes():
-        new = replace(new, source=_rereadable(posts))
-    past = [replace(new, source=_rereadable(timelines), role="timelines")] if timelines else []
+        new = replace(new, source=rereadable(new.source))
+    timelines = tables.get("timelines")
+    past = [replace(new, source=rereadable(timelines), role="timelines")] if timelines else []
     if past and not pools_posts:
         notes.add(f"Warning: {loaded.name} does not pool an author's posts, such as --timelines.")
-    grouping = shares.Grouping.of(asked.group_by, new, classes) if of_shares else None
+    sheets, grouping = (
+        new.sheets(tables.get("labelled"), classes),
+        Grouping.of(asked.design.group_by, new),
+    )
+    builder = PileBuilder(grouping) if of_shares or asked.to_label else None
     loaded = loaded.with_edges(
-        edges,
+        tables.get("edges"),
         [table.table() for table in (new, *past)],
         new.reading,
         notes,
         bool(new.given.edge_columns),
     )
-    kept = _kept_columns(asked.keep_columns, new)
+    kept = new.kept_columns(asked.keep_columns)
     first = read_first(loaded, new, past) if pools_posts else FirstPass(None, [])
     predictor = Predictor(loaded, config, notes, first.beliefs)
-    recorder = Recorder(classes, loaded.names, bool(of_authors or of_shares or asked.to_label))
-    counts, group = Counter[str](), grouping and grouping.column
+    recorder, counts = Recorder(classes, loaded.names, bool(of_authors or builder)), Counter[str]()
 
     def predicted() -> Iterator[Sequence[Any]]:
         with progress_bar("predicting", None, "post") as bar:
-            for part in new.parts(classes, predictor.reads_topic, [*kept, *filter(None, [group])]):
+            for part in new.parts(classes, predictor.reads_topic, [*kept, *grouping.columns]):
                 applied = predictor.apply(part.posts, first.parts.pop(0) if first.parts else {})
-                recorder.add(part.posts, applied, part.cells[group] if group else None)
+                recorder.add([*map(sheets.applied, part.posts)], applied)
+                if builder:
+                    builder.add(part)
                 nodes = loaded.nodes_of(post.author for post in part.posts)
                 counts.update(
                     posts=len(part.posts),
@@ -85,44 +90,42 @@ def predict(
                 bar.update(len(part.posts))
                 yield from zip(*applied.columns, *map(part.cells.get, kept), strict=True)  # type: ignore[arg-type]
 
-    header, rows, encoding = _with_kept(predictor.header, kept), predicted(), "utf-8"
-    if asked.to_label:
-        deque(rows, maxlen=0)  # runs the predictions, for the recorder
-        header, chosen = sheet.sheet_of(asked.to_label, recorder, loaded, new, kept)
-        # Without a byte order mark, Excel garbles the texts, and saves them so.
-        rows, encoding = iter(chosen), "utf-8" if str(chosen).isascii() else "utf-8-sig"
-    listed = []
-    if output:
-        write_csv(output, header, rows, encoding)
-    elif keeps_rows:
-        listed = [dict(zip(header, row, strict=True)) for row in rows]
+    header, listed = _with_kept(predictor.header, kept), []
+    if asked.to_label or not (output or keeps_rows):
+        deque(predicted(), maxlen=0)  # runs the predictions, for the recorder
+    elif output:
+        write_csv(output, header, predicted())
     else:
-        deque(rows, maxlen=0)
-    answers = recorder.answers().distinct()[1]
+        listed = [dict(zip(header, row, strict=True)) for row in predicted()]
+    answers = recorder.answers().distinct()
     confusion = answers.confusion(len(classes))
     _note_counts(counts, predictor, notes, int(answers.is_labelled.sum()), int(confusion.sum()))
-    tables = [_score_table(loaded.metric, confusion)] if confusion.any() else []
+    shown = [_score_table(loaded.metric, confusion)] if confusion.any() else []
     made = [f"{counts['posts']:,} predictions" + (f": {output}" if output else ".")]
+    if builder:
+        pile = builder.pile(asked.design.unit, not job.ids_are_handles, notes)
+        of_pile = recorder.answers().select(pile.rows)
     if asked.to_label:
-        made = [f"Posts to label: {output}"]
+        leanings = _sure_of_held_out(of_pile, recorder.authors, loaded)
+        drawn = sheet.draw_posts(pile, sheets, asked.to_label, asked.design, notes, leanings)
+        to_label = sheet.sheet_of(drawn, new, kept)
+        listed, made = to_label.records, [f"Posts to label: {output}"]
+        if output:
+            to_label.write(output, classes)
     if of_authors:
         made.append(authors.write_authors(of_authors, answers, recorder.authors, predictor, notes))
-    if of_shares and grouping:
-        groups = grouping.groups([*recorder.groups])
-        grouped = recorder.answers().distinct(in_each_group=True)[1]
-        tables.append(shares.write_shares(of_shares, grouped, groups, loaded, notes))
+    if of_shares:
+        counting = shares.Counting(pile, asked.design.unit, of_pile.answers, classes)
+        estimates = model_shares(counting, of_pile, sheets, asked.assume, loaded, new)
+        shares.write_shares(of_shares, estimates, classes, pile.period)
+        shown.append(shares_table(estimates, classes, counting.unit))
         made.append(f"Shares: {', '.join(map(str, shares.files_of(of_shares)))}")
     score = loaded.metric.of_confusion(confusion) if confusion.any() else None
-    summary = "\n\n".join(filter(None, [as_text(tables), "\n".join(made)]))
+    summary = "\n\n".join(filter(None, [as_text(shown), "\n".join(made)]))
     return Outcome(listed, counts["posts"], score, notes.lines, summary)
 
 
-def _rereadable(source: Source) -> Source:
-    is_iterator = isinstance(source, Frame) and isinstance(source.rows, Iterator)
-    return source._replace(rows=[*source.rows]) if is_iterator else source  # type: ignore[union-attr]
-
-
-def _files(config: PredictConfig, *sources: Source | None) -> list[Path | None]:
+def _files(config: PredictConfig, *sources: Source) -> list[Path | None]:
     """Returns the paths of --output, --authors and --shares, and refuses a user's own file."""
     named = config.output, config.findings.authors, config.findings.shares
     files = [Path(name).expanduser() if name else None for name in named]
@@ -138,11 +141,13 @@ def _files(config: PredictConfig, *sources: Source | None) -> list[Path | None]:
     return files
 
 
-def _kept_columns(asked: Sequence[str] | None, posts: NewPosts) -> list[str]:
-    """Returns --keep_columns as the input spells them, without the id, which is always there."""
-    written = {plain(name): name for name in posts.column_names} if asked else {}
-    names = written if asked == ("all",) else dict.fromkeys(map(plain, asked or ()))
-    return [written.get(name, name) for name in names if name != "id"]
+def _sure_of_held_out(answers: Answers, authors: Sequence[str], loaded: Loaded) -> np.ndarray:
+    """Returns the probabilities, with no doubt about authors whose labels could not train."""
+    trained, key_of = loaded.trained_texts, loaded.names.key_of
+    held_out = set(map(key_of, trained.held_out_authors if trained else ()))
+    is_held_out = np.array([*(key_of(author) in held_out for author in authors), False])
+    certain = np.eye(answers.probabilities.shape[1])[answers.answers]
+    return np.where(is_held_out[answers.authors, None], certain, answers.probabilities)
 
 
 def _with_kept(header: Sequence[str], kept: Sequence[str]) -> list[str]:

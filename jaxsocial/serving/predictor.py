@@ -13,7 +13,7 @@ from jaxsocial.data.reads import Reads
 from jaxsocial.estimators.beliefs import Beliefs
 from jaxsocial.evaluation.thresholds import decide
 from jaxsocial.runtime.progress import Notes
-from jaxsocial.serving.config import PredictConfig
+from jaxsocial.serving.config import STABLE_ERRORS, PredictConfig
 from jaxsocial.serving.effects import CONTACT, SHOWN, Explainer
 from jaxsocial.serving.loaded import Loaded
 
@@ -22,7 +22,8 @@ _NEIGHBOURS_SHOWN, DIGITS = 3, 6
 
 class Applied(NamedTuple):
     probabilities: np.ndarray
-    alone: np.ndarray  # without the authors' other unlabelled posts, if shares are asked for
+    alone: np.ndarray  # without the authors' other unlabelled posts, for stable errors
+    of_text: np.ndarray  # from the text alone, for explanations and authors
     answers: np.ndarray
     is_seen: np.ndarray  # the model was fitted on the post's text
     columns: list[Any]  # of the output
@@ -43,16 +44,27 @@ class Predictor:
         self._kinds = self._explainer.kinds if self.explains else []
         self._shows_attention = self.explains and bool(self.model.explains)
         self._shows_other_posts = self.explains and Reads.OTHER_POSTS in self.model.reads
-        self._needs_alone = config.findings.shares and Reads.OTHER_POSTS in self.model.reads
+        self._needs_alone = config.findings.assume == STABLE_ERRORS
+        self._needs_text = self.explains or bool(config.findings.authors)
         self._text_model = self.model
-        if self.explains:
+        if self._needs_text:
             without_author = f"{loaded.name} when it is given no author", self.model
             whose, self._text_model = loaded.text_model or without_author
-            notes.add(f"text_alone is the answer of {whose}.")
+            notes.add(f"{'text_alone' if self.explains else 'own_words'} is the answer of {whose}.")
 
     @property
     def reads_topic(self) -> bool:
         return Reads.TOPIC in self.model.reads | self._text_model.reads
+
+    @property
+    def text_weights(self) -> np.ndarray:
+        """The decision weights of the model that answers from the text alone."""
+        nobody = self.loaded.read([Post("", "")])
+        return np.reshape(self._text_model.decision_weights(nobody), -1)
+
+    @property
+    def reads_words(self) -> bool:
+        return bool(self._text_model.reads & (Reads.TEXT | Reads.RAW_TEXT))
 
     @property
     def header(self) -> list[str]:
@@ -79,7 +91,14 @@ class Predictor:
         answers = self.answers(probabilities, self.model.decision_weights(read))
         columns: list[Any] = [[post.id for post in posts], [self.classes[n] for n in answers]]
         columns += probabilities.astype(float).round(DIGITS).T.tolist()
+        of_text = probabilities
+        if self._needs_text:
+            of_text = loaded.mean_of(self._text_model, read._replace(authors=[None] * len(posts)))
         if self.explains:
+            text_alone = np.argmax(of_text * self.text_weights, axis=1)
+            columns.append([self.classes[n] for n in text_alone])
+            chosen = of_text[np.arange(len(posts)), text_alone]
+            columns.append(chosen.astype(float).round(DIGITS).tolist())
             columns += self._explanations(posts, read, probabilities, answers)
         trained = loaded.trained_texts
         is_seen = trained.holds(posts) if trained else np.zeros(len(posts), bool)
@@ -87,16 +106,12 @@ class Predictor:
         alone = probabilities
         if self._needs_alone:
             alone = loaded.mean_of(self.model, read._replace(reads_others=(True, False)))
-        return Applied(probabilities, alone, answers, is_seen, columns)
+        return Applied(probabilities, alone, of_text, answers, is_seen, columns)
 
     def _explanations(
         self, posts: Sequence[Post], read: Posts, probabilities: np.ndarray, answers: np.ndarray
     ) -> list[Any]:
-        authorless = read._replace(authors=[None] * len(posts))
-        alone = self.loaded.mean_of(self._text_model, authorless)
-        of_text = np.argmax(alone * self._text_model.decision_weights(authorless), axis=1)
-        columns: list[Any] = [[self.classes[n] for n in of_text]]
-        columns.append(alone[np.arange(len(posts)), of_text].astype(float).round(DIGITS).tolist())
+        columns: list[Any] = []
         if self._shows_other_posts:
             without = self.loaded.mean_of(self.model, read._replace(reads_others=(False, False)))
             drops = (probabilities - without)[np.arange(len(posts)), answers]

@@ -1,47 +1,106 @@
-"""--to_label: chooses posts by uncertainty sampling, and lists them for people to label."""
+"""Draws a sheet of posts for people to label, and records each one's chance of being drawn."""
 
-import math
-from collections.abc import Sequence
-from typing import Any
+import hashlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from jaxsocial.data.dataset import AT_RANDOM, BY_UNCERTAINTY
 from jaxsocial.data.new_posts import NewPosts
+from jaxsocial.data.pile import Pile
 from jaxsocial.data.post_links import edge_columns_of
+from jaxsocial.data.sheets import CHANCE, DRAW, Draw, Sheets
 from jaxsocial.data.tables.headers import plain
 from jaxsocial.data.tables.records import CHOSEN_BY
 from jaxsocial.errors import InputError
-from jaxsocial.evaluation.active_learning import SHARE_AT_RANDOM, spread_choice, uncertainty
-from jaxsocial.graph.user_graph import UserGraph
-from jaxsocial.serving.answers import Answers, Recorder
-from jaxsocial.serving.loaded import Loaded
+from jaxsocial.evaluation.sampling import EVEN_PART, chances_for, systematic_sample, uncertainty
+from jaxsocial.runtime.progress import Notes
+from jaxsocial.serving.config import DesignConfig
+from jaxsocial.store.outputs import write_csv, write_workbook
 
-START = f".*,{CHOSEN_BY}"
+START = f"(?s)PK|.*,{CHOSEN_BY}"  # of a workbook or a CSV file that is a sheet
 
 
-def sheet_of(
-    count: int, recorder: Recorder, loaded: Loaded, posts: NewPosts, kept: Sequence[str]
-) -> tuple[list[str], list[list[Any]]]:
-    """Returns the header, in the study's column names, and shuffled rows without predictions."""
-    rows, answers = recorder.answers().distinct()
-    trained, names = loaded.trained_texts, map(loaded.names.key_of, recorder.authors)
-    held_out = set(map(loaded.names.key_of, trained.held_out_authors if trained else ()))
-    is_held_out = np.array([*(name in held_out for name in names), False])[answers.authors]
-    nodes = np.concatenate([loaded.nodes_of(recorder.authors), [-1]])[answers.authors]
-    weights = loaded.decision_weights(recorder.authors)[answers.authors]
-    merits = uncertainty(answers.probabilities, weights)
-    how = choose(count, answers, merits * ~is_held_out, loaded.users, nodes)
-    chosen = {int(rows[post]): way for post, way in how.items()}
-    at_random = sum(way == AT_RANDOM for way in chosen.values())
-    posts.notes.add(
-        f"The sheet has {len(chosen):,} posts: {len(chosen) - at_random:,} that the model is "
-        f"unsure of, and {at_random:,} drawn at random. Only those can be scored."
-    )
+class Sheet(NamedTuple):
+    header: list[str]
+    rows: list[list[Any]]
+    label_columns: range
+
+    @property
+    def records(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.header, row, strict=True)) for row in self.rows]
+
+    def write(self, path: Path, classes: Sequence[str]) -> None:
+        if path.suffix.lower() == ".xlsx":
+            write_workbook(path, self.header, self.rows, self.label_columns, classes)
+        else:  # without a byte order mark, Excel garbles the texts, and saves them so
+            encoding = "utf-8" if str(self).isascii() else "utf-8-sig"
+            write_csv(path, self.header, self.rows, encoding)
+
+
+def draw_posts(
+    pile: Pile,
+    sheets: Sheets,
+    size: int,
+    design: DesignConfig,
+    notes: Notes,
+    probabilities: np.ndarray | None = None,
+) -> dict[int, tuple[str, float, str]]:
+    """Draws posts, and returns their `chosen_by`, `chance` and `draw` by input row, shuffled.
+
+    With a model's `probabilities` for the pile, uncertain posts have a greater chance.
+    """
+    posts = _open_posts(pile, sheets, notes)
+    size, strata = min(size, len(posts)), np.zeros(len(pile), int)
+    for number, members in enumerate(pile.groups.values()):
+        strata[members] = number
+    strata, merits = strata[posts], np.zeros(len(posts))
+    order = np.argsort(strata, kind="stable")
+    for members in np.split(order, 1 + np.flatnonzero(np.diff(strata[order]))):
+        sizes = pile.sizes(posts[members], design.unit)
+        merits[members] = sizes / sizes.sum()
+    chances = even = chances_for(merits, size)
+    if probabilities is not None and size < len(posts):
+        chances = chances_for(merits * uncertainty(probabilities[posts]), size)
+        even = chances_for(merits, EVEN_PART * size)
+    rng = np.random.default_rng([design.data_seed, len(posts)])
+    if design.unit == "author":  # so that each author gets their expected number of posts
+        authors = rng.permutation(pile.authors.max() + 2)[pile.authors[posts]]
+        strata = strata * (authors.max() + 1) + authors
+    drawn = systematic_sample(chances, strata, rng)
+    # Taken by themselves, these rows are a sample with the even chances, and so can be scored.
+    is_random = rng.random(size) * chances[drawn] < even[drawn]
+    keys = pile.keys[posts[drawn]]
+    draw = Draw(size, len(posts), hashlib.blake2b(keys.tobytes(), digest_size=3).hexdigest())
+    notes.add(f"The sheet has {size:,} posts, drawn from {len(posts):,}.")
+    columns = pile.rows[posts[drawn]], is_random, chances[drawn], keys
+    return {
+        row: (AT_RANDOM if at_random else BY_UNCERTAINTY, float(f"{chance:.9g}"), draw.cell(key))
+        for row, at_random, chance, key in zip(*(one.tolist() for one in columns), strict=True)
+    }
+
+
+def _open_posts(pile: Pile, sheets: Sheets, notes: Notes) -> np.ndarray:
+    """Returns the posts that are on no sheet and have no label, unless all have one."""
+    unlisted = np.setdiff1d(np.arange(len(pile)), pile.positions([*sheets.entries]))
+    if not len(unlisted):
+        raise InputError("every post is on a sheet of --labelled already.")
+    unlabelled = np.setdiff1d(unlisted, pile.positions(pile.votes.posts))
+    if not len(unlabelled):
+        notes.add("Every post has a label. The sheet will check those, as a model's labels.")
+        return unlisted
+    if known := len(unlisted) - len(unlabelled):
+        notes.add(f"{known:,} posts have a label already, and are not drawn.")
+    return unlabelled
+
+
+def sheet_of(drawn: Mapping[int, Sequence[Any]], posts: NewPosts, kept: Sequence[str]) -> Sheet:
+    """Reads the drawn rows again, and lists them under the study's names for the columns."""
 
     def own_name(column: str) -> str:
-        return posts.study.settings.get(f"{column}_column") or column
+        return posts.study.get(f"{column}_column") or column
 
     there = {plain(name) for name in posts.column_names}
     copied: dict[str, str] = {}  # from the sheet's name to the input's
@@ -51,48 +110,17 @@ def sheet_of(
             copied[own_name(column)] = found[0]
     linking = (name.partition(".")[0] for name in edge_columns_of(posts.reading))
     labels = [name.strip() for name in own_name("label").split(",")]
-    first = [own_name("id"), own_name("text"), own_name("author"), *labels, CHOSEN_BY]
+    first = [*map(own_name, ("id", "text", "author")), *labels, CHOSEN_BY, CHANCE, DRAW]
     for name in (*(column for column in linking if column in there), *kept):
         if plain(name) not in map(plain, (*first, *copied)):
             copied[name] = name
     further = [name for name in copied if name != own_name("text")]
-    listed, start = [], 0
+    listed, start = {}, 0
     for part in posts.parts(None, columns=[*{*copied.values()}]):
-        for row in sorted(n - start for n in chosen if 0 <= n - start < len(part.posts)):
-            post = part.posts[row]
-            cells = {name: part.cells[source][row] for name, source in copied.items()}
+        for row in (row for row in drawn if 0 <= row - start < len(part.posts)):
+            post = part.posts[row - start]
+            cells = {name: part.cells[source][row - start] for name, source in copied.items()}
             own = post.id, cells[own_name("text")], post.author, *[None] * len(labels)
-            listed.append([*own, chosen[start + row], *map(cells.get, further)])
+            listed[row] = [*own, *drawn[row], *map(cells.get, further)]
         start += len(part.posts)
-    order = np.random.default_rng(0).permutation(len(listed))
-    return [*first, *further], [listed[row] for row in order]
-
-
-def choose(
-    count: int, answers: Answers, merits: np.ndarray, graph: UserGraph | None, nodes: np.ndarray
-) -> dict[int, str]:
-    """Picks `count` of the `answers`, at random and then by `merits`, and says how for each."""
-    open_posts = np.flatnonzero(~answers.is_labelled & ~answers.is_seen)
-    if not len(open_posts):
-        raise InputError("--to_label: every post has a label, or was seen in training.")
-    shuffled = np.random.default_rng(len(open_posts)).permutation(open_posts)
-    drawn = shuffled[: math.ceil(SHARE_AT_RANDOM * count) if count < len(shuffled) else count]
-    others = shuffled[len(drawn) :]
-    others = others[np.sort(np.unique(answers.texts[others], return_index=True)[1])]
-    taken = np.append(answers.texts[drawn], answers.texts[answers.is_labelled])
-    others = others[~np.isin(answers.texts[others], np.append(taken, taken.dtype.type(0)))]
-    clusters = answers.clusters
-    contacts = _contacts(clusters, nodes, graph)
-    unsure = others[spread_choice(merits[others], clusters[others], contacts, count - len(drawn))]
-    return dict.fromkeys(drawn.tolist(), AT_RANDOM) | dict.fromkeys(unsure.tolist(), BY_UNCERTAINTY)
-
-
-def _contacts(clusters: np.ndarray, nodes: np.ndarray, graph: UserGraph | None) -> sparse.csr_array:
-    """Marks each author's own node and their neighbours, as [clusters, users]."""
-    of_cluster = np.full(clusters.max() + 1, -1)
-    of_cluster[clusters] = nodes
-    if not (graph and graph.edge_count):
-        return sparse.csr_array((len(of_cluster), 1))
-    users = len(graph.users)
-    closed = graph.adjacency + sparse.eye_array(users, dtype=np.int8)
-    return sparse.vstack([closed, sparse.csr_array((1, users), dtype=np.int8)], "csr")[of_cluster]
+    return Sheet([*first, *further], [listed[row] for row in drawn], range(3, 3 + len(labels)))

@@ -78,6 +78,39 @@ def write_csv(
         )
 
 
+def write_workbook(
+    path: Path,
+    header: Sequence[str],
+    rows: Sequence[Sequence[object]],
+    picked: Iterable[int],
+    choices: Sequence[str],
+) -> None:
+    """Writes an xlsx file in which text stays text, and the `picked` columns offer `choices`."""
+    import openpyxl  # slow to import
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    from openpyxl.worksheet.datavalidation import DataValidation
+
+    book = openpyxl.Workbook()
+    sheet, listed = book.worksheets[0], book.create_sheet("choices")
+    sheet.title, sheet.freeze_panes, listed.sheet_state = "posts", "A2", "hidden"
+    for page, table in ((sheet, [header, *rows]), (listed, [[choice] for choice in choices])):
+        for row, values in enumerate(table, 1):
+            for column, value in enumerate(values, 1):
+                cell = page.cell(row, column, value if isinstance(value, float) else None)
+                cell.alignment = openpyxl.styles.Alignment(vertical="top", wrap_text=column == 2)
+                if not isinstance(value, float | None):
+                    cell.value = ILLEGAL_CHARACTERS_RE.sub(" ", str(value))
+                    cell.data_type, cell.number_format = "s", "@"
+    sheet.column_dimensions["B"].width = 90
+    if choices:
+        rule = DataValidation("list", f"choices!$A$1:$A${len(choices)}", showErrorMessage=True)
+        for letter in (openpyxl.utils.get_column_letter(column + 1) for column in picked):
+            rule.add(f"{letter}2:{letter}{len(rows) + 1}")
+        sheet.add_data_validation(rule)
+    with writing_output(path) as partial:
+        book.save(partial)
+
+
 def _is_ours(path: Path) -> bool:
     """Says whether a file is as we wrote it, or absent or empty, so that nothing is lost."""
     if not path.is_file() or not path.stat().st_size:

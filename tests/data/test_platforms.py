@@ -60,7 +60,7 @@ def test_reddits_replies_cross_files_and_a_deleted_comment(prepare, tmp_path):
     assert edges == {("bo", "al", "reply"), ("cy", "bo", "reply")} and "1 deleted texts" in printed
     (tmp_path / "labels.csv").write_text("id,label\nb,x\nt3_a,y\n")
     posts = prepare("reddit", dump, f"--labels={tmp_path / 'labels.csv'}")[0]
-    assert [(post["author"], post["label"]) for post in posts] == [("cy", "x"), ("al", "y")]
+    assert [post["label"] for post in posts] == ["x", None, None, None, "y"]
     assert "holds no texts" in prepare("reddit", dump, "--subreddits=birds", status=1)
 
 

@@ -78,27 +78,20 @@ def rows(folder, name):
 
 
 @pytest.mark.parametrize("layout", [v1, flat, page])
-def test_every_layout_gives_the_papers_corpus(tmp_path, capsys, layout):
-    printed = prepare(capsys, tmp_path / "c", *capture(tmp_path, layout), "--min_retweets=2")
-    posts, timelines = rows(tmp_path / "c", "posts.jsonl"), rows(tmp_path / "c", "timelines.jsonl")
-    assert [(p["id"], p["author"], p["text"], p["label"]) for p in posts] == [
+def test_every_layout_keeps_all_tweets_and_their_retweets(tmp_path, capsys, layout):
+    printed = prepare(capsys, tmp_path / "c", *capture(tmp_path, layout))
+    posts = rows(tmp_path / "c", "posts.jsonl")
+    assert [(p["id"], p["author"], p["text"], p["label"]) for p in posts[:4]] == [
         ("1", "11", "first post", "hateful"),
         ("2", "12", "second post", "normal"),
         ("3", "13", "third post @x", "normal"),
+        ("4", "11", "RT @x: a long original", None),
     ]
     assert posts[0]["time"] == "2015-04-30T21:34:06+00:00"
-    assert [post["id"] for post in timelines] == ["4", "5", "6", "7", "9"]
-    assert timelines[0]["text"] == "RT @x: a long original"
-    edges = [["11", str(BIG)], ["11", "12"], ["12", str(BIG)], ["13", "11"]]
-    assert [edge[:2] for edge in rows(tmp_path / "c", "edges.tsv")] == edges
+    assert len(posts) == 10 and len(rows(tmp_path / "c", "edges.tsv")) == 6
     for count in (
         *("2 broken lines", "2 error records", "1 notices of deletion", "1 repeated tweets"),
-        *(
-            "1 labelled ids have no text",
-            "1 retweets or originals of posts",
-            "1 tweets by other users",
-        ),
-        *("1 posts have several labels", "1 external users below"),
+        *("1 labelled ids have no text", "3 of them have a label", "1 posts have several labels"),
     ):
         assert count in printed
 
@@ -114,13 +107,6 @@ def test_other_kinds_of_edges(tmp_path, capsys, layout):
     ]
 
 
-def test_a_labelled_retweet_has_no_copy_in_the_timelines(tmp_path, capsys):
-    flags = capture(tmp_path)
-    (tmp_path / "labels.csv").write_text("id,label\n5,hateful\n2,normal\n")
-    prepare(capsys, tmp_path / "c", *flags)
-    assert [post["id"] for post in rows(tmp_path / "c", "timelines.jsonl")] == ["1", "4", "7"]
-
-
 def test_a_capture_that_was_cut_off_keeps_its_whole_lines(tmp_path, capsys):
     lines = "".join(json.dumps(v1(n, 1, f"{n**9}", None)) + "\n" for n in range(1, 3000))
     (tmp_path / "t.jsonl.gz").write_bytes(gzip.compress(lines.encode())[:-500])
@@ -129,16 +115,20 @@ def test_a_capture_that_was_cut_off_keeps_its_whole_lines(tmp_path, capsys):
 
 
 def test_no_input_is_overwritten(tmp_path, capsys):
-    tweets = capture(tmp_path)[0].rename(tmp_path / "Timelines.jsonl")
+    tweets = capture(tmp_path)[0].rename(tmp_path / "Posts.jsonl")
     before = tweets.read_bytes()
     assert "exists already" in prepare(capsys, tmp_path, tweets, status=1)
     assert tweets.read_bytes() == before
 
 
-def test_founta_keeps_the_hateful_and_the_normal(tmp_path, capsys):
+def test_founta_gives_the_papers_labels_and_graph(tmp_path, capsys):
     capture(tmp_path)
-    assert "0 abusive, 1 spam" in prepare(capsys, tmp_path / "c", tmp_path, source="founta")
-    assert [post["id"] for post in rows(tmp_path / "c", "posts.jsonl")] == ["1", "2", "3"]
+    printed = prepare(capsys, tmp_path / "c", tmp_path, "--min_retweets=2", source="founta")
+    assert "0 abusive, 1 spam" in printed and "1 external users below" in printed
+    posts = rows(tmp_path / "c", "posts.jsonl")
+    assert [post["id"] for post in posts if post["label"]] == ["1", "2", "3"]
+    edges = [["11", str(BIG)], ["11", "12"], ["12", str(BIG)], ["13", "11"]]
+    assert [edge[:2] for edge in rows(tmp_path / "c", "edges.tsv")] == edges
 
 
 @pytest.mark.parametrize(
@@ -150,7 +140,7 @@ def test_founta_keeps_the_hateful_and_the_normal(tmp_path, capsys):
     ],
 )
 def test_real_captures(real_data, tmp_path, capsys, name, counts, posts):
-    printed = prepare(capsys, tmp_path, real_data / "native" / "twitter" / name, "--min_retweets=1")
+    printed = prepare(capsys, tmp_path, real_data / "native" / "twitter" / name)
     assert counts in printed and "broken" not in printed and " 0 links to users" in printed
     corpus = read(tmp_path)[0]
     assert len(corpus.timelines) == posts and corpus.graph.edge_count > 40

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
-from scipy import sparse, stats
+from scipy import stats
 from scipy.special import softmax
 
-from jaxsocial.evaluation.active_learning import spread_choice, uncertainty
+from jaxsocial.evaluation.adjusted_count import AdjustedCount
 from jaxsocial.evaluation.group_difference import group_difference
-from jaxsocial.evaluation.shares import AdjustedCount, chance_of_a_random_sample, prediction_powered
+from jaxsocial.evaluation.sampling import chances_for, systematic_sample, uncertainty
+from jaxsocial.evaluation.shares import Sample, Shares, estimate_shares
 
 
 def sample(rng, shares, authors, posts_each=1):
@@ -49,51 +50,66 @@ def test_one_author_or_a_useless_model_tells_nothing():
     assert max(*one.low, *other.low) < 0.05 and min(*one.high, *other.high) > 0.95
 
 
-def test_prediction_powered_shares_cover_and_beat_the_labels_alone():
-    rng, truth, hits, errors = np.random.default_rng(0), np.array([0.85, 0.15]), [], []
+def drawn(probabilities, labels, chances, posts, sizes=None):
+    is_drawn = np.isin(np.arange(len(labels)), posts)
+    known = np.eye(probabilities.shape[1])[labels] * is_drawn[:, None]
+    sizes = np.ones(len(labels)) if sizes is None else sizes
+    return Sample(probabilities, 0 * probabilities, known, chances * is_drawn, sizes)
+
+
+@pytest.mark.parametrize("leans", [False, True])
+def test_prediction_powered_shares_cover_and_beat_the_labels_alone(leans):
+    rng, hits, errors = np.random.default_rng(0), [], []
+    probabilities, labels, _ = sample(rng, [0.7, 0.3], 1000, 2)
+    truth = np.bincount(labels) / 2000
+    chances = chances_for(uncertainty(probabilities) if leans else np.ones(2000), 100)
     for _ in range(300):
-        probabilities, labels, authors = sample(rng, truth, 1000, 2)
-        known = np.where(rng.random(2000) < 0.05, labels, -1)
-        found = prediction_powered(probabilities, known, authors)
-        hits.append(covers(found, truth))
-        errors.append([found.share[1] - 0.15, known[known >= 0].mean() - 0.15])
+        own = drawn(probabilities, labels, chances, systematic_sample(chances, 0 * labels, rng))
+        hits.append(covers(found := estimate_shares(own), truth))
+        errors.append([found.share[1] - truth[1], own.without_model().mean[1] - truth[1]])
     own, of_labels = np.mean(np.abs(errors), axis=0)
-    assert 0.93 < np.mean(hits) < 0.995 and own < 0.85 * of_labels
+    assert 0.94 < np.mean(hits) < 0.995 and own < 0.85 * of_labels
+    assert abs(np.mean(errors, axis=0)[0]) < 0.005
 
 
-def test_with_every_label_the_interval_is_clopper_and_pearsons():
-    probabilities, labels, authors = sample(np.random.default_rng(0), [0.8, 0.2], 2000)
-    found, exact = (
-        prediction_powered(probabilities, labels, authors),
-        stats.binomtest(int(labels.sum()), 2000).proportion_ci(),
+def test_a_model_whose_rare_errors_the_sample_misses_is_not_trusted():
+    labels = np.repeat([0, 1, 1], [500, 460, 40])
+    answers = np.eye(2)[np.repeat([0, 1, 0], [500, 460, 40])]
+    found = estimate_shares(drawn(answers, labels, np.full(1000, 0.05), np.arange(475, 525)))
+    assert found.share[1] == pytest.approx(0.46) and covers(found, 0.5).all()
+
+
+@pytest.mark.parametrize("positives", [0, 3, 40])
+def test_without_a_model_the_interval_is_clopper_and_pearsons(positives):
+    labels = 1 * (np.arange(200_000) < positives)
+    own = drawn(np.full((200_000, 2), 0.5), labels, np.full(200_000, 5e-4), np.arange(100))
+    exact = stats.binomtest(positives, 100).proportion_ci()
+    found = np.array(estimate_shares(own))[:, 1]
+    np.testing.assert_allclose(found, [positives / 100, *exact], atol=2e-4)
+
+
+def test_blanks_and_ties_may_fall_either_way():
+    labels = np.array([[1, 0]] * 5 + [[0, 1]] * 2 + [[0.5, 0.5]] * 2 + [[0, 0]])
+    found = estimate_shares(Sample(0 * labels + 0.5, 0 * labels, labels, np.ones(10), np.ones(10)))
+    np.testing.assert_allclose(np.array(found)[:, 0], [0.65, 0.5, 0.8])
+
+
+def test_a_difference_is_newcombes():
+    # His example (a), 56/70 less 48/80, from Wilson's intervals.
+    first, second = (
+        Shares(hits / n, *stats.binomtest(hits, n).proportion_ci(method="wilson"))
+        for hits, n in ((56, 70), (48, 80))
     )
-    np.testing.assert_allclose(np.array(found)[:, 1], [labels.mean(), *exact], atol=1e-4)
+    np.testing.assert_allclose(first.minus(second), [0.2, 0.0524, 0.3339], atol=1e-4)
 
 
-def test_labels_of_flagged_posts_are_no_random_sample():
-    rng = np.random.default_rng(0)
-    probabilities, _, authors = sample(rng, [0.8, 0.2], 1000)
-    draws = rng.random((400, 1000)) < 0.1
-    chances = [chance_of_a_random_sample(probabilities, drawn, authors) for drawn in draws]
-    drawn = draws[0]
-    assert np.mean(np.array(chances) < 0.05) < 0.05
-    assert (
-        chance_of_a_random_sample(probabilities, drawn & (probabilities[:, 1] > 0.5), authors)
-        < 1e-4
-    )
-
-
-def test_uncertainty_is_greatest_where_the_decision_turns():
-    found = uncertainty(np.array([[0.5, 0.5], [0.8, 0.2], [1, 0]]), np.array([1, 4]))
-    np.testing.assert_allclose(found, [0.4, 1, 0])
-
-
-def test_a_choice_spreads_over_authors_and_over_the_graph():
-    merits, authors = np.array([1, 0.95, 0.9, 0.7]), np.array([0, 0, 1, 2])
-    apart = sparse.csr_array(np.eye(3))
-    friends = sparse.csr_array(np.array([[1, 1, 0], [1, 1, 0], [0, 0, 1]]))
-    assert spread_choice(merits, authors, apart, 2).tolist() == [0, 2]
-    assert spread_choice(merits, authors, friends, 9).tolist() == [0, 3, 2, 1]
+def test_posts_are_drawn_as_often_as_their_chances_say():
+    rng, strata = np.random.default_rng(0), np.array([0, 1, 0, 1, 0, 1])
+    chances = chances_for(np.array([100.0, 2, 1, 2, 3, 0.0001]), 3)
+    np.testing.assert_allclose(chances, [1, 0.5, 0.25, 0.5, 0.75, 0], atol=1e-4)
+    draws = np.array([systematic_sample(chances, strata, rng) for _ in range(3000)])
+    np.testing.assert_allclose(np.bincount(draws.ravel(), minlength=6) / 3000, chances, atol=0.03)
+    assert (strata[draws].sum(axis=1) == 1).all()
 
 
 def test_a_group_difference_agrees_with_scipys_permutation_test():

@@ -78,12 +78,21 @@ def test_authors_get_the_mean_of_their_posts_and_a_graph(model, tmp_path):
         "posts",
         "prediction",
         *(f"p_{one}" for one in model.classes),
+        "own_words",
     ]
     expected = rows.groupby("author").p_hateful.agg(["mean", "size"]).loc[authors.author]
     np.testing.assert_allclose(authors[["p_hateful", "posts"]], expected, atol=1e-5)
     drawn = {frozenset(graph.nodes[end]["label"] for end in edge) for edge in graph.edges}
     assert drawn == {frozenset(edge) for edge in EDGES if edge[0] != edge[1]}
+    assert authors.own_words.isna().all(), "propagation reads no words"
     assert {graph.nodes[node]["prediction"] for node in graph} == {"hateful", "normal"}
+
+
+def test_an_authors_own_words_do_not_depend_on_their_contacts(whole, tmp_path):
+    jaxsocial.predict(whole, UNLABELLED, authors=tmp_path / "top.csv")
+    jaxsocial.predict(whole, UNLABELLED, authors=tmp_path / "text.csv", encoder="text")
+    top, text = (pd.read_csv(tmp_path / name) for name in ("top.csv", "text.csv"))
+    assert top.own_words.equals(text.prediction) and (top.own_words != top.prediction).any()
 
 
 def test_shares_by_a_column_cover_the_truth_and_say_what_they_assume(study, tmp_path):
@@ -91,20 +100,23 @@ def test_shares_by_a_column_cover_the_truth_and_say_what_they_assume(study, tmp_
     posts = NEW.assign(Forum=np.where(is_first, ["A"] * 450 + ["a "] * 450, "b"))
     posts["label"] = posts.label.where(~is_first & (np.random.default_rng(1).random(900) < 0.3))
     model, file = jaxsocial.load_model(study[0], "words"), tmp_path / "s.csv"
-    notes = model.predict(posts.drop(columns="label"), shares=file, group_by="forum").notes
+    stable = {"shares": file, "group_by": "forum", "assume": "stable_errors"}
+    notes = model.predict(posts.drop(columns="label"), **stable).notes
     found = pd.read_csv(file).query("label == 'hateful'").set_index("group")
     assert list(found.index) == ["A", "b"] and (found.assumes == "stable_errors").all()
     assert found.low["A"] < 0.85 < found.high["A"] and found.low["b"] < 0.15 < found.high["b"]
     assert "assume that the model errs" in " ".join(notes) and (tmp_path / "s.png").exists()
-    model.predict(posts[~is_first], shares=file)
+    model.predict(posts[~is_first], shares=file, assume="random_sample")
     (row,) = pd.read_csv(file).query("label == 'hateful'").itertuples()
     assert row.assumes == "random_sample" and row.low < 0.15 < row.high < row.low + 0.2
 
 
 def test_labels_of_one_class_alone_are_not_taken_for_a_sample(model, tmp_path):
     posts = NEW.assign(label=NEW.label.where(NEW.label == "hateful"))
-    assert "no random sample" in " ".join(model.predict(posts, shares=tmp_path / "s.csv").notes)
-    np.testing.assert_allclose(pd.read_csv(tmp_path / "s.csv").share, 0.5, atol=0.08)
+    assert "jaxsocial sample" in " ".join(model.predict(posts, shares=tmp_path / "s.csv").notes)
+    found = pd.read_csv(tmp_path / "s.csv")
+    assert found[["share", "low", "high"]].isna().all(axis=None)
+    assert (found.assumes == "plain_count").all() and found.counted.sum() == pytest.approx(1)
 
 
 @pytest.mark.parametrize(
@@ -141,27 +153,33 @@ def sheet(model, tmp_path):
     """Filled in."""
     model.predict(UNLABELLED, to_label=200, output=tmp_path / "sheet.csv")
     rows = pd.read_csv(tmp_path / "sheet.csv")
-    assert list(rows) == ["id", "text", "author", "label", "chosen_by"] and rows.label.isna().all()
+    assert list(rows) == ["id", "text", "author", "label", "chosen_by", "chance", "draw"]
+    assert rows.label.isna().all()
     rows["label"] = rows.id.map(NEW.set_index("id").label)
     rows.to_csv(tmp_path / "sheet.csv", index=False)
     return tmp_path / "sheet.csv"
 
 
-def test_a_sheet_is_spread_over_authors_and_is_not_overwritten(model, sheet):
-    rows = pd.read_csv(sheet)
-    unsure, held_out = (
-        rows[rows.chosen_by == "uncertainty"],
-        {post["author"] for post in POSTS if post["split"] != "train"},
+def test_a_sheet_leans_to_uncertain_posts_and_is_not_overwritten(study, model, sheet):
+    rows = pd.read_csv(sheet).merge(pd.DataFrame(model.predict(UNLABELLED).rows))
+    assert rows.id.is_unique and 35 < sum(rows.chosen_by == "random") < 85
+    is_held_out = rows.author.isin(
+        {post["author"] for post in POSTS if post["split"] != "train"} - {None}
     )
-    assert len(unsure) == 160 and rows.id.is_unique and not held_out & {*unsure.author.dropna()}
-    assert unsure.author.nunique() > 30
+    assert rows.chance[~is_held_out].corr(abs(rows.p_hateful - 0.5), "spearman") < -0.9
+    assert rows.chance[is_held_out].max() <= rows.chance[~is_held_out].min()
+    assert jaxsocial.sample(UNLABELLED, workdir=study[0], size=20) == (
+        jaxsocial.predict(study[0], UNLABELLED, to_label=20).rows
+    )
     with pytest.raises(InputError, match="not an earlier output"):
         model.predict(UNLABELLED, to_label=200, output=sheet)
     more = model.predict(UNLABELLED, to_label=50, labelled=sheet).rows
     assert len(more) == 50 and not {row["id"] for row in more} & {*rows.id}
 
 
-def test_only_a_sheets_random_part_is_scored_or_used_for_shares(model, sheet, tmp_path):
+def test_only_a_sheets_random_part_is_scored_and_all_of_it_counts_for_shares(
+    model, sheet, tmp_path
+):
     def findings():
         found = model.predict(UNLABELLED, labelled=sheet, shares=tmp_path / "s.csv")
         return found.score, (tmp_path / "s.csv").read_text()
@@ -169,7 +187,8 @@ def test_only_a_sheets_random_part_is_scored_or_used_for_shares(model, sheet, tm
     before, rows = findings(), pd.read_csv(sheet)
     rows.loc[rows.chosen_by == "uncertainty", "label"] = "normal"
     rows.to_csv(sheet, index=False)
-    assert findings() == before and "random_sample" in before[1]
+    after = findings()
+    assert after[0] == before[0] and after[1] != before[1] and "random_sample" in before[1]
 
 
 @pytest.mark.parametrize(
@@ -196,43 +215,40 @@ def test_a_sheet_of_posts_without_ids_clashes_with_none(model, tmp_path):
         read(corpus, labelled=rows.assign(label="normal", chosen_by=""))
 
 
-def test_training_posts_count_by_their_labels_or_not_at_all(model, tmp_path):
+def test_training_posts_count_with_their_labels_or_without(model, tmp_path):
     trained = pd.DataFrame(POSTS).query("split == 'train' and label == 'hateful'")
     posts, file = pd.concat([trained, UNLABELLED[:100]]), tmp_path / "s.csv"
-    model.predict(posts, shares=file)
+    model.predict(posts, shares=file, assume="stable_errors")
     (row,) = pd.read_csv(file).query("label == 'hateful'").itertuples()
     assert row.posts == 190 and row.share == pytest.approx(140 / 190, abs=0.04)
-    notes = model.predict(posts.drop(columns="label"), shares=file).notes
-    assert "leave out 90 posts" in " ".join(notes) and (pd.read_csv(file).posts == 100).all()
+    model.predict(posts.drop(columns="label"), shares=file)
+    assert (pd.read_csv(file).posts == 190).all()
 
 
-def test_each_groups_labels_are_checked_apart_and_a_post_may_be_in_two(model, tmp_path):
-    only = [NEW.label.where(NEW.label == one) for one in ("hateful", "normal")]
-    posts = pd.concat([NEW.assign(label=labels, tag=tag) for tag, labels in enumerate(only)])
+def test_a_post_may_be_in_two_groups(model, tmp_path):
+    posts = pd.concat([UNLABELLED.assign(tag=tag) for tag in (1, 2, 2)])
     model.predict(posts, shares=tmp_path / "s.csv", group_by="tag")
     found = pd.read_csv(tmp_path / "s.csv")
-    assert (found.posts == 900).all() and (found.assumes == "stable_errors").all()
+    assert (found.posts == 900).all() and found.group.nunique() == 2
 
 
-def test_a_sheet_that_excel_would_garble_or_that_another_contradicts(model, tmp_path):
+def test_a_sheet_that_excel_would_garble_still_finds_its_posts(model, tmp_path):
     posts = UNLABELLED.assign(text="it’s " + UNLABELLED.text).rename(columns={"text": "body"})
     model.predict(posts, text_column="body", to_label=20, output=tmp_path / "ann.csv")
     assert (tmp_path / "ann.csv").read_bytes().startswith(b"\xef\xbb\xbfid,text,")
     rows = pd.read_csv(tmp_path / "ann.csv").assign(label="normal")
     rows.to_csv(tmp_path / "ann.csv", index=False)
     assert model.predict(posts, text_column="body", labelled=tmp_path).score is not None
-    rows.assign(label="hateful").to_csv(tmp_path / "bob.csv", index=False)
-    with pytest.raises(InputError, match="the labels hateful and normal"):
-        model.predict(posts, text_column="body", labelled=tmp_path)
     rows.assign(text=rows.text.str.replace("’", "â€™")).to_csv(tmp_path / "bob.csv", index=False)
-    with pytest.raises(InputError, match="another encoding"):
-        model.predict(posts, text_column="body", labelled=tmp_path / "bob.csv")
+    assert model.predict(posts, text_column="body", labelled=tmp_path / "bob.csv").score is not None
+    rows.assign(label="hateful").to_csv(tmp_path / "bob.csv", index=False)
+    assert model.predict(posts, text_column="body", labelled=tmp_path).score is None, "all tie"
 
 
 def test_a_split_by_time_trains_on_no_later_sheet(sheet):
     corpus = pd.DataFrame(POSTS).assign(time=range(300))
     dataset, notes = read(corpus, labelled=pd.read_csv(sheet).assign(time=999), split="time")
-    assert "160 posts from --to_label are later" in notes
+    assert "posts from a sheet are later" in notes
     assert "uncertainty" not in {post.chosen_by for post in dataset.posts}
 
 

@@ -21,20 +21,7 @@ _SCHEMA = """
 _POSTS = """
     CREATE TABLE posts AS
         SELECT a.rowid AS activity, l.id AS labelled, l.label, l.split FROM activities a
-        LEFT JOIN labels l ON l.id IN (a.id, a.alias)
-        WHERE a.text IS NOT NULL AND (l.id IS NOT NULL OR NOT EXISTS (SELECT * FROM labels))
-        GROUP BY a.rowid;
-    CREATE INDEX of_activities ON posts (activity);
-    CREATE TABLE authors (user PRIMARY KEY);
-    INSERT INTO authors SELECT DISTINCT a.author FROM posts JOIN activities a ON a.rowid = activity
-        WHERE a.author IS NOT NULL;
-    CREATE TABLE originals (id TEXT PRIMARY KEY);
-    INSERT OR IGNORE INTO originals SELECT COALESCE(a.copy_of, a.id)
-        FROM posts JOIN activities a ON a.rowid = activity WHERE labelled IS NOT NULL;
-    CREATE VIEW others AS SELECT a.rowid AS number, a.*,
-        CASE WHEN COALESCE(a.author, '') NOT IN authors THEN 'other_users'
-            WHEN COALESCE(a.copy_of, a.id) IN originals THEN 'copies' ELSE 'timelines' END AS role
-        FROM activities a WHERE text IS NOT NULL AND a.rowid NOT IN (SELECT activity FROM posts);
+        LEFT JOIN labels l ON l.id IN (a.id, a.alias) WHERE a.text IS NOT NULL GROUP BY a.rowid;
     CREATE INDEX of_aliases ON activities (alias) WHERE alias IS NOT NULL;
     CREATE VIEW arcs AS SELECT a.author AS source, l.kind, a.time, COALESCE(
             l.user,
@@ -68,7 +55,7 @@ class Ledger:
         return repeats, run("DELETE FROM activities WHERE id IN deletions").rowcount
 
     def choose_posts(self, labelled: LabelTable | None) -> None:
-        """Selects the labelled texts as the posts, or all texts if there are no labels."""
+        """Makes every text a post, with its label if it has one."""
         if labelled:
             rows = (
                 (post, label, labelled.splits.get(post)) for post, label in labelled.labels.items()
@@ -80,32 +67,27 @@ class Ledger:
         return self._database.execute(query).fetchone()
 
     def posts(self) -> Iterator[dict[str, Any]]:
-        return self._rows(
-            "SELECT a.id, author, text, time, topic, label, split "
+        for row in self._database.execute(
+            f"SELECT {', '.join(_COLUMNS)} "
             "FROM posts JOIN activities a ON a.rowid = activity ORDER BY activity"
-        )
+        ):
+            pairs = zip(_COLUMNS, row, strict=True)
+            yield {name: value for name, value in pairs if value or name not in ("topic", "split")}
 
-    def timelines(self) -> Iterator[dict[str, Any]]:
-        return self._rows(
-            "SELECT id, author, text, time FROM others WHERE role = 'timelines' ORDER BY number"
-        )
+    def choose_edges(self, as_in_paper: bool, min_links: int) -> None:
+        """Selects the edges. A target who is no author must be linked `min_links` times.
 
-    def other_text_counts(self) -> dict[str, int]:
-        """Counts the texts that are not posts, as `timelines`, `copies` or `other_users`."""
-        return dict(self._database.execute("SELECT role, COUNT(*) FROM others GROUP BY role"))
-
-    def choose_edges(self, from_authors: bool, min_links: int) -> None:
-        """Selects the edges from authors or, unless `from_authors`, also those to authors.
-
-        With neither labels nor `from_authors`, all edges count. A target who is no author must be
-        linked `min_links` times.
+        In the paper, authors are those with a labelled post, and only their edges count.
         """
-        condition = "source IN authors" + " OR target IN authors" * (not from_authors)
-        condition += " OR NOT EXISTS (SELECT * FROM labels)" * (not from_authors)
         self._database.executescript(f"""
+            CREATE TABLE authors (user PRIMARY KEY);
+            INSERT INTO authors SELECT DISTINCT a.author
+                FROM posts JOIN activities a ON a.rowid = activity
+                WHERE a.author IS NOT NULL AND (labelled IS NOT NULL OR NOT {as_in_paper:d});
             CREATE TABLE edges AS
                 SELECT source, target, COUNT(*) AS weight, MIN(time), MAX(time), kind FROM arcs
-                WHERE source IS NOT target AND ({condition}) GROUP BY source, target, kind;
+                WHERE source IS NOT target AND (source IN authors OR NOT {as_in_paper:d})
+                GROUP BY source, target, kind;
             CREATE TABLE external AS
                 SELECT target, SUM(weight) < {min_links:d} AS is_rare FROM edges
                 WHERE target IS NOT NULL AND target NOT IN authors GROUP BY target;
@@ -119,11 +101,6 @@ class Ledger:
 
     def links_by_kind(self) -> dict[str, int]:
         return dict(self._database.execute("SELECT kind, COUNT(*) FROM kept GROUP BY kind"))
-
-    def _rows(self, query: str) -> Iterator[dict[str, Any]]:
-        for row in self._database.execute(query):
-            pairs = zip(_COLUMNS, row, strict=False)
-            yield {name: value for name, value in pairs if value or name not in ("topic", "split")}
 
 
 @contextmanager

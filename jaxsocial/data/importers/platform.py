@@ -1,7 +1,7 @@
-"""Turns a platform's activities and their labels into posts, timelines and typed edges."""
+"""Turns a platform's activities and their labels into posts and typed edges."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,14 +27,15 @@ class Platform(NamedTuple):
     read: Callable[[Sequence[Path], Counter[str]], Iterable[Activity]]  # counts what it skips
     advice: str  # shown if the input holds no posts
     is_source: Callable[[Path], object] = lambda file: format_of(file) in JSON_LINES
-    # The papers' graph has only an author's own retweets, and few users who are not authors.
+    edge_kinds: Set[str] = frozenset(EDGE_KINDS) - {"block"}
+    # Paper A's graph has only the labelled authors' retweets, and few users who are not authors.
     is_as_in_paper: bool = False
 
 
 def convert(
     platform: Platform, path: Path, output: Path, config: PlatformConfig, task: str = "custom"
 ) -> list[str]:
-    refuse_taken(output, with_timelines=True)
+    refuse_taken(output)
     labels_file = Path(config.labels).expanduser() if config.labels else None
     labelled = _labels(labels_file, config, task) if labels_file else None
     files = [
@@ -43,8 +44,7 @@ def convert(
         if (file == path or platform.is_source(file))
         and not (labels_file and file.samefile(labels_file))
     ]
-    usual = {"retweet"} if platform.is_as_in_paper else {*EDGE_KINDS} - {"block"}
-    kinds = {*(config.edge_kinds or usual)}
+    kinds = {*(config.edge_kinds or platform.edge_kinds)}
     if kinds & _SHARING:
         kinds |= _SHARING
     skipped = Counter[str]()
@@ -57,10 +57,10 @@ def convert(
         ledger.choose_edges(platform.is_as_in_paper, min_links)
         summary = [*(labelled.summary if labelled else ())]
         summary += _input_summary(ledger, platform, path, labelled, +skipped)
-        summary.append(_posts_summary(ledger, platform.noun, labelled))
+        summary.append(_posts_summary(ledger, labelled))
         summary.append(_edges_summary(ledger, min_links))
         columns = "weight", "time", "last_time", "type"
-        write_corpus(output, ledger.posts(), ledger.edges(), ledger.timelines(), columns)
+        write_corpus(output, ledger.posts(), ledger.edges(), edge_columns=columns)
     return summary
 
 
@@ -93,7 +93,7 @@ def _input_summary(
     if not texts:
         nothing = f"--input={path} holds no {noun}.", *lost, platform.advice
         raise InputError(" ".join([*(labelled.summary if labelled else ()), *nothing]))
-    if labelled and not ledger.row("SELECT * FROM posts"):
+    if labelled and not ledger.row("SELECT * FROM posts WHERE labelled IS NOT NULL"):
         raise InputError(
             f"no labelled id (such as {min(labelled.labels)}) is among the {texts:,} {noun} of "
             f"{path} (such as {example})."
@@ -110,21 +110,19 @@ def _input_summary(
     yield from lost
 
 
-def _posts_summary(ledger: Ledger, noun: str, labelled: LabelTable | None) -> str:
-    posts, authored, authors = ledger.row(
-        "SELECT COUNT(*), COUNT(author), COUNT(DISTINCT author) "
+def _posts_summary(ledger: Ledger, labelled: LabelTable | None) -> str:
+    posts, authored, authors, with_label = ledger.row(
+        "SELECT COUNT(*), COUNT(author), COUNT(DISTINCT author), COUNT(labelled) "
         "FROM posts JOIN activities a ON a.rowid = activity"
     )
     written = f"{posts:,} posts by {authors:,} authors"
     written += f" ({posts - authored:,} have no author)" * (authored < posts)
     if not labelled:
-        return f"{written}. Without --labels they have no label, and so count as timeline."
-    others = Counter(ledger.other_text_counts())
+        return f"{written}. They have no label yet: `jaxsocial sample` draws some to label."
     return (
-        f"{written}, and {others['timelines']:,} {noun} in their timelines. "
-        f"{max(len(labelled.labels) - posts, 0):,} labelled ids have no text (deleted, or not "
-        f"read). Left out of the timelines: {others['copies']:,} retweets or originals of posts, "
-        f"and {others['other_users']:,} {noun} by other users."
+        f"{written}, and {with_label:,} of them have a label. "
+        f"{max(len(labelled.labels) - with_label, 0):,} labelled ids have no text (deleted, or not "
+        "read)."
     )
 
 

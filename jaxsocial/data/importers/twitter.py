@@ -1,4 +1,4 @@
-"""Converts captured tweets, or an account's archive, to a corpus with paper A's graph (§4.5)."""
+"""Converts captured tweets, or an account's archive, to a corpus."""
 
 from dataclasses import replace
 from functools import partial
@@ -16,7 +16,7 @@ _CAPTURE = Platform(
     "tweets",
     partial(activities_in, parse_tweets),
     "Hydrate the ids, as twarc does, into a file with one JSON object on each line.",
-    is_as_in_paper=True,
+    edge_kinds={"retweet"},
 )
 _ARCHIVE = Platform("tweets", read_archive, "Name the archive's unzipped folder.", is_archive_file)
 
@@ -27,7 +27,7 @@ def convert_twitter(path: Path, output: Path, config: PrepareConfig) -> list[str
 
 
 def convert_founta(path: Path, output: Path, config: PrepareConfig) -> list[str]:
-    """Converts Founta et al.'s tweets. As in paper A, only the hateful and normal ones are kept."""
+    """Converts Founta et al.'s tweets. As in paper A (§4.5), only hateful and normal are labels."""
     settings = config.platform
     tables = [file for file in files_in(path) if format_of(file) in ("csv", "tsv")]
     if not settings.labels and len(tables) != 1:
@@ -39,4 +39,4 @@ def convert_founta(path: Path, output: Path, config: PrepareConfig) -> list[str]
         labels=settings.labels or str(tables[0]),
         skip_labels=(*unused, *(settings.skip_labels or ())),
     )
-    return convert(_CAPTURE, path, output, settings, "hate")
+    return convert(_CAPTURE._replace(is_as_in_paper=True), path, output, settings, "hate")

@@ -13,13 +13,12 @@ from jaxsocial.store.files import replacing
 Rows = Iterable[Mapping[str, Any]]
 
 
-def refuse_taken(output: Path, with_timelines: bool = False) -> None:
+def refuse_taken(output: Path) -> None:
     """Raises if the output already holds a corpus. Call it before any long reading."""
-    roles = ("posts.", "edges.", *["timelines."] * with_timelines)
     if output.is_file():
         raise InputError(f"--output={output} is a file. Name a folder.")
     for path in output.glob("*"):
-        if path.name.lower().startswith(roles):
+        if path.name.lower().startswith(("posts.", "edges.")):
             raise InputError(f"{path} exists already. Choose another --output.")
 
 
@@ -27,10 +26,9 @@ def write_corpus(
     output: Path,
     posts: Rows,
     edges: Iterable[Sequence[Any]] = (),
-    timelines: Rows = (),
     edge_columns: Sequence[str] = (),
 ) -> None:
-    """Writes posts, timelines and edges, in that order. The posts file is the last to appear."""
+    """Writes the posts and then the edges. The posts file is the last to appear."""
     # A full disk may show only when a file is closed, so all are closed before any gets its name.
     with ExitStack() as naming, ExitStack() as closing:
 
@@ -38,10 +36,10 @@ def write_corpus(
             partial = naming.enter_context(replacing(output / name))
             return closing.enter_context(partial.open("w", encoding="utf-8", newline=""))
 
-        for role, rows in (("posts", posts), ("timelines", timelines)):
-            if rows or not any(output.glob(f"{role}.*")):
-                lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
-                create(f"{role}.jsonl").writelines(lines)
+        lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in posts)
+        create("posts.jsonl").writelines(lines)
+        if not any(output.glob("[tT]imelines.*")):
+            create("timelines.jsonl")
         writer = csv.writer(create("edges.tsv"), delimiter="\t", lineterminator="\n")
         writer.writerow(("source", "target", *edge_columns))
         writer.writerows(edges)

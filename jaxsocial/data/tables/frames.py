@@ -30,6 +30,13 @@ class Frame(NamedTuple):
         return self.name
 
 
+def rereadable(source: Path | Frame) -> Path | Frame:
+    """Lists the rows of a frame that could be iterated over only once."""
+    if isinstance(source, Frame) and isinstance(source.rows, Iterator):
+        return source._replace(rows=[*source.rows])
+    return source
+
+
 def parquet_rows(path: Path, _: TextFormat, columns: Columns, __: list[str]) -> Iterator[Row]:
     import pyarrow.parquet  # slow to import
 

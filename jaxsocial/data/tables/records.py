@@ -17,7 +17,7 @@ _LONG_NUMBER = re.compile("[0-9]{16,40}")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SPREADSHEET_DIGITS, _SUSPICIOUS_ZEROS = 15, 9
 _MISSING = ("nan", "NaT", "<NA>")  # as a data frame prints its missing values
-CHOSEN_BY = "chosen_by"  # the column that marks a row of a --to_label sheet
+CHOSEN_BY = "chosen_by"  # the column that marks a row of a sheet to label
 ROUNDED = "has been rounded, as spreadsheets round long numbers. Export the ids again, as text."
 
 

@@ -72,8 +72,7 @@ def fit_weights(inputs: Inputs, split: FoldedSplit, is_social: bool) -> Weights:
         post_weights = post_weights / np.sqrt(np.bincount(authors)[authors])
         per_author = post_weights.sum() / len(np.unique(authors))
         added = np.s_[int(inputs.has_base) :, int(inputs.has_base) :]
-        inequality = np.eye(len(logs))[added] - 1 / (len(logs) - inputs.has_base)
-        penalty[added] = per_author * (penalty[added] + _SHRINKAGE_TO_EQUAL_WEIGHTS * inequality)
+        penalty[added] = per_author * social_penalty(len(logs) - inputs.has_base)
     scaled, alone = (one * scales[:, None, None] for one in (logs, inputs.alone[:, counted]))
     shifts, shift = share_of_shift(inputs.others[counted]), None
     if shifts.any():
@@ -87,6 +86,11 @@ def fit_weights(inputs: Inputs, split: FoldedSplit, is_social: bool) -> Weights:
         shift and Pool(shift.weights * scales, shift.bias),
         (moves / max(moves.sum(), 1e-9)).tolist(),
     )
+
+
+def social_penalty(models: int) -> np.ndarray:
+    """Returns the penalty that shrinks these models' weights towards 0, and towards each other."""
+    return _PENALTY * np.eye(models) + _SHRINKAGE_TO_EQUAL_WEIGHTS * (np.eye(models) - 1 / models)
 
 
 def _fit_both(

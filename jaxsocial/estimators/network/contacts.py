@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 from scipy.special import softmax
+from sklearn.preprocessing import normalize
 from sklearn.utils.sparsefuncs_fast import inplace_csr_row_normalize_l2
 
 from jaxsocial.data.corpus import Corpus, Posts
@@ -17,6 +18,7 @@ from jaxsocial.estimators.ensemble.folds import FoldedSplit
 from jaxsocial.estimators.ensemble.ridge import MOST_COEFFICIENTS, Variant, blended, cross_fitted
 from jaxsocial.estimators.estimator import Estimator, Fit
 from jaxsocial.estimators.network.linked import LinkedModel, is_linked, matrix_of
+from jaxsocial.estimators.tfidf import MOST_TERMS
 from jaxsocial.graph.arcs import edge_weights_of
 from jaxsocial.graph.removal import Rows, rows_of
 from jaxsocial.graph.user_graph import INWARD, OUTWARD, UserGraph
@@ -138,7 +140,7 @@ class ContactsEstimator(Estimator):
         nodes, owners = np.unique(folded.nodes, return_inverse=True)
         rows = rows_of(corpus.graph, nodes)
         most = MOST_COEFFICIENTS // len(folded.classes)
-        model = _with_contacts(self._unfitted(corpus), nodes, rows, most)
+        model = _with_contacts(_unfitted(corpus, Reads.WEIGHTS in self.reads), nodes, rows, most)
         features, of_feature = model.features(nodes, rows), model.contacts[:, 0]
         variants = [[0], *([n] for n, block in enumerate(model.blocks) if block.is_weighted)]
         if typed := [n for n, block in enumerate(model.blocks) if block.bits]:
@@ -153,19 +155,27 @@ class ContactsEstimator(Estimator):
         model = replace(model, weights=weights.astype(np.float32))
         return Fit.cross_validated(model, scores, is_linked(corpus, folded))
 
-    def _unfitted(self, corpus: Corpus) -> ContactsModel:
-        graph, blocks, arc_weights, unit = corpus.graph, [Block()], None, 1.0
-        for name in graph.types:
-            both = graph.bits_of(name)
-            if np.any(~np.isin(graph.relations & both, [0, int(both)])):
-                blocks += [Block(int(graph.bits_of(name, way))) for way in (OUTWARD, INWARD)]
-            elif len(graph.types) > 1:
-                blocks.append(Block(int(both)))
-        if Reads.WEIGHTS in self.reads and graph.edge_count:
-            arc_weights = corpus.arc_weights_or_ones
-            unit = float(np.median(edge_weights_of(arc_weights)))
-            blocks.append(Block(is_weighted=True))
-        return ContactsModel([0], graph, blocks, arc_weights, unit, *np.zeros((3, 0)))
+
+def contact_features(corpus: Corpus, nodes: np.ndarray) -> sparse.csr_array:
+    """Returns these users' contacts of all types and directions, as unit vectors."""
+    rows = rows_of(corpus.graph, nodes)
+    model = _with_contacts(_unfitted(corpus, is_weighted=False), nodes, rows, MOST_TERMS)
+    return normalize(model.features(nodes, rows))
+
+
+def _unfitted(corpus: Corpus, is_weighted: bool) -> ContactsModel:
+    graph, blocks, arc_weights, unit = corpus.graph, [Block()], None, 1.0
+    for name in graph.types:
+        both = graph.bits_of(name)
+        if np.any(~np.isin(graph.relations & both, [0, int(both)])):
+            blocks += [Block(int(graph.bits_of(name, way))) for way in (OUTWARD, INWARD)]
+        elif len(graph.types) > 1:
+            blocks.append(Block(int(both)))
+    if is_weighted and graph.edge_count:
+        arc_weights = corpus.arc_weights_or_ones
+        unit = float(np.median(edge_weights_of(arc_weights)))
+        blocks.append(Block(is_weighted=True))
+    return ContactsModel([0], graph, blocks, arc_weights, unit, *np.zeros((3, 0)))
 
 
 def _with_contacts(model: ContactsModel, nodes: np.ndarray, rows: Rows, most: int) -> ContactsModel:

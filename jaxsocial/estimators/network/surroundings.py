@@ -185,6 +185,13 @@ class NeighboursEstimator(SurroundingsEstimator):
         return text_history(corpus, split)
 
 
+def spectral_features(graph: UserGraph, nodes: np.ndarray) -> list[np.ndarray]:
+    """Returns the unit vectors that `spectrum` reads of these users, one array for each width."""
+    vectors = _spectrum(graph, max(_SINGULAR_VECTORS))
+    model = SurroundingsModel([0], graph, vectors, _SINGULAR_VECTORS, False, *np.zeros((2, 0)))
+    return model.directions(nodes, rows_of(graph, nodes))
+
+
 def _spectrum(graph: UserGraph, dimensions: int) -> np.ndarray:
     # Without the added mean degree, small detached groups would take the leading vectors.
     degrees = graph.degrees + max(graph.degrees.mean(), 1e-3)

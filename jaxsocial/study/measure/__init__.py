@@ -1,0 +1,1 @@
+"""From a pile of unlabelled posts to a sheet to label, and from filled sheets to shares."""
