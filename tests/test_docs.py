@@ -149,7 +149,7 @@ def test_comparing_two_sets_of_predictions():
 
 
 def test_the_web_service(whole):
-    jaxsocial.export(whole, "model", encoder="gat")
+    jaxsocial.export(whole, "model", encoder="gat", personal_data=True)
     exec(blocks("predicting.md")[0][1], names := {"__name__": "imported"})
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), names["Classify"]) as service:
         threading.Thread(target=service.serve_forever, args=(0.01,), daemon=True).start()

@@ -76,7 +76,7 @@ class LoadedModel:
         given = self._config(settings).tables
         notes = Notes()
         with self._lock:
-            reading = NewPosts(source, given, self._loaded.saved.job.settings, notes).reading
+            reading = NewPosts(source, given, self._loaded.saved.job.reading, notes).reading
             return replace(self, _loaded=self._loaded.with_edges(source, [], reading, notes))
 
     def _config(self, settings: Mapping[str, Setting]) -> PredictConfig:

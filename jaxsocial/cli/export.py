@@ -12,5 +12,5 @@ def _export(config: ExportConfig) -> None:
     print(f"Read {export_model(config) / 'MODEL_CARD.md'} before you pass the folder on.")
 
 
-_EXAMPLE = "jaxsocial export --workdir=study --encoder=gat --output=model"
+_EXAMPLE = "jaxsocial export --workdir=study --encoder=text --output=model"
 main = Command(__doc__, ExportConfig, _export, [_EXAMPLE])

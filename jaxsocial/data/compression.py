@@ -4,16 +4,15 @@ import bz2
 import codecs
 import gzip
 import io
-import itertools
 import lzma
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, AnyStr
 
 from backports import zstd
 
@@ -23,7 +22,6 @@ from jaxsocial.errors import InputError
 LONGEST_LINE, LARGEST_DOCUMENT = 10_000_000, 500_000_000
 _ALWAYS_UNPACKED, _MAX_EXPANSION = 2**28, 200
 _CHUNK = 2**20
-_MAX_CHUNKS = LARGEST_DOCUMENT // _CHUNK + 1
 _READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, zstd.ZstdError)
 _REDDIT_ZSTD_WINDOW: Any = {zstd.DecompressionParameter.window_log_max: 31}
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -79,10 +77,6 @@ def check_unpacked(path: Path, size: int) -> None:
 def opened(path: Path) -> Iterator[io.BufferedReader]:
     unpack = _UNPACKERS.get(path.suffix.lower())
     try:
-        if unpack:
-            # Check the size by seeking, which is much faster. Damage is left for the parser.
-            with unpack(path) as file, suppress(*_READ_ERRORS):
-                check_unpacked(path, file.seek(_unpacked_limit(path) + 1))
         with unpack(path) if unpack else path.open("rb") as file:
             yield file
     except _READ_ERRORS as error:
@@ -90,16 +84,23 @@ def opened(path: Path) -> Iterator[io.BufferedReader]:
         raise kind(f"{path} cannot be read: {error}") from error
 
 
+def within_limit(path: Path, pieces: Iterable[AnyStr]) -> Iterator[AnyStr]:
+    """Passes on the pieces of a file that must be parsed whole, up to a limit on its size."""
+    size = 0
+    for piece in pieces:
+        if (size := size + len(piece)) > _ALWAYS_UNPACKED:
+            check_unpacked(path, size)
+        if size > LARGEST_DOCUMENT:
+            raise InputError(
+                f"{path} is over {LARGEST_DOCUMENT:,} bytes, the limit for a format that is parsed "
+                "whole. Save it with one record on each line, as CSV or JSON Lines."
+            )
+        yield piece
+
+
 def bytes_of(path: Path) -> bytes:
-    """Reads a whole file, up to a size limit, for a format that cannot be streamed."""
     with opened(path) as file:
-        content = b"".join(itertools.islice(iter(partial(file.read, _CHUNK), b""), _MAX_CHUNKS))
-    if len(content) > LARGEST_DOCUMENT:
-        raise InputError(
-            f"{path} is over {LARGEST_DOCUMENT:,} bytes, the limit for a format that is parsed "
-            "whole. Save it with one record on each line, as CSV or JSON Lines."
-        )
-    return content
+        return b"".join(within_limit(path, iter(partial(file.read, _CHUNK), b"")))
 
 
 def lines_of(
@@ -113,9 +114,12 @@ def lines_of(
     )
     errors = "replace" if replace else "surrogateescape"
     may_be_utf_8 = text.is_inherited and "utf" not in codecs.lookup(text.encoding).name
+    size, checked = 0, 0
     with opened(path) as binary, io.TextIOWrapper(binary, text.encoding, errors) as file:
         try:
             for number, line in enumerate(iter(lambda: file.readline(longest + 1), ""), 1):
+                if (size := size + len(line)) > checked + _CHUNK:
+                    check_unpacked(path, checked := size)
                 if len(line) > longest:
                     raise LineTooLong(
                         f"{path}, line {number}: over the limit of {longest:,} characters."

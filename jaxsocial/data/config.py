@@ -17,7 +17,9 @@ LARGEST_SEED = 2**31 - 1 - MOST_SEEDS
 
 @dataclass(frozen=True)
 class PostColumnsConfig(Settings):
-    id_column: str | None = setting(None, "The column of post ids (default: id).")
+    id_column: str | None = setting(
+        None, "The column of post ids (default: id), or two such as chat,id."
+    )
     label_column: str | None = setting(
         None, "The column of labels (default: label), or one per annotator, as in a,b,c."
     )

@@ -6,7 +6,7 @@ Only a study holds a Dataset. Estimators get a Corpus and a Split, which lack th
 import hashlib
 import itertools
 import json
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -46,6 +46,7 @@ class Network(NamedTuple):
     arc_weights: np.ndarray | None = None  # only if a job reads the edges' direction or weight
     arrivals: Sequence[Arrival] = ()
     undated_rows: int = 0  # under --split=time, the number of edge rows that have no time
+    column_kinds: Mapping[str, str] = {}  # whether each of --edge_columns holds users or posts
 
     def of_types(self, types: Set[str]) -> "Network":
         """Returns the network with only the edges of the given types."""

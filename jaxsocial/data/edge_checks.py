@@ -1,6 +1,6 @@
 """Checks for edge lists that parse, but would give a different graph from the intended one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 
@@ -15,7 +15,7 @@ _MIN_IDS_OF_ADJACENCY_LIST = 3
 
 
 def check_headerless(
-    header: Header, users: Sequence[str], pairs: np.ndarray, is_user: Callable[[str], bool]
+    header: Header, users: Sequence[str], pairs: np.ndarray, known: Container[str]
 ) -> None:
     """Checks that the first row is an edge, and that the first two columns are the endpoints."""
     place = f"{header.place} {header.line + 1}"
@@ -25,7 +25,7 @@ def check_headerless(
     recurs = any(cell in linked and counts[users.index(cell)] > 1 for cell in (source, target))
     is_comment = source.startswith(("#", "%")) and len(pairs) > 1
     if not (
-        recurs or is_user(source) or is_user(target) or is_comment or (source + target).isdigit()
+        recurs or source in known or target in known or is_comment or (source + target).isdigit()
     ):
         raise InputError(
             f"{place}: {source[:40]!r} and {target[:40]!r} occur nowhere else. If they are column "
@@ -34,7 +34,7 @@ def check_headerless(
         )
     extra_cells = {cell for row in header.top for cell in row[2:]}
     sources = [row[0] for row in header.top]
-    are_users = sum(cell in linked or is_user(cell) for cell in extra_cells) > len(extra_cells) / 2
+    are_users = sum(cell in linked or cell in known for cell in extra_cells) > len(extra_cells) / 2
     are_distinct = len({*sources}) == len(sources)
     if are_distinct and len(extra_cells) >= _MIN_IDS_OF_ADJACENCY_LIST and are_users:
         raise InputError(
@@ -42,7 +42,9 @@ def check_headerless(
             f"{_ADD_A_HEADER} If it is an adjacency list, put each user's neighbours into one "
             "cell, with ; between them."
         )
-    if not any(map(is_user, sources)) and any(map(is_user, extra_cells - {"0", "1"})):
+    if not any(cell in known for cell in sources) and any(
+        cell in known for cell in extra_cells - {"0", "1"}
+    ):
         raise InputError(f"{place}: its first two columns are not both users. {_ADD_A_HEADER}")
     third_cells = {row[2] for row in header.top if len(row) > 2}
     if any(not cell.strip("0.") for cell in third_cells) and len(third_cells) > 1:

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,12 +12,11 @@ import numpy as np
 from jaxsocial.data.config import TablesConfig
 from jaxsocial.data.edge_checks import check_headerless, check_overlap, check_rounding
 from jaxsocial.data.edge_list import EdgeList, EdgeListBuilder
+from jaxsocial.data.ends import KnownUsers
 from jaxsocial.data.post_links import Link
 from jaxsocial.data.tables.headers import Columns, plain
 from jaxsocial.data.tables.records import Record
 from jaxsocial.data.tables.table import Source, Table
-from jaxsocial.data.user_ids import handle_key
-from jaxsocial.data.user_lists import users_in
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
 
@@ -44,7 +42,7 @@ Respelling = Callable[[Sequence[str]], Mapping[str, str | None]]
 
 @dataclass(frozen=True)
 class EdgeReader:
-    known: Sequence[str]
+    known: KnownUsers
     respelling: Respelling
     reading: TablesConfig
     notes: Notes
@@ -52,16 +50,15 @@ class EdgeReader:
     reads_weights: bool = False
     time_column: str | None = None  # times are read if it is given
     usual: Mapping[str, Any] | None = None  # a study's flags, whose column names are accepted too
-    name_of: Callable[[str], str | None] = str  # converts an id to its form in `known`
 
     def read(self, source: Source | None, links: Iterable[Link], name: str) -> EdgeList:
-        known = sorted(self.known, key=lambda user: user not in self.labelled)
+        known = sorted(self.known.ids, key=lambda user: user not in self.labelled)
         builder = EdgeListBuilder(known, self.reads_weights, bool(self.time_column))
         if source:
             table = Table(source, self._columns, self.reading.format_of("edges"))
             self._add_rows(table, builder)
             if table.header and not table.header.is_written and len(builder.pairs):
-                check_headerless(table.header, builder.users, builder.pairs, self.is_user)
+                check_headerless(table.header, builder.users, builder.pairs, self.known)
             table.note_remarks(self.notes)
             if not len(builder.pairs):
                 self.notes.add(f"{source.name} holds no edges.")
@@ -71,20 +68,25 @@ class EdgeReader:
         check_rounding(name, edges.users, edges.pairs, len(known))
         edges = self._without_comments(edges, name)
         rows = len(edges.pairs)
-        edges = edges.respelled(self.respelling([*known, *sorted(edges.users[len(known) :])]))
+        changes = self.respelling([*known, *sorted(edges.users[len(known) :])])
+        edges = edges.respelled({**changes, **({"0": None} if self._zero_is_nobody(edges) else {})})
         if dropped := rows - len(edges.pairs):
-            self.notes.add(f"{name}: {dropped:,} rows have an end such as NA, and are no edges.")
+            self.notes.add(
+                f"{name}: {dropped:,} rows have an end such as NA or -1, and are no edges."
+            )
         if known and len(edges.pairs):
             min_share = self.reading.min_overlap if source else 0  # links in posts start at authors
             check_overlap(name, edges, len(self.labelled or known), min_share, self.notes)
         return edges
 
-    def is_user(self, written: str) -> bool:
-        return handle_key(self.name_of(written) or "") in self._keys
-
-    @cached_property
-    def _keys(self) -> set[str]:
-        return set(map(handle_key, self.known))
+    def _zero_is_nobody(self, edges: EdgeList) -> bool:
+        """Where ids count from 0, that user writes or links, or is a target like any other."""
+        if "0" in self.known or "0" not in edges.users or not len(edges.pairs):
+            return False
+        zero, (sources, targets) = edges.users.index("0"), edges.pairs.T
+        return zero not in sources and (
+            "1" not in edges.users or np.bincount(targets).argmax() == zero
+        )
 
     @property
     def _columns(self) -> Columns:
@@ -96,7 +98,9 @@ class EdgeReader:
         flags = self.reading.columns(*spellings)
         if self.time_column:
             spellings |= {"time": (plain(self.time_column), *_TIMES), "last": ("last_time",)}
-        columns = Columns(spellings, tuple(ENDS), is_edge_list=True, is_user=self.is_user)
+        columns = Columns(
+            spellings, tuple(ENDS), is_edge_list=True, is_user=self.known.__contains__
+        )
         return columns.renamed(flags)
 
     def _add_rows(self, table: Table, builder: EdgeListBuilder) -> None:
@@ -107,7 +111,7 @@ class EdgeReader:
             cell = record.fields.get(column)
             if isinstance(cell, str) and cell in cached:
                 return [cached[cell]]
-            users = users_in(record, column, self.is_user)
+            users = [*filter(None, map(self.known.user_of, self.known.ids_in(record, column)))]
             positions = list(map(builder.position_of, users))
             if isinstance(cell, str) and len(users) == 1:
                 cached[cell] = positions[0]
@@ -141,18 +145,18 @@ class EdgeReader:
     def _without_comments(self, edges: EdgeList, name: str) -> EdgeList:
         """Drops comments such as `#part two`. Unlike in `#metoo user1`, neither id is a user."""
         is_marked = np.array(
-            [user[0] in "#%" and not self.is_user(user) for user in edges.users], bool
+            [user[0] in "#%" and user not in self.known for user in edges.users], bool
         )
         if not is_marked[edges.pairs[:, 0]].any():
             return edges
         for source in np.unique(edges.pairs[is_marked[edges.pairs[:, 0]], 0]).tolist():
-            if (user := edges.users[source])[1:].isdigit() and self.is_user(user[1:]):
+            if (user := edges.users[source])[1:].isdigit() and user[1:] in self.known:
                 raise InputError(
                     f"{name}: a row that begins with {user[:40]} may be an edge or a comment. "
                     f"Delete it, or put a space after the {user[0]}."
                 )
         occurs_once = np.bincount(edges.pairs.ravel(), minlength=len(edges.users)) == 1
-        occurs_once[: len(self.known)] = False
+        occurs_once[: len(self.known.ids)] = False
         is_comment = is_marked[edges.pairs[:, 0]] & occurs_once[edges.pairs].all(axis=1)
         if is_comment.any():
             self.notes.add(f"{name}: {is_comment.sum():,} rows are taken for comments.")

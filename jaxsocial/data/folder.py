@@ -13,7 +13,7 @@ from jaxsocial.data.label_tables import AuthorLabels
 from jaxsocial.data.labels import Labels
 from jaxsocial.data.network import names_edges, read_network
 from jaxsocial.data.post_links import advice_on_links
-from jaxsocial.data.posts import read_posts, read_timelines, with_plain_authors
+from jaxsocial.data.posts import plain_table, read_posts, read_timelines, with_plain_authors
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.sheets import Sheets, with_sheets
 from jaxsocial.data.splitting import split_posts, unit_of_split, with_validation
@@ -75,7 +75,10 @@ def read_dataset(
     timelines = _without_held_out(timelines, posts, notes)
 
     network = read_network(tables, {*authors}, timelines, period, config, notes, reads)
-    if not names_edges(tables, config) and (advice := advice_on_links(unused_columns, everything)):
+    table = plain_table(source, config, "posts")
+    if not names_edges(tables, config) and (
+        advice := advice_on_links(table, unused_columns, config.reading, network.graph.users)
+    ):
         notes.add(advice)
     return Dataset(
         name,

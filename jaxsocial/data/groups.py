@@ -1,6 +1,7 @@
 """--group_by: sorts posts into groups by a column, or by day, week or month."""
 
 from collections.abc import Sequence
+from statistics import median_high, median_low
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,14 @@ from jaxsocial.errors import InputError
 
 ALL, BLANK = "all", "(blank)"
 _MOST_GROUPS = 20_000
+
+
+def stray_periods(names: Sequence[str]) -> list[str]:
+    """Returns the periods that lie decades from the others, as a date for "unknown" does."""
+    years = {name: int(name[:4]) for name in names if name[:4].isdigit()}
+    middle = median_high(years.values()) if years else 0
+    spread = median_low(abs(year - middle) for year in years.values()) if years else 0
+    return [name for name, year in years.items() if abs(year - middle) > 20 + 10 * spread]
 
 
 class Grouping(NamedTuple):

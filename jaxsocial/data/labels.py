@@ -30,6 +30,14 @@ _SCORE = re.compile(r"-?0?[.,]\d*[1-9]\d*|-?\d(\.\d+)?e-\d+")
 _SEVERAL = re.compile(r"[;|]")
 # `none` and `NONE` are not missing values here, since several public corpora have such a class.
 _MISSING = PLACEHOLDERS - {"none", "NONE"}
+_MISSING_CODE = re.compile(r"\.[a-z_]?|-(7{2,}|8{2,}|9+)|9{3,}|\?+|--+")
+# Columns in which Prodigy, Mechanical Turk, Label Studio and Appen take a row's label back.
+_REVIEWS = {
+    "answer": {"reject", "ignore"},
+    "assignmentstatus": {"rejected"},
+    "was_cancelled": {"true"},
+    "_tainted": {"true"},
+}
 
 
 @dataclass
@@ -54,7 +62,10 @@ class Labels:
         self._seen: set[str] = set()
 
     def among(self, columns: Columns) -> Columns:
-        """Adds a column for each annotator, if --label_column lists several."""
+        """Adds the columns that reject labels, and those of several annotators."""
+        used = {name for names in columns.spellings.values() for name in names}
+        reviews = {f"review by {name}": (name,) for name in _REVIEWS.keys() - used}
+        columns = columns._replace(spellings={**columns.spellings, **reviews})
         if not self._annotators:
             return columns
         return columns._replace(
@@ -65,8 +76,11 @@ class Labels:
 
     def votes(self, record: Record) -> list[str] | None:
         """Returns the row's labels, one per filled label column, or None to skip the row."""
-        columns = ["label"] if "label" in record.fields else self._annotators
-        written = [cell for column in columns if (cell := self._written(record, column))]
+        columns = [column for column in self._annotators if column in record.fields] or ["label"]
+        written = [cell for column in columns for cell in self._written(record, column)]
+        if written and _is_rejected(record):
+            self.skipped["rejected"] += 1
+            return []
         skipped = [label for label in map(self._canonical, written) if label in self.skipped]
         self.skipped.update(skipped)
         kept = [cell for cell in written if self._canonical(cell) not in self.skipped]
@@ -102,6 +116,11 @@ class Labels:
                 f"{table.source}: no '{missing[0]}' column, which --label_column names."
             )
         seen = set(map(self._canonical, self._seen))
+        if "-" in seen and "+" not in seen:
+            raise InputError(
+                f"{table.source}: the label '-' would be a class of its own. If it marks a post "
+                "with no label, give --label_map=-= and, if it is a class, --label_map=-=NAME."
+            )
         for label in sorted(seen):
             if len(parts := label.split(",")) > 1 and seen >= set(map(self._canonical, parts)):
                 raise InputError(
@@ -113,16 +132,20 @@ class Labels:
         label = label if self.as_in_0_2 else normalized("NFKC", label)
         return canonical_label(label, TASKS[self.task])
 
-    def _written(self, record: Record, column: str) -> str | None:
+    def _written(self, record: Record, column: str) -> list[str]:
+        """Returns the cell's label, or one for each annotator if it holds a list of their lists."""
         cell = record.fields.get(column)
         if isinstance(cell, Coded):
             is_named = str(cell.code) in self._map.keys() | self.skipped.keys()
             cell = cell.code if is_named or self.as_in_0_2 else cell
         elif isinstance(items := self._parsed_cell(cell), list):
-            if len(items) > 1:
+            has_annotators = any(isinstance(item, list) for item in items)
+            lists = [*map(_flattened, items if has_annotators else [items])]
+            if any(len(labels) > 1 for labels in lists):
                 raise record.error(f"it has the labels {str(cell)[:60]}.{_ONE_LABEL}")
-            cell = items[0] if items else None
-        return record.holding("label", cell).text("label")
+            cells = [record.holding("label", labels[0]) for labels in lists if labels]
+            return [label for one in cells if (label := one.text("label"))]
+        return [label] if (label := record.holding("label", cell).text("label")) else []
 
     def _parsed_cell(self, cell: object) -> object:
         """Parses a cell that holds a list. A known label stays whole, even if it has brackets."""
@@ -132,13 +155,26 @@ class Labels:
 
     def summary(self) -> str:
         counts = ", ".join(f"{count:,} {label}" for label, count in self.skipped.items())
-        return f"Rows left out for their label: {counts}."
+        return f"Labels that do not count: {counts}."
+
+
+def _is_rejected(record: Record) -> bool:
+    cells = ((record.fields.get(f"review by {name}"), words) for name, words in _REVIEWS.items())
+    return any(cell is not None and plain(cell) in words for cell, words in cells)
+
+
+def _flattened(item: object) -> list[object]:
+    if isinstance(item, list):
+        return [inner for one in item for inner in _flattened(one)]
+    return [] if item is None else [item]
 
 
 def _why_not_a_class(written: str) -> str:
     """Returns a hint if the label looks like a missing value, a score or several labels."""
-    if written in _MISSING:
+    if written in _MISSING or _MISSING_CODE.fullmatch(written):
         return f" If it marks a post with no label, give --label_map='{written}='."
+    if " " in written and written.endswith("?"):
+        return " It looks like a question. If the row describes the columns, delete it."
     if _SCORE.fullmatch(written.lower()):
         return " It looks like a score. Make classes of the scores first, as by a threshold."
     return _ONE_LABEL * bool(_SEVERAL.search(written))

@@ -9,11 +9,13 @@ from jaxsocial.data.config import DataConfig, ReadingConfig
 from jaxsocial.data.dataset import Arrival, Network, Post
 from jaxsocial.data.edge_list import EdgeList, note_edges
 from jaxsocial.data.edges import EdgeReader
+from jaxsocial.data.ends import KnownUsers
 from jaxsocial.data.post_links import PostLinks
 from jaxsocial.data.posts import plain_table
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.sheets import sheets_in
 from jaxsocial.data.tables.table import Source
+from jaxsocial.data.texts import Texts
 from jaxsocial.data.time_split import Period
 from jaxsocial.data.times import seconds_of
 from jaxsocial.data.user_ids import respellings
@@ -51,12 +53,14 @@ def read_network(
         return edges.arc_weights(graph) if is_read else None
 
     time_column = (reading.time_column or "time") if period else None
+    known = KnownUsers(authors)
     reads_weights = Reads.WEIGHTS in reads
-    reader = EdgeReader(authors, respelling, reading, notes, labelled, reads_weights, time_column)
+    reader = EdgeReader(known, respelling, reading, notes, labelled, reads_weights, time_column)
     sources = [(tables[role], role) for role in ("posts", "timelines") if role in tables]
     sources += [(sheet, "labelled") for sheet in sheets_in(tables.get("labelled"))]
     post_tables = [plain_table(table, config, role) for table, role in sources]
-    edges = reader.read(source, PostLinks(post_tables, reading, reader.is_user, notes), name)
+    links = PostLinks(post_tables, reading, known, notes, texts=Texts(bool(reading.html)))
+    edges = reader.read(source, links, name)
     past, undated = edges, 0
     if period:
         seconds = _seconds(edges, name, period, reading)
@@ -76,7 +80,7 @@ def read_network(
             new = edges.rows(is_later & (seconds < beginning))
             if (later_graph := new.graph(graph.users)).edge_count:
                 arrivals.append(Arrival(posts, later_graph, arc_weights(new, later_graph)))
-    return Network(graph, arc_weights(past, graph), arrivals, undated)
+    return Network(graph, arc_weights(past, graph), arrivals, undated, links.kinds)
 
 
 def _seconds(edges: EdgeList, name: str, period: Period, reading: ReadingConfig) -> np.ndarray:

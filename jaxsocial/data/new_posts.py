@@ -21,6 +21,7 @@ from jaxsocial.data.texts import Texts
 from jaxsocial.data.votes import majority
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
+from jaxsocial.store.results import FIRST_RULES_OF_0_3, READING_VERSION
 
 POSTS_AT_ONCE, _CHARACTERS_AT_ONCE = 50_000, 20_000_000
 _UNKNOWN = "is none of the classes. See --label_map and --skip_labels."
@@ -45,7 +46,7 @@ class NewPosts:
     given: NewTablesConfig
     study: Mapping[str, Any]  # its settings by flag, with at least the task
     notes: Notes
-    as_in_0_2: bool = False
+    rules: int = READING_VERSION  # the version by which the study read its tables
     role: str = "posts"
 
     @cached_property
@@ -93,7 +94,7 @@ class NewPosts:
         further = {f" {name}": (plain(name),) for name in columns}
         table.columns = labels.among(table.columns) if reads_labels else table.columns
         table.columns = table.columns._replace(spellings={**table.columns.spellings, **further})
-        texts = Texts(self.reading.html, self.as_in_0_2)
+        texts = Texts(self.reading.html, self.rules)
         part, characters, next_line = Part([], [], {name: [] for name in columns}), 0, None
         for record in table:
             if len(part.posts) == POSTS_AT_ONCE or characters > _CHARACTERS_AT_ONCE:
@@ -142,7 +143,7 @@ class NewPosts:
 
     def _labels(self, classes: Sequence[str], columns: str | None) -> Labels:
         reading = self.reading.replacing({"label_column": columns})
-        return Labels(self.study["task"], reading, {*classes}, self.as_in_0_2)
+        return Labels(self.study["task"], reading, {*classes}, self.rules < FIRST_RULES_OF_0_3)
 
     def _checked(self, part: Part, table: Table) -> Part:
         refuse_zeroed_ids(str(self.source), "author", (post.author for post in part.posts))

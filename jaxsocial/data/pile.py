@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from jaxsocial.data.documents import positions_of
-from jaxsocial.data.groups import Grouping
+from jaxsocial.data.groups import Grouping, stray_periods
 from jaxsocial.data.new_posts import Part
 from jaxsocial.data.sheets import key_of
 from jaxsocial.data.texts import is_deleted
-from jaxsocial.data.user_ids import PLACEHOLDERS, are_handles, handle_key
+from jaxsocial.data.user_ids import NOBODY, are_handles, handle_key
 from jaxsocial.data.votes import Votes
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
@@ -90,6 +90,10 @@ class PileBuilder:
         present, starts = np.unique(pairs // len(rows), return_index=True)
         members = zip(present.tolist(), np.split(pairs % len(rows), starts[1:]), strict=True)
         groups = {names[number]: own for number, own in members}
+        if self._grouping.period and (strays := stray_periods([*groups])):
+            notes.add(
+                f"Warning: some posts are dated {', '.join(strays[:5])}, far from the others."
+            )
         return Pile(rows, keys[rows], authors, groups, self._grouping.period, self._votes, deleted)
 
     def _users(self, case_sensitive: bool | None) -> np.ndarray:
@@ -97,5 +101,5 @@ class PileBuilder:
         written = list(self._author_numbers)
         key = handle_key if are_handles(written, case_sensitive) else str
         numbers = positions_of(dict.fromkeys(map(key, written)))
-        is_nobody = [not author or author in PLACEHOLDERS for author in written]
+        is_nobody = [not author or author in NOBODY for author in written]
         return np.where(is_nobody, NO_AUTHOR, [numbers[key(author)] for author in written])

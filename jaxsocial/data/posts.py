@@ -1,5 +1,6 @@
 """Reads posts and timelines, and checks their ids."""
 
+import re
 import sys
 import zlib
 from collections import Counter
@@ -19,6 +20,7 @@ from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import Notes
 
 _LONGEST_TOPIC, _MAX_NAMES_SHOWN = 1000, 20
+_SCOPE = re.compile("chat|channel|thread|group|room|peer|conversation")
 
 
 def read_posts(
@@ -63,8 +65,11 @@ def read_posts(
             votes.add(post.id, label)
         if first is not post:
             if single_spaced(first.text) != single_spaced(post.text) or first.author != post.author:
+                scope = next(filter(_SCOPE.search, table.unused_columns), "chat")
                 raise record.error(
-                    f"the id {post.id} belongs to another post, which begins {first.text[:40]!r}."
+                    f"the id {post.id} belongs to another post, which begins {first.text[:40]!r}. "
+                    "If ids count within a chat or a thread, name both columns, as in "
+                    f"--id_column={scope},{reading.id_column or 'id'}"
                 )
             repeats += 1
             conflicts += bool(first.split and post.split and first.split != post.split)

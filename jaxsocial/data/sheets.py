@@ -6,7 +6,7 @@ key that finds the post.
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,18 +27,21 @@ from jaxsocial.runtime.progress import Notes
 
 CHANCE, DRAW = "chance", "draw"
 GARBLED = "Was the sheet's text edited, or opened in another encoding than UTF-8?"
-_DRAW = re.compile(r"(\d{1,9}) of (\d{1,12}) (\w+)-([0-9a-f]{16})")
+_DRAW = re.compile(r"(\d{1,9}) of (\d{1,12}) after (\d{1,9}) (\w+)-([0-9a-f]{16})")
+_NUMBER = re.compile(r"(?i)\d{1,40}([.,]\d+)?(e\+?\d\d)?")
+_MAY_BE_ROUNDED = re.compile(r"(?i)\d{15,}0(\.0)?|\d([.,]\d+)?e\+?\d\d")
 
 
 class Draw(NamedTuple):
-    """One run of `sample`, which drew `size` posts from `among`."""
+    """One run of `sample`, which drew `size` posts from `among`, `after` so many others."""
 
     size: int
     among: int
+    after: int
     name: str
 
     def cell(self, key: int) -> str:
-        return f"{self.size} of {self.among} {self.name}-{key:016x}"
+        return f"{self.size} of {self.among} after {self.after} {self.name}-{key:016x}"
 
 
 @dataclass
@@ -68,6 +71,8 @@ class Sheets:
 
     entries: dict[int, Entry] = field(default_factory=dict)
     votes: Votes = field(default_factory=Votes)
+    # The keys of rows that have no `draw`, and whose id or author a spreadsheet may have rounded.
+    _rounded: set[int] = field(default_factory=set)
 
     @classmethod
     def read(
@@ -78,17 +83,40 @@ class Sheets:
         spellings = usual_or_named({column: names.get(f"{column}_column") for column in wanted})
         spellings |= {column: (column,) for column in (CHOSEN_BY, CHANCE, DRAW)}
         columns = labels.among(Columns(spellings, ["label"], {"label": None}))
-        sheets = cls()
+        sheets, misfits = cls(), {}
         for source in sheets_in(place):
             table = Table(source, columns, labels.reading.format_of("labelled"))
             for record in table:
                 entry = Entry(record, table.rows, chosen_by(record))
-                draw, key = _draw_and_key(record) or (None, key_of(entry.post(is_html)))
+                draw, key = _draw_and_key(record) or (None, sheets._key_of_row(entry, is_html))
+                with suppress(InputError):
+                    if draw and (visible := key_of(entry.post(is_html))) != key:
+                        misfits[visible] = record
                 sheets.entries.setdefault(key, entry).chances[draw] = _chance(record, draw)
                 for label in labels.votes(record) or ():
                     sheets.votes.add(key, label)
             labels.check(table)
+        for key in misfits.keys() & sheets.entries.keys():
+            raise misfits[key].error(
+                f"its {DRAW} is that of another row. Were only some columns sorted, or pasted in?"
+            )
         return sheets
+
+    def recognise(self, posts: Iterable[Post]) -> None:
+        """Gives the rows with rounded ids the keys of their posts, if those are among these."""
+        for post in posts if self._rounded else ():
+            if (rounded := key_of(_as_rounded(post))) in self._rounded:
+                self._rounded.remove(rounded)
+                self.entries[key_of(post)] = self.entries.pop(rounded)
+                self.votes.rename(rounded, key_of(post))
+
+    def _key_of_row(self, entry: Entry, is_html: bool) -> int:
+        ids = [entry.record.text(column) or "" for column in ("id", "author")]
+        if not any(map(_MAY_BE_ROUNDED.fullmatch, ids)):
+            return key_of(entry.post(is_html))
+        text = Texts(is_html).of(entry.record)
+        self._rounded.add(key := key_of(_as_rounded(Post(ids[0], text, ids[1]))))
+        return key
 
     def applied(self, post: Post) -> Post:
         """Gives a post the label that most of its coders chose, if it has one here."""
@@ -99,8 +127,17 @@ class Sheets:
 
 def key_of(post: Post) -> int:
     """Returns a 64-bit hash of the post's id, author and text."""
-    parts = post.id, handle_key(post.author or ""), single_spaced(post.text)
+    parts = post.id.lstrip("0"), handle_key(post.author or "").lstrip("0"), single_spaced(post.text)
     return int.from_bytes(hashlib.blake2b("\n".join(parts).encode(), digest_size=8).digest())
+
+
+def _as_rounded(post: Post) -> Post:
+    """Keeps of numeric ids the six digits that a spreadsheet shows."""
+    id_, author = (
+        f"{float(one.replace(',', '.')):.5e}" if _NUMBER.fullmatch(one) else one
+        for one in (post.id, post.author or "")
+    )
+    return post._replace(id=id_, author=author)
 
 
 def sheets_in(place: Source | None) -> list[Source]:
@@ -119,6 +156,7 @@ def with_sheets(
     """Labels a corpus's posts by the sheets, and adds the labelled posts that it lacks."""
     joined, by_key = {post.id: post for post in posts}, {key_of(post): post for post in posts}
     blank, added = 0, []
+    sheets.recognise(posts)
     for key, entry in sheets.entries.items():
         blank += not sheets.votes.leaders(key)
         if not (label := sheets.votes.winner(key)):
@@ -150,7 +188,7 @@ def _draw_and_key(record: Record) -> tuple[Draw, int] | None:
         return None
     if not (found := _DRAW.fullmatch(written)):
         raise record.error(f"{DRAW} is {written[:60]!r}. Keep that column as `sample` wrote it.")
-    return Draw(int(found[1]), int(found[2]), found[3]), int(found[4], 16)
+    return Draw(int(found[1]), int(found[2]), int(found[3]), found[4]), int(found[5], 16)
 
 
 def _chance(record: Record, draw: Draw | None) -> float | None:

@@ -15,6 +15,8 @@ PLACEHOLDERS = frozenset(
     {"NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "Null", "\\N"}
     | {"None", "none", "NONE", "undefined", "[deleted]", "[removed]", "#NAME?", "#REF!", "#VALUE!"}
 )
+# What else they write where there is no user. Unlike those above, these may be labels.
+NOBODY = PLACEHOLDERS | {"-1", "-1.0", "-9", "-99", "-999", "-", "--", ".", "?", "[unknown]"}
 _HANDLE = re.compile(r"[\w.-]{2,60}(@[\w.-]+)?")
 # A rise is a small letter followed by a capital. A quarter of random pairs rise; few in handles do.
 _RISE, _LETTER_PAIR = re.compile("[a-z][A-Z]"), re.compile("(?=[a-zA-Z]{2})")
@@ -38,7 +40,7 @@ def respellings(
     ids: Sequence[str], table: str, case_sensitive: bool | None, notes: Notes
 ) -> dict[str, str | None]:
     """Maps each variant of a handle to its first spelling in `ids`, and placeholders to None."""
-    found: dict[str, str | None] = dict.fromkeys(PLACEHOLDERS.intersection(ids))
+    found: dict[str, str | None] = dict.fromkeys(NOBODY.intersection(ids))
     if case_sensitive:
         return found
     # Hashes find the few candidates without a second copy of every id.
@@ -70,5 +72,5 @@ def _is_handle(user: str) -> bool:
 
 
 def salted_hash(name: str, salt: str) -> str:
-    """Hashes a name. With the salt one can test a guessed name, but cannot list the names."""
+    """Hashes a name. With the salt, anyone can test whether a guessed name is among the hashes."""
     return hashlib.blake2b(name.encode(), digest_size=12, key=salt.encode()).hexdigest()

@@ -17,6 +17,11 @@ class Votes:
         else:
             self._first[post] = label
 
+    def rename(self, post: Any, new: Any) -> None:
+        labels = [self._first.pop(post)] if post in self._first else []
+        for label in self._tallies.pop(post, Counter(labels)).elements():
+            self.add(new, label)
+
     @property
     def posts(self) -> list[Any]:
         return list(self._first)

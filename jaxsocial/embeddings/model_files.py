@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -47,7 +48,7 @@ class ModelFiles:
     def fetch(self) -> None:
         """Downloads whatever is still missing, and reads no weights."""
         self.settings("config.json")  # its failure says best why the hub gives nothing
-        _ = self.weights(lambda _: {}), self.pools_first(), self.prefix()
+        _ = self.weights(lambda _: {}), self.pools_first(), self.prefix(), self.longest_input()
 
     def weights(self, parse: Callable[[Path], dict] = load_file) -> dict[str, np.ndarray]:
         if (whole := self.read("model.safetensors", parse)) is not None:
@@ -86,6 +87,10 @@ class ModelFiles:
         if mode not in _POOLINGS:
             raise self.refusal(f"pools by {mode}, and only mean and cls are supported")
         return _POOLINGS[mode]
+
+    def longest_input(self) -> int:
+        """Returns the tokens that a sentence encoder was trained to read, if it says."""
+        return int(self.settings("sentence_bert_config.json").get("max_seq_length") or sys.maxsize)
 
     def prefix(self) -> str:
         """Returns the prompt that the model expects before a text."""

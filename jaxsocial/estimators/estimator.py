@@ -1,7 +1,7 @@
 """The interface of everything that can be fitted, and what a fit returns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +30,8 @@ class HeldOut(NamedTuple):
     # its [posts, classes] log-probabilities without them.
     unlabelled_others: np.ndarray | None = None
     alone: np.ndarray | None = None
+    # Of a stack that is cut to validation: the arrays of all fair posts, as they are stored.
+    out_of_fold: Mapping[str, np.ndarray] = {}
 
     @property
     def others(self) -> np.ndarray:

@@ -170,13 +170,14 @@ def load_encoder(
     files, weights = ModelFiles(source), load_pretrained(source)
     name = Path(source).resolve().name if Path(source).expanduser().is_dir() else source
     shape = weights.shape._replace(pools_first=files.pools_first())
+    wanted = tokens_to_read(documents.lengths, settings.classifier.max_tokens)
     encoder = TextEncoder(
         name,
         shape,
         weights.tokenizer,
         weights.digest,
         reads_topic=settings.extensions.topic,
-        max_tokens=tokens_to_read(documents.lengths, settings.classifier.max_tokens),
+        max_tokens=min(wanted, files.longest_input()),
         prefix=files.prefix(),
         decodes_entities=True,
         is_mixed=True,

@@ -38,17 +38,14 @@ def threshold_for_precision(
     """
     thresholds, sizes = _thresholds(is_positive, probabilities)
     order = np.argsort(-probabilities, kind="stable")
-    correlation = _intraclass_correlation((probabilities >= 0.5) != is_positive, authors)
     risk, most = _RISK / len(_STARTS), min(probabilities.sum() / precision, len(order))
     fewest = np.log(risk) / np.log(min(precision, 1 - 1e-9))  # to pass, if all are correct
     starts = np.searchsorted(sizes, np.maximum(most * np.array(_STARTS), fewest))
     step, passed = max(int(np.sum(sizes <= most)) // _STEPS, 1), []
     for start in starts.tolist():
         for number in range(start, len(sizes), step):
-            posts = np.bincount(authors[order[: sizes[number]]])
-            design_effect = 1 + correlation * (posts @ posts / sizes[number] - 1)
-            size = sizes[number] / design_effect
-            if lower_bound(thresholds[number].precision, size, risk) < precision:
+            flagged = order[: sizes[number]]
+            if bound_over_authors(is_positive[flagged], authors[flagged], risk) < precision:
                 break
             passed.append(thresholds[number])
     return max(passed, key=lambda found: (found.recall, found.precision), default=None)
@@ -63,11 +60,18 @@ def clopper_pearson(share: float, size: float) -> tuple[float, float]:
     return lower_bound(share, size, LEVEL / 2), 1 - lower_bound(1 - share, size, LEVEL / 2)
 
 
-def _intraclass_correlation(is_wrong: np.ndarray, authors: np.ndarray) -> float:
-    """Estimates the correlation between the errors on two posts of one author."""
-    deviations, posts = is_wrong - is_wrong.mean(), np.bincount(authors)
-    products = np.sum(np.bincount(authors, deviations) ** 2) - deviations @ deviations
-    return float(np.clip(products / (deviations.var() * (posts @ (posts - 1)) or 1), 0, 1))
+def bound_over_authors(is_right: np.ndarray, authors: np.ndarray, risk: float) -> float:
+    """Returns a lower bound of the share that is right, with the authors as the sample.
+
+    One more author is imagined, who writes as much as a post's author usually does, and is always
+    wrong. With one post for each author, this is Clopper and Pearson's bound.
+    """
+    posts, right = np.bincount(authors), np.bincount(authors, is_right)
+    posts, right = np.append(posts, posts @ posts / posts.sum()), np.append(right, 0)
+    if not (share := right.sum() / posts.sum()):
+        return 0.0
+    size = share * (1 - share) * posts.sum() ** 2 / np.sum((right - share * posts) ** 2)
+    return float(stats.beta.ppf(risk, share * size, (1 - share) * size))
 
 
 def _thresholds(

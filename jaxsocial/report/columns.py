@@ -2,12 +2,16 @@
 
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from jaxsocial.data.config import TablesConfig
+from jaxsocial.data.edges import EdgeReader
+from jaxsocial.data.ends import KnownUsers
 from jaxsocial.data.folder import find_tables
 from jaxsocial.data.posts import id_of
+from jaxsocial.data.tables.cells import structured
 from jaxsocial.data.tables.frames import Frame
 from jaxsocial.data.tables.headers import Columns, plain
 from jaxsocial.data.tables.table import Source, Table
@@ -21,8 +25,14 @@ from jaxsocial.runtime.progress import Notes
 from jaxsocial.store.results import is_from_0_2
 
 _PERSONAL_COLUMN = re.compile(
-    r".*(user|author|handle|account|screen|reply.?to|mentions?|mail).?(name|id)?|name"
+    r".*(user|author|handle|account|screen|repl(y|ied).?to|mention|mail|follow|friend|contact"
+    r"|retweet|repost|quot|sender|recipient)(e|ed|er|ee|ing)?s?.?(name|id|of|from|by)?s?|name"
 )
+_NUMBER_OR_DATE, _WORD = (
+    re.compile(r"(?i)-?\d{1,4}([-./:t ]\d{1,4})*"),
+    re.compile(r"""[^\s,;|'"()]+"""),
+)
+_LIKE_A_USER = re.compile(r"@\w|\bu/\w|://|did:|\d{5}|^[\[{]")
 _BLANK = "(blank)"
 _LEAST_AUTHORS = 2
 
@@ -50,7 +60,7 @@ def column_values(
     )
     text = TextFormat.of(run.get("encoding", "utf-8"), "posts", run.get("backslash_escapes"))
     table = Table(source, columns, text)
-    texts = Texts(bool(run.get("html")), is_from_0_2(results))
+    texts = Texts(bool(run.get("html")), results["data"].get("rules", 1))
     values: dict[str, str] = {}
     authors: set[str] = set()
     authors_by_value: dict[str | None, set[str]] = {}
@@ -58,7 +68,10 @@ def column_values(
     for record in table:
         has_column |= "value" in record.fields
         post = id_of(record, table.rows, not is_from_0_2(results))
-        value = record.text("value")
+        cell = structured(record.fields.get("value"))
+        value = record.holding("value", str(cell) if isinstance(cell, list | dict) else cell).text(
+            "value"
+        )
         authors.add(handle_key(record.text("author") or ""))
         if len(some := authors_by_value.setdefault(value, set())) < _LEAST_AUTHORS:
             some.add(handle_key(record.text("author") or f" {post}"))
@@ -81,12 +94,46 @@ def column_values(
         return values
     # A value that one author has, such as a name or a profile's text, points to them.
     hidden = {value for value, some in authors_by_value.items() if len(some) < _LEAST_AUTHORS}
-    # A short number may well be both a user's id and a rating.
-    names = (v for v in authors_by_value if v and not (v.isdigit() and len(v) < 5))
-    has_users = any(name.startswith("@") or handle_key(name) in authors for name in names)
-    if has_users or _PERSONAL_COLUMN.fullmatch(plain(column)):
+    if _may_name_users(column, [*filter(None, authors_by_value)], authors, results, config):
         hidden = set(authors_by_value)
     return {post: pseudonyms[value] if value in hidden else value for post, value in values.items()}
+
+
+def _may_name_users(
+    column: str,
+    values: Sequence[str],
+    authors: set[str],
+    results: Mapping[str, Any],
+    config: ReportConfig,
+) -> bool:
+    """Says whether a column's name, or any word in its values, may be that of a user."""
+    linking = {name.partition(":")[0] for name in results["config"].get("edge_columns") or ()}
+    values = [value for value in values if value.lower() not in ("true", "false")]
+    if values and (plain(column) in linking or _PERSONAL_COLUMN.fullmatch(plain(column))):
+        return True
+    # A short number may well be both a user's id and a rating.
+    values = [value for value in values if not _NUMBER_OR_DATE.fullmatch(value)]
+    if any(map(_LIKE_A_USER.search, values)):
+        return True
+    words = {handle_key(word) for value in values for word in (value, *_WORD.findall(value))}
+    if not words or not words.isdisjoint(authors):
+        return bool(words)
+    users = _users_in_edges(results, config)
+    return users is None or not words.isdisjoint(map(handle_key, users))
+
+
+def _users_in_edges(results: Mapping[str, Any], config: ReportConfig) -> Sequence[str] | None:
+    """Reads the study's edge list again. Returns None if it had one that cannot be found."""
+    run, notes = results["config"], Notes(quiet=True)
+    if results["data"]["graph"]["nodes"] <= results["data"]["authors"]:
+        return []
+    try:
+        place = Path(run.get("edges") or config.data or run.get("data") or "").expanduser()
+        source = place if run.get("edges") else find_tables(place, {}, notes)["edges"]
+        reading = TablesConfig().replacing(run)
+        return EdgeReader(KnownUsers([]), lambda _: {}, reading, notes).read(source, (), "").users
+    except (InputError, OSError, KeyError):
+        return None
 
 
 def _posts_file(results: Mapping[str, Any], config: ReportConfig) -> Source:

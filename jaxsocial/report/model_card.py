@@ -14,20 +14,17 @@ def model_card(
 ) -> str:
     users, encoders = contents.users, contents.encoders
     data = results["data"]
-    people = "It holds no user's id."
+    people = "It holds no author and no graph, and its answers do not depend on who wrote a post."
     if users:
         people = (
-            f"It holds salted hashes of {len(users):,} users' ids, with what it learned of each"
-            f"{', and their graph' * bool(contents.graph)}. The users cannot be listed from those, "
-            "but someone who guesses a handle can still test for it, and get the model's view of "
-            "that user. So it is personal data. The model judges a post partly by who wrote it, "
-            "so a harmless post can be flagged because of its author's contacts."
+            f"**It is personal data.** It holds what it learned of {len(users):,} users"
+            f"{', and their graph' * bool(contents.graph)}. Their ids are hashed, but anyone can "
+            "try public handles or a range of numbers, and so list them with their likely labels. "
+            "The model judges a post partly by who wrote it, so a harmless post can be flagged "
+            "because of its author's contacts."
         )
     if contents.has_ngrams:
-        people += (
-            " A handle that two authors mention is hashed too, but character n-grams may hold "
-            "pieces of it."
-        )
+        people += " A handle that two authors mention is a word to it, and can be found by trying."
     if contents.has_history:
         people += " It also holds each user's training labels, or a guess at those of their posts."
     if encoders:
@@ -75,7 +72,7 @@ them again on another platform, language or period. Its probabilities are {proba
 
 ## What the folder holds
 
-Parameters, a vocabulary, and the validation posts' labels and probabilities, from which a threshold
+Parameters, a vocabulary, and the held-out posts' labels and probabilities, from which a threshold
 is chosen. {words} It has a salted hash of each training text, by which `predict` knows one, and by
 which someone who has a text can test whether it was trained on. {people}
 

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from jaxsocial.data.groups import stray_periods
 from jaxsocial.evaluation.shares import Shares
 from jaxsocial.report.figures import Picture, colour_of, legend_below, marker_of, panels, shortened
 from jaxsocial.report.share_tables import Estimate
@@ -23,7 +24,8 @@ def shares_picture(
     remark = "with 95% intervals" if groups else "as a plain count of predictions"
     groups = groups or {name: Shares(*[one.counted] * 3) for name, one in estimates.items()}
     shown = np.sort(np.argsort(-sum(group.share for group in groups.values()))[:_MOST_CLASSES])
-    names = [name for name in groups if name[:1].isdigit()] if period else []
+    dated = [name for name in groups if "0002" < name < "9998"] if period else []
+    names = sorted({*dated} - {*stray_periods(dated)})
     draw, size, title = _over_time, (7.0, 3.8), f"Class shares by {period}"
     if not names:
         surest = sorted(groups, key=lambda name: np.sum(groups[name].high - groups[name].low))

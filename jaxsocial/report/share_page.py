@@ -56,7 +56,7 @@ class Measurement:
 
     @property
     def findings(self) -> list[str]:
-        share, low, high = self.overall
+        share, low, high = np.round(self.overall, 4)  # as in the table
         shown = np.argsort(-share, kind="stable")[:_CLASSES_IN_HEADING]
         parts = [f"{share[n]:.1%} {self.classes[n]} ({low[n]:.1%} to {high[n]:.1%})" for n in shown]
         whose = "the authors of " * (self.unit == "author")
@@ -99,7 +99,7 @@ class Measurement:
             how = "with equal chances"
         yield f"We labelled {self.labels:,} posts, which were drawn at random {how}."
         if self.assumes_random:
-            yield "That they are a random sample is our assumption."
+            yield "We assumed that the posts which got a label are a random sample."
         if known := int(sample.labels.any(axis=1).sum()) - self.labels:
             yield f"Another {known:,} had labels before, and counted for themselves alone."
         yield self.agreement

@@ -1,10 +1,11 @@
 """Runs several processes as one job. All run the same code, and process 0 keeps the workdir."""
 
 import os
+import socket
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,13 +24,16 @@ _BYTES_AT_ONCE = 2**26
 def join_hosts(config: RuntimeConfig) -> None:
     """Connects to the other hosts. It must be called before JAX computes anything."""
     if config.coordinator:
+        address = os.getenv("JAX_COORDINATOR_BIND_ADDRESS")
+        if config.process == 0 and not address:
+            _refuse_loopback(config.coordinator)
         jax.distributed.initialize(
             config.coordinator,
             config.processes,
             config.process,
             cluster_detection_method="deactivate",
             # Left to itself, JAX listens on every interface.
-            coordinator_bind_address=os.getenv("JAX_COORDINATOR_BIND_ADDRESS", config.coordinator),
+            coordinator_bind_address=address or config.coordinator,
         )
     elif config.distributed:
         try:
@@ -45,6 +49,18 @@ def join_hosts(config: RuntimeConfig) -> None:
         )
     # The first exchange has a short deadline, so it comes before any host reads its corpus.
     on_any_host(False)
+
+
+def _refuse_loopback(coordinator: str) -> None:
+    """Debian gives a host's own name the address 127.0.1.1, which no other host can reach."""
+    host = coordinator.rpartition(":")[0]
+    with suppress(OSError):
+        address = socket.gethostbyname(host)
+        if address.startswith("127.") and host.lower() not in (address, "localhost"):
+            raise InputError(
+                f"--coordinator: on this machine {host} stands for {address}, which no other host "
+                "can reach. Give its IP address, or localhost if all processes run here."
+            )
 
 
 def is_leader() -> bool:

@@ -58,9 +58,7 @@ class _ModelConfig(UseConfig):
 @dataclass(frozen=True)
 class ExportConfig(_ModelConfig):
     output: str | None = setting(None, "The folder to write.", is_place=True)
-    personal_data: bool = setting(
-        False, "Export even a model that holds each user's training labels."
-    )
+    personal_data: bool = setting(False, "Export even a model that holds users or their graph.")
 
 
 @dataclass(frozen=True)

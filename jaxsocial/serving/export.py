@@ -1,9 +1,11 @@
-"""A folder with one model and all that it needs, but none of the study's posts or users' ids."""
+"""A folder with one model and all that it needs, but none of the study's posts."""
 
 import secrets
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from jaxsocial.data.user_ids import salted_hash
 from jaxsocial.errors import InputError
@@ -12,7 +14,7 @@ from jaxsocial.estimators.table import RUNGS, restore_model, text_alone
 from jaxsocial.estimators.tfidf import with_handles_hashed
 from jaxsocial.report.model_card import model_card
 from jaxsocial.serving.config import ExportConfig
-from jaxsocial.serving.decisions import Validation, decision_of
+from jaxsocial.serving.decisions import PARTS, Scored, decision_of
 from jaxsocial.serving.saved import MANIFEST, Export, SavedModel, SavedModels
 from jaxsocial.serving.user_names import UserNames
 from jaxsocial.store.checkpoints import Checkpoint, save_checkpoint
@@ -22,7 +24,7 @@ from jaxsocial.store.records import SavedRungs
 from jaxsocial.store.results import FILE_FLAGS, FORMAT, StoredJob, write_json
 from jaxsocial.store.workdir import CHECKPOINT, LEXICON, SCORED, TRAINED_TEXTS
 
-_OF_DATA = "name", "simulated", "classes", "ids_are_handles", "rules"
+_OF_DATA = "name", "simulated", "classes", "ids_are_handles", "rules", "edge_columns"
 _PLACES = *FILE_FLAGS, "cache", "coordinator"
 
 
@@ -48,8 +50,8 @@ def export_model(config: ExportConfig) -> Path:
     decision = None
     if config.decision.changes():
         model, task, metric, *_ = models[name]
-        validation = Validation.restore(saved.validation(name), model.seeds)
-        decision = decision_of(config.decision, task, metric, validation)
+        scored = Scored.restore(saved.scored(name), model.seeds)
+        decision = decision_of(config.decision, task, metric, scored)
     salt, trained = secrets.token_hex(16), saved.trained_texts
     export = Export(name, salt, decision._asdict() if decision else None, trained is not None)
     with saved.reading(), filling(output, last=MANIFEST) as folder:
@@ -58,7 +60,7 @@ def export_model(config: ExportConfig) -> Path:
         for own, loaded in models.items():
             save_checkpoint(folder / own / CHECKPOINT, _hashed(loaded, job, salt))
         for own in names:
-            save_checkpoint(folder / own / SCORED, saved.validation(own))
+            save_checkpoint(folder / own / SCORED, _shuffled(saved.scored(own)))
         if any(loaded.model.contents.needs_lexicon for loaded in models.values()):
             saved.lexicon.keep_in(folder / LEXICON)
         contents, threshold = models[name].model.contents, decision.note if decision else ""
@@ -69,6 +71,18 @@ def export_model(config: ExportConfig) -> Path:
         write_json(folder / MANIFEST, _excerpt(job, names, rungs) | export._asdict())
         record_checksums(folder, [folder / MANIFEST])
     return output
+
+
+def _shuffled(scored: Checkpoint) -> Checkpoint:
+    """Puts the held-out posts and their authors' numbers into an order that tells nothing."""
+    arrays, rng = dict(scored.arrays), np.random.default_rng()
+    for part in filter(arrays.__contains__, PARTS):
+        order = rng.permutation(arrays[part].shape[1])
+        for key in [key for key in arrays if key.startswith(part)]:
+            arrays[key] = arrays[key][:, order] if key == part else arrays[key][order]
+        if (authors := arrays.get(f"{part}_authors")) is not None:
+            arrays[f"{part}_authors"] = rng.permutation(authors.max() + 1)[authors]
+    return scored._replace(arrays=arrays)
 
 
 def _excerpt(job: StoredJob, names: Sequence[str], rungs: SavedRungs | None) -> dict[str, Any]:
@@ -85,16 +99,14 @@ def _excerpt(job: StoredJob, names: Sequence[str], rungs: SavedRungs | None) -> 
 
 
 def _refuse_personal_data(name: str, contents: Contents, job: StoredJob) -> None:
-    if contents.has_history:
-        other = (
-            "--encoder=text, which ignores who wrote a post"
-            if job.saved_rungs
-            else "another --encoder"
-        )
+    if contents.users:
+        other = "--encoder=text, which holds neither"
+        if not job.saved_rungs:
+            other = "a model of the text alone, such as --encoder=ling or words"
         raise InputError(
-            f"{name} needs each user's training labels or timeline, so its export would tell of "
-            "them to whoever guesses a handle. Give --personal_data if they may have that, or else "
-            f"{other}."
+            f"{name} holds users or their graph. Its export would tell anyone who tries a handle "
+            "or an id that user's likely labels and contacts. Give --personal_data if those who "
+            f"get it may know that, or else export {other}."
         )
     if contents.has_ngrams and not job.has_shared_words_only:
         raise InputError(

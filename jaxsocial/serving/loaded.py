@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -14,9 +14,11 @@ from jaxsocial.data.dataset import Post
 from jaxsocial.data.documents import Documents
 from jaxsocial.data.edge_list import note_edges
 from jaxsocial.data.edges import EdgeReader
+from jaxsocial.data.ends import KnownUsers
 from jaxsocial.data.post_links import PostLinks
 from jaxsocial.data.reads import Reads
 from jaxsocial.data.tables.table import Source, Table
+from jaxsocial.data.texts import Texts
 from jaxsocial.data.tokens import Tokenizer
 from jaxsocial.errors import InputError
 from jaxsocial.estimators.ensemble.stacked_model import StackedModel, rung_in
@@ -27,7 +29,7 @@ from jaxsocial.report.text import listed_weights
 from jaxsocial.runtime.devices import multiplying_in
 from jaxsocial.runtime.progress import Notes
 from jaxsocial.serving.config import ThresholdConfig
-from jaxsocial.serving.decisions import Decision, Validation, decision_of
+from jaxsocial.serving.decisions import Decision, Scored, decision_of
 from jaxsocial.serving.saved import Export, SavedModels
 from jaxsocial.serving.user_names import UserNames
 from jaxsocial.users.newcomers import NewEdges
@@ -60,8 +62,8 @@ class Loaded:
         )
 
     @cached_property
-    def validation(self) -> Validation:
-        return Validation.restore(self.saved.validation(self.name), self.model.seeds)
+    def scored(self) -> Scored:
+        return Scored.restore(self.saved.scored(self.name), self.model.seeds)
 
     @cached_property
     def text_model(self) -> tuple[str, Model] | None:
@@ -78,7 +80,7 @@ class Loaded:
             exported, _, stored, _ = self.saved.export or Export("")
             return Decision(**stored) if stored and exported == self.name else None
         if asked not in self._decisions:
-            self._decisions = {asked: decision_of(asked, self.task, self.metric, self.validation)}
+            self._decisions = {asked: decision_of(asked, self.task, self.metric, self.scored)}
         return self._decisions[asked]
 
     def read(self, posts: Sequence[Post]) -> Posts:
@@ -120,11 +122,12 @@ class Loaded:
         if not (source or is_in_posts) or Reads.GRAPH not in reads:
             return self
         names, weighted = replace(self.names, ids={**self.names.ids}), Reads.WEIGHTS in reads
-        spelled: Any = {"usual": self.saved.job.settings, "name_of": names.of}
+        job, known = self.saved.job, KnownUsers(names.users, names.of)
         reader = EdgeReader(
-            names.users, names.respelling, reading, notes, reads_weights=weighted, **spelled
+            known, names.respelling, reading, notes, reads_weights=weighted, usual=job.settings
         )
-        links = PostLinks(posts, reading, reader.is_user, notes, needs_columns) if posts else ()
+        texts = Texts(bool(reading.html), job.rules)
+        links = PostLinks(posts, reading, known, notes, needs_columns, texts) if posts else ()
         name = " and ".join(one.name for one in (source, is_in_posts and posts[0].source) if one)
         edges = reader.read(source, links, name)
         if not (source or len(edges.pairs)):

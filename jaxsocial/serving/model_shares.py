@@ -14,7 +14,7 @@ from jaxsocial.report.share_tables import Estimate
 from jaxsocial.runtime.progress import Notes
 from jaxsocial.serving.answers import Answers
 from jaxsocial.serving.config import RANDOM_SAMPLE, STABLE_ERRORS
-from jaxsocial.serving.decisions import Validation
+from jaxsocial.serving.decisions import HeldOutPosts
 from jaxsocial.serving.loaded import Loaded
 from jaxsocial.serving.shares import (
     PLAIN_COUNT,
@@ -39,7 +39,7 @@ def model_shares(
     pile, notes = counting.pile, posts.notes
     labelled = labelled_posts(pile, sheets, counting.classes, assume == RANDOM_SAMPLE, notes)
     if assume == STABLE_ERRORS:
-        shares_of = _assuming_stable_errors(answers, labelled, loaded.validation, notes)
+        shares_of = _assuming_stable_errors(answers, labelled, loaded.scored.validation, notes)
         return {
             name: counting.estimate(own, shares_of(own), assume)
             for name, own in pile.groups.items()
@@ -65,7 +65,7 @@ def model_shares(
 
 
 def _assuming_stable_errors(
-    answers: Answers, labelled: Labelled, validation: Validation, notes: Notes
+    answers: Answers, labelled: Labelled, validation: HeldOutPosts, notes: Notes
 ) -> Callable[[np.ndarray], Shares]:
     """Returns a function that gives some posts' shares. A labelled post counts by its label."""
     # Pooled answers err less the more an author wrote, so their validation errors would not hold.

@@ -48,7 +48,7 @@ def predict(
     output, of_authors, of_shares = _files(config, *tables.values())
     for remark in loaded.remarks:
         notes.add(remark)
-    new = NewPosts(tables["posts"], config.tables, job.settings, notes, job.is_from_0_2)
+    new = NewPosts(tables["posts"], config.tables, job.reading, notes, job.rules)
     pools_posts = Reads.OTHER_POSTS in loaded.model.reads
     if pools_posts or new.reading.edge_columns or new.reading.mentions or asked.changes():
         new = replace(new, source=rereadable(new.source))
@@ -77,6 +77,7 @@ def predict(
         with progress_bar("predicting", None, "post") as bar:
             for part in new.parts(classes, predictor.reads_topic, [*kept, *grouping.columns]):
                 applied = predictor.apply(part.posts, first.parts.pop(0) if first.parts else {})
+                sheets.recognise(part.posts)
                 recorder.add([*map(sheets.applied, part.posts)], applied)
                 if builder:
                     builder.add(part)

@@ -12,6 +12,7 @@ from jaxsocial.estimators.ensemble.stacked_model import rung_in
 from jaxsocial.estimators.model import Model
 from jaxsocial.estimators.table import BEST, BEST_TEXT, MODEL_NAMES, RUNGS, TEXT, restore_model
 from jaxsocial.evaluation.metrics import Metric
+from jaxsocial.serving.decisions import PARTS
 from jaxsocial.serving.trained_texts import TrainedTexts
 from jaxsocial.store.checkpoints import Checkpoint, load_checkpoint
 from jaxsocial.store.checksums import is_whole
@@ -134,10 +135,11 @@ class SavedModels:
     def lexicon(self) -> Lexicon:
         return Lexicon(self.folder / LEXICON, self.job.is_from_0_2)
 
-    def validation(self, name: str) -> Checkpoint:
-        """Loads the validation posts' probabilities, labels and authors."""
+    def scored(self, name: str) -> Checkpoint:
+        """Loads the held-out posts' probabilities, labels and authors."""
         described, arrays = self._checkpoint(name, SCORED)
-        kept = {key: array for key, array in arrays.items() if key.startswith("validation")}
+        parts = tuple(part for part in PARTS if f"{part}_labels" in arrays)
+        kept = {key: array for key, array in arrays.items() if key.startswith(parts)}
         return Checkpoint({"seeds": described["seeds"]}, kept)
 
     def _checkpoint(self, *names: str) -> Checkpoint:

@@ -44,8 +44,7 @@ def sample_of(
     pile: Pile, labelled: Labelled, features: Sequence[Features], unit: str, notes: Notes
 ) -> Sample:
     """Predicts the pile from its labels, and says how far blanks and ties could move a share."""
-    guesses = [] if labelled.guesses is None else [Features.of(labelled.guesses)]
-    predicted = cross_fitted_predictions([*features, *guesses], labelled.labels)
+    predicted = cross_fitted_predictions(features, labelled.labels)
     sizes = pile.sizes(np.arange(len(pile)), unit)
     sample = Sample(*predicted, labelled.labels, labelled.chances, sizes)
     blanks, ties = sample.is_blank.sum(), np.sum(np.count_nonzero(sample.labels, axis=1) > 1)

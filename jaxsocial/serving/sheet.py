@@ -21,6 +21,7 @@ from jaxsocial.serving.config import DesignConfig
 from jaxsocial.store.outputs import write_csv, write_workbook
 
 START = f"(?s)PK|.*,{CHOSEN_BY}"  # of a workbook or a CSV file that is a sheet
+_FEW = 0.1
 
 
 class Sheet(NamedTuple):
@@ -73,7 +74,8 @@ def draw_posts(
     # Taken by themselves, these rows are a sample with the even chances, and so can be scored.
     is_random = rng.random(size) * chances[drawn] < even[drawn]
     keys = pile.keys[posts[drawn]]
-    draw = Draw(size, len(posts), hashlib.blake2b(keys.tobytes(), digest_size=3).hexdigest())
+    after = int(np.sum(pile.positions([*sheets.entries]) >= 0))
+    draw = Draw(size, len(posts), after, hashlib.blake2b(keys.tobytes(), digest_size=3).hexdigest())
     notes.add(f"The sheet has {size:,} posts, drawn from {len(posts):,}.")
     columns = pile.rows[posts[drawn]], is_random, chances[drawn], keys
     return {
@@ -83,13 +85,13 @@ def draw_posts(
 
 
 def _open_posts(pile: Pile, sheets: Sheets, notes: Notes) -> np.ndarray:
-    """Returns the posts that are on no sheet and have no label, unless all have one."""
+    """Returns the posts that are on no sheet and have no label, unless nearly all have one."""
     unlisted = np.setdiff1d(np.arange(len(pile)), pile.positions([*sheets.entries]))
     if not len(unlisted):
         raise InputError("every post is on a sheet of --labelled already.")
     unlabelled = np.setdiff1d(unlisted, pile.positions(pile.votes.posts))
-    if not len(unlabelled):
-        notes.add("Every post has a label. The sheet will check those, as a model's labels.")
+    if len(unlabelled) < _FEW * len(unlisted):
+        notes.add("All posts or nearly all have a label, which may be a model's. All can be drawn.")
         return unlisted
     if known := len(unlisted) - len(unlabelled):
         notes.add(f"{known:,} posts have a label already, and are not drawn.")

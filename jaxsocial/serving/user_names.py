@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from jaxsocial.data.user_ids import PLACEHOLDERS, handle_key, salted_hash
+from jaxsocial.data.user_ids import NOBODY, handle_key, salted_hash
 
 
 @dataclass
@@ -16,7 +16,7 @@ class UserNames:
 
     def key_of(self, user: str | None) -> str | None:
         """Returns a key that all spellings of one user share, or None for a placeholder."""
-        if user is None or user in PLACEHOLDERS:
+        if user is None or user in NOBODY:
             return None
         return handle_key(user) if self.are_handles else user
 

@@ -122,9 +122,9 @@ def word_use_in(source: Source, reading: NewTablesConfig, by: str, vectors: Vect
 
     def texts() -> Iterator[str]:
         nonlocal left_out
-        parts = NewPosts(
-            source, reading, vectors.job.settings, notes, vectors.job.is_from_0_2
-        ).parts(None, columns=[by])
+        parts = NewPosts(source, reading, vectors.job.reading, notes, vectors.job.rules).parts(
+            None, columns=[by]
+        )
         for posts, _, cells in parts:
             for post, cell in zip(posts, cells[by], strict=True):
                 if not ((author := vectors.names.key_of(post.author)) and (group := plain(cell))):

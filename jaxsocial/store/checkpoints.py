@@ -1,10 +1,12 @@
 """Versioned orbax checkpoints: nested dicts of arrays, and a JSON description."""
 
+import functools
 import itertools
 import logging
 import os
 import re
 import shutil
+import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -141,6 +143,7 @@ def _safe_path(folder: Path) -> Iterator[Path]:
 
 @contextmanager
 def _writing(folder: Path) -> Iterator[None]:
+    _ignore_late_writes()
     try:
         yield
     except (OSError, ValueError) as error:
@@ -150,6 +153,18 @@ def _writing(folder: Path) -> Iterator[None]:
             f"{folder} could not be written. Is the disk full? Earlier checkpoints are whole, "
             f"and the same command carries on from them. ({cause})"
         ) from error
+
+
+@functools.cache
+def _ignore_late_writes() -> None:
+    """After one write fails, TensorStore reports each of the others to a closed event loop."""
+    report = sys.unraisablehook
+
+    def hook(failure: Any) -> None:
+        if failure.object is not None or str(failure.exc_value) != "Event loop is closed":
+            report(failure)
+
+    sys.unraisablehook = hook
 
 
 @contextmanager

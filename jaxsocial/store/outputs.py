@@ -20,6 +20,9 @@ def refuse_overwriting(
     path: Path, own_start: str, inputs: Sequence[Path] = (), flag: str = "output"
 ) -> None:
     """Refuses a file that the user names, unless it is our own and matches `own_start`."""
+    if _is_stream(path):
+        return
+    path = _target(path)
     is_input = path.exists() and any(one.exists() and path.samefile(one) for one in inputs)
     if is_input or not _is_ours(path) or not _begins_with(path, own_start):
         raise InputError(
@@ -31,9 +34,21 @@ def refuse_overwriting(
 @contextmanager
 def writing_output(path: Path) -> Iterator[Path]:
     """Yields a path to write to, which takes the place of `path` once the block ends well."""
-    with replacing(path) as partial:
+    if _is_stream(path):
+        yield path
+        return
+    with replacing(path := _target(path)) as partial:
         yield partial
         make_way(path, partial)
+
+
+def _is_stream(path: Path) -> bool:
+    """Says whether it is a named pipe or a device, which can only be written straight through."""
+    return path.exists() and not (path.is_file() or path.is_dir())
+
+
+def _target(path: Path) -> Path:
+    return path.resolve() if path.is_symlink() else path
 
 
 def make_way(path: Path, new: Path) -> None:

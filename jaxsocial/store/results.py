@@ -13,7 +13,7 @@ from jaxsocial.store.records import Digests, EmbeddingRecord, ModelRecord, Recor
 FORMAT = 1
 RESULTS = "results.json"
 # The version of how tables are read, tokenised and split, which is stored as `data.rules`.
-READING_VERSION = 3
+READING_VERSION, FIRST_RULES_OF_0_3 = 4, 3
 # The flags that may name a file or folder of the user's.
 FILE_FLAGS = (
     *("data", "edges", "timelines", "author_labels", "labelled", "baseline", "workdir"),
@@ -67,6 +67,17 @@ class StoredJob:
         )
 
     @property
+    def rules(self) -> int:
+        """The version by which its tables were read."""
+        return self.content["data"].get("rules", 1)
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """Its settings, with what it decided of its tables, so that new ones are read alike."""
+        columns = self.content["data"].get("edge_columns")
+        return {**self.settings, **({"edge_columns": columns} if columns else {})}
+
+    @property
     def models(self) -> list[str]:
         return [*self.records, *self.attention]
 
@@ -93,7 +104,7 @@ def read_results(path: Path) -> dict[str, Any]:
 
 def is_from_0_2(results: Mapping[str, Any]) -> bool:
     """Says whether release 0.2.0 wrote these results, so that its models need its tokens."""
-    return results["data"].get("rules", 1) < READING_VERSION
+    return results["data"].get("rules", 1) < FIRST_RULES_OF_0_3
 
 
 def is_before_0_4(results: Mapping[str, Any]) -> bool:

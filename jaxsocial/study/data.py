@@ -159,6 +159,7 @@ class StudyData:
             "ids_are_handles": are_handles(
                 dataset.graph.users, self.config.reading.case_sensitive_ids
             ),
+            "edge_columns": [*map(":".join, dataset.network.column_kinds.items())],
             "shared_words_only": dataset.writers is not None,
             "classes": list(dataset.classes),
             "posts": len(dataset.posts),

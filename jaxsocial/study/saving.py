@@ -40,7 +40,7 @@ def save_model(job: StudyJob, name: str, model: Model) -> None:
 
 
 def save_scored(job: StudyJob, name: str, fit: Fit, test: Predictions | None) -> None:
-    """Saves the held-out predictions, with validation's labels and authors for thresholds."""
+    """Saves the held-out predictions, with their labels and authors for thresholds."""
     probabilities = np.exp(fit.held_out.log_probabilities)
     validation, count = job.data.split.validation, probabilities.shape[1]
     arrays = {
@@ -50,5 +50,8 @@ def save_scored(job: StudyJob, name: str, fit: Fit, test: Predictions | None) ->
     }
     if fit.held_out.alone is not None:
         arrays["validation_alone"] = np.exp(fit.held_out.alone)
-    scored = Checkpoint({"seeds": list(fit.model.seeds)}, arrays)
+    if test:
+        authors = clusters_of(job.data.corpus.author_ids(job.data.test.rows))
+        arrays |= {"test_labels": job.data.test.labels, "test_authors": authors}
+    scored = Checkpoint({"seeds": list(fit.model.seeds)}, {**arrays, **fit.held_out.out_of_fold})
     job.workdir.save(name, scored | test.checkpoint() if test else scored, SCORED)

@@ -161,7 +161,7 @@ def test_flags_name_files_and_columns_and_map_labels(tmp_path, clean):
         skip_labels="unsure",
     )
     assert corpus.digest == clean.digest
-    assert "left out for their label: 1 unsure" in notes and "41 rows give 40 posts" in notes
+    assert "that do not count: 1 unsure" in notes and "41 rows give 40 posts" in notes
 
 
 def test_a_named_column_must_exist(tmp_path):

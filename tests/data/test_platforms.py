@@ -1,31 +1,11 @@
 """Reddit, Bluesky, Mastodon, and X's current forms."""
 
-import csv
 import json
 
 import pytest
 
-from jaxsocial.cli.prepare import main
 from jaxsocial.data.compression import zstd
 from tests.helpers import read
-
-
-@pytest.fixture
-def prepare(tmp_path, capsys):
-    """Gives the posts, the typed edges, and what was printed."""
-
-    def prepared(source, path, *flags, status=0):
-        output = tmp_path / f"corpus{len([*tmp_path.iterdir()])}"
-        arguments = [f"--source={source}", f"--input={path}", f"--output={output}", *flags]
-        assert main(arguments) == status and not any(tmp_path.glob(".prepare*"))
-        if status:
-            return capsys.readouterr().err
-        posts = list(map(json.loads, (output / "posts.jsonl").read_bytes().splitlines()))
-        rows = csv.DictReader((output / "edges.tsv").read_text().splitlines(), delimiter="\t")
-        edges = {(row["source"], row["target"], row["type"]) for row in rows}
-        return posts, edges, capsys.readouterr().out
-
-    return prepared
 
 
 def as_lines(values):
@@ -57,7 +37,10 @@ def test_reddits_replies_cross_files_and_a_deleted_comment(prepare, tmp_path):
     posts, edges, printed = prepare("reddit", dump, "--subreddits=r/cats")
     assert [post["id"] for post in posts] == ["t1_b", "t1_c", "t1_d", "t3_a"]
     assert (posts[0]["time"], posts[3]["text"]) == ("2023-11-14T22:13:20+00:00", "Title\n\nBody")
-    assert edges == {("bo", "al", "reply"), ("cy", "bo", "reply")} and "1 deleted texts" in printed
+    assert (
+        edges == {("bo", "al", "reply"), ("cy", "bo", "reply")}
+        and "1 deleted or outdated texts" in printed
+    )
     (tmp_path / "labels.csv").write_text("id,label\nb,x\nt3_a,y\n")
     posts = prepare("reddit", dump, f"--labels={tmp_path / 'labels.csv'}")[0]
     assert [post["label"] for post in posts] == ["x", None, None, None, "y"]

@@ -20,7 +20,14 @@ TWEETS = [
     (9, 13, "look", ("quote", 93, 12)),
     (10, 55, "news", ("retweet", 92, 98)),
 ]
-NOISE = ['{"id": 1, "te', "", '{"limit": {"track": 3}}', '{"errors": [{}]}', '{"delete": {}}', "7"]
+NOISE = [
+    '{"id": 1, "te',
+    "",
+    '{"limit": {"track": 3}}',
+    '{"errors": [{}]}',
+    '{"delete": {"status": {"id": 77}}}',
+    "7",
+]
 
 
 def v1(number, author, text, link):

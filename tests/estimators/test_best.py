@@ -91,7 +91,7 @@ def test_a_larger_budget_carries_on_and_ends_where_it_would_have(study, encoder,
 
 def test_an_export_repeats_the_run_explains_it_and_places_a_newcomer(study, tmp_path):
     workdir = study[0]
-    with pytest.raises(jaxsocial.InputError, match=r"training labels.*--personal_data"):
+    with pytest.raises(jaxsocial.InputError, match=r"holds users.*--personal_data"):
         jaxsocial.export(workdir, tmp_path / "model")
     model = jaxsocial.export(workdir, tmp_path / "model", personal_data=True)
     posts = [*TEST, {"text": "w1 hint0", "author": "new"}]

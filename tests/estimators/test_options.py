@@ -96,3 +96,10 @@ def test_tables_in_memory_are_read_again_only_if_they_are_unchanged():
     posts.pop()
     with pytest.raises(jaxsocial.InputError, match="changed since load_corpus"):
         data.having(Reads.DIRECTION)
+
+
+def test_a_sentence_encoder_reads_no_more_than_it_was_trained_to(tmp_path):
+    folder = write_encoder(tmp_path / "tiny")
+    (folder / "sentence_bert_config.json").write_text('{"max_seq_length": 8}')
+    printed = job("run", tmp_path, "--encoder=ling", "--seeds=1", f"--text_encoder={folder}")[1]
+    assert "It reads up to 8 tokens" in printed

@@ -3,17 +3,27 @@ import pytest
 from scipy import stats
 from sklearn.metrics import f1_score
 
+from jaxsocial.errors import InputError
+from jaxsocial.evaluation.metrics import Metric
 from jaxsocial.evaluation.thresholds import (
+    bound_over_authors,
     decide,
     lower_bound,
     threshold_for_f1,
     threshold_for_precision,
 )
+from jaxsocial.serving.config import ThresholdConfig
+from jaxsocial.serving.decisions import HeldOutPosts, Scored, decision_of
 
 
 def test_the_bound_is_clopper_and_pearsons():
     exact = stats.binomtest(45, 50, alternative="greater").proportion_ci(0.95).low
     assert lower_bound(0.9, 50, 0.05) == pytest.approx(exact)
+    assert bound_over_authors(np.arange(50) < 45, np.arange(50), 0.05) == pytest.approx(exact)
+
+
+def test_a_few_prolific_authors_who_are_all_right_promise_little():
+    assert bound_over_authors(np.ones(1000), np.arange(1000) // 100, 0.05) < 0.75
 
 
 @pytest.mark.parametrize("posts_each", [1, 10])
@@ -48,3 +58,12 @@ def test_thresholds_against_trying_every_one():
     f1 = max(2 * precision * recall / (precision + recall) for precision, recall in tried)
     assert f1_score(truth, probabilities >= best.value) == pytest.approx(f1)
     assert decide(np.array([[0.3, 0.1, 0.6], [0.2, 0.1, 0.7]]), 2, 0.65).tolist() == [0, 2]
+
+
+def test_the_test_posts_can_refuse_a_precision():
+    probabilities = np.repeat([[0.9, 0.1], [0.1, 0.9]], 100, axis=0)
+    right = HeldOutPosts(probabilities, np.repeat([0, 1], 100), np.arange(200), probabilities)
+    asked = ThresholdConfig(precision=0.9), "hate", Metric("f1:hateful", ("normal", "hateful"))
+    assert "have a precision of 1.000" in decision_of(*asked, Scored(right, None, right)).note
+    with pytest.raises(InputError, match=r"have a precision of 0\.500"):
+        decision_of(*asked, Scored(right, None, right._replace(labels=np.arange(200) % 2)))

@@ -133,7 +133,9 @@ def test_markdown_and_latex():
     ]
 
 
-@pytest.mark.parametrize("values", [("<i>u1", "<i>u2"), ("@zq1", "@zq2")])
+@pytest.mark.parametrize(
+    "values", [("<i>u1", "<i>u2"), ("@zq1", "@zq2"), ("['zq1']", "[]"), ("<i>u1;zq", "zq")]
+)
 def test_a_column_of_users_gets_pseudonyms(workdir, tmp_path, values):
     posts = pd.read_json(workdir.parent / "camps/posts.jsonl", lines=True, dtype=False)
     posts = posts.assign(answers=[values[n % 2] for n in range(len(posts))])

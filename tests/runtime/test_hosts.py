@@ -12,6 +12,8 @@ import jax
 import numpy as np
 import pytest
 
+from jaxsocial.errors import InputError
+from jaxsocial.runtime import hosts
 from jaxsocial.runtime.config import RuntimeConfig
 from jaxsocial.runtime.hosts import join_hosts
 from jaxsocial.store.checkpoints import load_checkpoint
@@ -115,3 +117,12 @@ def test_the_coordinator_listens_only_at_the_address_that_was_given():
     with mock.patch.object(jax.distributed, "initialize") as initialize:
         join_hosts(config)
     assert initialize.call_args.kwargs["coordinator_bind_address"] == "node1:1234"
+
+
+def test_a_coordinator_whose_name_means_loopback_is_refused(monkeypatch):
+    monkeypatch.setattr(hosts.socket, "gethostbyname", lambda _: "127.0.1.1")
+    monkeypatch.setattr(hosts.jax.distributed, "initialize", pytest.fail)
+    with pytest.raises(InputError, match=r"stands for 127\.0\.1\.1"):
+        hosts.join_hosts(
+            RuntimeConfig.of({"coordinator": "node:1234", "processes": 2, "process": 0})
+        )

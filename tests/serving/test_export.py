@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
@@ -14,7 +15,7 @@ from jaxsocial.embeddings import word_lookup
 from jaxsocial.estimators.table import estimator_of, restore_model
 from jaxsocial.store.checkpoints import load_checkpoint
 from jaxsocial.training.context import Context
-from tests.helpers import data_of
+from tests.helpers import data_of, read_results
 from tests.jobs import EDGES, POSTS, TEST, hurried, job, settings_of, stored_model
 
 WORD, HANDLE = "zqplanted", "zqhandle"
@@ -44,7 +45,7 @@ def workdir(tmp_path_factory):
 def test_a_planted_word_and_handle_are_in_no_file_and_it_predicts_the_same(
     workdir, tmp_path, encoder
 ):
-    model = jaxsocial.export(workdir, tmp_path / "model", encoder=encoder)
+    model = jaxsocial.export(workdir, tmp_path / "model", encoder=encoder, personal_data=True)
     content = everything_in(model)
     assert b"hint0" in content and b"zq" not in b"".join(
         map(Path.read_bytes, model.rglob("metadata"))
@@ -72,11 +73,37 @@ def test_a_handle_that_many_mention_is_hashed_and_still_counts(tmp_path, encoder
     assert exported == own and [row["prediction"] for row in own] == ["normal", "hateful"]
 
 
+def test_no_default_export_answers_by_the_author(whole, tmp_path):
+    results, allowed = read_results(whole), set()
+    posts = [{"text": "w1 w2", "author": author} for author in ("u0", "u1", "u2", "nobody", None)]
+    for encoder in [*results["models"], *results["saved_rungs"]["test"]]:
+        try:
+            model = jaxsocial.export(whole, tmp_path / encoder, encoder=encoder)
+        except jaxsocial.InputError as refusal:
+            assert "--personal_data" in str(refusal) and "--encoder=text" in str(refusal)
+            continue
+        allowed.add(encoder)
+        loaded = jaxsocial.load_model(model)
+        assert len({loaded.predict([post]).rows[0]["p_hateful"] for post in posts}) == 1
+    assert allowed >= {"text", "ling"} and not allowed & {"gat", "n2v", "random", "with_network"}
+
+
+def test_an_output_may_be_a_link_or_a_pipe(workdir, tmp_path):
+    (link := tmp_path / "link.csv").symlink_to(tmp_path / "real.csv")
+    for _ in range(2):
+        jaxsocial.predict(workdir, TEST, encoder="linear", output=link)
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with ThreadPoolExecutor() as threads:
+        piped = threads.submit(pipe.read_bytes)
+        jaxsocial.predict(workdir, TEST, encoder="linear", output=pipe)
+    assert link.is_symlink() and piped.result() == link.read_bytes() != b""
+
+
 def test_two_exports_share_no_hash(workdir, tmp_path):
     first, second = (
         {
             *stored_model(
-                jaxsocial.export(workdir, tmp_path / name, encoder="gat"), "gat"
+                jaxsocial.export(workdir, tmp_path / name, encoder="gat", personal_data=True), "gat"
             ).contents.users
         }
         for name in "ab"
@@ -111,7 +138,7 @@ def test_one_authors_corpus_trains_and_its_text_leaves_only_on_request(tmp_path)
 def test_everything_is_for_the_owner_alone(workdir, tmp_path):
     before = os.umask(0o022)
     (tmp_path / "model").mkdir(0o700)
-    model = jaxsocial.export(workdir, tmp_path / "model")
+    model = jaxsocial.export(workdir, tmp_path / "model", personal_data=True)
     jaxsocial.predict(model, TEST, output=model / "out.csv")
     assert os.umask(before) == 0o022
     for folder in (workdir, model, workdir.parent / "cache"):

@@ -24,7 +24,9 @@ def hateful(predictions):
 def test_threads_get_the_runs_answers_and_nothing_is_read_or_compiled_again(
     whole, tmp_path, caplog
 ):
-    model = jaxsocial.load_model(jaxsocial.export(whole, tmp_path / "model", encoder="gat"))
+    model = jaxsocial.load_model(
+        jaxsocial.export(whole, tmp_path / "model", encoder="gat", personal_data=True)
+    )
     stored = load_checkpoint(whole / "gat" / "scored").arrays["test"].mean(axis=0)
     shutil.rmtree(tmp_path / "model")
     with ThreadPoolExecutor(4) as threads:

@@ -26,7 +26,18 @@ def column(predictions, name="prediction"):
 @pytest.fixture(scope="module")
 def exported(whole, tmp_path_factory):
     folder = tmp_path_factory.mktemp("export")
-    assert main(["export", f"--workdir={whole}", "--encoder=gat", f"--output={folder / 'a'}"]) == 0
+    assert (
+        main(
+            [
+                "export",
+                f"--workdir={whole}",
+                "--encoder=gat",
+                "--personal_data",
+                f"--output={folder / 'a'}",
+            ]
+        )
+        == 0
+    )
     return shutil.move(folder / "a", folder / "moved")
 
 
@@ -125,7 +136,7 @@ def test_a_threshold_holds_on_validation_or_is_refused(whole):
         )
 
     assert f1_score(truth, flagged(threshold="f1")) >= f1_score(truth, flagged())
-    assert flagged(threshold=0).all() and truth[flagged("n2v", precision=0.7)].mean() > 0.85
+    assert flagged(threshold=0).all() and truth[flagged("n2v", precision=0.6)].mean() > 0.85
     with pytest.raises(jaxsocial.InputError, match="30 of them hateful, cannot show a precision"):
         flagged("n2v", precision=0.95)
 
@@ -159,7 +170,7 @@ def test_a_saved_model_knows_words_that_first_appear_later(tmp_path, trains):
         f"--cache={tmp_path / 'c'}",
     )
     workdir, _ = job("run", tmp_path, "--encoder=ling", "--max_epochs=1", "--seeds=1", *flags)
-    model = jaxsocial.export(workdir, tmp_path / "model")
+    model = jaxsocial.export(workdir, tmp_path / "model", personal_data=True)
     vectors.unlink()
     for folder in (tmp_path / "c", workdir):
         shutil.rmtree(folder)

@@ -91,9 +91,7 @@ def test_models_of_0_2_predict_and_explain_what_they_did(release_0_2, tmp_path, 
     assert_predicts_as_then(release_0_2, release_0_2 / "exports" / job, job, encoder)
     with pytest.raises(jaxsocial.InputError, match="--personal_data"):
         jaxsocial.export(workdir, tmp_path / "model", encoder=encoders[0])
-    again = jaxsocial.export(
-        workdir, tmp_path / "model", encoder=encoder, personal_data=job != "paper"
-    )
+    again = jaxsocial.export(workdir, tmp_path / "model", encoder=encoder, personal_data=True)
     assert job != "paper" or b"hint0" not in b"".join(map(Path.read_bytes, again.rglob("metadata")))
     assert_predicts_as_then(release_0_2, again, job, encoder)
 

@@ -78,7 +78,9 @@ def test_no_answer_depends_on_order_parts_copies_spelling_or_labels(study, monke
 
 def test_timelines_count_as_other_posts_and_explain_shows_their_effect(study, tmp_path):
     first, rest = TEST[:40], TEST[40:]
-    exported = jaxsocial.export(study, tmp_path / "model", encoder="with_author")
+    exported = jaxsocial.export(
+        study, tmp_path / "model", encoder="with_author", personal_data=True
+    )
     together = predicted(study, TEST, encoder="with_author").iloc[:40]
     alone = predicted(exported, first, explain=True)
     informed = predicted(exported, first, timelines=rest, explain=True)
@@ -97,7 +99,10 @@ def test_shares_and_precision_hold_for_posts_that_come_alone(study, tmp_path):
     sides = (np.arange(3000) % 5 == 0).astype(int)
     posts = [{"text": post["text"], "author": f"new {post['id']}"} for post in posts_by(sides, 1)]
     assert (
-        jaxsocial.predict(study, posts, shares=tmp_path / "shares.csv", timelines=[]).count == 3000
+        jaxsocial.predict(
+            study, posts, shares=tmp_path / "shares.csv", timelines=[], assume="stable_errors"
+        ).count
+        == 3000
     )
     share = pd.read_csv(tmp_path / "shares.csv").set_index("label").loc["hateful"]
     assert 0 < share.low < 0.2 < share.high < 1

@@ -3,6 +3,8 @@
 import os
 import resource
 import signal
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -132,6 +134,24 @@ def test_a_full_disk_leaves_nothing_of_a_prepared_corpus(tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         signal.signal(signal.SIGXFSZ, handler)
     assert not [*tmp_path.iterdir()]
+
+
+def test_a_full_disk_during_a_background_save_gives_one_message(tmp_path):
+    program = f"""
+import pathlib, resource, signal, time, numpy
+from jaxsocial.store.steps import Checkpoint, InputError, Store
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+try:
+    Store(pathlib.Path("{tmp_path}")).save(
+        Checkpoint({{}}, {{str(n): numpy.ones(300_000) for n in range(30)}})
+    )
+except InputError as error:
+    print(error)
+time.sleep(0.3)
+"""
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "Is the disk full?" in ended.stdout and "Traceback" not in ended.stderr
 
 
 def test_jobs_that_want_the_same_word_vectors_fetch_them_once(tmp_path, monkeypatch):

@@ -92,6 +92,38 @@ def test_a_second_sheet_adds_to_the_first(measure, tmp_path):
         measure(second)
 
 
+def test_a_pile_that_has_grown_needs_one_more_sheet(measure):
+    first = filled(TRUE[:600], size=100)
+    assert holds(measure(pd.concat([first, filled(size=100, labelled=first)]))[0])
+
+
+def test_a_pile_that_has_moved_on_or_shifted_its_rows_is_refused(measure):
+    with pytest.raises(InputError, match="no post has its id"):
+        measure(filled(TRUE[:600], size=100), PILE[320:])
+    unnamed = PILE.drop(columns="id")
+    sheet = pd.DataFrame(jaxsocial.sample(unnamed, size=100)).assign(label="normal")
+    with pytest.raises(InputError, match="in the same order"):
+        measure(sheet, unnamed.drop(index=300), task="hate")
+
+
+def test_a_sheet_whose_columns_were_sorted_apart_or_cut_misleads_nobody(measure):
+    sheet, shown = filled(size=120, group_by="forum"), ["id", "text", "author", "label"]
+    with pytest.raises(InputError, match="only some columns sorted"):
+        measure(sheet.assign(**sheet[shown].sort_values("id").reset_index(drop=True)))
+    trimmed = sheet.drop(columns=["chance", "draw"])
+    with pytest.raises(InputError, match="no label has a known chance"):
+        measure(trimmed)
+    assert measure(pd.concat([sheet, trimmed]))[0].equals(measure(sheet)[0])
+    coders = sheet.assign(ann=sheet.label, bo=sheet.label, label=None)
+    assert measure(coders, label_column="ann,bo")[0].equals(measure(sheet)[0])
+
+
+def test_a_sheet_of_all_posts_may_be_left_half_done(measure):
+    sheet = filled(size=900)
+    row, _ = measure(sheet.assign(label=sheet.label[:100]), assume="random_sample")
+    assert holds(row) and row.high - row.low < 0.15
+
+
 def test_a_sheet_must_fit_its_pile_and_keep_its_rows(measure):
     sheet = filled(size=100)
     with pytest.raises(InputError, match="The others had no chance"):
@@ -172,9 +204,10 @@ def test_another_models_labels_predict_and_are_never_the_truth(measure):
     alone = measure(sheet, anonymous, edges=None)[0]
     refusing = biased.assign(label=biased.label.mask(biased.index == 3, "I cannot say"))
     helped = measure(sheet, anonymous, edges=None, baseline=refusing[["id", "label"]])[0]
-    in_pile = measure(sheet, biased.assign(author=None), edges=None)[0]
-    for row in (helped, in_pile):
-        assert holds(row) and row.high - row.low < 0.9 * (alone.high - alone.low)
+    assert holds(helped) and helped.high - helped.low < 0.9 * (alone.high - alone.low)
+    in_pile = biased.assign(author=None, label=biased.label.mask(biased.index == 3))
+    assert measure(sheet, in_pile, edges=None)[0].equals(alone)
+    assert jaxsocial.sample(in_pile)[0]["draw"].startswith("200 of 900")
 
 
 def test_labels_of_no_known_chance_give_no_interval(measure):
@@ -184,3 +217,7 @@ def test_labels_of_no_known_chance_give_no_interval(measure):
     sheet = pd.DataFrame(jaxsocial.sample(pile, size=100))
     sheet["label"] = sheet.id.map(TRUE.set_index("id").label)
     assert not {*sheet.id} & {*pile.dropna(subset="label").id} and holds(measure(sheet, pile)[0])
+    sheet.loc[90:, "label"] = None
+    assert holds(measure(sheet, pile, assume="random_sample")[0]), "the flag is about the blanks"
+    more = TRUE.assign(label=TRUE.label.where(TRUE.label == "hateful"))
+    assert holds(measure(sheet[:90], more, assume="random_sample")[0]), "labels added since"

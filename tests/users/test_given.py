@@ -114,7 +114,7 @@ def test_they_serve_alone_and_under_the_gat_and_are_compared_by_content(tmp_path
         assert np.corrcoef(model.user_vectors[:, 0], in_order[:, 0])[0, 1] > 0.9999
     assert "Training" not in study("moved.txt")[1]
     assert "other --user_vectors" in study("other.txt", status=1)[1]
-    manifest = jaxsocial.export(workdir, tmp_path / "model") / "model.json"
+    manifest = jaxsocial.export(workdir, tmp_path / "model", personal_data=True) / "model.json"
     assert "moved.txt" not in manifest.read_text()
 
 

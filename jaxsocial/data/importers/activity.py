@@ -11,6 +11,7 @@ from jaxsocial.data.tables.json_files import json_documents, json_lines, json_va
 from jaxsocial.data.tables.records import whole_characters
 
 BROKEN, CUT_SHORT = "broken lines", "ends of files that are cut short"
+DELETIONS, NOT_PUBLIC = "notices of deletion", "posts that were never public"
 MALFORMED = (
     *(KeyError, TypeError, AttributeError, ValueError, IndexError),
     *(ArithmeticError, OSError, RecursionError),
@@ -36,32 +37,42 @@ class Activity(NamedTuple):
     copy_of: str | None = None  # a retweet's original
     alias: str | None = None  # a second id that labels and replies may use
     topic: str | None = None
-    is_deletion: bool = False  # it deletes the activity that has its id
+    revised: str | None = None  # when this version was made. The latest replaces the others
 
 
-# Turns a JSON value into activities, and counts what it skips by reason.
-Parser = Callable[[Any, Counter[str]], Iterable[Activity]]
+class Withdrawal(NamedTuple):
+    """A notice that a post, or a whole account, is no longer public."""
+
+    post: str | None = None  # an activity's id or alias
+    user: str | None = None
+    time: str | None = None  # a post that is made again after this stands
+    is_undone: bool = False  # the account is back
+
+
+Event = Activity | Withdrawal
+# Turns a JSON value into events, and counts what it skips by reason.
+Parser = Callable[[Any, Counter[str]], Iterable[Event]]
 
 
 def activities_in(
     parse: Parser,
     files: Sequence[Path],
     skipped: Counter[str],
-    is_wanted: Callable[[str], object] = bool,
-) -> Iterator[Activity]:
-    """Parses JSON files into activities. Lines that `is_wanted` rejects are not parsed."""
+    values_of: Callable[[Iterator[str]], Iterable[Any]] = lambda lines: map(json_value, lines),
+) -> Iterator[Event]:
+    """Parses JSON files into events. `values_of` parses a file that has a record on each line."""
     for path in files:
         try:
-            if (lines := json_lines(path, replace=True)) is None:
-                values = json_documents(path, replace=True)
-            else:
-                values = map(json_value, filter(is_wanted, filter(str.strip, lines)))
+            lines = json_lines(path, replace=True)
+            values = (
+                values_of(filter(str.strip, lines)) if lines else json_documents(path, replace=True)
+            )
             yield from parse_each(values, parse, skipped)
         except TruncatedFile:
             skipped[CUT_SHORT] += 1
 
 
-def parse_each(values: Iterable[Any], parse: Parser, skipped: Counter[str]) -> Iterator[Activity]:
+def parse_each(values: Iterable[Any], parse: Parser, skipped: Counter[str]) -> Iterator[Event]:
     """Parses each value. A malformed one is counted and skipped."""
     for value in values:
         try:
@@ -82,12 +93,14 @@ def unix_time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat()
 
 
-def _checked(activity: Activity) -> Activity:
+def _checked(event: Event) -> Event:
     """Replaces lone surrogates in the text fields, and raises if one of those is not a string."""
 
     def text(value: Any) -> Any:
         return None if value is None else whole_characters(value)
 
-    links = [Link(*map(text, link)) for link in activity.links]
-    fields = *map(text, activity[1:4]), links, *map(text, activity[5:-1])
-    return Activity._make((whole_characters(activity.id), *fields, activity.is_deletion))
+    if isinstance(event, Withdrawal):
+        return event._replace(post=text(event.post), user=text(event.user))
+    links = [Link(*map(text, link)) for link in event.links]
+    fields = *map(text, event[1:4]), links, *map(text, event[5:])
+    return Activity._make((whole_characters(event.id), *fields))

@@ -9,10 +9,13 @@ from typing import Any
 
 from jaxsocial.data.config import PrepareConfig
 from jaxsocial.data.importers.activity import (
+    DELETIONS,
     MALFORMED,
     Activity,
+    Event,
     Json,
     Link,
+    Withdrawal,
     activities_in,
     iso_time,
     parse_each,
@@ -28,7 +31,8 @@ _LINKING = {
     "app.bsky.graph.block": "block",
 }
 _CONTAINERS = "feed", "posts", "records", "thread"
-_OTHER, _DELETIONS, _HIDDEN = "other events", "deletions", "blocked or missing posts"
+_STILL_PUBLIC = "desynchronized", "throttled"  # of an account that is not active
+_OTHER, _HIDDEN = "other events", "blocked or missing posts"
 
 
 def convert_bluesky(path: Path, output: Path, config: PrepareConfig) -> list[str]:
@@ -37,12 +41,14 @@ def convert_bluesky(path: Path, output: Path, config: PrepareConfig) -> list[str
     return convert(bluesky, path, output, config.platform)
 
 
-def _activities(value: Any, skipped: Counter[str]) -> Iterator[Activity]:
+def _activities(value: Any, skipped: Counter[str]) -> Iterator[Event]:
     if isinstance(value, list):
         yield from parse_each(value, _activities, skipped)
     elif inner := [value[key] for key in _CONTAINERS if key in value]:
         yield from parse_each(inner, _activities, skipped)
-    elif "kind" in value:
+    elif value.get("$type") == "message":
+        yield from _event_activities(value["payload"], skipped)
+    elif "did" in value or value.get("$type") == "error":
         yield from _event_activities(value, skipped)
     elif "post" in value:  # of a feed or a thread. A feed's `reply` only gives context
         related = [value[key] for key in ("parent", "post", "replies") if value.get(key)]
@@ -60,19 +66,25 @@ def _activities(value: Any, skipped: Counter[str]) -> Iterator[Activity]:
         yield from _record_activities(value["uri"], did, record, time, skipped)
 
 
-def _event_activities(event: Json, skipped: Counter[str]) -> Iterator[Activity]:
-    """Parses a Jetstream event. It uses the event's time, since authors can set a record's."""
-    commit = event.get("commit")
-    if not commit or commit["collection"] not in (_POST, *_LINKING):
+def _event_activities(event: Json, skipped: Counter[str]) -> Iterator[Event]:
+    """Parses an event of either Jetstream. It takes the event's time, as authors set a record's."""
+    stamp = event.get("time_us")
+    time = unix_time(int(stamp) / 1e6) if stamp else iso_time(event.get("time"))
+    commit, account = event.get("commit") or event, event.get("account") or event
+    if "active" in account:
+        is_public = account["active"] or account.get("status") in _STILL_PUBLIC
+        skipped[_OTHER if is_public else DELETIONS] += 1
+        yield Withdrawal(user=event["did"], time=time, is_undone=bool(is_public))
+    elif commit.get("collection") not in (_POST, *_LINKING):
         skipped[_OTHER] += 1
-        return
-    uri = f"at://{event['did']}/{commit['collection']}/{commit['rkey']}"
-    if commit["operation"] == "delete":
-        skipped[_DELETIONS] += 1
-        yield Activity(uri, event["did"], None, is_deletion=True)
     else:
-        time = unix_time(int(event["time_us"]) / 1e6)
-        yield from _record_activities(uri, event["did"], commit["record"], time, skipped)
+        uri = f"at://{event['did']}/{commit['collection']}/{commit['rkey']}"
+        if commit["operation"] == "delete":
+            skipped[DELETIONS] += 1
+            yield Withdrawal(uri, time=time)
+        else:
+            made = _record_activities(uri, event["did"], commit["record"], time, skipped)
+            yield from (activity._replace(revised=time) for activity in made)
 
 
 def _record_activities(

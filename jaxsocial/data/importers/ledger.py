@@ -7,16 +7,40 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from jaxsocial.data.importers.activity import Activity
+from jaxsocial.data.importers.activity import Event, Withdrawal
 from jaxsocial.data.label_tables import LabelTable
 from jaxsocial.errors import InputError
 
 _SCHEMA = """
     PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -100000;
-    CREATE TABLE activities (id TEXT UNIQUE, author, text, time, copy_of, alias TEXT, topic);
+    CREATE TABLE activities (
+        number INTEGER PRIMARY KEY, id TEXT UNIQUE, author, text, time, copy_of TEXT, alias TEXT,
+        topic, revised
+    );
     CREATE TABLE links (activity, kind, user, post TEXT);
-    CREATE TABLE deletions (id TEXT);
+    CREATE TABLE withdrawals (number, post TEXT, user, time, is_undone);
     CREATE TABLE labels (id TEXT PRIMARY KEY, label, split);
+"""
+_ADD = """
+    INSERT INTO activities VALUES (?,?,?,?,?,?,?,?,?) ON CONFLICT (id) DO UPDATE
+    SET number = excluded.number, author = excluded.author, text = excluded.text,
+        revised = excluded.revised
+    WHERE excluded.revised >= COALESCE(revised, '')
+"""
+# A retweet holds its original's words, and so goes with it.
+_WITHDRAW = """
+    CREATE INDEX of_posts ON withdrawals (post);
+    CREATE TABLE gone AS SELECT user FROM (
+        SELECT user, is_undone, MAX(COALESCE(time, '') || printf(' %020d', number))
+        FROM withdrawals WHERE user IS NOT NULL GROUP BY user
+    ) WHERE NOT is_undone;
+    DELETE FROM activities AS a WHERE author IN gone
+        OR number IN (SELECT activity FROM links WHERE kind = 'retweet' AND user IN gone)
+        OR EXISTS (
+            SELECT * FROM withdrawals w WHERE w.post IN (a.id, a.alias, a.copy_of)
+            AND COALESCE((w.time, w.number) > (a.revised, a.number), TRUE)
+        );
+    DELETE FROM links WHERE user IN gone;
 """
 _POSTS = """
     CREATE TABLE posts AS
@@ -38,21 +62,20 @@ class Ledger:
         self._database = database
         database.executescript(_SCHEMA)
 
-    def record(self, activities: Iterable[Activity], kinds: Set[str]) -> tuple[int, int]:
-        """Stores the activities, and returns the numbers of repeated and of later deleted ones."""
-        run, repeats = self._database.execute, 0
-        for activity in activities:
-            row = *activity[:4], activity.copy_of, activity.alias, activity.topic
-            if activity.is_deletion:
-                run("INSERT INTO deletions VALUES (?)", [activity.id])
+    def record(self, events: Iterable[Event], kinds: Set[str]) -> tuple[int, int]:
+        """Stores what stands after all events, and counts the repeats and what was withdrawn."""
+        run, texts = self._database.execute, 0
+        for number, event in enumerate(events, 1):
+            if isinstance(event, Withdrawal):
+                run("INSERT INTO withdrawals VALUES (?,?,?,?,?)", (number, *event))
                 continue
-            new = run("INSERT OR IGNORE INTO activities VALUES (?,?,?,?,?,?,?)", row)
-            if new.rowcount:
-                wanted = [(new.lastrowid, *link) for link in activity.links if link.kind in kinds]
+            texts += event.text is not None
+            if run(_ADD, (number, *event[:4], *event[5:])).rowcount:
+                wanted = [(number, *link) for link in event.links if link.kind in kinds]
                 self._database.executemany("INSERT INTO links VALUES (?,?,?,?)", wanted)
-            else:
-                repeats += activity.text is not None
-        return repeats, run("DELETE FROM activities WHERE id IN deletions").rowcount
+        distinct, before = self.row("SELECT COUNT(text), COUNT(*) FROM activities")
+        self._database.executescript(_WITHDRAW)
+        return texts - distinct, before - self.row("SELECT COUNT(*) FROM activities")[0]
 
     def choose_posts(self, labelled: LabelTable | None) -> None:
         """Makes every text a post, with its label if it has one."""

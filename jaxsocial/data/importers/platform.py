@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from jaxsocial.data.compression import format_of
 from jaxsocial.data.config import EDGE_KINDS, PlatformConfig
-from jaxsocial.data.importers.activity import Activity
+from jaxsocial.data.importers.activity import Event
 from jaxsocial.data.importers.ledger import Ledger, ledger_beside
 from jaxsocial.data.importers.writing import refuse_taken, write_corpus
 from jaxsocial.data.label_tables import LabelTable, read_labels
@@ -24,7 +24,7 @@ _SHARING = {"retweet", "repost"}
 
 class Platform(NamedTuple):
     noun: str  # what messages call its posts
-    read: Callable[[Sequence[Path], Counter[str]], Iterable[Activity]]  # counts what it skips
+    read: Callable[[Sequence[Path], Counter[str]], Iterable[Event]]  # counts what it skips
     advice: str  # shown if the input holds no posts
     is_source: Callable[[Path], object] = lambda file: format_of(file) in JSON_LINES
     edge_kinds: Set[str] = frozenset(EDGE_KINDS) - {"block"}
@@ -52,7 +52,9 @@ def convert(
     with ledger_beside(output) as ledger:
         with progress_bar("reading", None, "record", platform.read(files, skipped)) as activities:
             repeats, deleted = ledger.record(activities, kinds)
-        skipped.update({f"repeated {platform.noun}": repeats, "that were deleted later": deleted})
+        skipped.update(
+            {f"repeated {platform.noun} and old versions": repeats, "that were withdrawn": deleted}
+        )
         ledger.choose_posts(labelled)
         ledger.choose_edges(platform.is_as_in_paper, min_links)
         summary = [*(labelled.summary if labelled else ())]

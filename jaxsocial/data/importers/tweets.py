@@ -5,12 +5,24 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
-from jaxsocial.data.importers.activity import Activity, Json, Link, iso_time, parse_each
+from jaxsocial.data.importers.activity import (
+    DELETIONS,
+    NOT_PUBLIC,
+    Activity,
+    Event,
+    Json,
+    Link,
+    Withdrawal,
+    iso_time,
+    parse_each,
+)
 
-_ERRORS, _DELETIONS = "error records and notices", "notices of deletion"
+_ERRORS = "error records and notices"
+_OF_POSTS = "delete", "status_withheld", "withheld", "drop"
+_OF_USERS = "delete", "protect", "suspend"
 
 
-def parse_tweets(value: Any, skipped: Counter[str]) -> Iterator[Activity]:
+def parse_tweets(value: Any, skipped: Counter[str]) -> Iterator[Event]:
     """Yields the captured tweets, without those that they only quote or retweet."""
     if isinstance(value, list):
         items, includes = value, {}
@@ -18,22 +30,58 @@ def parse_tweets(value: Any, skipped: Counter[str]) -> Iterator[Activity]:
         items, includes = value.get("data") or value.get("statuses") or [], _included(value)
         items = [items] if isinstance(items, dict) else list(items)
         skipped[_ERRORS] += len(value.get("errors") or ())
-    elif value.keys() & {"text", "full_text"}:
-        items, includes = [value], {}
     else:
-        skipped[_DELETIONS if "delete" in value else _ERRORS] += 1
-        return
+        items, includes = [value], {}
 
-    def parse(tweet: Json, _: Counter[str]) -> list[Activity]:
-        return [parse_v1(tweet) if "user" in tweet else _parse_v2(tweet, includes)]
+    def parse(tweet: Json, _: Counter[str]) -> Iterator[Event]:
+        if not tweet.keys() & {"text", "full_text"}:
+            notices = list(_withdrawals(tweet))
+            skipped[DELETIONS if notices else _ERRORS] += 1
+            yield from notices
+            return
+        author = (
+            tweet.get("user")
+            or tweet.get("author")
+            or includes.get(f"user {tweet.get('author_id')}")
+        )
+        if (author or {}).get("protected"):
+            skipped[NOT_PUBLIC] += 1
+            return
+        yield parse_v1(tweet) if "user" in tweet else _parse_v2(tweet, includes)
+        yield from earlier_versions(tweet)
 
     yield from parse_each(items, parse, skipped)
 
 
+def _withdrawals(notice: Json) -> Iterator[Withdrawal]:
+    """Parses a stream's notice, a compliance event, or a row of a batch of compliance results."""
+    if notice.get("action") == "delete":  # which does not say whether the id is a user's
+        yield from (Withdrawal(notice["id"]), Withdrawal(user=notice["id"]))
+    for kind, inner in notice.items():
+        if not isinstance(inner, Mapping):
+            continue
+        subject = inner.get("status") or inner.get("tweet") or inner.get("user") or inner
+        id_ = subject.get("id_str") or subject.get("id")
+        if kind in _OF_POSTS and id_:
+            yield Withdrawal(id_)
+        elif kind.removeprefix("user_").removeprefix("un") in _OF_USERS and id_:
+            yield Withdrawal(user=id_, is_undone=kind.startswith("user_un"))
+        elif kind == "tweet_edit":
+            yield from earlier_versions(inner)
+
+
+def earlier_versions(tweet: Json) -> list[Withdrawal]:
+    """An edit gives a tweet a new id, and its history lists them all, the latest last."""
+    history = tweet.get("edit_history") or tweet
+    names = "edit_history_tweet_ids", "edit_history_post_ids", "edit_tweet_ids", "editTweetIds"
+    return [Withdrawal(id_) for name in names for id_ in (history.get(name) or [])[:-1]]
+
+
 def _included(page: Json) -> dict[str, Json]:
-    """Indexes a page's `includes`: tweets by their id, and users by their @handle."""
+    """Indexes a page's `includes`: tweets by their id, and users by their @handle and their id."""
     includes = page.get("includes") or {}
     users = {f"@{user['username'].lower()}": user for user in includes.get("users", ())}
+    users |= {f"user {user['id']}": user for user in users.values()}
     tweets = includes.get("posts") or includes.get("tweets", ())
     return users | {tweet["id"]: tweet for tweet in tweets}
 

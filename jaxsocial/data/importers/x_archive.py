@@ -7,8 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from jaxsocial.data.importers.activity import MALFORMED, Activity, Link, activities_in, parse_each
-from jaxsocial.data.importers.tweets import parse_v1
+from jaxsocial.data.importers.activity import (
+    MALFORMED,
+    Activity,
+    Event,
+    Link,
+    activities_in,
+    parse_each,
+)
+from jaxsocial.data.importers.tweets import earlier_versions, parse_v1
 from jaxsocial.data.tables.json_files import json_documents
 from jaxsocial.errors import InputError
 
@@ -19,7 +26,7 @@ def is_archive_file(file: Path) -> bool:
     return bool(_FILE.fullmatch(file.name))
 
 
-def read_archive(files: Sequence[Path], skipped: Counter[str]) -> Iterator[Activity]:
+def read_archive(files: Sequence[Path], skipped: Counter[str]) -> Iterator[Event]:
     """Yields the activities in the files, which may belong to the archives of several accounts."""
     for file in files:
         parse = partial(_activities, _owner(file.with_name("account.js")))
@@ -36,11 +43,11 @@ def _owner(path: Path) -> str:
         ) from error
 
 
-def _parse_entries(parse: Any, entries: Any, skipped: Counter[str]) -> Iterator[Activity]:
+def _parse_entries(parse: Any, entries: Any, skipped: Counter[str]) -> Iterator[Event]:
     return parse_each(list(entries), parse, skipped)
 
 
-def _activities(owner: str, entry: Any, _: Counter[str]) -> Iterator[Activity]:
+def _activities(owner: str, entry: Any, _: Counter[str]) -> Iterator[Event]:
     if "following" in entry or "follower" in entry:
         other = (entry.get("following") or entry["follower"])["accountId"]
         source, target = (owner, other) if "following" in entry else (other, owner)
@@ -52,3 +59,6 @@ def _activities(owner: str, entry: Any, _: Counter[str]) -> Iterator[Activity]:
     if (tweet.text or "").startswith("RT @"):
         links = [link._replace(kind="retweet") for link in links[:1]]
     yield tweet._replace(links=links)
+    yield from earlier_versions(
+        (entry.get("tweet", entry).get("edit_info") or {}).get("initial") or {}
+    )

@@ -3,7 +3,7 @@
 import ast
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 from jaxsocial.data.tables.headers import Columns, Header, Row, plain
 from jaxsocial.data.tables.json_files import json_value
 
+SCOPE_END = "/"  # joins the parts of an id, such as a chat and a message's number in it
 _LONGEST_LITERAL = 1_000_000
 _BRACKETED = re.compile(
     r"\[(.*)\]|\{(.*)\}|(?:c|list)\((.*)\)|\((.*,.*)\)|(?:set\(\)|character\(0\))", re.S
@@ -43,20 +44,31 @@ def structured(cell: Any) -> Any:
     return ["".join(groups) for groups in _QUOTED_OR_BARE.findall("".join(inside.groups("")))]
 
 
-def with_inner_fields(rows: Iterable[Row], columns: Columns) -> Iterator[Row]:
-    """Adds a column for each wanted nested field, such as user.name from the column `user`."""
-    last, wider, paths = None, Header("", ()), list[tuple[int, list[str]]]()
-    dotted = {name for names in columns.spellings.values() for name in names if "." in name}
+def with_derived_columns(rows: Iterable[Row], columns: Columns) -> Iterator[Row]:
+    """Adds each wanted column that is made from others: a field such as user.name, or chat,id."""
+    last, wider, derived = None, Header("", ()), dict[str, Callable[[Sequence[Any]], Any]]()
+    wanted = {name for names in columns.spellings.values() for name in names if "." in name}
+    wanted |= {name for name in columns.spellings.get("id", ()) if "," in name}
     for header, line, cells in rows:
-        if dotted and header is not last:
+        if wanted and header is not last:
             last, names = header, list(map(plain, header.names))
-            inner = [name for name in sorted(dotted - {*names}) if name.partition(".")[0] in names]
-            paths = [(names.index(name.split(".")[0]), name.split(".")[1:]) for name in inner]
-            wider = header._replace(names=(*header.names, *inner))
-        if paths and len(cells) == len(header.names):
-            found = [_inside(structured(cells[position]), path) for position, path in paths]
-            header, cells = wider, [*cells, *found]
+            makers = {name: _maker(name, names) for name in sorted(wanted - {*names})}
+            derived = {name: maker for name, maker in makers.items() if maker}
+            wider = header._replace(names=(*header.names, *derived))
+        if derived and len(cells) == len(header.names):
+            header, cells = wider, [*cells, *(maker(cells) for maker in derived.values())]
         yield header, line, cells
+
+
+def _maker(name: str, names: Sequence[str]) -> Callable[[Sequence[Any]], Any] | None:
+    if "," in name and {*(parts := [part.strip() for part in name.split(",")])} <= {*names}:
+        places = list(map(names.index, parts))
+        return lambda cells: SCOPE_END.join(str(cells[place]).strip() for place in places)
+    parent, *path = name.split(".")
+    if parent in names:
+        place = names.index(parent)
+        return lambda cells: _inside(structured(cells[place]), path)
+    return None
 
 
 def _inside(value: Any, path: Sequence[str]) -> Any:
@@ -66,5 +78,6 @@ def _inside(value: Any, path: Sequence[str]) -> Any:
     if isinstance(value, Mapping):
         return _inside(next((v for k, v in value.items() if plain(k) == path[0]), None), path[1:])
     if isinstance(value, list | np.ndarray):
-        return [_inside(item, path) for item in value if isinstance(item, Mapping)]
+        records = (item for item in value if isinstance(item, Mapping))
+        return [_inside(item, path) for item in records if not item.get("was_cancelled")]
     return None

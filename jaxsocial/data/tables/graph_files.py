@@ -2,45 +2,41 @@
 
 import io
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 from jaxsocial.data.compression import bytes_of, format_of
 from jaxsocial.data.tables.headers import Columns, Row, mapping_rows
+from jaxsocial.data.tables.xml_graphs import Fields, parse_graph
 from jaxsocial.data.text_format import TextFormat
 from jaxsocial.errors import InputError
 
-_NAMES = "name", "label"
+_NAMES, _ENDS = ("name", "label"), ("source", "target")
 
 
 def xml_graph_rows(
     path: Path, _: TextFormat, columns: Columns, remarks: list[str]
 ) -> Iterator[Row]:
-    """Reads GraphML and GEXF. An undirected edge gives a row in each direction."""
-    import networkx  # slow to import
-
-    read = networkx.read_gexf if format_of(path) == "gexf" else networkx.read_graphml
     content = bytes_of(path)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            graph = read(io.BytesIO(content))
-    except Exception as error:  # NetworkX passes on its parser's and converters' exceptions
+        nodes, arcs = parse_graph(content)
+    except (ParseError, LookupError, ValueError) as error:
         raise InputError(f"{path} cannot be read as {format_of(path)}: {error!r:.200}") from error
-    if isolated := networkx.number_of_isolates(graph):
-        remarks.append(f"{isolated:,} of its {len(graph):,} nodes have no edge.")
-    names = _user_names(graph, columns, remarks)
-    edges = (
-        {"time": fields.get("start"), **fields, "source": names[source], "target": names[target]}
-        for source, target, fields in graph.to_directed(as_view=True).edges(data=True)
-    )
-    return _edge_rows(path, edges)
+    if isolated := len(nodes.keys() - {arc[end] for arc in arcs for end in _ENDS}):
+        remarks.append(f"{isolated:,} of its {len(nodes):,} nodes have no edge.")
+    names = _user_names(nodes, columns, remarks)
+    named = (arc | {end: names.get(arc[end], arc[end]) for end in _ENDS} for arc in arcs)
+    return _edge_rows(path, named)
 
 
-def _user_names(graph: Any, columns: Columns, remarks: list[str]) -> dict[Any, Any]:
+def _user_names(
+    graph: Mapping[str, Fields], columns: Columns, remarks: list[str]
+) -> dict[Any, Any]:
     """Maps nodes to user ids. Programs often number the nodes, and keep the ids in an attribute."""
     options: dict[str | None, dict[Any, Any]] = {None: {node: node for node in graph}}
-    for node, fields in graph.nodes(data=True):
+    for node, fields in graph.items():
         for name, value in fields.items():
             options.setdefault(name, {})[node] = value
 

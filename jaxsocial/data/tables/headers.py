@@ -110,7 +110,10 @@ def rows_under(header: Header, rows: Iterable[Cells], keeps_blank: bool = False)
     """Yields the data rows, skipping empty ones and the repeated headers of concatenated files."""
     names = list(map(plain, header.names))
     first = next((position for position, name in enumerate(names) if name), 0)
-    for line, cells in rows:
+    rows = iter(rows)
+    top = list(itertools.islice(rows, 2))
+    described = max((n + 1 for n, row in enumerate(top) if _describes(row[1], names)), default=0)
+    for line, cells in itertools.chain(top[described:], rows):
         value = cells[first] if first < len(cells) else None
         if not isinstance(value, str) or value.strip().lower() in ("", names[first]):
             written = list(map(plain, cells))
@@ -118,6 +121,15 @@ def rows_under(header: Header, rows: Iterable[Cells], keeps_blank: bool = False)
             if not (any(written) or is_one_blank_value) or (written == names and len(names) > 1):
                 continue
         yield header, line, cells
+
+
+def _describes(cells: Sequence[Any], names: Sequence[str]) -> bool:
+    """Says whether a row spells the columns' names out, as Qualtrics does under its header."""
+    written = [plain(cell) for cell in cells if isinstance(cell, str)]
+    return any(cell.startswith('{"importid":') for cell in written) or any(
+        " " in cell and " " not in name and cell.replace(" ", "") == name.replace("_", "")
+        for cell, name in zip(written, names, strict=False)
+    )
 
 
 def mapping_rows(place: str, rows: Iterable[tuple[int, Any]]) -> Iterator[Row]:
@@ -142,6 +154,9 @@ def _implied_header(place: str, top: Sequence[Cells], columns: Columns) -> Heade
 
     rows = list(itertools.dropwhile(is_title, top))
     line, cells = rows[0] if rows else top[0]
+    if _has_numbers_for_names(rows, columns):
+        named = dict(zip("01", columns.required, strict=True))
+        return Header(place, tuple(named.get(plain(cell), "") for cell in cells), line)
     numbers = [plain(cells[0]) for _, cells in rows]
     has_row_index = len(rows) >= _MIN_ROW_NUMBERS and any(
         numbers == [str(first + i) for i in range(len(rows))] for first in (0, 1)
@@ -161,6 +176,15 @@ def _implied_header(place: str, top: Sequence[Cells], columns: Columns) -> Heade
         tuple(str(cell or 0).strip() for cell in cells if plain(cell)) for _, cells in rows
     )
     return Header(place, (*columns.required, *unnamed), line - 1, False, sample)
+
+
+def _has_numbers_for_names(rows: Sequence[Cells], columns: Columns) -> bool:
+    """Says whether the first row is 0,1, as pandas names columns, and is no edge."""
+    first = [name for name in map(plain, rows[0][1]) if name] if rows else []
+    if len(first) < 2 or first != [str(number) for number in range(len(first))]:
+        return False
+    ends = {plain(cell) for _, cells in rows[1:] for cell in cells[-len(first) :][:2]}
+    return not any(name in ends or columns.is_user(name) for name in "01")
 
 
 def _width(row: Cells) -> int:

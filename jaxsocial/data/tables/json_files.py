@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from jaxsocial.data.compression import LARGEST_DOCUMENT, LineTooLong, bytes_of, lines_of
+from jaxsocial.data.compression import LARGEST_DOCUMENT, LineTooLong, lines_of, within_limit
 from jaxsocial.data.tables.headers import Columns, Row, mapping_rows
 from jaxsocial.data.text_format import UTF_8, TextFormat
 from jaxsocial.errors import InputError
@@ -40,8 +40,7 @@ def json_lines(path: Path, text: TextFormat = UTF_8, replace: bool = False) -> I
 
 def json_documents(path: Path, text: TextFormat = UTF_8, replace: bool = False) -> Iterator[Any]:
     """Yields the JSON values of a file in which a value may span many lines."""
-    bytes_of(path)  # only checks the size limit
-    whole = "".join(lines_of(path, text, replace, LARGEST_DOCUMENT))
+    whole = "".join(within_limit(path, lines_of(path, text, replace, LARGEST_DOCUMENT)))
     position = assignment.end() if (assignment := _ASSIGNMENT.match(whole)) else 0
     while (space := _SPACE.match(whole, position)) and space.end() < len(whole):
         try:
@@ -51,9 +50,26 @@ def json_documents(path: Path, text: TextFormat = UTF_8, replace: bool = False) 
         yield value
 
 
+def _records_of_frame(value: dict[str, Any], columns: Columns) -> list[Any]:
+    """Lists the records of a data frame that was saved by column, by index, or split."""
+    parts = list(value.values())
+    if value.keys() - {"index"} == {"columns", "data"}:
+        return [dict(zip(value["columns"], row, strict=False)) for row in value["data"]]
+    if parts and all(isinstance(part, dict) for part in parts):
+        if columns.fit([*value]) and all(part.keys() == parts[0].keys() for part in parts):
+            return [{name: part[row] for name, part in value.items()} for row in parts[0]]
+        return parts if not columns.fit([*value]) and columns.fit([*parts[0]]) else []
+    are_lists = len(parts) > 1 and all(isinstance(part, list) for part in parts)
+    if are_lists and columns.fit([*value]) and len({*map(len, parts)}) == 1:
+        return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
+    return []
+
+
 def json_rows(path: Path, text: TextFormat, columns: Columns, remarks: list[str]) -> Iterator[Row]:
     def records(value: Any) -> list[Any]:
         """Lists a value's records, which an export may wrap, as in {"messages": [...]}."""
+        if isinstance(value, dict) and (turned := _records_of_frame(value, columns)):
+            return turned
         if isinstance(value, dict) and not columns.fit(list(value)):
             lists = [field for field in value.values() if isinstance(field, list) and field]
             tables = [rows for rows in lists if isinstance(rows[0], dict)]

@@ -13,6 +13,8 @@ _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+[eE]\+?\d\d|\d[eE]\+\d\d|\d{16,}\.0")
 # R writes a round number as 1e+05 if that is shorter. No digits are lost.
 _ROUND_NUMBER = re.compile(r"[1-9](\.\d\d?)?e\+(0[5-9]|1[0-4])")
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0")
+# How people keep a spreadsheet from reading an id as a number.
+_GUARDED = re.compile(r"""="([^"]+)"|'(\d+)'?""")
 _LONG_NUMBER = re.compile("[0-9]{16,40}")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SPREADSHEET_DIGITS, _SUSPICIOUS_ZEROS = 15, 9
@@ -52,6 +54,8 @@ class Record(NamedTuple):
                 )
             return str(float(number)).removesuffix(".0")
         value = self.text(column)
+        if value and value[0] in "='" and (guarded := _GUARDED.fullmatch(value)):
+            return guarded[1] or guarded[2]
         if value is None or value.isdigit() or not value[0].isdigit():
             return value
         if _ROUND_NUMBER.fullmatch(value):

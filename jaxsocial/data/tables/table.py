@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from jaxsocial.data.compression import format_of
-from jaxsocial.data.tables.cells import with_inner_fields
+from jaxsocial.data.tables.cells import with_derived_columns
 from jaxsocial.data.tables.delimited import delimited_rows
 from jaxsocial.data.tables.frames import Frame, frame_rows, parquet_rows
 from jaxsocial.data.tables.graph_files import matrix_rows, xml_graph_rows
@@ -51,7 +51,7 @@ class Table:
 
     def __iter__(self) -> Iterator[Record]:
         self.header, self.rows, known = None, 0, {}
-        for header, line, cells in with_inner_fields(self._rows(), self.columns):
+        for header, line, cells in with_derived_columns(self._rows(), self.columns):
             if header is not self.header:
                 if header not in known:
                     names = map(plain, header.names)
@@ -83,7 +83,7 @@ class Table:
 
     @property
     def unused_columns(self) -> list[str]:
-        parents = {name.partition(".")[0] for name in self._used}
+        parents = {part.partition(".")[0] for name in self._used for part in name.split(",")}
         return sorted(self._names.keys() - parents - self._used - {""})
 
     def note_remarks(self, notes: Notes) -> None:

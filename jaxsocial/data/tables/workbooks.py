@@ -1,14 +1,16 @@
 """Reads the one sheet of an xlsx workbook that has the wanted columns."""
 
 import itertools
+import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import openpyxl
+from openpyxl.utils import range_boundaries
 from openpyxl.utils.escape import unescape
 
 from jaxsocial.data.compression import check_unpacked
@@ -26,6 +28,7 @@ from jaxsocial.data.text_format import TextFormat
 from jaxsocial.errors import InputError
 
 _MIN_ROUNDED = 10**15
+_MERGE = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 
 
 def workbook_rows(path: Path, _: TextFormat, columns: Columns, remarks: list[str]) -> Iterator[Row]:
@@ -44,7 +47,7 @@ def workbook_rows(path: Path, _: TextFormat, columns: Columns, remarks: list[str
             header = find_header(f"{path}, sheet {title}, row", tops[title], columns, remarks)
             rows = (
                 (number, [*cells, *[None] * (len(header.names) - len(cells))])
-                for number, cells in _filled(book[title], results[title])
+                for number, cells in _unmerged(_filled(book[title], results[title]), book[title])
                 if number > header.line
             )
             yield from rows_under(header, rows)
@@ -81,6 +84,22 @@ def _filled(sheet: Any, results: Any) -> Iterator[Cells]:
         values = list(map(_value, row, shown))
         if any(map(plain, values)):
             yield number, values
+
+
+def _unmerged(rows: Iterable[Cells], sheet: Any) -> Iterator[Cells]:
+    """Repeats the value of a cell that is merged with those below it."""
+    with sheet._get_source() as source:  # a sheet that is only read does not list its merges
+        merges = [range_boundaries(found.decode()) for found in _MERGE.findall(source.read())]
+    last_rows = {(top, left - 1): bottom for left, top, _, bottom in merges if bottom > top}
+    carried: dict[int, tuple[int, Any]] = {}
+    for number, cells in rows:
+        cells = [*cells, *[None] * (max(carried, default=-1) + 1 - len(cells))]
+        for column, value in enumerate(cells if last_rows else ()):
+            if (number, column) in last_rows:
+                carried[column] = last_rows[number, column], value
+            elif column in carried and number <= carried[column][0]:
+                cells[column] = carried[column][1]
+        yield number, cells
 
 
 def _value(written: Any, shown: Any) -> Any:

@@ -65,17 +65,21 @@ def features_of(corpus: Corpus) -> dict[str, Features]:
         words = TfidfTransformer(sublinear_tf=True).fit(words).transform(words, copy=False)
         features["words"] = Features.of(words, posts)
         spellings = [documents.words[word] for word in common.tolist()]
-        features["characters"] = _characters(features["words"], spellings, counts[common])
+        features["character n-grams"] = _characters(features["words"], spellings, counts[common])
         if is_signed.any():
-            features["authors' words"] = Features.of(normalize(wrote @ words), owners[posts])
+            features["all of the author's words"] = Features.of(
+                normalize(wrote @ words), owners[posts]
+            )
     if is_signed.any():
-        features["authors"] = Features.of(
+        features["the author's id"] = Features.of(
             sparse.diags_array(1.0 * (nodes != UNKNOWN_USER)), owners[posts]
         )
     if corpus.graph.degrees_of(nodes).any():
         features["contacts"] = Features.of(contact_features(corpus, nodes), owners[posts])
         for vectors in spectral_features(corpus.graph, nodes):
-            features[f"spectrum of {vectors.shape[1]}"] = Features.of(vectors, owners[posts])
+            features[f"{vectors.shape[1]} singular vectors of the graph"] = Features.of(
+                vectors, owners[posts]
+            )
     return features
 
 

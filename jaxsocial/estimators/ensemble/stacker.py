@@ -23,6 +23,8 @@ class Stack(NamedTuple):
 
     model: StackedModel
     held_out: HeldOut
+    # False if a member has predictions for validation alone, so that the others lack its part.
+    is_out_of_fold: bool = True
 
     @property
     def logs(self) -> np.ndarray:
@@ -38,14 +40,22 @@ class Stack(NamedTuple):
         held_out = HeldOut(np.broadcast_to(logs, (count, *logs.shape)), np.ones(len(logs), bool))
         if self.held_out.others.any():
             held_out = held_out._replace(alone=self.held_out.when_alone[-len(logs) :])
+        if self.is_out_of_fold:
+            is_fair = _is_fair(split)
+            arrays = {
+                "out_of_fold": np.exp(self.logs[None, is_fair]),
+                "out_of_fold_alone": np.exp(self.held_out.when_alone[is_fair]),
+                "out_of_fold_labels": split.labels[is_fair],
+                "out_of_fold_authors": split.authors[is_fair],
+            }
+            held_out = held_out._replace(out_of_fold=arrays)
         return Fit(replace(self.model, seeds=seeds), held_out, record)
 
     def score_and_loss(self, split: FoldedSplit, last: int = 0) -> dict[str, float]:
         """Scores all posts, or the `last` ones. Only the stacker's few weights saw their labels."""
         last = last or len(self.logs)
         logs, labels = self.logs[-last:], split.labels[-last:]
-        is_fair = split.folds.is_counted & ~np.isin(split.rows, split.unscored)
-        if (counted := is_fair[-last:]).any():
+        if (counted := _is_fair(split)[-last:]).any():
             logs, labels = logs[counted], labels[counted]
         answers = np.argmax(np.exp(logs) * self.model.class_weights, axis=1)
         loss = -logs[np.arange(len(labels)), labels].mean()
@@ -85,7 +95,8 @@ def fit_stacker(
     model = StackedModel([0], members, pool, np.ones(1), bool(below), weights, shift=shift)
     held_out = _held_out(model, inputs, below)
     class_weights = tune_class_weights(split.metric, np.exp(held_out.log_probabilities[0]))
-    return Stack(replace(model, class_weights=class_weights), held_out)
+    is_whole = len(inputs.covered) == len(split.labels) and (not below or below.is_out_of_fold)
+    return Stack(replace(model, class_weights=class_weights), held_out, is_whole)
 
 
 def blend_weights(
@@ -103,6 +114,10 @@ def blend_weights(
     inputs = Inputs(scores, scores, np.zeros(len(covered)), covered, base is not None)
     weights = fit_weights(inputs, split, is_social).pool.weights[-len(variants) :] + 1e-6
     return weights / weights.sum()
+
+
+def _is_fair(split: FoldedSplit) -> np.ndarray:
+    return split.folds.is_counted & ~np.isin(split.rows, split.unscored)
 
 
 def _member(name: str, model: Model, held_out: np.ndarray) -> Member:

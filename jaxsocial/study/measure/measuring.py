@@ -44,6 +44,7 @@ def measure_shares(
     reader, classes = posts_of(config, tables["posts"], notes), classes_of(config)
     sheets = reader.sheets(tables.get("labelled"), classes)
     pile, posts = read_pile(reader, classes, config)
+    sheets.recognise(posts)
     classes = classes or sorted(pile.votes.labels | sheets.votes.labels)
     labelled = labelled_posts(pile, sheets, classes, bool(config.assume), notes)
     if not labelled.labels[labelled.drawn].any():

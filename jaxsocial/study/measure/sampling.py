@@ -33,6 +33,7 @@ def draw_sheet(config: SampleConfig, frames: Mapping[str, Source]) -> list[dict[
     builder = PileBuilder(grouping)
     for part in posts.parts(classes, columns=grouping.columns):
         builder.add(part)
+        sheets.recognise(part.posts)
     pile = builder.pile(config.design.unit, config.tables.case_sensitive_ids, notes)
     drawn = sheet.draw_posts(pile, sheets, config.size, config.design, notes)
     again = replace(posts, notes=Notes(quiet=True))

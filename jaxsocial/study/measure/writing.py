@@ -31,6 +31,11 @@ def folder_of(config: MeasureConfig) -> Path:
     folder = Path(config.workdir or "").expanduser()
     if (folder / RESULTS).exists():
         raise InputError(f"--workdir={folder} holds a study and its report. Name another folder.")
+    if (
+        config.tables.labelled
+        and Path(config.tables.labelled).expanduser().resolve() == folder.resolve()
+    ):
+        raise InputError("--workdir is the folder of the sheets. Name another.")
     if failure := make_writable_folder(folder):
         raise InputError(f"--workdir={folder} cannot be written: {failure}.")
     return folder
