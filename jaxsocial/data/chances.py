@@ -21,6 +21,7 @@ class Labelled(NamedTuple):
     labels: np.ndarray  # [posts, classes]. A tie is split, and a post with no label has zeros
     chances: np.ndarray  # 0 for a post that was not drawn, and 1 for one that was known before
     drawn: np.ndarray  # the posts that stand for others. Without any, there is no sample
+    is_by_author: bool  # a draw spread its posts over the authors
 
 
 def labelled_posts(
@@ -52,7 +53,9 @@ def labelled_posts(
     else:
         chances, drawn = 1.0 * is_known, np.zeros(0, int)
     labels[chances == 0] = 0
-    return Labelled(labels, chances, drawn[chances[drawn] > 0])
+    draws = (draw for entry in sheets.entries.values() for draw in entry.chances if draw)
+    is_by_author = any(draw.name.startswith("author") for draw in draws)
+    return Labelled(labels, chances, drawn[chances[drawn] > 0], is_by_author)
 
 
 def _one_hot(votes: Votes, pile: Pile, classes: Sequence[str]) -> np.ndarray:

@@ -38,7 +38,7 @@ class Draw(NamedTuple):
     size: int
     among: int
     after: int
-    name: str
+    name: str  # its --unit, and a checksum
 
     def cell(self, key: int) -> str:
         return f"{self.size} of {self.among} after {self.after} {self.name}-{key:016x}"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxsocial.data.chances import Labelled
-from jaxsocial.data.pile import Pile
+from jaxsocial.data.pile import NO_AUTHOR, Pile
 from jaxsocial.data.tables.table import Source
 from jaxsocial.estimators.ensemble.cross_fitting import cross_fitted_predictions
 from jaxsocial.estimators.ensemble.features import Features
@@ -44,7 +44,10 @@ def sample_of(
     pile: Pile, labelled: Labelled, features: Sequence[Features], unit: str, notes: Notes
 ) -> Sample:
     """Predicts the pile from its labels, and says how far blanks and ties could move a share."""
-    predicted = cross_fitted_predictions(features, labelled.labels)
+    clusters = np.arange(len(pile))
+    if labelled.is_by_author:  # one drawn post then tells that the author's others were not drawn
+        clusters = np.where(pile.authors == NO_AUTHOR, clusters, len(pile) + pile.authors)
+    predicted = cross_fitted_predictions(features, labelled.labels, clusters)
     sizes = pile.sizes(np.arange(len(pile)), unit)
     sample = Sample(*predicted, labelled.labels, labelled.chances, sizes)
     blanks, ties = sample.is_blank.sum(), np.sum(np.count_nonzero(sample.labels, axis=1) > 1)

@@ -75,7 +75,8 @@ def draw_posts(
     is_random = rng.random(size) * chances[drawn] < even[drawn]
     keys = pile.keys[posts[drawn]]
     after = int(np.sum(pile.positions([*sheets.entries]) >= 0))
-    draw = Draw(size, len(posts), after, hashlib.blake2b(keys.tobytes(), digest_size=3).hexdigest())
+    name = f"{design.unit}_{hashlib.blake2b(keys.tobytes(), digest_size=3).hexdigest()}"
+    draw = Draw(size, len(posts), after, name)
     notes.add(f"The sheet has {size:,} posts, drawn from {len(posts):,}.")
     columns = pile.rows[posts[drawn]], is_random, chances[drawn], keys
     return {

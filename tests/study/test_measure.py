@@ -60,10 +60,13 @@ def test_no_post_is_predicted_from_its_own_label():
     features = [Features.of(rng.normal(size=(200, 30)) / 5), Features.of(np.eye(200))]
     labels = np.eye(2)[rng.integers(2, size=200)] * (np.arange(200) < 60)[:, None]
     labels[:60] = np.eye(2)[1 * (features[0].rows(np.arange(60))[:, [0]].toarray()[:, 0] > 0)]
-    before = cross_fitted_predictions(features, labels)[0]
+    before = cross_fitted_predictions(features, labels, np.arange(200) % 100)[0]
     labels[7] = 1 - labels[7]
-    after = cross_fitted_predictions(features, labels)[0]
-    assert np.allclose(before[7], after[7], atol=1e-6) and (before[60:] != after[60:]).all()
+    after = cross_fitted_predictions(features, labels, np.arange(200) % 100)[0]
+    assert (
+        np.allclose(before[7::100], after[7::100], atol=1e-6)
+        and (before[60:100] != after[60:100]).all()
+    )
 
 
 def test_strata_get_equal_parts_and_their_shares_and_difference(measure, tmp_path):

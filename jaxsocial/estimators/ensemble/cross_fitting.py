@@ -18,24 +18,26 @@ _PENALTY, _MOST_LABELS = 0.5, 2000
 
 
 def cross_fitted_predictions(
-    features: Sequence[Features], labels: np.ndarray
+    features: Sequence[Features], labels: np.ndarray, clusters: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns [posts, classes] probabilities and their jackknife variances over the folds.
 
-    `labels` has zeros for a post with none. A post that trains gets the probabilities of the fold
-    that left it out, and any other the mean of all folds'.
+    `labels` has zeros for a post with none. If a cluster has a post that trains, its posts get the
+    probabilities of the fold that left it out. All others get the mean of all folds'.
     """
     labelled = np.flatnonzero(labels.any(axis=1))
     labelled = np.random.default_rng(0).permutation(labelled)[:_MOST_LABELS]
-    if not features or len(labelled) < FOLDS:
+    trained = [*dict.fromkeys(clusters[labelled].tolist())]
+    if not features or len(trained) < FOLDS:
         return np.full(labels.shape, 1 / labels.shape[1]), np.zeros(labels.shape)
-    rows = [member.rows(labelled) for member in features]
+    of_cluster = np.full(clusters.max() + 1, -1)
+    of_cluster[trained] = np.arange(len(trained)) % FOLDS
+    folds, rows = of_cluster[clusters], [member.rows(labelled) for member in features]
     ridge = _PENALTY * np.eye(len(labelled))
     inverses = [np.linalg.inv(dot_products(own) + ridge) for own in rows]
-    mean, mean_square = np.zeros((2, *labels.shape))
-    held_out = np.zeros((len(labelled), labels.shape[1]))
+    mean, mean_square, held_out = np.zeros((3, *labels.shape))
     for fold in range(FOLDS):
-        trains = np.arange(len(labelled)) % FOLDS != fold
+        trains = folds[labelled] != fold
         duals, pool = _fit(inverses, trains, labels[labelled[trains]])
         logits = np.tile(pool.bias, (len(labels), 1))
         for member in np.flatnonzero(pool.weights).tolist():
@@ -44,10 +46,9 @@ def cross_fitted_predictions(
         probabilities = softmax(logits, axis=1)
         mean += probabilities / FOLDS
         mean_square += probabilities**2 / FOLDS
-        held_out[~trains] = probabilities[labelled[~trains]]
-    variances = (FOLDS - 1) * np.maximum(mean_square - mean**2, 0)
-    mean[labelled] = held_out
-    return mean, variances
+        held_out[folds == fold] = probabilities[folds == fold]
+    variances = (FOLDS - 1) * np.maximum(mean_square - mean**2, 0) * (folds < 0)[:, None]
+    return np.where(folds[:, None] < 0, mean, held_out), variances
 
 
 def _fit(

@@ -82,7 +82,7 @@ def measure_shares(
         estimates=sampled_shares(counting, sample, notes),
         period=pile.period,
         drawn=labelled.drawn,
-        predictors=[*features] if sample.instability.any() else [],
+        predictors=[*features] if np.ptp(sample.predictions, axis=0).any() else [],
         folds=FOLDS,
         deleted=pile.deleted,
         agreement=agreement,
