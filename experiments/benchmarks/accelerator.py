@@ -16,7 +16,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import jax
 import numpy as np
 import torch
 from classifier import epoch_seconds
@@ -25,15 +24,13 @@ from peer_vectors import gensim_cbow, gensim_node2vec
 from pyg_classifier import DEVICE
 from sweeps import SETTINGS, random_problem
 from timing import timed, titled
-from workloads import embedded, review_embedder
+from workloads import MINILM, SUBWORD_COUNT, embedded, random_encoder, review_embedder
 
 import jaxsocial
 from jaxsocial.data.config import DataConfig
 from jaxsocial.embeddings.config import Node2VecConfig
 from jaxsocial.embeddings.encoder_features import Subwords, features_of
 from jaxsocial.embeddings.node2vec import node2vec
-from jaxsocial.embeddings.pretrained import Pretrained
-from jaxsocial.nn.transformer import Transformer, TransformerShape
 from jaxsocial.report.text import table
 from jaxsocial.runtime.cpu import is_cpu, multiplies_bfloat16, prepare_cpu
 from jaxsocial.runtime.devices import multiplying_in, prefers_bfloat16
@@ -41,8 +38,7 @@ from jaxsocial.store.steps import Store
 from jaxsocial.study.data import StudyData
 
 _MOST_SECONDS, _LARGEST_DIFFERENCE = 8 * 60, 0.03
-_MINILM = TransformerShape(384, 6, 12, 1536, 512, 2, 1e-12, approximate_gelu=False)
-_SUBWORDS, _POST_LENGTH, _PEER_BATCH = 30_000, 32, 512
+_POST_LENGTH, _PEER_BATCH = 32, 512
 _HEADER = ("Work", "jaxsocial, s", "Peer", "Peer, s", "Ratio of speeds")
 
 
@@ -107,19 +103,15 @@ def user_vectors(scale: int) -> Iterator[Timing]:
 
 
 def encoder(scale: int) -> Iterator[Timing]:
-    """Of MiniLM's shape, with random weights, since their values do not change the work."""
-    shape, rng = _MINILM, np.random.default_rng(0)
-    tokens = rng.integers(_SUBWORDS, size=(1024 * scale**2, _POST_LENGTH), dtype=np.int32)
+    shape, rng = MINILM, np.random.default_rng(0)
+    tokens = rng.integers(SUBWORD_COUNT, size=(1024 * scale**2, _POST_LENGTH), dtype=np.int32)
     subwords = Subwords(tokens, np.zeros_like(tokens, np.int8), np.full(len(tokens), _POST_LENGTH))
-    vectors = rng.standard_normal((_SUBWORDS, shape.width), np.float32)
-    example = vectors[tokens[:1]], subwords.segments[:1], subwords.lengths[:1]
-    params = jax.device_get(jax.jit(Transformer(shape).init)(jax.random.key(0), *example)["params"])
-    ours = partial(features_of, Pretrained(shape, "", vectors, params), subwords, is_mixed=True)
+    ours = partial(features_of, random_encoder(), subwords, is_mixed=True)
     layer = torch.nn.TransformerEncoderLayer(
         shape.width, shape.heads, shape.inner_width, activation="gelu", batch_first=True
     )
     layers = (
-        torch.nn.Embedding(_SUBWORDS, shape.width),
+        torch.nn.Embedding(SUBWORD_COUNT, shape.width),
         torch.nn.TransformerEncoder(layer, shape.layers),
     )
     model = torch.nn.Sequential(*layers).eval()

@@ -16,7 +16,7 @@ from jaxsocial.estimators.config import ModelsConfig
 from jaxsocial.runtime.backlog import Backlog
 from jaxsocial.runtime.devices import mesh_for
 from jaxsocial.training.batches import with_reserved_rows
-from jaxsocial.training.on_devices import ProblemOnDevices, compile_ahead
+from jaxsocial.training.on_devices import ProblemOnDevices, compile_ahead, start_runs
 from jaxsocial.training.problem import EmbeddingTable, Problem
 
 MAX_TOKENS = 100  # as the peer reads
@@ -29,6 +29,10 @@ def gat_setup(corpus: Corpus, split: Split, words: Lookup, users: EmbeddingTable
 
 
 def random_problem(corpus: Corpus, split: Split, trains_words: bool) -> Problem:
+    return random_setup(corpus, split, trains_words).problem(SETTINGS)
+
+
+def random_setup(corpus: Corpus, split: Split, trains_words: bool) -> Setup:
     """With random vectors, since their values do not change a step's work."""
     rng = np.random.default_rng(0)
     vocabulary = corpus.documents.select(split.train.rows).frequent_words(2)
@@ -39,7 +43,7 @@ def random_problem(corpus: Corpus, split: Split, trains_words: bool) -> Problem:
 
     words = table(len(vocabulary), WORD_SCALE, _WORD_DIMENSIONS, trains_words)
     users = table(len(corpus.graph.users), USER_SCALE, SETTINGS.users.user_dimensions, False)
-    return gat_setup(corpus, split, Lookup(vocabulary, words), users).problem(SETTINGS)
+    return gat_setup(corpus, split, Lookup(vocabulary, words), users)
 
 
 class Sweep:
@@ -47,7 +51,7 @@ class Sweep:
         self.compiling = timed(partial(compile_ahead, problem, seeds))[0]
         self._chunks = range(len(problem.train.chunks))
         self._placed = ProblemOnDevices(problem, mesh_for(seeds))
-        self._states = self._placed.start(trials_of(SETTINGS, range(seeds)))
+        self._states = start_runs(problem, trials_of(SETTINGS, range(seeds)), mesh_for(seeds))
 
     def train(self, chunks: Sequence[int] | None = None) -> None:
         """By default an epoch. It waits for the devices as often as a job does, and at its end."""

@@ -1,17 +1,30 @@
-"""Embeddings on SIMULATED data of any size, for the benchmarks of devices."""
+"""Embeddings and an encoder on SIMULATED data of any size, for the benchmarks of devices."""
 
 import tempfile
 from pathlib import Path
 
+import jax
+import numpy as np
 from large_corpora import SHAPES, write_corpus
 
 from jaxsocial.data.config import DataConfig
 from jaxsocial.embeddings.config import SocializedConfig
 from jaxsocial.embeddings.embedder import Embedder, trial_of
+from jaxsocial.embeddings.pretrained import Pretrained
 from jaxsocial.embeddings.socialized import Embedding
+from jaxsocial.nn.transformer import Transformer, TransformerShape
 from jaxsocial.study.data import StudyData
 
-_LAMBDA = 0.01
+MINILM = TransformerShape(384, 6, 12, 1536, 512, 2, 1e-12, approximate_gelu=False)
+SUBWORD_COUNT, _LAMBDA = 30_000, 0.01
+
+
+def random_encoder() -> Pretrained:
+    """Returns one of MiniLM's shape with random weights, whose values do not change the work."""
+    vectors = np.random.default_rng(0).standard_normal((SUBWORD_COUNT, MINILM.width), np.float32)
+    example = vectors[None, :8], np.zeros((1, 8), np.int8), np.array([8])
+    params = jax.jit(Transformer(MINILM).init)(jax.random.key(0), *example)["params"]
+    return Pretrained(MINILM, "", vectors, jax.device_get(params))
 
 
 def review_embedder(share_of_yelp: float, epochs: int) -> Embedder:

@@ -110,7 +110,7 @@ class Embedder:
         return Probing(self.corpus, self.probed or self.split, self.vocabulary)
 
     def obstacle(self, method: str) -> str | None:
-        pairs = self._pairs(method, self.config)
+        pairs = self.pairs(method, self.config)
         if len(self.vocabulary) < 2:
             least = self.config.min_count
             return (
@@ -132,7 +132,7 @@ class Embedder:
         runner: Runner | None = None,
     ) -> list[Embedding | None]:
         """Trains the trials, or reads finished ones back. A run that diverges gives None."""
-        pairs, seed = self._pairs(method, config), self.context.data_seed
+        pairs, seed = self.pairs(method, config), self.context.data_seed
         runner = (runner or self.context.runner).at(method, config)
         embeddings = train_socialized(self.stream, pairs, trials, seed, method, runner)
         for embedding in filter(None, embeddings):
@@ -165,7 +165,7 @@ class Embedder:
 
     def choose_lambda(self, method: str, config: SocializedConfig) -> dict[str, Any]:
         """Chooses λ, and returns its record for results.json. λ is None with no regulariser."""
-        moves = self._pairs(method, config).moves_per_document
+        moves = self.pairs(method, config).moves_per_document
         if not moves:
             return {"lambda": None}
         if config.lambda_ and len(config.lambda_) == 1:
@@ -198,7 +198,7 @@ class Embedder:
 
     def pull_per_edge(self, method: str, config: SocializedConfig, lambda_: float | None) -> float:
         """Returns the weight of one edge's term in an epoch's loss, relative to a word's."""
-        return (lambda_ or 0.0) * self._pairs(method, config).moves_per_edge
+        return (lambda_ or 0.0) * self.pairs(method, config).moves_per_edge
 
     def best_users(self, method: str) -> tuple[np.ndarray, np.ndarray]:
         """Returns the chosen λ, and the user vectors that it gives with the data seed."""
@@ -230,7 +230,7 @@ class Embedder:
             )
         return cosine or 0.0
 
-    def _pairs(self, method: str, config: SocializedConfig) -> SocialPairs:
+    def pairs(self, method: str, config: SocializedConfig) -> SocialPairs:
         users = self.graph, self.has_vector, self.authors
         return SocialPairs(METHODS[method], config, *users, is_thinned=self.asked.epochs is None)
 

@@ -75,7 +75,7 @@ def _masked(text: str) -> str:
 
 def features_of(pretrained: Pretrained, subwords: Subwords, is_mixed: bool = False) -> np.ndarray:
     """Encodes posts. A batch's shape follows from length alone, so no post affects another."""
-    encode, params = _compiled(pretrained.shape, is_mixed), pretrained.params
+    call, params = _compiled(pretrained.shape, is_mixed), pretrained.params
     if is_mixed and multiplies_bfloat16():  # or each call would round them again
         params = jax.tree.map_with_path(_rounded_if_kernel, params)
     is_resident = pretrained.embeddings.nbytes <= sizes().resident_bytes
@@ -93,7 +93,7 @@ def features_of(pretrained: Pretrained, subwords: Subwords, is_mixed: bool = Fal
         tokens = subwords.tokens[rows, :width]
         tokens = tokens if is_resident else pretrained.embeddings[tokens]
         inputs = jax.device_put((tokens, subwords.segments[rows, :width], subwords.lengths[rows]))
-        features[posts] = jax.device_get(encode(params, table, *inputs))[: len(posts)]
+        features[posts] = jax.device_get(call(params, table, *inputs))[: len(posts)]
         return len(posts)
 
     with (
@@ -109,15 +109,24 @@ def _rounded_if_kernel(path: Any, array: np.ndarray) -> np.ndarray:
     return array.astype(jnp.bfloat16) if path[-1].key == "kernel" else array
 
 
+def encode(
+    shape: TransformerShape,
+    is_mixed: bool,
+    params: Any,
+    table: Any,
+    tokens: jax.Array,
+    *inputs: Any,
+) -> jax.Array:
+    """Without a `table`, `tokens` holds their vectors in place of their ids."""
+    vectors = tokens if table is None else table[tokens]
+    encoded: Any = Transformer(shape, is_mixed).apply({"params": params}, vectors, *inputs)
+    return encoded.features
+
+
 @functools.lru_cache(maxsize=4)
 def _compiled(shape: TransformerShape, is_mixed: bool) -> Any:
-    def encode(params: Any, table: Any, tokens: jax.Array, *inputs: jax.Array) -> jax.Array:
-        """Without a `table`, `tokens` holds their vectors in place of their ids."""
-        vectors = tokens if table is None else table[tokens]
-        encoded: Any = Transformer(shape, is_mixed).apply({"params": params}, vectors, *inputs)
-        return encoded.features
-
-    return jax.jit(encode, compiler_options=compiler_options(one_core=False))
+    function = functools.partial(encode, shape, is_mixed)
+    return jax.jit(function, compiler_options=compiler_options(one_core=False))
 
 
 def share_of_subwords_cut(tokenizer: str, texts: Sequence[str], most: int) -> float:

@@ -8,6 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
+_UNROLLED_STEPS = 4  # on a GPU, each turn of a loop costs kernels of its own
+
 
 class Encoding(NamedTuple):
     final: Float[Array, "sequences 2*units"]  # each direction's last state
@@ -46,7 +48,9 @@ class BiLSTM(nn.Module):
         forward, backward = jnp.einsum("stf,dfg->dtsg", inputs, kernel) + bias[:, None]
         by_step = jnp.stack([forward, backward[::-1]], 1), jnp.stack([present, present[::-1]], 1)
         zeros = jnp.zeros((2, sequences, self.units), forward.dtype)
-        scan = nn.scan(_Step, variable_broadcast="params", split_rngs={"params": False})
+        scan = nn.scan(
+            _Step, variable_broadcast="params", split_rngs={"params": False}, unroll=_UNROLLED_STEPS
+        )
         last, hidden = scan(name="recurrent")(LSTMState(zeros, zeros), *by_step)
         states = jnp.concatenate([hidden[:, 0], hidden[::-1, 1]], axis=-1) * present[..., None]
         return Encoding(jnp.concatenate(last.hidden, axis=-1), states.swapaxes(0, 1))

@@ -64,11 +64,7 @@ class Transformer(nn.Module):
         segment_vectors = self.param(
             "segments", nn.initializers.zeros, (shape.segments, shape.width)
         )
-        states = (
-            embeddings
-            + positions[:steps]
-            + jax.nn.one_hot(segments, shape.segments) @ segment_vectors
-        )
+        states = embeddings + positions[:steps] + segment_vectors[segments]
         states = nn.LayerNorm(shape.epsilon, name="norm")(states)
         layers = nn.scan(
             _Layer,

@@ -104,7 +104,7 @@ def outline(tree: Any, mesh: Mesh, runs: int | None = None) -> Any:
     leading, spec = ((), PartitionSpec()) if runs is None else ((runs,), PartitionSpec(_RUNS))
 
     def describe(array: Any) -> jax.ShapeDtypeStruct:
-        kind = jax.dtypes.canonicalize_dtype(np.result_type(getattr(array, "dtype", array)))
+        kind = jax.typeof(array).dtype
         shape = (*leading, *np.shape(array)[len(leading) :])
         return jax.ShapeDtypeStruct(shape, kind, sharding=NamedSharding(mesh, spec))
 

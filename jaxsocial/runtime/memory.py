@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import jax
-from jax.extend.core import Jaxpr, jaxprs_in_params
+from jax.extend.core import Jaxpr, Var, jaxprs_in_params
 
 from jaxsocial.runtime import hosts
 
@@ -20,7 +20,7 @@ _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def bytes_for(function: Callable, static: tuple, *arguments: Any) -> int:
-    """Sums the sizes of all arrays in `function(*static, *arguments)`. XLA needs less than that."""
+    """Returns the most bytes that `function(*static, *arguments)` holds at once, with no fusion."""
     arrays, tree = jax.tree.flatten(arguments)
     return _bytes_for(function, static, tree, tuple(map(jax.typeof, arrays)))
 
@@ -30,7 +30,7 @@ def _bytes_for(function: Callable, static: tuple, tree: Any, types: tuple) -> in
     shapes = [jax.ShapeDtypeStruct(array.shape, array.dtype) for array in types]
     arguments = jax.tree.unflatten(tree, shapes)
     jaxpr = jax.make_jaxpr(functools.partial(function, *static))(*arguments).jaxpr
-    return _bytes(jaxpr.invars) + _bytes_inside(jaxpr)
+    return _bytes(jaxpr.invars) + _peak_inside(jaxpr)
 
 
 def runs_that_fit(wanted: int, bytes_per_run: Callable[[], int], trains: bool = True) -> int:
@@ -55,11 +55,23 @@ def _host_memory() -> int:
     return physical if limit == "max" else min(physical, int(limit))
 
 
-def _bytes_inside(jaxpr: Jaxpr) -> int:
-    return sum(
-        _bytes(step.outvars) + sum(map(_bytes_inside, jaxprs_in_params(step.params)))
-        for step in jaxpr.eqns
-    )
+def _peak_inside(jaxpr: Jaxpr) -> int:
+    """Goes through the steps backwards, and counts the arrays that a later step still reads."""
+    given = {*jaxpr.invars, *jaxpr.constvars}
+
+    def made_here(variables: Any) -> set[Var]:
+        return {variable for variable in variables if isinstance(variable, Var)} - given
+
+    live = made_here(jaxpr.outvars)
+    size = peak = _bytes(live)
+    for step in reversed(jaxpr.eqns):
+        read, made = made_here(step.invars) - live, live & {*step.outvars}
+        size += _bytes(read)
+        peak = max(peak, size + max(map(_peak_inside, jaxprs_in_params(step.params)), default=0))
+        size -= _bytes(made)
+        live |= read
+        live -= made
+    return peak
 
 
 def _bytes(variables: Any) -> int:

@@ -5,6 +5,7 @@ sizes have been checked for model quality on a CPU, but not tuned on an accelera
 """
 
 import os
+import re
 from typing import NamedTuple
 
 import jax
@@ -17,6 +18,7 @@ SIZES_VARIABLE = "JAXSOCIAL_SIZES"
 class Sizes(NamedTuple):
     runs_in_call: int  # runs in one device's vmap; further ones take turns
     calls_ahead: int  # calls that the host dispatches between two waits
+    least_chunks: int  # in an epoch of a classifier. Fewer have more steps each
     resident_bytes: int  # batches or token vectors up to this size stay on the device
     prediction_batch: int
     encoder_tokens: int  # tokens in one call of a frozen transformer
@@ -30,6 +32,7 @@ SIZES = {
     "cpu": Sizes(
         runs_in_call=1,
         calls_ahead=2,
+        least_chunks=32,
         resident_bytes=0,
         prediction_batch=64,
         encoder_tokens=1024,
@@ -41,6 +44,7 @@ SIZES = {
     "accelerator": Sizes(
         runs_in_call=256,
         calls_ahead=16,
+        least_chunks=4,
         resident_bytes=2**30,
         prediction_batch=256,
         encoder_tokens=16_384,
@@ -52,10 +56,18 @@ SIZES = {
 }
 
 # Dense bfloat16 TFLOP/s from the makers' data sheets, of each family's slowest common model. The
-# first name that a device's kind contains counts.
+# first pattern that a device's kind holds as whole words counts. A TPU7x is two devices.
 _PEAKS = {
-    **{"B200": 2250, "H200": 835, "H100": 756, "A100": 312, "L40": 181, "L4": 121, "A10": 70},
-    **{"TPU v6": 918, "TPU v5 lite": 197, "TPU v5": 459, "TPU v4": 275},
+    **{
+        "G?B200": 2250,
+        "G?H200": 835,
+        "H100": 756,
+        "A100": 312,
+        "L40S?": 181,
+        "L4": 121,
+        "A10G?": 70,
+    },
+    **{"TPU ?7x": 1153, "TPU v6e?": 918, "TPU v5( lite|e)": 197, "TPU v5p?": 459, "TPU v4": 275},
 }
 _OTHER_PEAK, _SHARE_OF_PEAK = 30, 0.1
 
@@ -69,5 +81,5 @@ def sizes() -> Sizes:
 
 def operations_per_second(device_kind: str) -> float:
     """Estimates the FLOP/s that an accelerator sustains on a transformer's unpadded tokens."""
-    peak = next((peak for name, peak in _PEAKS.items() if name in device_kind), _OTHER_PEAK)
-    return _SHARE_OF_PEAK * peak * 1e12
+    peaks = (peak for name, peak in _PEAKS.items() if re.search(rf"\b{name}\b", device_kind))
+    return _SHARE_OF_PEAK * next(peaks, _OTHER_PEAK) * 1e12

@@ -20,7 +20,7 @@ class ThresholdConfig(Settings):
     )
     precision: float | None = setting(
         None,
-        "Choose a threshold with at least this precision on validation, at 95% confidence.",
+        "Choose a threshold with at least this precision on held-out posts, at 95% confidence.",
         1e-6,
         1,
     )

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
+from jaxsocial.runtime.sizes import sizes
+
 # Table row 0 pads, row 1 stands for an unknown word or user (-1), and item i is row i + 2.
 RESERVED_ROWS = 2
 _MOST_STEPS_IN_CHUNK = 32
@@ -53,7 +55,7 @@ def plan_chunks(
     lengths: np.ndarray,
     collate: Collate,
     batch_size: int,
-    seed: int | None,
+    seed: int,
     most_lengths: int = 3,
     cost: int = 1,
 ) -> list[Batch]:
@@ -61,11 +63,11 @@ def plan_chunks(
 
     Posts are grouped by length. Within a group, batches over the edge budget get a shape of their
     own, so that a hub does not widen every batch. `cost` is a token's cost relative to the BiLSTM.
-    With no `seed`, a batch has posts of nearly one length, which suits prediction.
+    A batch has posts of nearly one length, so that the BiLSTM steps through little padding.
     """
-    rng = np.random.default_rng(seed or 0)
+    rng = np.random.default_rng(seed)
     needed = math.ceil(len(lengths) / batch_size)
-    steps = int(np.clip(needed // 32, 1, _MOST_STEPS_IN_CHUNK))
+    steps = int(np.clip(needed // sizes().least_chunks, 1, _MOST_STEPS_IN_CHUNK))
     shuffled = rng.permutation(len(lengths))
     by_length = shuffled[np.argsort(lengths[shuffled], kind="stable")]
     shares = np.array_split(by_length, math.ceil(needed / steps))
@@ -74,7 +76,6 @@ def plan_chunks(
     chunks: list[Batch] = []
     for group in np.split(np.arange(len(shares)), _length_cuts(widths, most_lengths - 1)):
         posts = np.concatenate([shares[share] for share in group])
-        posts = posts if seed is None else rng.permutation(posts)
         batches = [(part, collate(part)) for part in np.array_split(posts, len(group) * steps)]
         batches.sort(key=lambda batch: batch[1].edges)
         edges = np.array([collated.edges for _, collated in batches])

@@ -23,8 +23,8 @@ class ProblemOnDevices:
     """A problem with its shared arrays on the devices. Lists have an entry per round of runs."""
 
     def __init__(self, problem: Problem, mesh: Mesh) -> None:
-        self._problem, self._mesh = problem, mesh
-        self._initialise, self._step, self._predict = _calls(problem, mesh)
+        self._problem = problem
+        _, self._step, self._predict = _calls(problem, mesh)
         self._frozen, self._labels = devices.replicate((problem.frozen, problem.train.labels), mesh)
         chunks = problem.train.chunks, problem.validation.chunks
         is_small = sum(leaf.nbytes for leaf in jax.tree.leaves(chunks)) <= sizes().resident_bytes
@@ -32,11 +32,6 @@ class ProblemOnDevices:
         self._train, self._validation = held
         # If they are too large, each chunk is sent while the devices work on earlier ones.
         self._placed = lambda chunk: chunk if is_small else devices.replicate(chunk, mesh)
-
-    def start(self, trials: Sequence[Trial]) -> list[TrainState]:
-        rounds = Rounds.of(len(trials), self._mesh).spread(devices.stack_trials(trials))
-        start = self._frozen, *devices.replicate(self._problem.start[1:], self._mesh)
-        return [self._initialise(part, start) for part in rounds]
 
     def train(
         self, states: Sequence[TrainState], chunk: int
@@ -56,6 +51,13 @@ class ProblemOnDevices:
         scores = [self._problem.metric(labels, predictions) for predictions in logs.argmax(axis=2)]
         losses = -logs[:, np.arange(len(labels)), labels].mean(axis=1)
         return list(zip(scores, losses.tolist(), strict=True))
+
+
+def start_runs(problem: Problem, trials: Sequence[Trial], mesh: Mesh) -> list[TrainState]:
+    """Initialises the runs, with a state for each round."""
+    rounds = Rounds.of(len(trials), mesh).spread(devices.stack_trials(trials))
+    initialise, start = _calls(problem, mesh)[0], devices.replicate(problem.start, mesh)
+    return [initialise(part, start) for part in rounds]
 
 
 def compile_ahead(problem: Problem, runs: int) -> None:

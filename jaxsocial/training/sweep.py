@@ -19,7 +19,7 @@ from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.steps import Save
 from jaxsocial.training.config import TrainingConfig
 from jaxsocial.training.groups import Runner
-from jaxsocial.training.on_devices import ProblemOnDevices, compile_ahead
+from jaxsocial.training.on_devices import ProblemOnDevices, compile_ahead, start_runs
 from jaxsocial.training.optimiser import Params
 from jaxsocial.training.problem import Problem, take_runs
 from jaxsocial.training.step import TrainState, Trial, keep_better
@@ -64,7 +64,7 @@ def train_sweep(
 def _first_checkpoint(problem: Problem, trials: Sequence[Trial], keep_params: bool) -> Checkpoint:
     runs, mesh = len(trials), devices.mesh_for(len(trials))
     compile_ahead(problem, runs)
-    state = Rounds.of(runs, mesh).gather(ProblemOnDevices(problem, mesh).start(trials))
+    state = Rounds.of(runs, mesh).gather(start_runs(problem, trials, mesh))
     by_run = {"held": [*range(runs)], "summed_losses": [0.0] * runs, "histories": [{}] * runs}
     arrays = {"state": _as_dicts(state), "best": state.params if keep_params else {}}
     return Checkpoint({"epoch": 0, "chunk": 0} | by_run, arrays)
@@ -82,7 +82,11 @@ class _Sweep:
 
     def __init__(self, problem: Problem, config: TrainingConfig, saved: Checkpoint) -> None:
         self.problem, self.config = problem, config
-        self.epoch, self.chunk = saved.description["epoch"], saved.description["chunk"]
+        self.epoch, chunks = saved.description["epoch"], len(problem.train.chunks)
+        # Another kind of device cuts an epoch into another number of chunks.
+        self.chunk = min(
+            saved.description["chunk"] * chunks // saved.description.get("chunks", chunks), chunks
+        )
         self.histories = [History(**fields) for fields in saved.description["histories"]]
         self.summed_losses = np.array(saved.description["summed_losses"])
         self.mesh = devices.mesh_for(len(self.histories))
@@ -187,6 +191,7 @@ class _Sweep:
         description = {
             "epoch": self.epoch,
             "chunk": self.chunk,
+            "chunks": len(self.problem.train.chunks),
             "held": self.held.tolist(),
             "summed_losses": self.summed_losses.tolist(),
             "histories": [dataclasses.asdict(history) for history in self.histories],

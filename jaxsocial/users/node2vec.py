@@ -10,7 +10,7 @@ from jaxsocial.embeddings.lookup import Lookup
 from jaxsocial.embeddings.node2vec import PAPER_EPOCHS, node2vec, node2vec_epochs
 from jaxsocial.graph.arcs import transition_weights
 from jaxsocial.graph.vicinity import near
-from jaxsocial.training.batches import RESERVED_ROWS
+from jaxsocial.training.batches import with_reserved_rows
 from jaxsocial.training.context import Context
 from jaxsocial.training.problem import EmbeddingTable
 from jaxsocial.users.source import UserSource, UserVectors
@@ -35,8 +35,9 @@ class Node2VecUsers(UserSource):
         return float(steps and steps * node2vec_epochs(graph, config) * per_step)
 
     def outline(self, corpus: Corpus) -> Lookup:
-        rows = len(corpus.graph.users) + RESERVED_ROWS
-        blank = np.broadcast_to(np.float32(0), (rows, self.settings.user_dimensions))
+        has_vector = corpus.graph.among(self._users_to_walk(corpus)).degrees > 0
+        marks = with_reserved_rows(has_vector[:, None])
+        blank = np.broadcast_to(marks, (len(marks), self.settings.user_dimensions))
         return Lookup(corpus.graph.users, EmbeddingTable(blank))
 
     def vectors(self, corpus: Corpus, split: Split, context: Context) -> UserVectors:

@@ -50,7 +50,10 @@ class UserSource(ABC):
         return 0.0
 
     def outline(self, corpus: Corpus) -> Lookup | None:
-        """Returns a blank lookup to compile against, if `vectors` leaves cores idle for that."""
+        """Returns a lookup to batch and compile against, if `vectors` leaves cores idle for that.
+
+        Its rows are 1 for the users who will have a vector, and 0 for the others.
+        """
         return None
 
     def lookup(self, corpus: Corpus, split: Split, context: Context) -> Lookup:

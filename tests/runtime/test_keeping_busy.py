@@ -20,11 +20,12 @@ from jaxsocial.embeddings.socialized import Trainer
 from jaxsocial.embeddings.token_stream import TokenStream
 from jaxsocial.estimators.classifier.estimator import trials_of
 from jaxsocial.estimators.table import estimator_of
-from jaxsocial.runtime import devices, interrupts, threads
+from jaxsocial.runtime import devices, interrupts, memory, threads
 from jaxsocial.runtime.sizes import SIZES, SIZES_VARIABLE, operations_per_second
 from jaxsocial.store import checkpoints
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.steps import Store
+from jaxsocial.training.batches import Collated, plan_chunks
 from jaxsocial.training.context import Context
 from jaxsocial.training.groups import Runner
 from jaxsocial.training.sweep import train_sweep
@@ -93,7 +94,9 @@ def added_by(counts, work, fewer, more):
     return found[1] - found[0]
 
 
-def test_an_epoch_of_the_gat(counts):
+def test_an_epoch_of_the_gat(counts, monkeypatch):
+    many_chunks = SIZES["accelerator"]._replace(least_chunks=100)  # as a large corpus has
+    monkeypatch.setitem(SIZES, "accelerator", many_chunks)
     estimator = estimator_of(
         "gat", settings_of("--gat_vectors=pv", "--pv_epochs=1", "--batch_size=4")
     )
@@ -110,6 +113,11 @@ def test_an_epoch_of_the_gat(counts):
     assert 0 <= added["dispatches"] - chunks - len(problem.validation.chunks) <= 1
     assert added["waits"] <= chunks // AHEAD + 2  # then validation, and the copy to save
     assert added["bytes sent"] <= 8  # which seeds have improved
+
+
+def test_a_chunk_has_many_steps_even_on_a_small_corpus(counts):
+    chunks = plan_chunks(np.full(2000, 5), lambda posts: Collated({}, posts), 32, seed=0)
+    assert min(len(chunk.posts) for chunk in chunks) >= 15
 
 
 def test_epochs_of_socialized_embeddings(counts):
@@ -189,6 +197,15 @@ def test_work_beside_a_failing_block_is_abandoned():
         _ = 1 / 0
 
 
+def test_memory_counts_only_the_arrays_that_are_held_at_once():
+    def chain(array):
+        for _ in range(50):
+            array = jax.numpy.sin(array)
+        return array
+
+    assert memory.bytes_for(chain, (), np.zeros(1000, np.float32)) == 3 * 4000
+
+
 def test_a_plan_expects_more_of_a_larger_accelerator():
     kinds = (
         "Quadro P400",
@@ -202,3 +219,6 @@ def test_a_plan_expects_more_of_a_larger_accelerator():
     )
     speeds = list(map(operations_per_second, kinds))
     assert speeds == sorted(set(speeds))
+    assert operations_per_second("NVIDIA RTX A1000") == operations_per_second("Quadro P400")
+    assert operations_per_second("TPU v5e") == operations_per_second("TPU v5 lite")
+    assert operations_per_second("TPU7x") > operations_per_second("TPU v6 lite")

@@ -148,8 +148,11 @@ def test_a_stopped_job_of_0_3_carries_on(release_0_3, tmp_path, monkeypatch, cap
     assert main(JOBS["df72e15"][job][0]) == 0
     (workdir,) = Path("runs").iterdir()
     assert "resumes in epoch" in capsys.readouterr().err
-    if job == "paper":
-        assert_predicts_as_then(release_0_3, workdir, job, "gat")
+    if job == "paper":  # the remaining epochs have other batches than that release's
+        ours, theirs = (read_results(one)["models"]["gat"] for one in (workdir, release_0_3 / job))
+        losses = np.array([model["validation_losses"] for model in (ours, theirs)])
+        np.testing.assert_array_equal(*losses[..., 0])
+        np.testing.assert_allclose(*losses[..., 1].mean(axis=1), atol=0.03)
     else:
         ours, theirs = (
             KeyedVectors.load_word2vec_format(folder / "brw" / "users.txt").vectors

@@ -156,7 +156,7 @@ def test_epochs_that_the_words_need_bring_no_more_walks_than_a_budget():
 
     def walks(**settings):
         embedder = Embedder(data.corpus, data.split, SocializedConfig(**settings))
-        pairs = embedder._pairs("frw", embedder.config)
+        pairs = embedder.pairs("frw", embedder.config)
         chunks = (
             one for epoch in range(20) for one in epoch_chunks(embedder.stream, pairs, epoch, 0)
         )

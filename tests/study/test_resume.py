@@ -126,7 +126,7 @@ def test_more_seeds_and_another_encoder_are_added(unbroken, tmp_path):
     first = stored_probabilities(workdir, "gat")[0]
     _, printed = job("run", tmp_path, "--encoder=frequency")
     assert "node2vec come from the cache" in printed
-    assert Store(workdir / "progress/gat/seeds/group-1").load().description["held"] == [*range(5)]
+    assert len(Store(workdir / "progress/gat/seeds/group-1").load().description["histories"]) == 5
     extended, expected = (stored_probabilities(w, "gat")[0] for w in (workdir, unbroken["run"]))
     np.testing.assert_allclose(extended[:1], first, atol=1e-6)
     np.testing.assert_allclose(extended, expected, atol=1e-3)

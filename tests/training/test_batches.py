@@ -7,7 +7,7 @@ from jaxsocial.data.documents import Documents
 from jaxsocial.estimators.classifier.authors import AuthorInput
 from jaxsocial.estimators.classifier.inputs import ClassifierInputs
 from jaxsocial.estimators.classifier.text import Words
-from jaxsocial.training.batches import RESERVED_ROWS
+from jaxsocial.training.batches import RESERVED_ROWS, Collated, plan_chunks
 from jaxsocial.training.stopping import History, patience_in_epochs
 from tests.helpers import graph_of
 
@@ -41,6 +41,13 @@ def test_every_post_is_batched_once_with_its_own_words_and_author(count, batch_s
     assert len({str(jax.tree.map(np.shape, chunk)) for chunk in chunks}) <= 6
     if len(chunks) > 2:
         assert sum(chunk.inputs.graph.senders.shape[1] > 5000 for chunk in chunks) == 1
+
+
+def test_a_batch_has_posts_of_nearly_one_length():
+    lengths = np.random.default_rng(0).geometric(0.05, 5000).clip(max=100)
+    chunks = plan_chunks(lengths, lambda posts: Collated({}, lengths[posts]), 32, seed=0)
+    stepped = sum(chunk.inputs.max(axis=1) @ chunk.present.sum(axis=1) for chunk in chunks)
+    assert lengths.sum() <= stepped < 1.03 * lengths.sum()
 
 
 def test_patience_is_counted_in_steps():

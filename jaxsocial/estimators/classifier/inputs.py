@@ -88,6 +88,8 @@ class ClassifierInputs:
             return Collated(rows, PostInputs(**fields), edges)
 
         if self.text.transformer:
-            return plan_chunks(lengths, collate, size, seed, _SHAPES_FOR_SUBWORDS, _SUBWORD_COST)
+            return plan_chunks(
+                lengths, collate, size, seed or 0, _SHAPES_FOR_SUBWORDS, _SUBWORD_COST
+            )
         shapes = _SHAPES_IN_PREDICTION if seed is None else _SHAPES_IN_TRAINING
-        return plan_chunks(lengths, collate, size, seed, shapes)
+        return plan_chunks(lengths, collate, size, seed or 0, shapes)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ from jaxsocial.estimators.text_encoders import FrozenEncoder, load_encoder
 from jaxsocial.estimators.tfidf import shared_topics
 from jaxsocial.nn.classifier import ENCODER, SUBWORDS, SocialClassifier
 from jaxsocial.runtime.progress import Notes
-from jaxsocial.training.batches import with_reserved_rows
+from jaxsocial.training.batches import Batch, with_reserved_rows
 from jaxsocial.training.config import TrainingConfig
 from jaxsocial.training.context import Context
 from jaxsocial.training.optimiser import ATTENTION_SPEED, Finetuning, Params
@@ -115,6 +115,8 @@ class Setup:
     authors: AuthorSide
     topics: Sequence[str] = ()
     order_seed: int = 0
+    # The latest training and validation chunks, by batch size, which copies share.
+    _batches: dict[int, tuple[list[Batch], list[Batch]]] = field(default_factory=dict)
 
     @property
     def tables(self) -> dict[str, EmbeddingTable]:
@@ -155,9 +157,14 @@ class Setup:
 
     def problem(self, settings: ModelsConfig) -> Problem:
         train, validation = self.split.train, self.split.validation
-        batching = settings.training.batch_size, self.order_seed, self.authors.own_labels
-        chunks = self.inputs.training_chunks(self.corpus.posts(train.rows), *batching)
-        validation_chunks = self.inputs.chunks(self.corpus.posts(validation.rows))
+        if (size := settings.training.batch_size) not in self._batches:
+            batching = size, self.order_seed, self.authors.own_labels
+            self._batches.clear()
+            self._batches[size] = (
+                self.inputs.training_chunks(self.corpus.posts(train.rows), *batching),
+                self.inputs.chunks(self.corpus.posts(validation.rows)),
+            )
+        chunks, validation_chunks = self._batches[size]
         return Problem(
             model=self.network(settings),
             tables=self.tables,
