@@ -29,7 +29,6 @@ from jaxsocial.nn import fused_bilstm, transformer
 from jaxsocial.nn.classifier import SUBWORDS, PostInputs
 from jaxsocial.nn.hierarchical import HierarchicalClassifier
 from jaxsocial.nn.skipgram import SkipGramTables
-from jaxsocial.nn.walks import WalkGraph
 from jaxsocial.report.text import table
 from jaxsocial.runtime import devices
 from jaxsocial.runtime.sizes import sizes
@@ -145,7 +144,7 @@ def embeddings() -> Iterator[Step]:
     embedder = review_embedder(0.01, epochs=5)
     for method in ("w2v", "swe", "brw"):
         pairs, trial = embedder.pairs(method, embedder.config), trial_of(embedder.config, 0, 0.01)
-        trainer = Trainer(embedder.stream, pairs, 0, method, q_is_one=True)
+        trainer = Trainer(embedder.stream, pairs, 0, method, rejects=False)
         state = jax.eval_shape(partial(socialized_step.initial_state, trainer.shape), trial, None)
         shared = trainer.fixed, next(epoch_chunks(embedder.stream, pairs, 0, 0))
         train = partial(socialized_step.train_chunk, trainer.program)
@@ -154,14 +153,15 @@ def embeddings() -> Iterator[Step]:
 
 def walks(users: int = 50_000) -> Iterator[Step]:
     pairs = np.random.default_rng(0).integers(users, size=(20 * users, 2))
-    graph = WalkGraph.of(UserGraph.from_pairs([f"{user:06}" for user in range(users)], pairs))
-    shape, shares = (32, node2vec.walks_in_update(users)), np.ones(users, np.float32)
-    work = jax.random.key(0), np.int32(0), np.zeros(shape, np.int32), np.ones(shape, bool)
-    draw = partial(node2vec.draw_chunk, config=Node2VecConfig())
-    yield Step("node2vec: walks", draw, None, drawing := (*work, graph, shares, shares))
+    graph = UserGraph.from_pairs([f"{user:06}" for user in range(users)], pairs)
+    shape = node2vec.shape_of_chunk(users)[1:]
+    work = np.int32(0), np.zeros(shape, np.int32), np.ones(shape, bool)
+    draw = partial(node2vec.draw_chunk, Node2VecConfig())
+    terrain = node2vec.Terrain.of(graph, None, 0)
+    yield Step("node2vec: walks", draw, None, (work, terrain))
     tables = SkipGramTables(*np.zeros((2, users, 200), np.float32))
-    train = partial(node2vec.train_chunk, length=80, window=10)
-    yield Step("node2vec", train, None, (tables, jax.eval_shape(draw, *drawing), shares[:32]))
+    drawn = jax.eval_shape(draw, work, terrain), np.ones(shape[0], np.float32)
+    yield Step("node2vec", partial(node2vec.train_chunk, 80, 10), None, (drawn, tables))
 
 
 def encoder() -> Iterator[Step]:

@@ -8,7 +8,6 @@ import numpy as np
 from gensim.models import Word2Vec
 
 from jaxsocial.embeddings.config import Node2VecConfig, SocializedConfig
-from jaxsocial.embeddings.node2vec import node2vec_epochs
 from jaxsocial.embeddings.token_stream import TokenStream
 from jaxsocial.graph.user_graph import UserGraph
 
@@ -48,7 +47,7 @@ def gensim_node2vec(
         window=config.n2v_window,
         sg=1,
         min_count=1,
-        epochs=node2vec_epochs(graph, config),
+        epochs=config.epochs,
         workers=os.cpu_count(),
     )
     return np.array(model.wv.index_to_key), model.wv.vectors

@@ -42,9 +42,12 @@ class Node2VecConfig(Settings):
     n2v_walks: int = setting(10, "node2vec's walks from each user in an epoch.", 1, 1000)
     n2v_length: int = setting(80, "The length of a node2vec walk, in users.", 2, 1000)
     n2v_window: int = setting(10, "The skip-gram window.", 1, 1000)
-    n2v_epochs: int | None = setting(
-        None, "node2vec's epochs (default: as many as fit in ten million steps, from 1 to 20).", 1
-    )
+    n2v_epochs: int | None = setting(None, "node2vec's epochs (default: 1).", 1)
+
+    @property
+    def epochs(self) -> int:
+        """One by default. More predict links no better, and let a classifier memorise authors."""
+        return self.n2v_epochs or 1
 
     @property
     def stored_key(self) -> dict[str, Any]:

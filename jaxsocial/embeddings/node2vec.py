@@ -12,9 +12,10 @@ from jaxsocial.embeddings.config import Node2VecConfig
 from jaxsocial.graph.arcs import visits
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.nn.negative_sampling import draw_noise, keep_probability, noise_distribution
-from jaxsocial.nn.skipgram import SkipGramTables, skipgram_update
+from jaxsocial.nn.skipgram import SkipGramTables, merged_moves, skipgram_update
 from jaxsocial.nn.uniform import uniform
 from jaxsocial.nn.walks import Bias, WalkGraph, random_walks
+from jaxsocial.runtime import devices
 from jaxsocial.runtime.backlog import Backlog
 from jaxsocial.runtime.cpu import compiler_options
 from jaxsocial.runtime.interrupts import saving_on_signal
@@ -24,11 +25,11 @@ from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.steps import Store
 
 PAPER_EPOCHS = 20
-_STEP_BUDGET = 10_000_000
 _LEARNING_RATE, _SUBSAMPLING = 0.025, 1e-3
 _FEWEST_WALKS, _SHARED_NEGATIVES = 4, 32
 _LEAST_UPDATES_IN_CHUNK, _LEAST_WALKS_IN_CHUNK = 32, 1024
-_LEAST_CHUNKS_BETWEEN_SAVES = 16
+_USERS_PER_WALK_IN_CHUNK = 16  # a merge reads whole tables, so more users get longer chunks
+_LEAST_CHUNKS_BETWEEN_SAVES = 8
 _SHARE_OF_WHOLE_WALKS = 0.99
 
 
@@ -40,9 +41,25 @@ class Walks(NamedTuple):
     negatives: jax.Array
 
 
-def node2vec_epochs(graph: UserGraph, config: Node2VecConfig) -> int:
-    steps = np.count_nonzero(graph.degrees) * config.n2v_walks * config.n2v_length
-    return config.n2v_epochs or int(np.clip(_STEP_BUDGET // steps, 1, PAPER_EPOCHS))
+class Terrain(NamedTuple):
+    """What the walks of all chunks are drawn from."""
+
+    key_data: jax.Array
+    graph: WalkGraph
+    bias: Bias | None
+    noise: np.ndarray
+    keep: np.ndarray
+
+    @classmethod
+    def of(cls, graph: UserGraph, weights: np.ndarray | None, seed: int) -> "Terrain":
+        # A walk visits users in proportion to their degree, so degrees stand in for counts.
+        counts, bias = graph.degrees, None
+        if weights is not None:
+            totals = np.bincount(graph.directed_edges()[0], weights, len(graph.users))
+            counts, bias = visits(graph, weights), Bias.of_edges(graph, weights, totals)
+        key_data = jax.random.key_data(jax.random.key(seed))
+        keep = keep_probability(counts, _SUBSAMPLING)
+        return cls(key_data, WalkGraph.of(graph), bias, noise_distribution(counts), keep)
 
 
 def node2vec(
@@ -55,45 +72,47 @@ def node2vec(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns the users who have an edge, and their vectors. Each epoch draws new walks.
 
+    On a CPU, two cores each train a copy of the tables on a chunk of walks, and then merge them.
     Optional transition `weights` are aligned with `graph.neighbours`.
     """
     rng = np.random.default_rng(seed)
     connected = np.flatnonzero(graph.degrees).astype(np.int32)
-    epochs = node2vec_epochs(graph, config)
+    epochs = config.epochs
     starts = np.concatenate([rng.permutation(connected) for _ in range(epochs * config.n2v_walks)])
-    saved = progress.load()  # a resumed run keeps its update size, on any device
-    width = saved.description["walks_in_update"] if saved else walks_in_update(len(connected))
-    updates = max(_LEAST_WALKS_IN_CHUNK // width, _LEAST_UPDATES_IN_CHUNK)
-    shape = (chunks := math.ceil(len(starts) / (updates * width)), updates, width)
-    is_walk = (np.arange(math.prod(shape)) < len(starts)).reshape(shape)
-    rates = _LEARNING_RATE * (1 - (np.cumsum(is_walk).reshape(shape)[..., 0] - 1) / len(starts))
+    progress = progress.at("walks", len(starts))
+    saved = progress.load()  # a resumed run keeps its sizes, on any device
+    chunk_shape = saved.description["chunk_shape"] if saved else shape_of_chunk(len(connected))
+    chunks = math.ceil(len(starts) / math.prod(chunk_shape))
+    # Consecutive updates go to different copies, so that all have the same rates and padding.
+    copies, updates, width = chunk_shape
+    numbers = np.arange(chunks * math.prod(chunk_shape)).reshape(chunks, updates, copies, width)
+    numbers = numbers.swapaxes(1, 2)
+    is_walk = numbers < len(starts)
+    rates = _LEARNING_RATE * np.maximum(1 - numbers[..., 0] / len(starts), 0).astype(np.float32)
 
     size = (len(graph.users), dimensions)
     initial = (rng.random(size, dtype=np.float32) - 0.5) / dimensions
-    tables = jax.device_put(SkipGramTables(initial, np.zeros_like(initial)))
-    # A walk visits users in proportion to their degree, so degrees stand in for counts.
-    counts, bias = graph.degrees, None
-    if weights is not None:
-        totals = np.bincount(graph.directed_edges()[0], weights, len(graph.users))
-        counts, bias = visits(graph, weights), Bias.of_edges(graph, weights, totals)
-    noise = jnp.asarray(noise_distribution(counts))
-    keep = jnp.asarray(keep_probability(counts, _SUBSAMPLING))
-    walk_graph, key = WalkGraph.of(graph), jax.random.key(seed)
-    chunk, starts, rates = 0, np.resize(starts, shape), rates.astype(np.float32)
+    tables = SkipGramTables(initial, np.zeros_like(initial))
+    chunk = 0
     if saved:
-        chunk, tables = saved.description["chunk"], jax.device_put(SkipGramTables(**saved.arrays))
-    draw, train = _compiled(config)
+        chunk, tables = saved.description["chunk"], SkipGramTables(**saved.arrays)
+    local = jax.local_devices()  # each host computes the same vectors
+    mesh = devices.mesh_of(local[: copies if len(local) >= copies else 1])
+    tables, terrain = devices.replicate((tables, Terrain.of(graph, weights, seed)), mesh)
+    draw = devices.over_runs(mesh, draw_chunk, config, light=True)
 
     def walks_of(chunk: int) -> Walks:
-        work = jax.device_put((np.int32(chunk), starts[chunk], is_walk[chunk]))
-        return draw(key, *work, walk_graph, noise, keep, bias=bias)
+        own_numbers = np.arange(copies, dtype=np.int32) + chunk * copies
+        work = own_numbers, starts.take(numbers[chunk], mode="wrap"), is_walk[chunk]
+        return draw(devices.shard(work, mesh), terrain)
 
     length = _usual_length(jax.device_get(walks_of(0).present)[is_walk[0]])
+    train = devices.over_runs(mesh, train_chunk, length, config.n2v_window, light=True)
     backlog = Backlog(jax.block_until_ready)
 
     def checkpoint() -> Checkpoint:
         arrays = jax.tree.map(np.copy, jax.device_get(tables._asdict()))
-        return Checkpoint({"chunk": chunk, "walks_in_update": width}, arrays)
+        return Checkpoint({"chunk": chunk, "chunk_shape": chunk_shape}, arrays)
 
     with (
         progress.saving() as save,
@@ -102,8 +121,8 @@ def node2vec(
     ):
         while chunk < chunks:
             stop_if_signalled()
-            work = walks_of(chunk), jax.device_put(rates[chunk]), length, config.n2v_window
-            tables, done = train(tables, *work)
+            trained = train((walks_of(chunk), devices.shard(rates[chunk], mesh)), tables)
+            tables, done = _compiled_merge()(tables, trained)
             backlog.add(done)
             chunk += 1
             bar.update(chunk - bar.n)
@@ -112,54 +131,56 @@ def node2vec(
     return connected, jax.device_get(tables.inputs)[connected]
 
 
-def walks_in_update(users: int) -> int:
-    """Returns a power of 2. It is small for few users, whose walks would often share rows."""
+def shape_of_chunk(users: int) -> tuple[int, int, int]:
+    """Returns [copies, updates, walks]. Few users get small updates, as their walks share rows."""
     wanted = np.clip(users // sizes().users_per_walk, _FEWEST_WALKS, sizes().most_walks)
-    return 2 ** int(math.log2(wanted))
+    width = 2 ** int(math.log2(wanted))
+    walks = max(_LEAST_WALKS_IN_CHUNK, users // _USERS_PER_WALK_IN_CHUNK)
+    return sizes().node2vec_copies, max(walks // width, _LEAST_UPDATES_IN_CHUNK), width
 
 
-@functools.lru_cache(maxsize=4)
-def _compiled(config: Node2VecConfig) -> tuple[Any, Any]:
-    options = compiler_options(one_core=True)
-    return (
-        jax.jit(functools.partial(draw_chunk, config=config), compiler_options=options),
-        jax.jit(train_chunk, static_argnums=(3, 4), donate_argnums=0, compiler_options=options),
-    )
-
-
-def draw_chunk(
-    key: jax.Array,
-    number: jax.Array,
-    starts: jax.Array,
-    is_walk: jax.Array,
-    graph: WalkGraph,
-    noise: jax.Array,
-    keep: jax.Array,
-    config: Node2VecConfig,
-    bias: Bias | None = None,
-) -> Walks:
-    walk_key, keep_key, noise_key = jax.random.split(jax.random.fold_in(key, number), 3)
-    walks = random_walks(
-        walk_key, graph, starts.ravel(), config.n2v_length, config.n2v_p, config.n2v_q, bias
-    ).reshape(*starts.shape, -1)
-    kept = is_walk[..., None] & (uniform(keep_key, walks.shape) < keep[walks])
+def draw_chunk(config: Node2VecConfig, work: tuple[jax.Array, ...], terrain: Terrain) -> Walks:
+    number, starts, is_walk = work
+    key = jax.random.fold_in(jax.random.wrap_key_data(terrain.key_data), number)
+    walk_key, keep_key, noise_key = jax.random.split(key, 3)
+    p, q = config.n2v_p, config.n2v_q
+    walking = walk_key, terrain.graph, starts.ravel(), config.n2v_length
+    walks = random_walks(*walking, p, q, terrain.bias, rejects=(p, q) != (1, 1))
+    walks = walks.reshape(*starts.shape, -1)
+    kept = is_walk[..., None] & (uniform(keep_key, walks.shape) < jnp.asarray(terrain.keep)[walks])
     # As in word2vec, the window closes over the users whom subsampling removes.
     dropped, walks = jax.lax.sort((~kept, walks), num_keys=1)
-    return Walks(walks, ~dropped, draw_noise(noise_key, noise, (*starts.shape, _SHARED_NEGATIVES)))
+    negatives = draw_noise(
+        noise_key, jnp.asarray(terrain.noise), (*starts.shape, _SHARED_NEGATIVES)
+    )
+    return Walks(walks, ~dropped, negatives)
 
 
 def train_chunk(
-    tables: SkipGramTables, walks: Walks, rates: jax.Array, length: int, window: int
-) -> tuple[SkipGramTables, jax.Array]:
-    """Returns the new tables, and a scalar to wait on, since the next call donates the tables."""
+    length: int, window: int, work: tuple[Walks, jax.Array], tables: SkipGramTables
+) -> SkipGramTables:
+    """Trains one copy of the tables on its walks, with a rate for each update."""
 
     def update(tables: SkipGramTables, step: tuple[jax.Array, ...]) -> tuple[SkipGramTables, None]:
         users, present, negatives, rate = step
         return skipgram_update(tables, users, present, negatives, window, rate), None
 
+    walks, rates = work
     steps = walks.users[..., :length], walks.present[..., :length], walks.negatives, rates
-    tables = jax.lax.scan(update, tables, steps)[0]
+    return jax.lax.scan(update, tables, steps)[0]
+
+
+def merge_copies(
+    before: SkipGramTables, copies: SkipGramTables
+) -> tuple[SkipGramTables, jax.Array]:
+    """Returns the new tables, and a scalar to wait on, since the next call donates the tables."""
+    tables = jax.tree.map(lambda old, new: old + merged_moves(new - old), before, copies)
     return tables, tables.inputs[0, 0]
+
+
+@functools.cache
+def _compiled_merge() -> Any:
+    return jax.jit(merge_copies, donate_argnums=0, compiler_options=compiler_options(True))
 
 
 def _usual_length(present: np.ndarray) -> int:

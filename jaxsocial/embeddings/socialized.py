@@ -34,6 +34,7 @@ from jaxsocial.runtime.interrupts import saving_on_signal
 from jaxsocial.runtime.progress import log, progress_bar
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.steps import Save
+from jaxsocial.store.upgrades import blocks_in_step
 from jaxsocial.training.groups import Runner
 from jaxsocial.training.problem import take_runs
 
@@ -67,7 +68,8 @@ def train_socialized(
     """
     if not pairs.method.second_order:
         trials = [trial._replace(p=1.0, q=1.0) for trial in trials]
-    trainer = Trainer(stream, pairs, order_seed, title, all(trial.q == 1 for trial in trials))
+    rejects = any(trial.q != 1 or trial.p > 1 for trial in trials)
+    trainer = Trainer(stream, pairs, order_seed, title, rejects)
     return runner.in_groups(trials, partial(trainer.bytes_per_run, trials[0]), trainer.train)
 
 
@@ -77,12 +79,12 @@ class Trainer:
     pairs: SocialPairs
     order_seed: int
     title: str
-    q_is_one: bool
+    rejects: bool
 
     @property
     def program(self) -> Program:
         config = self.pairs.config
-        return Program(config.window, config.negatives, config.walk_length, self.q_is_one)
+        return Program(config.window, config.negatives, config.walk_length, self.rejects)
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -126,7 +128,7 @@ class Trainer:
         start = devices.over_runs(rounds.mesh, initial_state, self.shape)
         states = [start(part, None) for part in rounds.spread(devices.stack_trials(trials))]
         arrays = rounds.gather([_as_dict(state) for state in states])
-        description = {"epoch": 0, "chunk": 0, "most_blocks": self.stream.most_blocks}
+        description = {"epoch": 0, "chunk": 0, "blocks": self.stream.shape[1]}
         losses = np.zeros((len(trials), self.pairs.epochs, 2))
         return Checkpoint(description, arrays | {"losses": losses})
 
@@ -134,7 +136,9 @@ class Trainer:
         """Trains to the end. The saved epoch and chunk number determine all data and keys."""
         epochs, rounds = self.pairs.epochs, Rounds.of(len(trials), devices.mesh_for(len(trials)))
         epoch, done = saved.description["epoch"], saved.description["chunk"]
-        stream = replace(self.stream, most_blocks=saved.description["most_blocks"])
+        stream = replace(
+            self.stream, blocks=blocks_in_step(saved.description, self.stream.expected_tokens)
+        )
         mesh, losses = rounds.mesh, np.array(saved.arrays.pop("losses"))
         fixed = vars(self)["fixed"] = devices.replicate(self.fixed, mesh)  # frees the first copy
         states = _onto_devices(trials, saved.arrays, rounds)

@@ -9,8 +9,9 @@ from jaxsocial.nn.cbow import CBOWTables
 from jaxsocial.nn.fused_cbow import Blocks, fused_cbow_step
 from jaxsocial.nn.fused_regulariser import bound_moved_norms, pull_together
 from jaxsocial.nn.negative_sampling import draw_noise
+from jaxsocial.nn.regulariser import restart_probability
 from jaxsocial.nn.uniform import uniform
-from jaxsocial.nn.walks import Bias, WalkGraph, biased_walks, second_order_walks
+from jaxsocial.nn.walks import Bias, WalkGraph, random_walks
 from jaxsocial.nn.windows import Windows
 
 # Fewer make the updates noisier than word2vec's, which draws negatives for each word.
@@ -35,7 +36,7 @@ class Program(NamedTuple):
     window: int
     negatives: int
     walk_length: int
-    q_is_one: bool  # in every run, so that no walk needs to test adjacency
+    rejects: bool  # some run has q ≠ 1 or p > 1, so its walks need rejection sampling
 
 
 class State(NamedTuple):
@@ -112,12 +113,11 @@ def draw_walks(
     """Draws walks [*starts.shape, length] by Eq. 4 to 7 and 10. A start of -1 gives all -1."""
     assert fixed.graph is not None
     sources = jnp.maximum(starts, 0).ravel()
-    bias, q = fixed.bias, 1.0 if program.q_is_one else trial.q
-    walking = key, fixed.graph, sources, program.walk_length
-    if bias is None:
-        walks = second_order_walks(*walking, trial.p, q)
-    else:
-        walks = biased_walks(*walking, bias, trial.p, q, trial.alpha)
+    bias, restart = fixed.bias, jnp.zeros(())
+    if bias is not None and bias.weight is not None:
+        restart = restart_probability(trial.alpha, bias.weight[sources])
+    how = trial.p, trial.q if program.rejects else 1.0, bias, restart, program.rejects
+    walks = random_walks(key, fixed.graph, sources, program.walk_length, *how)
     return jnp.where(starts[..., None] < 0, -1, walks.reshape(*starts.shape, -1))
 
 

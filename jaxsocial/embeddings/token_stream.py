@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,8 +12,9 @@ from jaxsocial.nn.negative_sampling import keep_probability
 from jaxsocial.runtime.sizes import sizes
 
 _BLOCK_LENGTH, _STEPS_IN_CHUNK = 64, 16
-# A small corpus gets smaller steps, to stay near the word-by-word algorithm.
-_LEAST_STEPS_IN_EPOCH = 128
+# Short training gets smaller steps, to stay near the word-by-word algorithm.
+_LEAST_STEPS = 2048
+_SPARE_ROOM = 1.02  # so that an epoch which keeps more tokens than expected needs no further chunk
 _DOCUMENTS_AT_ONCE = 512
 
 
@@ -22,7 +23,8 @@ class TokenStream:
     documents: Documents | Excerpt
     counts: np.ndarray  # of each of their words
     subsampling: float
-    most_blocks: int = field(default_factory=lambda: sizes().cbow_blocks)  # in a step
+    epochs: int = 1
+    blocks: int | None = None  # in a step. By default, as many as suit the text and the device
 
     @cached_property
     def keep(self) -> np.ndarray:
@@ -31,12 +33,18 @@ class TokenStream:
     @cached_property
     def shape(self) -> tuple[int, int, int]:
         """The shape of a chunk: [steps, blocks, length]."""
-        blocks = self.keep @ self.counts // (_BLOCK_LENGTH * _LEAST_STEPS_IN_EPOCH)
-        return _STEPS_IN_CHUNK, int(np.clip(blocks, 1, self.most_blocks)), _BLOCK_LENGTH
+        in_epoch = max(_SPARE_ROOM * self.expected_tokens / _BLOCK_LENGTH, 1)
+        widest = np.clip(in_epoch * self.epochs // _LEAST_STEPS, 1, sizes().cbow_blocks)
+        steps = _STEPS_IN_CHUNK * math.ceil(in_epoch / (widest * _STEPS_IN_CHUNK))
+        return _STEPS_IN_CHUNK, self.blocks or math.ceil(in_epoch / steps), _BLOCK_LENGTH
+
+    @property
+    def expected_tokens(self) -> float:
+        return float(self.keep @ self.counts)
 
     @property
     def expected_chunks(self) -> float:
-        return float(self.keep @ self.counts) / math.prod(self.shape)
+        return self.expected_tokens / math.prod(self.shape)
 
     def chunks(self, order: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
         """Yields arrays [2, *shape] of the kept words and their documents. -1 pads the last."""

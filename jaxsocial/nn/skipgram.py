@@ -62,3 +62,14 @@ def skipgram_update(
         add_to_rows(tables.inputs, walks, of_x * (pull @ y - push @ noise)),
         add_to_rows(outputs, negatives, -of_noise * (push.swapaxes(1, 2) @ x)),
     )
+
+
+def merged_moves(moves: jax.Array) -> jax.Array:
+    """Joins the moves [copies, rows, dimensions] of copies of a table, by Adasum for each row.
+
+    Moves at right angles add up, as they would in sequence. Equal ones correct the same error, and
+    count once (Maleki et al., 2021).
+    """
+    own = jnp.sum(moves * moves, axis=-1, keepdims=True)
+    shared = jnp.sum(moves * moves.sum(axis=0), axis=-1, keepdims=True) - own
+    return jnp.sum(moves * (1 - shared / (len(moves) * jnp.where(own > 0, own, 1))), axis=0)

@@ -129,11 +129,15 @@ def random_walks(
     q: ArrayLike = 1.0,
     bias: Bias | None = None,
     restart: ArrayLike = 0.0,
+    rejects: bool = True,
 ) -> jax.Array:
     """Returns [walks, length] users, beginning at `starts`. A user with no neighbours stays put.
 
     Before each move a walk jumps back to its start with probability `restart` (one number, or one
     for each walk). The move after a jump, like the first, has no previous user.
+
+    `rejects=False` promises that a step's first proposal holds, which saves a loop. That is so
+    if q = 1 and p ≤ 1 or, where the edges have the weights, p = 1.
     """
     starts = jnp.asarray(starts, jnp.int32)
 
@@ -141,7 +145,8 @@ def random_walks(
         previous, current = state
         draw = partial(uniform, key, starts.shape, number)
         jumps = draw() < restart
-        following = jnp.where(jumps, starts, _step(draw, graph, previous, current, p, q, bias))
+        following = _step(draw, graph, previous, current, p, q, bias, rejects)
+        following = jnp.where(jumps, starts, following)
         return (jnp.where(jumps, _NO_PREVIOUS, current), following), following
 
     first = (jnp.full_like(starts, _NO_PREVIOUS), starts)
@@ -157,6 +162,7 @@ def _step(
     p: ArrayLike,
     q: ArrayLike,
     bias: Bias | None,
+    rejects: bool,
 ) -> jax.Array:
     """Moves every walk one second-order step, by rejection sampling from the first-order step.
 
@@ -194,6 +200,8 @@ def _step(
         return number + 1, chosen, is_done | returns | accepted | ~has_previous | (degree == 1)
 
     start: tuple[jax.Array, ...] = (jnp.int32(0), current, degree == 0)
+    if not rejects:
+        return attempt(start)[1]
     return jax.lax.while_loop(lambda state: ~state[2].all(), attempt, start)[1]
 
 

@@ -12,6 +12,7 @@ from jaxsocial.runtime.allocator import prepare_heap
 _MAX_CPU_DEVICES = 16
 _GPUS_WITHOUT_BFLOAT16 = "5.", "6.", "7."  # NVIDIA's compute capabilities
 _QUICK_TO_COMPILE = {"xla_backend_optimization_level": 1}
+_OLDER_GENERATOR = {"xla_cpu_use_fusion_emitters": False}
 _WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}
 _ONE_CORE = {
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
@@ -28,21 +29,29 @@ def prepare_cpu() -> None:
     prepare_heap()
 
 
-@functools.cache
-def compiler_options(one_core: bool, once: bool = False) -> dict[str, Any] | None:
-    """Returns XLA's options for a CPU, or None on other devices and if XLA rejects them.
+def compiler_options(
+    one_core: bool, once: bool = False, scatters: bool = True
+) -> dict[str, Any] | None:
+    """Returns those of our options for a CPU that XLA knows, or None on other devices.
 
     With `one_core`, a device's work stays on one core and in its cache. A program that is called
-    only `once` is optimised less, since it would gain nothing.
+    only `once` is optimised less, since it would gain nothing. Unless it `scatters` much, XLA's
+    older code generator gives one as quick in half the time.
     """
     if not is_cpu():
         return None
-    options = _WIDE_VECTORS | (_ONE_CORE if one_core else {}) | (_QUICK_TO_COMPILE if once else {})
+    options: dict[str, Any] = _WIDE_VECTORS | (_ONE_CORE if one_core else {})
+    options |= (_QUICK_TO_COMPILE if once else {}) | ({} if scatters else _OLDER_GENERATOR)
+    return {name: value for name, value in options.items() if _is_known(name, value)}
+
+
+@functools.cache
+def _is_known(option: str, value: Any) -> bool:
     try:
-        jax.jit(lambda: 0, compiler_options=options).lower().compile()
+        jax.jit(lambda: 0, compiler_options={option: value}).lower().compile()
     except jax.errors.JaxRuntimeError:  # XLA's options may change between releases
-        return None
-    return options
+        return False
+    return True
 
 
 @functools.cache

@@ -41,7 +41,11 @@ def mesh_for(runs: int) -> Mesh:
     """Returns a mesh of up to one device per run, or of all devices if there are several hosts."""
     # Every process must take part in a computation.
     by_process = sorted(jax.devices(), key=lambda device: device.process_index)
-    return Mesh(np.array(by_process[: runs if jax.process_count() == 1 else None]), (_RUNS,))
+    return mesh_of(by_process[: runs if jax.process_count() == 1 else None])
+
+
+def mesh_of(devices: Sequence[Any]) -> Mesh:
+    return Mesh(np.array(devices), (_RUNS,))
 
 
 class Rounds(NamedTuple):
@@ -146,10 +150,12 @@ def over_runs(
     donate: bool = False,
     light: bool = False,
     once: bool = False,
+    scatters: bool = True,
 ) -> Any:
     """Compiles `function(*static, one_run, shared)` into a function of all runs: jit(shard(vmap)).
 
-    `light` says that its operations are too small to gain from any idle cores.
+    `light` says that its operations are too small to gain from any idle cores. `once` and
+    `scatters` are as in `compiler_options`.
     """
     sharded = jax.shard_map(
         jax.vmap(functools.partial(function, *static), in_axes=(0, None)),
@@ -158,7 +164,7 @@ def over_runs(
         out_specs=PartitionSpec(_RUNS),
         check_vma=False,
     )
-    options = compiler_options(light or mesh.size == jax.device_count() > 1, once)
+    options = compiler_options(light or mesh.size == jax.device_count() > 1, once, scatters)
     return jax.jit(sharded, donate_argnums=(0,) if donate else (), compiler_options=options)
 
 

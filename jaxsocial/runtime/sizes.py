@@ -26,6 +26,7 @@ class Sizes(NamedTuple):
     cbow_blocks: int  # the most blocks of text in one CBOW step
     users_per_walk: int  # a node2vec update has one walk for every so many users
     most_walks: int  # the most walks in one node2vec update
+    node2vec_copies: int  # of the tables, which devices train side by side
 
 
 SIZES = {
@@ -40,6 +41,7 @@ SIZES = {
         cbow_blocks=16,
         users_per_walk=8192,
         most_walks=16,
+        node2vec_copies=2,
     ),
     "accelerator": Sizes(
         runs_in_call=256,
@@ -52,22 +54,25 @@ SIZES = {
         cbow_blocks=256,
         users_per_walk=16,
         most_walks=512,
+        node2vec_copies=1,
     ),
 }
 
 # Dense bfloat16 TFLOP/s from the makers' data sheets, of each family's slowest common model. The
 # first pattern that a device's kind holds as whole words counts. A TPU7x is two devices.
 _PEAKS = {
-    **{
-        "G?B200": 2250,
-        "G?H200": 835,
-        "H100": 756,
-        "A100": 312,
-        "L40S?": 181,
-        "L4": 121,
-        "A10G?": 70,
-    },
-    **{"TPU ?7x": 1153, "TPU v6e?": 918, "TPU v5( lite|e)": 197, "TPU v5p?": 459, "TPU v4": 275},
+    "G?B200": 2250,
+    "G?H200": 835,
+    "H100": 756,
+    "A100": 312,
+    "L40S?": 181,
+    "L4": 121,
+    "A10G?": 70,
+    "TPU ?7x": 1153,
+    "TPU v6e?": 918,
+    "TPU v5( lite|e)": 197,
+    "TPU v5p?": 459,
+    "TPU v4": 275,
 }
 _OTHER_PEAK, _SHARE_OF_PEAK = 30, 0.1
 

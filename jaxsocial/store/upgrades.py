@@ -36,6 +36,13 @@ def upgrade_format_5(description: Tree, arrays: Tree) -> None:
             upgrade_format_5(member, own)
 
 
+def blocks_in_step(description: Tree, tokens_in_epoch: float) -> int:
+    """Reads the size of a stopped embedding's steps. Earlier releases stored only its bound."""
+    if "blocks" in description:
+        return description["blocks"]
+    return int(np.clip(tokens_in_epoch // 8192, 1, description["most_blocks"]))
+
+
 def _rename_layers(tree: Tree) -> None:
     """Renames the layers wherever they are: in a model, or in an ensemble's member."""
     layers = tree.get("layers", {})

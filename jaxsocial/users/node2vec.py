@@ -7,7 +7,7 @@ from jaxsocial.data.reads import Reads
 from jaxsocial.data.split import Split
 from jaxsocial.embeddings.config import Node2VecConfig
 from jaxsocial.embeddings.lookup import Lookup
-from jaxsocial.embeddings.node2vec import PAPER_EPOCHS, node2vec, node2vec_epochs
+from jaxsocial.embeddings.node2vec import PAPER_EPOCHS, node2vec
 from jaxsocial.graph.arcs import transition_weights
 from jaxsocial.graph.vicinity import near
 from jaxsocial.training.batches import with_reserved_rows
@@ -32,7 +32,7 @@ class Node2VecUsers(UserSource):
         graph, config = corpus.graph.among(self._users_to_walk(corpus)), self.settings.node2vec
         steps = np.count_nonzero(graph.degrees) * config.n2v_walks * config.n2v_length
         per_step = self.settings.user_dimensions * _SECONDS_PER_STEP_AND_DIMENSION
-        return float(steps and steps * node2vec_epochs(graph, config) * per_step)
+        return float(steps * config.epochs * per_step)
 
     def outline(self, corpus: Corpus) -> Lookup:
         has_vector = corpus.graph.among(self._users_to_walk(corpus)).degrees > 0
@@ -51,8 +51,7 @@ class Node2VecUsers(UserSource):
         if not graph.edge_count:
             return UserVectors(np.zeros(0, int), np.zeros((0, settings.user_dimensions)))
         context.notes.add(
-            f"node2vec epochs: {node2vec_epochs(graph, config)} "
-            f"(the paper: --n2v_epochs={PAPER_EPOCHS})."
+            f"node2vec epochs: {config.epochs} (the paper: --n2v_epochs={PAPER_EPOCHS})."
         )
         progress, weights = context.runner.store.at("node2vec"), []
         if settings.reads_of_edges:

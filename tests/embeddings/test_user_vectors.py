@@ -8,7 +8,7 @@ from jaxsocial.data.tokens import Tokenizer
 from jaxsocial.embeddings.config import Node2VecConfig
 from jaxsocial.embeddings.node2vec import node2vec
 from jaxsocial.embeddings.text_vectors import paragraph_vectors
-from jaxsocial.nn.skipgram import SkipGramTables, skipgram_update
+from jaxsocial.nn.skipgram import SkipGramTables, merged_moves, skipgram_update
 from jaxsocial.store.steps import Store
 from tests.helpers import graph_of
 
@@ -33,6 +33,14 @@ def test_skipgram_update_is_the_sum_of_its_pairs():
     )
     np.testing.assert_allclose(moved.inputs, expected_x, atol=1e-6)
     np.testing.assert_allclose(moved.outputs, expected_y, atol=1e-6)
+
+
+def test_merged_moves_add_up_at_right_angles_and_count_once_if_equal():
+    first = [[2, 0], [1, 1], [3, 4], [0, 0], [2, 0]]
+    second = [[0, 3], [1, 1], [0, 0], [0, 0], [1, 1]]
+    moves = np.array([first, second], np.float32)
+    np.testing.assert_allclose(merged_moves(moves), [[2, 3], [1, 1], [3, 4], [0, 0], [2, 0.5]])
+    np.testing.assert_array_equal(merged_moves(moves[:1]), first)
 
 
 def test_node2vec_finds_communities_despite_a_hub_and_skips_the_isolated():

@@ -11,7 +11,7 @@ from tests.helpers import dense_adjacency, graph_of
 GRAPH = graph_of([(0, 1), (1, 2), (0, 2), (2, 3), (2, 4), (3, 4), (2, 5), (5, 6)], users=8)
 ADJACENT = dense_adjacency(GRAPH)
 WEIGHTS = np.array([1.0, 2.0, 0.3, 1.5, 0.7, 3.0, 1.0, 1.0])
-walk = jax.jit(random_walks, static_argnames="length")
+walk = jax.jit(random_walks, static_argnames=("length", "rejects"))
 
 
 def sample(p=1.0, q=1.0, bias=None, restart=0.0):
@@ -39,6 +39,15 @@ def test_transitions_have_their_exact_probabilities(p, q, biased):
         pi = np.where(np.arange(8) == t, 1 / p, np.where(ADJACENT[t], 1, 1 / q))
         following = triples[(triples[:, 0] == t) & (triples[:, 1] == v), 2]
         assert_drawn_from(following, ADJACENT[v] * pi * phi)
+
+
+@pytest.mark.parametrize("biased", [False, True])
+@pytest.mark.parametrize("p", [0.25, 1.0])
+def test_walks_that_need_no_rejection_are_the_same_without_its_loop(p, biased):
+    bias = Bias.of(GRAPH, WEIGHTS) if biased else None
+    walking = jax.random.key(0), WalkGraph.of(GRAPH), jnp.tile(jnp.arange(8), 4000), 5
+    without = walk(*walking, p, 1.0, bias, 0.1, rejects=False)
+    np.testing.assert_array_equal(without, sample(p, 1.0, bias, 0.1))
 
 
 def test_isolated_user_stays_put_and_nobody_reaches_them():

@@ -86,12 +86,13 @@ def test_a_signal_saves_within_an_epoch(unbroken, tmp_path, monkeypatch, command
 
 
 def test_node2vec_carries_on_exactly(tmp_path, monkeypatch):
-    arguments = graph_of([(i, i + 1) for i in range(99)]), 4, Node2VecConfig(n2v_length=4), 0
+    config = Node2VecConfig(n2v_length=4, n2v_epochs=20)
+    arguments = graph_of([(i, i + 1) for i in range(99)]), 4, config, 0
     expected = node2vec.node2vec(*arguments, Store())[1]
     signal_at_check(monkeypatch, signal.SIGTERM, check=2)
     with interrupts.handling_signals(), pytest.raises(KeyboardInterrupt):
         node2vec.node2vec(*arguments, Store(tmp_path))
-    assert Store(tmp_path).load().description["chunk"] == 3
+    assert Store(tmp_path).at("walks", 20_000).load().description["chunk"] == 3
     np.testing.assert_array_equal(node2vec.node2vec(*arguments, Store(tmp_path))[1], expected)
 
 
