@@ -28,7 +28,7 @@ from jaxsocial.study.config import StudyConfig
 from jaxsocial.study.data import StudyData
 from jaxsocial.training.batches import with_reserved_rows
 from jaxsocial.training.problem import EmbeddingTable
-from jaxsocial.training.stopping import History, patience_in_epochs
+from jaxsocial.training.stopping import History, Validation, patience_in_epochs
 from jaxsocial.users.source import UserVectors, frozen_lookup
 
 
@@ -70,7 +70,7 @@ def study(data: StudyData, workdir: Path) -> dict[str, list[float]]:
         run, history, rng = TorchRun(problem, bilstm, seed), History(), np.random.default_rng(seed)
         while history.epochs_left(patience, SETTINGS.training.max_epochs):
             run.train([train[batch] for batch in rng.permutation(len(train))])
-            history.add(*score_and_loss(run, validation, problem.metric))
+            history.add(Validation(*score_and_loss(run, validation, problem.metric)))
             if history.best_epoch == history.epochs:
                 best = copy.deepcopy(run.model.state_dict())
         run.model.load_state_dict(best)

@@ -32,6 +32,16 @@ class ClassifierConfig(Settings):
         None, "Train the word vectors with the classifier. By default, only learned ones are."
     )
     word_dropout: float = setting(0.3, "Dropout rate of the word vectors.", 0, 0.95)
+    user_dropout: float | None = setting(
+        None, "Dropout rate of the user vectors (default: 0.75, or less for narrow ones).", 0, 0.95
+    )
+    hidden_author_weight: float | None = setting(
+        None,
+        "Each post is also classified with its author hidden, for this share of the loss and for "
+        "early stopping (default: 0.5; the paper: 0).",
+        0,
+        0.95,
+    )
     max_tokens: int | None = setting(None, MAX_TOKENS, 1, 100_000)
     lstm_units: int = setting(50, "The BiLSTM's units in each direction.", 1, 4096)
     classifier_units: int = setting(50, "The classifier's hidden units.", 1, 4096)

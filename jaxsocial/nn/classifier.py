@@ -9,10 +9,11 @@ import jax.numpy as jnp
 import jraph
 
 from jaxsocial.nn.contact_attention import ContactAttention, ContactEdges
-from jaxsocial.nn.dropout import Noise, drop_features, drop_words
+from jaxsocial.nn.dropout import Noise, drop_features, drop_words, dropout
 from jaxsocial.nn.fused_bilstm import encode_tokens
 from jaxsocial.nn.gat import GraphAttention
 from jaxsocial.nn.transformer import Transformer, TransformerShape
+from jaxsocial.nn.uniform import uniform
 
 ENCODER = "encoder"  # the name of a pretrained transformer among the layers
 SUBWORDS = "pieces"  # the stored name of its table of subword vectors
@@ -38,6 +39,7 @@ class PostInputs(NamedTuple):
 class Output(NamedTuple):
     logits: jax.Array
     attention: jax.Array | None = None  # [edges, heads], or [posts, contacts, heads]
+    hidden_author_logits: jax.Array | None = None  # as if nothing were known of the authors
 
 
 class SocialClassifier(nn.Module):
@@ -58,7 +60,8 @@ class SocialClassifier(nn.Module):
     post_query: bool = False  # attention depends on the post
     fallback: bool = False  # adds a text-only head, whose logits s corrects through a gate
     edge_types: int = 0
-    author_dropout: float = 0.0  # teaches it to predict for an author with no edges
+    hides_authors: bool = False  # also predicts with s = 0, which an unknown author then gets
+    user_dropout: float = 0.0
 
     @nn.compact
     def __call__(
@@ -68,14 +71,20 @@ class SocialClassifier(nn.Module):
         within_topic = self._topic_layer(inputs, width := text.shape[1])
         if inputs.authors is None:
             return Output(self._head(within_topic(drop_features(text, noise)))[0])
-        query = within_topic(drop_features(text, _rekeyed(noise))) if self.post_query else None
-        social, attention = self._social(vectors, self._drop_authors(inputs, noise), query)
+        query = within_topic(drop_features(text, noise, stream=2)) if self.post_query else None
+        social, attention = self._social(vectors, inputs, query, noise)
         features = drop_features(jnp.hstack([text, social]), noise)
-        text = within_topic(features[:, :width])
-        logits, hidden = self._head(jnp.hstack([text, features[:, width:]]))
+        text, social = within_topic(features[:, :width]), features[:, width:]
         if self.fallback:
-            logits = self._head(text, "text_")[0] + self._gate(hidden, inputs, noise) * logits
-        return Output(logits, attention)
+            logits, hidden = self._head(jnp.hstack([text, social]))
+            alone = self._head(text, "text_")[0]
+            logits = alone + self._gate(hidden, inputs, noise) * logits
+        elif self.hides_authors:
+            versions = social * inputs.informed[:, None], jnp.zeros_like(social)
+            logits, alone = self._head(jnp.stack([jnp.hstack([text, s]) for s in versions]))[0]
+        else:
+            logits = self._head(jnp.hstack([text, social]))[0]
+        return Output(logits, attention, alone if self.hides_authors else None)
 
     def _head(self, features: jax.Array, prefix: str = "") -> tuple[jax.Array, jax.Array]:
         hidden = jax.nn.relu(nn.Dense(self.hidden_units, name=f"{prefix}hidden")(features))
@@ -104,9 +113,15 @@ class SocialClassifier(nn.Module):
         return lambda text: jnp.hstack([text * gains, topic])
 
     def _social(
-        self, vectors: Mapping[str, jax.Array], inputs: PostInputs, query: jax.Array | None
+        self,
+        vectors: Mapping[str, jax.Array],
+        inputs: PostInputs,
+        query: jax.Array | None,
+        noise: Noise | None,
     ) -> tuple[jax.Array, Any]:
         users, attention = vectors["users"], None
+        if noise and self.user_dropout:
+            users = dropout(noise.key, users, jnp.float32(self.user_dropout), stream=5)
         if inputs.near is None:
             if inputs.graph is not None:
                 layer = GraphAttention(self.gat_units, self.gat_heads, name="gat")
@@ -129,24 +144,12 @@ class SocialClassifier(nn.Module):
             social += _zero_dense(social.shape[1], "own_labels")(inputs.own_labels)
         return social, attention
 
-    def _drop_authors(self, inputs: PostInputs, noise: Noise | None) -> PostInputs:
-        """Replaces some authors in training by the padding user, who has no vector and no edge."""
-        if not (noise and self.author_dropout):
-            return inputs
-        draws = jax.random.uniform(jax.random.fold_in(noise.key, 5), inputs.authors.shape)
-        return inputs._replace(authors=inputs.authors * (draws >= self.author_dropout))
-
     def _gate(self, hidden: jax.Array, inputs: PostInputs, noise: Noise | None) -> jax.Array:
         gate = inputs.informed[:, None] * nn.sigmoid(nn.Dense(1, name="gate")(hidden))
         if noise:
             # Some posts lose their author, so that the text-only head learns to stand alone.
-            key = jax.random.fold_in(noise.key, 3)
-            gate *= jax.random.uniform(key, gate.shape) >= _SHARE_WITHOUT_AUTHOR
+            gate *= uniform(noise.key, gate.shape, 3) >= _SHARE_WITHOUT_AUTHOR
         return gate
-
-
-def _rekeyed(noise: Noise | None) -> Noise | None:
-    return noise and noise._replace(key=jax.random.fold_in(noise.key, 2))
 
 
 def _zero_dense(units: int, name: str) -> nn.Dense:

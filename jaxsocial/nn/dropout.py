@@ -5,6 +5,8 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 
+from jaxsocial.nn.uniform import uniform
+
 
 class Noise(NamedTuple):
     """A training step's random key and dropout rates. A model called without it is in eval mode."""
@@ -18,19 +20,15 @@ def drop_words(words: jax.Array, noise: Noise | None) -> jax.Array:
     """Applies dropout to the vectors of a batch's distinct words."""
     if noise is None:
         return words
-    return dropout(jax.random.fold_in(noise.key, 0), words, noise.word_dropout)
+    return dropout(noise.key, words, noise.word_dropout, stream=0)
 
 
-def drop_features(features: jax.Array, noise: Noise | None) -> jax.Array:
-    """Applies dropout to the classifier's input."""
+def drop_features(features: jax.Array, noise: Noise | None, stream: int = 1) -> jax.Array:
+    """Applies dropout to the classifier's input. Another `stream` drops other features."""
     if noise is None:
         return features
-    return dropout(jax.random.fold_in(noise.key, 1), features, noise.dropout)
+    return dropout(noise.key, features, noise.dropout, stream)
 
 
-def dropout(key: jax.Array, values: jax.Array, rate: jax.Array) -> jax.Array:
-    """Applies dropout at a rate rounded to 256ths, so that 32 random bits serve four values."""
-    words = jax.random.bits(key, ((values.size + 3) // 4,), jnp.uint32)
-    draws = jax.lax.bitcast_convert_type(words, jnp.uint8).ravel()[: values.size]
-    dropped = jnp.round(rate * 256)
-    return values * (draws.reshape(values.shape) >= dropped) * (256 / (256 - dropped))
+def dropout(key: jax.Array, values: jax.Array, rate: jax.Array, stream: int) -> jax.Array:
+    return jnp.where(uniform(key, values.shape, stream) >= rate, values / (1 - rate), 0)

@@ -1,7 +1,7 @@
 """The LSTM's loop over time, for both directions at once, with an explicit gradient.
 
-Autodiff would compute the kernel's gradient with a product at every step. Here the backward loop
-only propagates the gradient through time, and the kernel's is one large product after the loop.
+The loop runs only to a batch's longest sequence, and autodiff cannot reverse a loop of unknown
+length. All work for a token is inside it, so padding costs almost nothing.
 """
 
 from typing import NamedTuple
@@ -89,18 +89,18 @@ def _backward(saved: tuple, gradients: tuple[jax.Array, jax.Array]) -> tuple:
 
     def step_back(done: jax.Array, state: tuple) -> tuple:
         # A step's slices are read one step ahead: fused with the arithmetic, XLA would not
-        # vectorise it. The gates' gradients take the place of the gates.
-        *this_step, gates = state
+        # vectorise it.
+        *this_step, input_gradient, kernel_gradient = state
         step = last - done
+        earlier = jnp.maximum(step - 1, 0)
         gate_gradient, cell_gradient = _update_gradients(*this_step)
-        hidden_gradient = (gate_gradient @ transposed)[..., :units] + _read(state_gradients, step)
-        gates, earlier = _write(gates, gate_gradient, step), jnp.maximum(step - 1, 0)
         return (
-            _read(gates, earlier),
+            _read(trace.activations, earlier),
             _read(trace.cells, earlier),
             cell_gradient,
-            hidden_gradient,
-            gates,
+            (gate_gradient @ transposed)[..., :units] + _read(state_gradients, step),
+            add_to_rows(input_gradient, _read(rows, step), gate_gradient),
+            kernel_gradient + _read(trace.hidden, step).swapaxes(1, 2) @ gate_gradient,
         )
 
     start = (
@@ -108,11 +108,11 @@ def _backward(saved: tuple, gradients: tuple[jax.Array, jax.Array]) -> tuple:
         trace.cells[:, last],
         jnp.zeros_like(last_gradient),
         last_gradient,
+        jnp.zeros_like(inputs),
+        jnp.zeros_like(kernel),
     )
-    gate_gradients = lax.fori_loop(0, last + 1 - first, step_back, (*start, trace.activations))[-1]
-    input_gradient = add_to_rows(jnp.zeros_like(inputs), rows, gate_gradients)
-    hidden, gate_gradients = (lax.collapse(array, 1, 3) for array in (trace.hidden, gate_gradients))
-    return input_gradient, hidden.swapaxes(1, 2) @ gate_gradients, None, None
+    *_, input_gradient, kernel_gradient = lax.fori_loop(0, last + 1 - first, step_back, start)
+    return input_gradient, kernel_gradient, None, None
 
 
 fused_lstm.defvjp(_forward, _backward)

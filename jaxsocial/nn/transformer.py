@@ -73,7 +73,7 @@ class Transformer(nn.Module):
             in_axes=(0, nn.broadcast, nn.broadcast),
             length=shape.layers,
         )
-        keys = None if key is None else jax.random.split(key, (shape.layers, 2))
+        keys = None if key is None else jax.random.split(key, shape.layers)
         is_token = jnp.arange(steps) < lengths[:, None]
         bias = jnp.where(is_token[:, None, None], 0.0, -1e9)
         if buckets := shape.distance_buckets:
@@ -98,13 +98,13 @@ class _Layer(nn.Module):
 
     @nn.compact
     def __call__(
-        self, states: jax.Array, keys: jax.Array | None, is_token: jax.Array, bias: jax.Array
+        self, states: jax.Array, key: jax.Array | None, is_token: jax.Array, bias: jax.Array
     ) -> tuple[jax.Array, jax.Array]:
         shape, (posts, steps, width) = self.shape, states.shape
 
         def add_and_norm(rows: jax.Array, update: jax.Array, number: int, name: str) -> jax.Array:
-            if keys is not None:
-                update = dropout(keys[number], update, jnp.float32(_DROPOUT))
+            if key is not None:
+                update = dropout(key, update, jnp.float32(_DROPOUT), stream=number)
             return nn.LayerNorm(shape.epsilon, name=name)(rows + update)
 
         dense = partial(nn.Dense, dot_general=_mixed_dot_general if self.is_mixed else None)

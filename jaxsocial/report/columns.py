@@ -10,6 +10,7 @@ from jaxsocial.data.config import TablesConfig
 from jaxsocial.data.edges import EdgeReader
 from jaxsocial.data.ends import KnownUsers
 from jaxsocial.data.folder import find_tables
+from jaxsocial.data.groups import BLANK
 from jaxsocial.data.posts import id_of
 from jaxsocial.data.tables.cells import structured
 from jaxsocial.data.tables.frames import Frame
@@ -33,7 +34,6 @@ _NUMBER_OR_DATE, _WORD = (
     re.compile(r"""[^\s,;|'"()]+"""),
 )
 _LIKE_A_USER = re.compile(r"@\w|\bu/\w|://|did:|\d{5}|^[\[{]")
-_BLANK = "(blank)"
 _LEAST_AUTHORS = 2
 
 
@@ -80,7 +80,7 @@ def column_values(
                 raise record.error(
                     f"this is not the study's post {post}. Were the rows sorted since?"
                 )
-            values.setdefault(post, value or _BLANK)
+            values.setdefault(post, value or BLANK)
     if not has_column:
         raise InputError(
             f"--group_by={column}: {source} has no such column. Beside its text and id it has: "

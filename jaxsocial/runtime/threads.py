@@ -22,16 +22,15 @@ def may_overlap() -> bool:
 
 
 @contextmanager
-def beside(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
-    """Runs `work` in a thread during the block. Yields a function that waits for its result."""
-    with _threads(1) as pool:
-        yield pool.submit(in_same_precision(work)).result
+def side_by_side(works: Sequence[Callable[[], Result]]) -> Iterator[list[Callable[[], Result]]]:
+    """Runs the works on all cores during the block. Yields a function to wait for each."""
+    with _threads(min(os.cpu_count() or 1, _MAX_THREADS) if may_overlap() else 1) as pool:
+        yield [pool.submit(in_same_precision(work)).result for work in works]
 
 
 def all_at_once(works: Sequence[Callable[[], Result]]) -> list[Result]:
-    with _threads(min(os.cpu_count() or 1, _MAX_THREADS) if may_overlap() else 1) as pool:
-        futures = [pool.submit(in_same_precision(work)) for work in works]
-        return [future.result() for future in futures]
+    with side_by_side(works) as results:
+        return [result() for result in results]
 
 
 def stop_if_abandoned() -> None:

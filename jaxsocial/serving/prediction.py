@@ -98,14 +98,15 @@ def predict(
         write_csv(output, header, predicted())
     else:
         listed = [dict(zip(header, row, strict=True)) for row in predicted()]
-    answers = recorder.answers().distinct()
+    recorded = recorder.answers()
+    answers = recorded.distinct()
     confusion = answers.confusion(len(classes))
     _note_counts(counts, predictor, notes, int(answers.is_labelled.sum()), int(confusion.sum()))
     shown = [_score_table(loaded.metric, confusion)] if confusion.any() else []
     made = [f"{counts['posts']:,} predictions" + (f": {output}" if output else ".")]
     if builder:
         pile = builder.pile(asked.design.unit, not job.ids_are_handles, notes)
-        of_pile = recorder.answers().select(pile.rows)
+        of_pile = recorded.select(pile.rows)
     if asked.to_label:
         leanings = _sure_of_held_out(of_pile, recorder.authors, loaded)
         drawn = sheet.draw_posts(pile, sheets, asked.to_label, asked.design, notes, leanings)

@@ -19,6 +19,12 @@ FILE_FLAGS = (
     *("data", "edges", "timelines", "author_labels", "labelled", "baseline", "workdir"),
     *("word_vectors", "user_vectors", "text_encoder"),
 )
+# By command, the settings whose default is not what the releases before them did, and what those
+# did. A workdir keeps its values of these, so that its models stay comparable.
+LATER_SETTINGS = {
+    "run": {"user_dropout": 0.0, "hidden_author_weight": 0.0},
+    "embed": {"user_scale": 1.0},
+}
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ class StoredJob:
             extra = {name: digest for name, digest in extra.items() if "edge weights" not in name}
         return cls(
             command=results["command"],
-            settings=results["config"],
+            settings=LATER_SETTINGS[results["command"]] | results["config"],
             seeds=results["seeds"],
             digests=Digests(data.get("digest"), data.get("word_vectors_digest"), extra),
             records={name: kind.from_json(entry) for name, entry in results["models"].items()},

@@ -9,13 +9,13 @@ from threadpoolctl import threadpool_limits
 
 from jaxsocial.data.dataset import Dataset
 from jaxsocial.estimators.model import Attention
-from jaxsocial.estimators.table import restore_model
 from jaxsocial.graph.statistics import majority_labels
 from jaxsocial.runtime.allocator import release_freed_memory
 from jaxsocial.study.data import StudyData
 from jaxsocial.study.job import StudyJob
 from jaxsocial.study.outcomes import Outcomes
 from jaxsocial.study.rungs import own_models
+from jaxsocial.study.saving import saved_model
 from jaxsocial.study.scoring import Predictions, with_given_words
 
 _MOST_POINTS, _LEAST_POINTS, _ITERATIONS = 600, 5, 400
@@ -28,7 +28,7 @@ def with_inspection(job: StudyJob, outcomes: Outcomes, focus: str | None) -> Out
     """Adds the users' vectors, the GAT's attention and a picture of the network."""
     data, spaces, examples, posts = job.data, {}, [], outcomes.posts
     for name in (name for name in own_models(job) if name in ("pv", "gat", focus)):
-        model = restore_model(job.workdir.load(name))
+        model = saved_model(job, name)
         if name in ("pv", focus) and (users := model.user_vectors) is not None:
             spaces[name] = user_space(data.dataset, users)
         if name == "gat":

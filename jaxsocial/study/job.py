@@ -13,6 +13,7 @@ import jax
 
 import jaxsocial
 from jaxsocial.errors import InputError
+from jaxsocial.estimators.model import Model
 from jaxsocial.report.verdict import add_sentence
 from jaxsocial.report.writing import write_analysis_and_report
 from jaxsocial.runtime import hosts
@@ -20,7 +21,7 @@ from jaxsocial.runtime.devices import describe_devices, prefers_bfloat16
 from jaxsocial.runtime.interrupts import holding_signals
 from jaxsocial.runtime.progress import log
 from jaxsocial.store.records import Digests, EmbeddingRecord, ModelRecord, Record, SavedRungs
-from jaxsocial.store.results import FORMAT, StoredJob
+from jaxsocial.store.results import FORMAT, LATER_SETTINGS, StoredJob
 from jaxsocial.store.steps import digest_of
 from jaxsocial.store.workdir import Workdir
 from jaxsocial.study.config import RUNTIME_FLAGS, JobConfig, StudyConfig
@@ -54,6 +55,8 @@ class Job(Generic[Config, Kind]):
     # The settings of stopped models that this command does not carry on.
     waiting_flags: Mapping[str, Any] = field(default_factory=dict)
     sections: dict[str, Any] = field(default_factory=dict)  # further entries of results.json
+    # The model that was trained last, by name, so that it need not be loaded again.
+    in_memory: dict[str, Model] = field(default_factory=dict)
 
     @cached_property
     def environment(self) -> dict[str, Any]:
@@ -154,6 +157,9 @@ def open_job(config: Config, data: StudyData | None) -> Job[Config, Any]:
     if config.bfloat16 is None:  # a job keeps its precision on other devices
         bfloat16 = stored.settings["bfloat16"] if stored else prefers_bfloat16()
         config = replace(config, bfloat16=bfloat16)
+    if stored and stored.command == config.command:
+        unset = (flag for flag in LATER_SETTINGS[config.command] if flag not in config.changes())
+        config = config.replacing({flag: stored.settings[flag] for flag in unset})
     context = Context(
         config.seed_numbers,
         config.corpus.data_seed,

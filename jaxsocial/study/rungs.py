@@ -41,7 +41,6 @@ from jaxsocial.estimators.table import (
     NETWORK,
     TEXT,
     reads_of,
-    restore_model,
     rung_of,
 )
 from jaxsocial.evaluation.pooling import log_probabilities
@@ -49,7 +48,7 @@ from jaxsocial.store.records import ModelRecord, best_on_validation
 from jaxsocial.store.steps import digest_of
 from jaxsocial.store.workdir import SCORED
 from jaxsocial.study.job import StudyJob
-from jaxsocial.study.saving import save_model, save_scored
+from jaxsocial.study.saving import save_model, save_scored, saved_model
 from jaxsocial.study.scoring import Predictions, predict_test, remembered
 from jaxsocial.training.context import Context
 
@@ -206,7 +205,7 @@ def _keep_finished_best(job: StudyJob, slower: Slower) -> None:
 
 
 def _saved_member(job: StudyJob, name: str, split: FoldedSplit) -> Fit:
-    model = restore_model(job.workdir.load(name))
+    model = saved_model(job, name)
     validation = job.workdir.load(name, SCORED).arrays["validation"]
     return validated_member(model, validation, job.records[name], job.data.corpus, split)
 

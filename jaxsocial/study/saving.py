@@ -7,6 +7,7 @@ from jaxsocial.data.unscored import held_out_authors
 from jaxsocial.embeddings.word_lookup import lexicon_of
 from jaxsocial.estimators.estimator import Fit
 from jaxsocial.estimators.model import Model
+from jaxsocial.estimators.table import restore_model
 from jaxsocial.evaluation.bootstrap import clusters_of
 from jaxsocial.runtime import hosts
 from jaxsocial.runtime.allocator import release_freed_memory
@@ -37,6 +38,10 @@ def save_model(job: StudyJob, name: str, model: Model) -> None:
     release_freed_memory()
     job.workdir.save(name, SavedModel(model, *study).checkpoint())
     release_freed_memory()
+
+
+def saved_model(job: StudyJob, name: str) -> Model:
+    return job.in_memory.get(name) or restore_model(job.workdir.load(name))
 
 
 def save_scored(job: StudyJob, name: str, fit: Fit, test: Predictions | None) -> None:

@@ -99,8 +99,10 @@ def _train_and_test(job: StudyJob, name: str) -> Predictions:
     data, seeds = job.data, job.context.seeds
     began, notes = time.monotonic(), data.notes.record()
     log.info("Training %s", name)
+    job.in_memory.clear()
     fit = fit_alone(estimator_of(name, job.config.models), data.corpus, data.split, job.context)
     save_model(job, name, fit.model)
+    job.in_memory[name] = fit.model
     predictions, record = predict_test(fit.model, job), fit.record
     save_scored(job, name, fit, predictions)
     events = partial(write_events, record=record.to_json(), seeds=seeds)

@@ -56,7 +56,8 @@ class TrainedRuns:
         if group not in self._layers:
             self._layers.clear()  # a device holds one group at a time
             self._layers[group] = devices.shard(params["layers"], mesh)
-        layers, call = self._layers[group], devices.over_runs(mesh, function, self.model)
+        layers = self._layers[group]
+        call = devices.over_runs(mesh, function, self.model, scatters=False)
 
         def output(step: Batch) -> list[jax.Array]:
             tables, shared = _own_rows(step, frozen, params.get("tables", {}))

@@ -16,7 +16,8 @@ from jaxsocial.runtime.threads import all_at_once
 from jaxsocial.training.batches import Batch
 from jaxsocial.training.optimiser import Params
 from jaxsocial.training.problem import Problem
-from jaxsocial.training.step import TrainState, Trial, initial_state, predict_chunk, train_chunk
+from jaxsocial.training.step import TrainState, Trial, initial_state, train_chunk, validate_chunk
+from jaxsocial.training.stopping import Validation
 
 
 class ProblemOnDevices:
@@ -41,16 +42,23 @@ class ProblemOnDevices:
         trained = [self._step(state, shared) for state in states]
         return [state for state, _ in trained], [loss for _, loss in trained]
 
-    def validate(self, params: Sequence[Params], runs: int) -> list[tuple[float, float]]:
+    def validate(self, params: Sequence[Params], runs: int) -> list[Validation]:
         """Returns each run's validation score and loss."""
         (chunks, labels), placed = self._problem.validation, map(self._placed, self._validation)
         outputs = (
             [self._predict(part, (self._frozen, chunk)) for part in params] for chunk in placed
         )
-        logs = by_post(chunks, outputs, runs)
-        scores = [self._problem.metric(labels, predictions) for predictions in logs.argmax(axis=2)]
-        losses = -logs[:, np.arange(len(labels)), labels].mean(axis=1)
-        return list(zip(scores, losses.tolist(), strict=True))
+        metric, weight = self._problem.metric, self._problem.recipe.hidden_author_weight
+
+        def judged(both: np.ndarray) -> Validation:
+            logs, hidden = np.hsplit(both, [len(metric.classes)])
+            score = metric(labels, logs.argmax(axis=1))
+            loss = -float(logs[np.arange(len(labels)), labels].mean())
+            return Validation(
+                score, loss, metric(labels, hidden.argmax(axis=1)) if weight else None
+            )
+
+        return [*map(judged, by_post(chunks, outputs, runs))]
 
 
 def start_runs(problem: Problem, trials: Sequence[Trial], mesh: Mesh) -> list[TrainState]:
@@ -99,8 +107,9 @@ def by_post(chunks: Sequence[Batch], outputs: Iterable[list[jax.Array]], runs: i
 
 def _calls(problem: Problem, mesh: Mesh) -> tuple[Any, Any, Any]:
     """Returns the jitted functions that initialise, train and predict for all runs."""
+    over_runs = functools.partial(devices.over_runs, mesh, scatters=False)
     return (
-        devices.over_runs(mesh, initial_state, problem.model, once=True),
-        devices.over_runs(mesh, train_chunk, problem.model, problem.recipe, donate=True),
-        devices.over_runs(mesh, predict_chunk, problem.model),
+        over_runs(initial_state, problem.model, once=True),
+        over_runs(train_chunk, problem.model, problem.recipe, donate=True),
+        over_runs(validate_chunk, problem.model),
     )

@@ -33,6 +33,10 @@ def outcome_of(
         "resumed_from": min(began, default=max(epochs)),
         "diverged_seeds": diverged,
     }
+    if any(history.hidden_author_scores for history in histories):
+        record["validation_with_authors_hidden"] = [
+            one.best_hidden_author_score for one in histories
+        ]
     return usable, jax.tree.map(lambda *arrays: np.stack(arrays), *params), record
 
 

@@ -80,7 +80,7 @@ def _summary(histories: Sequence[History], outcome: str) -> dict[str, Any]:
     epochs = max(history.epochs for history in histories)
     if any(history.diverged for history in histories):
         return {"validation": None, "epochs": epochs, "outcome": "diverged"}
-    score = fmean(max(history.scores) for history in histories)
+    score = fmean(history.scores[history.best_epoch - 1] for history in histories)
     return {"validation": score, "epochs": epochs, "outcome": outcome}
 
 

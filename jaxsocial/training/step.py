@@ -1,6 +1,7 @@
 """One run's pure functions: initialise, train on a chunk, predict a chunk."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import flax.linen as nn
@@ -32,6 +33,7 @@ class Recipe(NamedTuple):
     class_weights: tuple[float, ...] = ()
     finetuning: Finetuning | None = None
     attention_speed: float = 1.0
+    hidden_author_weight: float = 0.0  # the share of the loss that is taken with authors hidden
 
 
 class TrainState(NamedTuple):
@@ -74,8 +76,13 @@ def train_step(
 
     def loss(touched: Params) -> jax.Array:
         vectors = _look_up(frozen, batch) | touched["tables"]
-        logits = _apply(model, touched["layers"], vectors, batch.inputs, noise).logits
-        losses = optax.softmax_cross_entropy_with_integer_labels(logits, labels[batch.posts])
+        output = _apply(model, touched["layers"], vectors, batch.inputs, noise)
+        loss_of = partial(
+            optax.softmax_cross_entropy_with_integer_labels, labels=labels[batch.posts]
+        )
+        losses = loss_of(output.logits)
+        if weight := recipe.hidden_author_weight:
+            losses = (1 - weight) * losses + weight * loss_of(output.hidden_author_logits)
         if recipe.class_weights:
             losses *= jnp.array(recipe.class_weights)[labels[batch.posts]]
         return jnp.sum(losses * batch.present) / jnp.maximum(batch.present.sum(), 1)
@@ -118,6 +125,13 @@ def keep_better(run: tuple[jax.Array, Params, Params], _: None) -> Params:
 def predict_chunk(model: nn.Module, params: Params, shared: tuple) -> jax.Array:
     """Returns log-probabilities, as [steps, posts, classes]."""
     return jax.nn.log_softmax(_outputs(model, params, *shared).logits)
+
+
+def validate_chunk(model: nn.Module, params: Params, shared: tuple) -> jax.Array:
+    """Like `predict_chunk`, followed on the last axis by any answers with the authors hidden."""
+    output = _outputs(model, params, *shared)
+    kinds = jax.tree.leaves([output.logits, output.hidden_author_logits])
+    return jnp.concatenate([jax.nn.log_softmax(logits) for logits in kinds], axis=-1)
 
 
 def attend_chunk(model: nn.Module, params: Params, shared: tuple) -> jax.Array:

@@ -159,7 +159,7 @@ class _Sweep:
         training = self.summed_losses / len(self.problem.train.labels)
         self.summed_losses[:] = 0
         for slot in np.flatnonzero(self.running[self.held]):
-            self.histories[self.held[slot]].add(*results[slot], training[self.held[slot]])
+            self.histories[self.held[slot]].add(results[slot], training[self.held[slot]])
         improved = np.array([self.histories[run].best_epoch == self.epoch for run in self.held])
         if self.best[0] and improved.any():
             keep = devices.over_runs(self.mesh, keep_better, once=True)

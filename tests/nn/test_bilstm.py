@@ -127,6 +127,6 @@ def test_the_tuned_loop_has_the_scans_parameters_values_and_gradients_under_vmap
 
 @pytest.mark.parametrize("rate", [0.0, 0.3, 0.9])
 def test_dropout_drops_its_share_and_keeps_the_mean(rate):
-    kept = np.asarray(dropout(jax.random.key(0), np.ones((301, 333)), rate))
+    kept = np.asarray(dropout(jax.random.key(0), np.ones((301, 333)), rate, 0))
     assert np.mean(kept == 0) == pytest.approx(rate, abs=0.008)
     assert kept.mean() == pytest.approx(1, abs=0.03)

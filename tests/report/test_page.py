@@ -196,7 +196,7 @@ def test_tensorboard_gets_each_seeds_curves(workdir):
     record = read_results(workdir)["models"]["gat"]
     assert found["score/validation"] == pytest.approx(record["validation_curves"][1])
     assert found["loss/training"] == pytest.approx(record["training_losses"][1])
-    assert 0.4 < found["loss/training"][0] < 0.8 and found["loss/training"][-1] < 0.3
+    assert 0.4 < found["loss/training"][0] < 0.8 and found["loss/training"][-1] < 0.45
 
 
 def test_several_workdirs_stand_side_by_side(workdir, tmp_path):

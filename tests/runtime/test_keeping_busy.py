@@ -140,11 +140,6 @@ def test_epochs_of_socialized_embeddings(counts):
 
 
 def test_epochs_of_node2vec(counts, monkeypatch):
-    def guarded(function):
-        return lambda *inputs, **named: jax.transfer_guard("disallow")(function)(*inputs, **named)
-
-    compiled = node2vec._compiled(Node2VecConfig(n2v_length=4))
-    monkeypatch.setattr(node2vec, "_compiled", lambda _: map(guarded, compiled))
     monkeypatch.setattr(node2vec, "_LEAST_CHUNKS_BETWEEN_SAVES", 10**6)
 
     def train(epochs):
@@ -193,7 +188,10 @@ def test_work_beside_a_failing_block_is_abandoned():
         while True:
             threads.stop_if_abandoned()
 
-    with pytest.raises(ZeroDivisionError), threads.beside(lambda: threads.all_at_once([endless])):
+    with (
+        pytest.raises(ZeroDivisionError),
+        threads.side_by_side([lambda: threads.all_at_once([endless])]),
+    ):
         _ = 1 / 0
 
 

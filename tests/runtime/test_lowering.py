@@ -20,7 +20,6 @@ from jaxsocial.estimators.table import estimator_of
 from jaxsocial.nn import fused_bilstm, transformer
 from jaxsocial.nn.hierarchical import HierarchicalClassifier
 from jaxsocial.nn.skipgram import SkipGramTables
-from jaxsocial.nn.walks import WalkGraph
 from jaxsocial.runtime import devices
 from jaxsocial.runtime.sizes import SIZES_VARIABLE, sizes
 from jaxsocial.training import step
@@ -44,10 +43,10 @@ def as_on_an_accelerator(monkeypatch):
     monkeypatch.setattr(transformer, "multiplies_bfloat16", lambda: True)
 
 
-def lowered(function, *arguments):
+def lowered(function, *arguments, loops=True):
     exported = jax.export.export(function, platforms=["tpu", "cuda"])(*arguments)
     text = exported.mlir_module()
-    assert "callback" not in text and "stablehlo.while" in text
+    assert "callback" not in text and ("stablehlo.while" in text) == loops
     # JAX numbers random draws with a ui64 iota, which it splits into 32-bit halves at once.
     values = re.sub(r"(padding|window_\w+) = dense<[^>]*> : tensor<[^>]*>", "", text)
     assert not re.findall(r"tensor<(?:\d+x)*(?:f64|i64|complex<f64>)>", values)
@@ -102,10 +101,10 @@ def test_a_fine_tuned_transformer_with_two_hops_of_attention(tmp_path):
 @pytest.mark.parametrize("method", METHODS)
 def test_socialized_embeddings_and_their_walks(method):
     config = SocializedConfig(dimensions=4, subsampling=0, walk_length=4, q=2)
-    stream = TokenStream(DOCUMENTS, DOCUMENTS.counts() * 10**6, 0)
+    stream = TokenStream(DOCUMENTS, DOCUMENTS.counts() * 10**8, 0)
     assert stream.shape[1] == sizes().cbow_blocks
     pairs = SocialPairs(METHODS[method], config, GRAPH, np.ones(4, bool), AUTHORS)
-    trainer = Trainer(stream, pairs, 0, method, q_is_one=method != "brw")
+    trainer = Trainer(stream, pairs, 0, method, rejects=method == "brw")
     start = partial(socialized_step.initial_state, trainer.shape)
     train = partial(socialized_step.train_chunk, trainer.program)
     shared = trainer.fixed, next(epoch_chunks(stream, pairs, 0, 0))
@@ -115,15 +114,20 @@ def test_socialized_embeddings_and_their_walks(method):
 
 def test_node2vec_and_its_walks():
     table, shares = np.ones((4, 3), np.float32), np.ones(4, np.float32)
-    shape = 2, node2vec.walks_in_update(users=10**6)
-    assert shape[1] == sizes().most_walks
-    work = jax.random.key(0), np.int32(0), np.zeros(shape, np.int32), np.ones(shape, bool)
-    draw = jax.jit(partial(node2vec.draw_chunk, config=Node2VecConfig(n2v_p=2, n2v_q=0.5)))
-    lowered(draw, *work, WalkGraph.of(GRAPH), shares, shares)
-    walks = jax.eval_shape(draw, *work, WalkGraph.of(GRAPH), shares, shares)
-    train = jax.jit(partial(node2vec.train_chunk, length=9, window=3))
+    copies, _, width = node2vec.shape_of_chunk(users=10**6)
+    assert (copies, width) == (1, sizes().most_walks)
+    work = np.int32(0), np.zeros((2, width), np.int32), np.ones((2, width), bool)
+    draw = jax.jit(partial(node2vec.draw_chunk, Node2VecConfig(n2v_p=2, n2v_q=0.5)))
+    lowered(draw, work, terrain := node2vec.Terrain.of(GRAPH, None, 0))
+    walks, tables = jax.eval_shape(draw, work, terrain), SkipGramTables(table, table)
     with devices.multiplying_in(bfloat16=True):
-        lowered(train, SkipGramTables(table, table), walks, shares[:2])
+        lowered(jax.jit(partial(node2vec.train_chunk, 9, 3)), (walks, shares[:2]), tables)
+    lowered(
+        jax.jit(node2vec.merge_copies),
+        tables,
+        SkipGramTables(table[None], table[None]),
+        loops=False,
+    )
 
 
 def test_prediction_and_attention():
@@ -131,7 +135,7 @@ def test_prediction_and_attention():
     trials = devices.shard(devices.stack_trials([TRIAL] * 10), mesh)
     start = devices.over_runs(mesh, partial(step.initial_state, problem.model))
     params = start.eval_shape(trials, problem.start).params
-    for function in (step.predict_chunk, step.attend_chunk):
+    for function in (step.predict_chunk, step.validate_chunk, step.attend_chunk):
         call = devices.over_runs(mesh, partial(function, problem.model))
         with devices.multiplying_in(bfloat16=True):
             lowered(call, params, (problem.frozen, problem.validation.chunks[0]))

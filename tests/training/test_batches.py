@@ -8,7 +8,7 @@ from jaxsocial.estimators.classifier.authors import AuthorInput
 from jaxsocial.estimators.classifier.inputs import ClassifierInputs
 from jaxsocial.estimators.classifier.text import Words
 from jaxsocial.training.batches import RESERVED_ROWS, Collated, plan_chunks
-from jaxsocial.training.stopping import History, patience_in_epochs
+from jaxsocial.training.stopping import History, Validation, patience_in_epochs
 from tests.helpers import graph_of
 
 
@@ -61,3 +61,11 @@ def test_falling_loss_is_progress_while_the_score_is_flat():
     assert history.epochs_left(patience=2, max_epochs=50) == 1
     assert history.epochs_left(patience=1, max_epochs=50) == 0
     assert history.epochs_left(patience=2, max_epochs=4) == 0
+
+
+def test_training_goes_on_while_the_text_gains_more_than_the_authors_lose():
+    history = History()
+    for score, hidden in [(0.8, 0.4), (0.78, 0.6), (0.7, 0.62)]:
+        history.add(Validation(score, 1.0, hidden))
+    assert (history.best_epoch, history.best_score) == (2, 0.78)
+    assert history.best_hidden_author_score == 0.6

@@ -20,7 +20,7 @@ from tests.jobs import EDGES, POSTS, settings_of
 RATE, L2, CLASS_WEIGHTS = 0.01, 0.1, (0.5, 2.0)
 
 
-def plain_loss(params, users, documents, graph, authors, labels):
+def plain_loss(params, users, documents, graph, authors, labels, hidden_weight):
     """Eq. 1 to 3 on the whole graph, in which the unknown user is the last."""
     layers, rows = params["layers"], np.zeros((len(documents), documents.lengths.max()), int)
     for post in range(len(documents)):
@@ -30,16 +30,28 @@ def plain_loss(params, users, documents, graph, authors, labels):
     loops, nodes = np.arange(len(graph.users) + 1), np.vstack([users[2:], users[1]])
     senders, receivers = (np.append(loops, ends) for ends in graph.directed_edges())
     whole = jraph.GraphsTuple(nodes, None, receivers, senders, None, None, None)
-    features = jnp.hstack([text, gat(GATParams(**layers["gat"]), whole)[0][authors]])
-    hidden = jax.nn.relu(features @ layers["hidden"]["kernel"] + layers["hidden"]["bias"])
-    logits = hidden @ layers["output"]["kernel"] + layers["output"]["bias"]
-    losses = optax.softmax_cross_entropy_with_integer_labels(logits, labels)
+    social = gat(GATParams(**layers["gat"]), whole)[0][authors]
+    social *= (authors >= 0)[:, None] | (not hidden_weight)
+
+    def losses_with(social):
+        features = jnp.hstack([text, social])
+        hidden = jax.nn.relu(features @ layers["hidden"]["kernel"] + layers["hidden"]["bias"])
+        logits = hidden @ layers["output"]["kernel"] + layers["output"]["bias"]
+        return optax.softmax_cross_entropy_with_integer_labels(logits, labels)
+
+    losses = (1 - hidden_weight) * losses_with(social) + hidden_weight * losses_with(0 * social)
     return jnp.mean(losses * jnp.array(CLASS_WEIGHTS)[labels])
 
 
-def test_three_steps_are_those_of_adam_with_l2_on_the_rows_that_the_batch_reads():
+@pytest.mark.parametrize("hidden_weight", [0, 0.3])
+def test_three_steps_are_those_of_adam_with_l2_on_the_rows_that_the_batch_reads(hidden_weight):
     data = data_of(POSTS, EDGES)
-    settings = settings_of("--gat_vectors=pv", "--pv_epochs=1", "--batch_size=4")
+    settings = settings_of(
+        "--gat_vectors=pv",
+        "--pv_epochs=1",
+        "--batch_size=4",
+        f"--hidden_author_weight={hidden_weight}",
+    )
     setup = estimator_of("gat", settings).set_up(data.corpus, data.split, Context())
     problem = setup.problem(settings)
     batch = jax.tree.map(lambda steps: steps[0], problem.train.chunks[0])
@@ -48,13 +60,15 @@ def test_three_steps_are_those_of_adam_with_l2_on_the_rows_that_the_batch_reads(
     )
     start = params = state.params
     recipe = problem.recipe._replace(class_weights=CLASS_WEIGHTS)
-    ours = jax.jit(partial(step.train_step, problem.model.clone(author_dropout=0), recipe))
+    ours = jax.jit(partial(step.train_step, problem.model, recipe))
 
     posts = batch.posts[batch.present == 1]
     rows = data.split.train.rows[posts]
     documents = data.corpus.documents.select(rows).in_vocabulary(setup.inputs.text.vocabulary)
     given = documents, data.corpus.graph, data.corpus.authors[rows], problem.train.labels[posts]
-    gradient = jax.jit(jax.grad(lambda params: plain_loss(params, problem.frozen["users"], *given)))
+    gradient = jax.jit(
+        jax.grad(lambda params: plain_loss(params, problem.frozen["users"], *given, hidden_weight))
+    )
     adams = {"layers": optax.adam(RATE), "tables": optax.adam(10 * RATE)}
     plain = optax.chain(
         optax.add_decayed_weights(L2), optax.partition(adams, {n: n for n in adams})

@@ -29,7 +29,7 @@ from jaxsocial.estimators.ensemble.calibration import calibrated
 from jaxsocial.estimators.estimator import Estimator, Fit
 from jaxsocial.graph.user_graph import UserGraph
 from jaxsocial.runtime.progress import Notes, log
-from jaxsocial.runtime.threads import beside, may_overlap
+from jaxsocial.runtime.threads import may_overlap, side_by_side
 from jaxsocial.store.checkpoints import Checkpoint
 from jaxsocial.store.records import ModelRecord
 from jaxsocial.training.config import SearchConfig, TrainingConfig
@@ -143,7 +143,8 @@ class WithUserVectors(ClassifierEstimator):
 
     @property
     def flags(self) -> Set[str]:
-        return {*super().flags, *self.source.flags, "fallback", "without_text"}
+        own = "fallback", "without_text", "user_dropout", "hidden_author_weight"
+        return {*super().flags, *self.source.flags, *own}
 
     def obstacle(self, corpus: Corpus, split: Split) -> str | None:
         return self.source.obstacle(corpus, split)
@@ -159,7 +160,7 @@ class WithUserVectors(ClassifierEstimator):
             setup = super().set_up(corpus, split, context)
         else:
             ahead = partial(self._ahead, outline, corpus, split, replace(context, notes=notes))
-            with beside(ahead) as set_up:
+            with side_by_side([ahead]) as (set_up,):
                 users, setup = self.source.lookup(corpus, split, context), set_up()
         for line in notes.lines:
             context.notes.add(line)

@@ -28,7 +28,7 @@ from jaxsocial.users.newcomers import NewEdges
 # SocialClassifier's options that are stored, each under its name.
 _ARCHITECTURE = (
     *("classes", "lstm_units", "hidden_units", "gat_units", "gat_heads"),
-    *("topics", "dynamic", "post_query", "fallback", "edge_types"),
+    *("topics", "dynamic", "post_query", "fallback", "edge_types", "hides_authors"),
 )
 
 

@@ -35,7 +35,9 @@ from jaxsocial.training.step import Recipe
 from jaxsocial.users.history import label_history, own_history, text_history
 
 _MOST_TOPICS = 1000
-_AUTHOR_DROPOUT = 0.25
+_HIDDEN_AUTHOR_WEIGHT = 0.5
+# Narrow user vectors get less dropout, so that about this many of their numbers are kept.
+_USER_DROPOUT, _USER_DIMENSIONS_KEPT = 0.75, 50
 _FINETUNING_RATE, _AT_WIDTH = 1e-4, 384
 
 
@@ -132,7 +134,6 @@ class Setup:
         config, asked = settings.classifier, settings.extensions
         authors = self.authors.authors
         is_sampled = bool(authors and authors.sampling)
-        is_papers_gat = bool(authors and authors.attends) and not is_sampled
         return SocialClassifier(
             classes=self.inputs.classes,
             lstm_units=config.lstm_units,
@@ -145,8 +146,22 @@ class Setup:
             post_query=is_sampled and asked.attention.gat_query == "post",
             fallback=asked.fallback,
             edge_types=len(self.corpus.graph.types) * (is_sampled and settings.users.edge_types),
-            author_dropout=_AUTHOR_DROPOUT * is_papers_gat,
+            hides_authors=self._hidden_author_weight(settings) > 0,
+            user_dropout=self._user_dropout(settings),
         )
+
+    def _hidden_author_weight(self, settings: ModelsConfig) -> float:
+        if not self.authors.authors or settings.extensions.without_text:
+            return 0.0
+        weight = settings.classifier.hidden_author_weight
+        return _HIDDEN_AUTHOR_WEIGHT if weight is None else weight
+
+    def _user_dropout(self, settings: ModelsConfig) -> float:
+        if not (users := self.authors.tables.get("users")):
+            return 0.0
+        if (rate := settings.classifier.user_dropout) is not None:
+            return rate
+        return float(np.clip(1 - _USER_DIMENSIONS_KEPT / users.values.shape[1], 0, _USER_DROPOUT))
 
     def training(self, settings: ModelsConfig) -> TrainingConfig:
         """Returns the training settings. Fine-tuning has its own epochs and never stops early."""
@@ -179,7 +194,10 @@ class Setup:
     def _recipe(self, settings: ModelsConfig, steps_per_epoch: int) -> Recipe:
         asked, counts = settings.extensions, self.split.class_counts
         weights = counts.sum() / np.count_nonzero(counts) / counts.clip(min=1)
-        recipe = Recipe(tuple(weights.tolist()) if asked.class_weights else ())
+        recipe = Recipe(
+            class_weights=tuple(weights.tolist()) if asked.class_weights else (),
+            hidden_author_weight=self._hidden_author_weight(settings),
+        )
         if self.authors.authors and self.authors.authors.attends:
             speed = settings.classifier.attention_speed
             recipe = recipe._replace(attention_speed=ATTENTION_SPEED if speed is None else speed)
