@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,6 +62,10 @@ class Corpus:
     @property
     def arc_weights_or_ones(self) -> np.ndarray:
         return or_mutual(self.arc_weights, self.graph)
+
+    def with_authors_at(self, nodes: np.ndarray) -> "Corpus":
+        """Returns a copy in which each user's posts are by the user that `nodes` gives for them."""
+        return replace(self, authors=np.append(nodes, np.int32(UNKNOWN_USER))[self.authors])
 
     def posts(self, rows: np.ndarray) -> Posts:
         chosen = rows.tolist()

@@ -58,6 +58,7 @@ class Embedder:
     asked: SocializedConfig  # as given; `config` fills in the corpus's defaults
     context: Context = field(default_factory=Context)
     probed: Split | None = None  # the part of the split on which settings are tuned, if not all
+    user_scale: float | None = None  # the probe's
     # For each method, the epoch at which its first unfinished run resumed.
     resumed_from: dict[str, int] = field(default_factory=dict)
 
@@ -82,7 +83,7 @@ class Embedder:
     def stream(self) -> TokenStream:
         vocabulary, counts = self._vocabulary_and_counts
         excerpt = Excerpt(self.corpus.documents, self.split.learnable_rows(self.corpus), vocabulary)
-        return TokenStream(excerpt, counts, self.config.subsampling or 0)
+        return TokenStream(excerpt, counts, self.config.subsampling or 0, self.config.epochs or 1)
 
     @property
     def vocabulary(self) -> Sequence[str]:
@@ -107,7 +108,7 @@ class Embedder:
 
     @cached_property
     def probing(self) -> Probing:
-        return Probing(self.corpus, self.probed or self.split, self.vocabulary)
+        return Probing(self.corpus, self.probed or self.split, self.vocabulary, self.user_scale)
 
     def obstacle(self, method: str) -> str | None:
         pairs = self.pairs(method, self.config)
@@ -139,6 +140,16 @@ class Embedder:
             if embedding.resumed_from < pairs.epochs:
                 self.resumed_from.setdefault(method, embedding.resumed_from)
         return embeddings
+
+    def train_seeds(
+        self, method: str, config: SocializedConfig, lambda_: float | None
+    ) -> dict[int, Embedding]:
+        """Trains the context's seeds, and returns the embeddings of those that do not diverge."""
+        seeds = self.context.seeds
+        runs = self.train(
+            method, config, [trial_of(config, seed, lambda_ or 0.0) for seed in seeds]
+        )
+        return {seed: run for seed, run in zip(seeds, runs, strict=True) if run}
 
     def try_out(
         self, method: str, config: SocializedConfig, trials: Sequence[Trial], keep_vectors: bool

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -14,28 +15,61 @@ from jaxsocial.embeddings.socialized import Embedding
 from jaxsocial.evaluation.probe import Examples, Probe, fit_probe
 from jaxsocial.graph.user_graph import UNKNOWN_USER
 
+# The authors' spread as a multiple of the words', at the scales that are tried beside the paper's.
+_RELATIVE_SPREADS = 1, 4
+
+
+class Features(NamedTuple):
+    """For each post, the mean vector of its non-stop words, and its author's vector."""
+
+    words: np.ndarray
+    users: np.ndarray | None
+    labels: np.ndarray
+
+    def examples(self, user_scale: float) -> Examples:
+        """Adds the two vectors. The paper's scale is 1."""
+        summed = self.words if self.users is None else self.words + user_scale * self.users
+        return Examples(summed, self.labels)
+
+    @property
+    def user_scales(self) -> list[float]:
+        """The scales to try. User vectors are bounded, and so word vectors can drown them out."""
+        if self.users is None or not (spread := self.users.std(axis=0).mean()):
+            return [1.0]
+        ratio = self.words.std(axis=0).mean() / spread
+        return [1.0, *(float(f"{times * ratio:.2g}") for times in _RELATIVE_SPREADS)]
+
 
 @dataclass(frozen=True)
 class Probing:
     corpus: Corpus
     split: Split
     vocabulary: Sequence[str]
+    user_scale: float | None = None  # by default, chosen on validation
     _shares: dict[bytes, sparse.csr_array] = field(default_factory=dict)
 
     def fit(self, embedding: Embedding) -> Probe:
-        train, validation = self.split.train, self.split.validation
-        examples = self.examples(embedding, train), self.examples(embedding, validation)
-        return fit_probe(*examples, self.split.metric)
+        train = self.features(embedding, self.split.train)
+        validation = self.features(embedding, self.split.validation)
+        scales = train.user_scales if self.user_scale is None else [self.user_scale]
+        return fit_probe(
+            lambda scale: (train.examples(scale), validation.examples(scale)),
+            scales,
+            self.split.metric,
+        )
 
-    def examples(self, embedding: Embedding, posts: Subset) -> Examples:
-        """Represents a post by the mean vector of its non-stop words plus its author's vector."""
+    def predict(self, probe: Probe, embedding: Embedding, posts: Subset) -> np.ndarray:
+        examples = self.features(embedding, posts).examples(probe.user_scale)
+        return probe.classifier.predict(examples.features)
+
+    def features(self, embedding: Embedding, posts: Subset) -> Features:
         if (key := posts.rows.tobytes()) not in self._shares:
             self._shares[key] = self._word_shares(posts.rows)
-        features, authors = self._shares[key] @ embedding.words, self.corpus.authors[posts.rows]
-        if embedding.users is not None:
-            has_author = authors != UNKNOWN_USER
-            features[has_author] += embedding.users[authors[has_author]]
-        return Examples(features, posts.labels)
+        words, authors = self._shares[key] @ embedding.words, self.corpus.authors[posts.rows]
+        if embedding.users is None:
+            return Features(words, None, posts.labels)
+        has_author = authors[:, None] != UNKNOWN_USER
+        return Features(words, embedding.users[authors] * has_author, posts.labels)
 
     def _word_shares(self, rows: np.ndarray) -> sparse.csr_array:
         """Returns word frequencies as [posts, words]. A row sums to 1, or is empty."""

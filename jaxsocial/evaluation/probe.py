@@ -1,6 +1,7 @@
 """Paper B's probe (§4.3): one-vs-rest logistic regression on a post's mean vector."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from jaxsocial.evaluation.logistic import penalty
 from jaxsocial.evaluation.metrics import Metric
 
 PENALTIES = (0.1, 1.0, 10.0, 100.0)
+_USUAL_PENALTY = 10.0
 SAMPLES, SAMPLED_SHARE = 10, 0.6
 _MOST_FOR_CHOLESKY = 512  # features, beyond which the Hessian costs more than it saves
 
@@ -24,18 +26,29 @@ class Examples(NamedTuple):
 
 class Probe(NamedTuple):
     c: float
+    user_scale: float  # the factor of the author's vector in a post's features
     validation: float
     classifier: Pipeline
 
 
-def fit_probe(train: Examples, validation: Examples, metric: Metric) -> Probe:
-    """Fits a probe for each penalty, and returns the best on validation."""
+def fit_probe(
+    examples: Callable[[float], tuple[Examples, Examples]],
+    user_scales: Sequence[float],
+    metric: Metric,
+) -> Probe:
+    """Chooses a user scale and then a penalty, on validation.
 
-    def fit(c: float) -> Probe:
+    `examples` gives the training and the validation examples at a scale.
+    """
+
+    @functools.cache
+    def fit(user_scale: float, c: float) -> Probe:
+        train, validation = examples(user_scale)
         classifier = fit_classifier(train, c)
-        return Probe(c, score(classifier, validation, metric), classifier)
+        return Probe(c, user_scale, score(classifier, validation, metric), classifier)
 
-    return max(map(fit, PENALTIES), key=lambda probe: probe.validation)
+    best_scale = max(user_scales, key=lambda scale: fit(scale, _USUAL_PENALTY).validation)
+    return max((fit(best_scale, c) for c in PENALTIES), key=lambda probe: probe.validation)
 
 
 def score(classifier: Pipeline, examples: Examples, metric: Metric) -> float:

@@ -132,6 +132,11 @@ def _neural_models(results: Json, models: Json) -> Iterator[str]:
                 f"2018; {own['gat_heads']} heads of {own['gat_units']} units), each represented "
                 f"by {vector if name == 'gat' else 'their training labels'}."
             )
+    if any("validation_with_authors_hidden" in record for record in models.values()):
+        yield (
+            "The models with user vectors also classified each post with its author hidden, in "
+            "training and for early stopping."
+        )
     fixed = f"batches of {config['batch_size']}, dropout {config['dropout']:g}, L2 {config['l2']:g}"
     settings = "other settings searched on validation" if config["search"] else fixed
     yield (
@@ -179,6 +184,15 @@ def _embeddings(results: Json) -> Iterator[str]:
         yield f"The regulariser's weight λ was {', '.join(lambdas)}."
     if results["metric"]:
         yield "A logistic regression predicted a post's label from its words' and author's vectors."
+        if (
+            any("user_scale" in record for record in models.values())
+            and config["user_scale"] is None
+        ):
+            yield "The author's vector was scaled by a factor that was chosen on validation."
+    gains = results.get("evidence", {}).get("verdict", {}).get("friends", {}).get("comparisons", ())
+    if gains:
+        permuted = ", and with the authors permuted among nodes of like degree (Krackhardt, 1987)"
+        yield f"The best method was trained again with λ = 0{permuted * (CONTROL in gains)}."
 
 
 def _significance_test(results: Json) -> Iterator[str]:

@@ -145,9 +145,27 @@ def _embed_findings(results: Json) -> list[str]:
         f"{results['metric']}, against {mean(models['w2v']['test'])}: a difference of "
         f"{_gain(verdict, '95% interval over the test authors ')}.",
         *_authors_needed(results),
-        "That does not set the network apart from knowing the author. "
-        "`jaxsocial run --encoder=brw` does.",
+        *_friends_findings(verdict.get("friends")),
     ]
+
+
+def _friends_findings(friends: Json | None) -> list[str]:
+    if not friends or friends["answer"] == "untested":
+        return ["That does not set the network apart from knowing the author."]
+    gains = friends["comparisons"]
+    answers = {
+        "helps": "The friends add to knowing the author.",
+        "hurts": "The friends take away from knowing the author.",
+        "no_gain": "This sample does not show that the friends add to knowing the author.",
+    }
+    sentences = [
+        answers[friends["answer"]],
+        f"Against the same method with no pull between friends (λ = 0), the difference is "
+        f"{_gain(gains['author'])}.",
+    ]
+    if CONTROL in gains:
+        sentences.append(f"Against a shuffled network, it is {_gain(gains[CONTROL])}.")
+    return sentences
 
 
 def _ceiling(gain: Json) -> str:

@@ -27,8 +27,24 @@ def test_a_feature_is_the_mean_content_word_plus_the_author():
     users[data.corpus.graph.nodes_of(["a"])] = 100
     embedding = Embedding(np.array([[1000.0], [3], [9]]), None, users, None, [])
     probing = Probing(data.corpus, data.split, ["the", "w1", "w2"])
-    features = probing.examples(embedding, data.split.train).features
-    assert features[:2, 0] == pytest.approx([105, 0])
+    features = probing.features(embedding, data.split.train)
+    assert features.examples(1).features[:2, 0] == pytest.approx([105, 0])
+    assert features.examples(3).features[:2, 0] == pytest.approx([305, 0])
+
+
+def test_the_probe_finds_a_signal_in_short_user_vectors_that_the_papers_sum_drowns():
+    data, rng = data_of(two_camps()[0]), np.random.default_rng(0)
+    train, validation = data.split.train, data.split.validation
+    users = np.zeros((len(data.corpus.graph.users), 1))
+    for posts in (train, validation):
+        users[data.corpus.authors[posts.rows], 0] = 0.01 * (2 * posts.labels - 1)
+    words = [word for word in data.corpus.documents.words if word.startswith("w")]
+    embedding = Embedding(10 * rng.normal(size=(len(words), 1)), None, users, None, [])
+    papers, ours = (
+        Probing(data.corpus, data.split, words, scale).fit(embedding) for scale in (1.0, None)
+    )
+    assert papers.user_scale == 1 and papers.validation < 0.75
+    assert ours.user_scale > 100 and ours.validation == 1
 
 
 @pytest.mark.parametrize("width", [5, 600])

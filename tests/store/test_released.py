@@ -129,6 +129,8 @@ def test_a_finished_job_of_0_3_trains_nothing_again(
     assert "Training" not in printed and (job == "paper" or fitted <= {"contacts"})  # by counts
     assert all(model["resumed_from"] for name, model in after["models"].items() if name == "gat")
     assert list(after["models"]) == list(before["models"])
+    later = {"user_scale": 1} if job == "embed" else {"hidden_author_weight": 0, "user_dropout": 0}
+    assert later.items() <= after["config"].items()  # so that further models are comparable
     if job == "embed":
         assert after["models"]["brw"]["test"] == before["models"]["brw"]["test"]
         return

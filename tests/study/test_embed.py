@@ -44,14 +44,34 @@ def test_the_tables_hold_the_results(embedded):
     assert f"{np.mean(brw['test']):.3f} ± {np.std(brw['test'], ddof=1):.3f}" in printed
     assert brw["resumed_from"] == 0
     search = brw["lambda_search"]
-    assert brw["lambda"] == search["lambda"][np.argmax(search["validation"])]
-    assert brw["validation"][0] == max(search["validation"])
+    assert brw["validation"][0] == search["validation"][search["lambda"].index(brw["lambda"])]
     evidence = read_results(embedded[0])["evidence"]
     gain = np.mean(brw["test"]) - np.mean(models["w2v"]["test"])
     assert evidence["gains"]["brw"]["gain"] == pytest.approx(gain)
     assert evidence["verdict"]["p"] == evidence["gains"][evidence["verdict"]["model"]]["p"]
     expected = stats.ttest_ind(brw["samples"]["tail"], swe["samples"]["tail"], equal_var=False)
     assert brw["samples_against_swe"]["tail"]["p"] == pytest.approx(expected.pvalue)
+
+
+def friends_of(folder, edges):
+    """With new authors, only friends can tell a test author's camp."""
+    flags = "--method=w2v,frw", "--lambda=0.3", "--epochs=10", "--dimensions=16"
+    workdir, printed = embed(folder, *flags, edges=edges)
+    return read_results(workdir)["evidence"]["verdict"]["friends"], printed
+
+
+def test_friends_who_tell_the_label_beat_the_author_and_the_control(tmp_path):
+    friends, printed = friends_of(tmp_path, EDGES)
+    assert friends["answer"] == "helps" and list(friends["comparisons"]) == ["author", "control"]
+    assert "The friends add to knowing the author." in printed
+    assert "The verdict:" not in friends_of(tmp_path, EDGES)[1]
+
+
+def test_random_friends_add_nothing_and_need_no_control(tmp_path):
+    ends = np.random.default_rng(0).integers(120, size=(360, 2))
+    friends, printed = friends_of(tmp_path, [(f"u{a}", f"u{b}") for a, b in ends])
+    assert friends["answer"] == "no_gain" and list(friends["comparisons"]) == ["author"]
+    assert "does not show that the friends add" in printed
 
 
 def test_changing_every_test_post_changes_no_vector(embedded, tmp_path):
@@ -89,7 +109,8 @@ def test_the_search_carries_each_winner_on_and_draws_figure_1(tmp_path):
     settings = load_checkpoint(workdir / "brw" / "checkpoint").description["settings"]
     assert [grid["method"] for grid in results["grids"]] == ["frw", "srw", "brw"]
     assert all(grid["best"].items() <= settings.items() for grid in results["grids"])
-    assert results["models"]["brw"]["validation"][0] == np.max(results["grids"][2]["validation"])
+    (winner,) = results["grids"][2]["validation"][[0, 0.5].index(settings["alpha"])]
+    assert results["models"]["brw"]["validation"][0] == winner
     assert printed.count("Figure 1)") == 3
     assert (workdir / "figure1.png").read_bytes().startswith(b"\x89PNG")
 

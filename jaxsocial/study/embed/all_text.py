@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from jaxsocial.data.split import Subset
 from jaxsocial.embeddings.config import SocializedConfig
-from jaxsocial.embeddings.embedder import Embedder, trial_of
+from jaxsocial.embeddings.embedder import Embedder
 from jaxsocial.embeddings.stored import ALL_TEXT, COUNTS, save_counts, save_embeddings
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import log
@@ -32,9 +32,7 @@ def train_on_all_text(held_out: Embedder, settings: SocializedConfig, job: Embed
         if record.all_text and workdir.holds(f"{ALL_TEXT}/{method}", CHECKPOINT):
             continue
         log.info("Training %s on all text", method)
-        trials = [trial_of(settings, seed, record.lambda_ or 0.0) for seed in context.seeds]
-        runs = zip(context.seeds, embedder.train(method, settings, trials), strict=True)
-        if not (kept := {seed: run for seed, run in runs if run}):
+        if not (kept := embedder.train_seeds(method, settings, record.lambda_)):
             raise InputError(f"{method} diverged on all the text. Lower --cbow_learning_rate.")
         save_embeddings(
             workdir, method, embedder, settings, kept, simulated, f"{ALL_TEXT}/{method}"

@@ -35,6 +35,13 @@ class EmbedConfig(JobConfig):
     all_text: bool = setting(
         False, "Once λ is chosen, also train on the held-out posts. The scores stay held out."
     )
+    user_scale: float | None = setting(
+        None,
+        "The probe multiplies the author's vector by this (default: chosen on validation; the "
+        "paper: 1).",
+        0,
+        1e6,
+    )
     share: float = setting(1.0, "The share of each split that the tables use.", 1e-6, 1)
     search: bool = setting(False, "Choose the walks' settings on validation, and draw Figure 1.")
     grids: WalkGridConfig = field(default_factory=WalkGridConfig)

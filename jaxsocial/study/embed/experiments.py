@@ -10,7 +10,7 @@ import numpy as np
 
 from jaxsocial.data.dataset import SPLITS
 from jaxsocial.embeddings.config import METHODS, SocializedConfig
-from jaxsocial.embeddings.embedder import Embedder, trial_of
+from jaxsocial.embeddings.embedder import Embedder
 from jaxsocial.embeddings.stored import COUNTS, save_counts, save_embeddings
 from jaxsocial.embeddings.walk_search import search_walks
 from jaxsocial.errors import InputError
@@ -60,14 +60,17 @@ def run_embedding_study(
         add_attention_scores(job, embedder, scoring.test)
         if config.search:
             workdir.write("figure1.png", lambda path: _write_figure(path, job))
-        return job.finish(weigh_embeddings(job, scoring), partial(_analyse, job)), workdir.path
+        evidence = weigh_embeddings(job, embedder, settings, scoring.test)
+        return job.finish(evidence, partial(_analyse, job)), workdir.path
 
 
 def _plan(job: EmbedJob) -> tuple[Embedder, EmbeddingScores]:
     """Finds every mistake in the input before anything is written."""
     config, data = job.config, job.data
     probed, test = sampled_parts(data, config.share)
-    embedder = Embedder(data.corpus, data.split, config.socialized, job.context, probed)
+    embedder = Embedder(
+        data.corpus, data.split, config.socialized, job.context, probed, config.user_scale
+    )
     if not data.dataset.posts:
         if config.attention or config.search or len(config.socialized.lambda_ or ()) > 1:
             raise InputError(
@@ -116,11 +119,9 @@ def _train_and_score(
     began, seeds = time.monotonic(), embedder.context.seeds
     notes = embedder.context.notes.record()
     record = embedder.choose_lambda(method, settings)
-    trials = [trial_of(settings, seed, record["lambda"] or 0.0) for seed in seeds]
-    runs = dict(zip(seeds, embedder.train(method, settings, trials), strict=True))
-    kept = {seed: run for seed, run in runs.items() if run}
+    kept = embedder.train_seeds(method, settings, record["lambda"])
     usable, embeddings = list(kept), list(kept.values())
-    diverged = [seed for seed in seeds if not runs[seed]]
+    diverged = [seed for seed in seeds if seed not in kept]
     note_divergence(method, diverged, usable, "--cbow_learning_rate", embedder.context.notes)
 
     by_seed: dict[str, Any] = {"losses": [embedding.losses for embedding in embeddings]}

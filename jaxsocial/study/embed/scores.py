@@ -48,26 +48,31 @@ class EmbeddingScores:
         """Returns Table 3's lists by seed, the figures of Tables 4 and 5, and the predictions."""
         embeddings, probing = list(runs.values()), self.probing
         metric, probes = probing.split.metric, [probing.fit(embedding) for embedding in embeddings]
-        tests = [probing.examples(embedding, self.test) for embedding in embeddings]
         predictions = [
-            fitted.classifier.predict(test.features)
-            for fitted, test in zip(probes, tests, strict=True)
+            probing.predict(fitted, embedding, self.test)
+            for fitted, embedding in zip(probes, embeddings, strict=True)
         ]
         rows = {"overall": np.arange(len(self._training_authors))} | {
             name: np.flatnonzero(np.isin(self._training_authors, users))
             for name, users in self.groups.items()
         }
-        train, seed = probing.examples(embeddings[0], probing.split.train), context.data_seed
+        train, test = (
+            probing.features(embeddings[0], posts).examples(probes[0].user_scale)
+            for posts in (probing.split.train, self.test)
+        )
         by_seed = {
             "validation": [fitted.validation for fitted in probes],
-            "test": [metric(tests[0].labels, run) for run in predictions],
+            "test": [metric(test.labels, run) for run in predictions],
             "C": [fitted.c for fitted in probes],
+            "user_scale": [fitted.user_scale for fitted in probes],
         }
         if (unseen := ~self.is_copy).any() and not unseen.all():
-            labels = tests[0].labels[unseen]
+            labels = test.labels[unseen]
             by_seed["test_on_unseen_texts"] = [metric(labels, run[unseen]) for run in predictions]
         overall = {
-            "samples": probe.sampled_scores(train, rows, tests[0], probes[0].c, metric, seed),
+            "samples": probe.sampled_scores(
+                train, rows, test, probes[0].c, metric, context.data_seed
+            ),
             "single_class_seeds": single_class_seeds(
                 f"{method}'s probe", list(runs), np.stack(predictions), context.notes
             ),

@@ -93,7 +93,7 @@ def _permuted(ensemble: Ensemble, nodes: np.ndarray) -> Ensemble:
     beliefs = [known.renamed(aliases) for known in ensemble.answers.beliefs]
     return replace(
         ensemble,
-        corpus=replace(corpus, authors=moved[corpus.authors]),
+        corpus=corpus.with_authors_at(nodes),
         split=replace(split, nodes=moved[split.nodes], digest=digest_of(split.digest, nodes)),
         members=members,
         answers=ensemble.answers._replace(beliefs=beliefs),
