@@ -4,12 +4,23 @@ import sys
 from collections.abc import Sequence
 
 import jaxsocial
-from jaxsocial.cli import cache, embed, export, measure, predict, prepare, report, run, sample
+from jaxsocial.cli import (
+    cache,
+    embed,
+    export,
+    measure,
+    predict,
+    prepare,
+    report,
+    reproduce,
+    run,
+    sample,
+)
 from jaxsocial.cli.command import quiet_on_a_closed_pipe
 
 _COMMANDS = {
     module.__name__.rpartition(".")[2]: module
-    for module in (run, embed, predict, sample, measure, prepare, report, export, cache)
+    for module in (run, embed, predict, sample, measure, prepare, report, export, reproduce, cache)
 }
 
 
@@ -22,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"jaxsocial {jaxsocial.__version__}")
     elif command in ("--help", "-h", "help"):
         print("Usage: jaxsocial COMMAND [--flag=value ...]. Each command has its own --help.\n")
-        print(*(f"  {name:9}{module.__doc__}" for name, module in _COMMANDS.items()), sep="\n")
+        print(*(f"  {name:11}{module.__doc__}" for name, module in _COMMANDS.items()), sep="\n")
     else:
         print(f"error: {command!r} is not one of {', '.join(_COMMANDS)}.", file=sys.stderr)
         return 1
