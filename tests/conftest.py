@@ -85,7 +85,11 @@ def real_data():
 @pytest.fixture(scope="session")
 def whole(tmp_path_factory):
     """The workdir of every model, with a control and a report."""
-    from tests.jobs import SMALL_SOCIALIZED, job  # JAX must come after the settings above
+    from tests.jobs import (
+        AS_IN_WHOLE,
+        SMALL_SOCIALIZED,
+        job,
+    )  # JAX must come after the settings above
 
-    flags = "--encoder=all", *SMALL_SOCIALIZED, "--control", "--report"
+    flags = "--encoder=all", *SMALL_SOCIALIZED, "--control", "--report", AS_IN_WHOLE
     return job("run", tmp_path_factory.mktemp("whole"), *flags)[0]

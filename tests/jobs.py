@@ -33,6 +33,8 @@ SMALL = {
         *("--walks=2", "--walk_length=6", "--noreport"),
     ],
 }
+# The verdict has only 24 test authors, and finds the planted gain with this dropout.
+AS_IN_WHOLE = "--word_dropout=0.5"
 # Apart, because a job without socialized vectors refuses them.
 SMALL_SOCIALIZED = [
     *("--dimensions=16", "--epochs=2", "--subsampling=0", "--lambda=0.1,8"),

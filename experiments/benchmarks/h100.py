@@ -137,7 +137,8 @@ def classifiers(data: StudyData) -> Iterator[Step]:
     batches = Batches(plan_chunks(documents.lengths, collate, 32, 0), split.train.labels)
     for name in ("hcnn", "hlstm"):
         hierarchical = HierarchicalClassifier(2, name, attends=True)
-        yield from of_problem(name.upper(), problem._replace(model=hierarchical, train=batches))
+        own = problem._replace(model=hierarchical, train=batches, recipe=step.Recipe())
+        yield from of_problem(name.upper(), own)
 
 
 def embeddings() -> Iterator[Step]:

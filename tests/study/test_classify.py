@@ -14,6 +14,7 @@ from jaxsocial.training import sweep
 from jaxsocial.training.context import Context
 from tests.helpers import data_of, flipped, read_predictions, read_results
 from tests.jobs import (
+    AS_IN_WHOLE,
     PAPER_MODELS,
     POSTS,
     SMALL_SOCIALIZED,
@@ -71,19 +72,21 @@ def test_each_seed_stops_by_itself_and_keeps_its_best(whole):
 def test_changing_every_test_label_changes_no_prediction(whole, tmp_path):
     """The contract test shows for every estimator that a fit is handed no test label."""
     posts = flipped(POSTS, lambda post: post["id"] in TEST_LABELS)
-    again = study(tmp_path, "--encoder=frequency,linear,swe", *SMALL_SOCIALIZED, posts=posts)
+    again = study(
+        tmp_path, "--encoder=frequency,linear,swe", *SMALL_SOCIALIZED, AS_IN_WHOLE, posts=posts
+    )
     assert read_predictions(again).items() < read_predictions(whole).items()
 
 
 def test_a_seed_alone_is_that_seed_in_a_sweep(whole, tmp_path):
-    alone = study(tmp_path, "--encoder=gat", "--seeds=1", "--first_seed=4")
+    alone = study(tmp_path, "--encoder=gat", "--seeds=1", "--first_seed=4", AS_IN_WHOLE)
     in_sweep = stored_probabilities(whole, "gat")[0][4]
     np.testing.assert_allclose(stored_probabilities(alone, "gat")[0][0], in_sweep, atol=1e-3)
 
 
 def test_dropping_stopped_seeds_changes_nothing(whole, tmp_path, monkeypatch):
     monkeypatch.setattr(sweep, "_TOKENS_WORTH_A_COMPILATION", 1)
-    dropped = study(tmp_path, "--encoder=ling")
+    dropped = study(tmp_path, "--encoder=ling", AS_IN_WHOLE)
     expected = stored_probabilities(whole, "ling")[0]
     np.testing.assert_allclose(stored_probabilities(dropped, "ling")[0], expected, atol=1e-3)
 

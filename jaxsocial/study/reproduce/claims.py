@@ -12,7 +12,7 @@ _TEXT_ONLY_SCORES = {"semeval2016": ("stance", 0.569), "semeval2017": ("sentimen
 
 def claims_of_paper_a(studies: Sequence[Finished]) -> Iterator[Claim]:
     shared, new = of_kind(studies, SHARED), of_kind(studies, NEW)
-    means = {mean.study.corpus: mean for mean in of_kind(studies, MEAN)}
+    by_corpus = {study.study.corpus: study for study in shared}
     alike = [study for study in shared if study.has_homophily]
     others = [study for study in shared if not study.has_homophily]
     yield _gain("The GAT helps with homophily", "+.050 and +.071", "gat", "ling", alike)
@@ -25,7 +25,10 @@ def claims_of_paper_a(studies: Sequence[Finished]) -> Iterator[Claim]:
         "The GAT beats the neighbours' mean",
         "Not tested",
         "gat − mean",
-        _measured(shared, lambda study: study.gain("gat", "gat", means[study.study.corpus])),
+        _measured(
+            of_kind(studies, MEAN),
+            lambda mean: by_corpus[mean.study.corpus].gain("gat", "gat", mean),
+        ),
     )
     yield Claim(
         "Attention flattens with more neighbours",
@@ -39,7 +42,7 @@ def claims_of_paper_a(studies: Sequence[Finished]) -> Iterator[Claim]:
         yield Claim(
             f"The text-only score for {task}", f"{score}"[1:], "ling − paper", gain, NO_LOSS
         )
-    for model in ("random", "pv", "n2v", "gat"):
+    for model in ("pv", "gat"):
         yield _gain(f"New authors: {model} adds", "Not tested", model, "ling", new)
 
 

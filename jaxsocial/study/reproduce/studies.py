@@ -24,11 +24,19 @@ _TASKS = {
     **dict.fromkeys(("fox_comments", "stormfront", "misogyny"), "hate"),
     **dict.fromkeys(("twitter15", "gfold"), "custom"),
     "semeval2017": "sentiment",
-    "instruments": "ratings",
 }
 _HAVE_NEW_AUTHORS = "vaxx_es", "vaxx_eu", "convote_unseen"  # in their own test splits
 _OF_TYPED_EDGES = "edge_weights", "edge_types"  # only vaxx_eu has several types, and so weights
-_SEEDS_OF_AN_OPTION = 4
+_MIN_LINKS = {"vaxx_eu": 10}  # paper A, too, leaves out outsiders whom few authors link to
+_FEW_SEEDS = 4
+_GRIDS = {
+    "grid_walks": (5, 10, 20),
+    "grid_walk_length": (20, 60),
+    "grid_p": (0.5, 1, 2),
+    "grid_q": (0.5, 1, 2),
+    "grid_alpha": (0, 0.12, 0.24),
+    "grid_beta": (-0.9, 0.5),
+}
 
 
 class Study(NamedTuple):
@@ -42,36 +50,36 @@ class Study(NamedTuple):
 
 
 def studies_of_paper_a(word_vectors: str | None) -> list[Study]:
-    corpora = "vaxx_es", "twitter15", "semeval2016", "fox_comments"
-    corpora_of_table = *corpora, "vaxx_eu", "stormfront", "gfold", "misogyny"
-    studies = [_study(NEW, "convote_unseen", encoder=("ling", "gat"))]
-    for corpus in corpora_of_table:
-        studies.append(_study(SHARED, corpus, encoder=TABLE_2))
-        studies.append(_study(MEAN, corpus, encoder="gat", attention_speed=0))
-    studies.append(_study(NEW, "vaxx_es", encoder=TABLE_2))
-    for corpus in ("semeval2016", "semeval2017"):
-        studies.append(_study(TEXT, corpus, encoder="ling", word_vectors=word_vectors))
+    with_homophily = "vaxx_es", "twitter15"
+    others = "vaxx_eu", "semeval2016", "fox_comments", "stormfront", "gfold", "misogyny"
+    text_only = {"encoder": "ling", "word_vectors": word_vectors}
+    studies = [
+        *(_study(SHARED, corpus, encoder=TABLE_2) for corpus in (*with_homophily, *others)),
+        *(_study(MEAN, corpus, encoder="gat", attention_speed=0) for corpus in with_homophily),
+        _study(NEW, "vaxx_es", encoder=("ling", "pv", "gat")),
+        _study(NEW, "convote_unseen", encoder=("ling", "gat")),
+        _study(SEARCH, "vaxx_es", encoder=("n2v", "gat"), search="budget"),
+        _study(TEXT, "semeval2016", **text_only),
+        _study(TEXT, "semeval2017", **text_only, seeds=_FEW_SEEDS),
+    ]
     for option, value in OPTIONS.items():
-        for corpus in ("vaxx_eu",) if option in _OF_TYPED_EDGES else corpora[:2]:
-            settings = {"encoder": "gat", "seeds": _SEEDS_OF_AN_OPTION, option: value}
-            studies.append(_study(option, corpus, **settings))
-    studies.append(_study(SEARCH, "vaxx_es", encoder=("ling", "n2v", "gat"), search="budget"))
+        corpus = "vaxx_eu" if option in _OF_TYPED_EDGES else "vaxx_es"
+        studies.append(_study(option, corpus, encoder="gat", seeds=_FEW_SEEDS, **{option: value}))
     return [study._replace(settings={**study.settings, "verdict": False}) for study in studies]
 
 
 def studies_of_paper_b() -> list[Study]:
     table_6 = {"attention": ("hcnn", "hlstm")}
+    figure_1 = {"method": "brw", "seeds": 1, "search": True, **_GRIDS}
     return [
-        *(_study(SHARED, corpus) for corpus in ("convote", "twitter15", "gfold", "instruments")),
+        *(_study(SHARED, corpus) for corpus in ("convote", "twitter15", "gfold", "semeval2016")),
         *(_study(SHARED, corpus, **table_6) for corpus in ("vaxx_es", "fox_comments")),
         _study(NEW, "vaxx_es"),
-        *(
-            _study(SEARCH, corpus, method="brw", seeds=1, search=True)
-            for corpus in ("vaxx_es", "twitter15")
-        ),
+        *(_study(SEARCH, corpus, **figure_1) for corpus in ("vaxx_es", "twitter15")),
     ]
 
 
 def _study(kind: str, corpus: str, **settings: Any) -> Study:
     split = "post" if kind != NEW and corpus in _HAVE_NEW_AUTHORS else None
-    return Study(kind, corpus, {"task": _TASKS[corpus], "split": split, **settings})
+    reading = {"task": _TASKS[corpus], "split": split, "min_links": _MIN_LINKS.get(corpus)}
+    return Study(kind, corpus, reading | settings)

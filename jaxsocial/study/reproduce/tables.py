@@ -18,15 +18,15 @@ _HIDDEN = "validation_with_authors_hidden"
 
 
 def tables_of_paper_a(studies: Sequence[Finished]) -> Iterator[ReportTable]:
-    means = {mean.study.corpus: mean for mean in of_kind(studies, MEAN)}
+    means = {plain.study.corpus: plain for plain in of_kind(studies, MEAN)}
 
     def scores(study: Finished) -> list[str]:
         records = [study.models.get(name) for name in TABLE_2]
-        plain = means[study.study.corpus].models["gat"] if study.study.kind == SHARED else None
+        plain = means.get(study.study.corpus) if study.study.kind == SHARED else None
         return [
             "" if study.homophily is None else f"{study.homophily:+.2f}",
             *(_with_spread(one["test"]) + one["marks"] if one else "" for one in records),
-            _with_spread(plain["test"]) if plain else "",
+            _with_spread(plain.models["gat"]["test"]) if plain else "",
         ]
 
     legend = [
