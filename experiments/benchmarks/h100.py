@@ -158,10 +158,10 @@ def walks(users: int = 50_000) -> Iterator[Step]:
     shape = node2vec.shape_of_chunk(users)[1:]
     work = np.int32(0), np.zeros(shape, np.int32), np.ones(shape, bool)
     draw = partial(node2vec.draw_chunk, Node2VecConfig())
-    terrain = node2vec.Terrain.of(graph, None, 0)
-    yield Step("node2vec: walks", draw, None, (work, terrain))
+    inputs = node2vec.WalkInputs.of(graph, None, 0)
+    yield Step("node2vec: walks", draw, None, (work, inputs))
     tables = SkipGramTables(*np.zeros((2, users, 200), np.float32))
-    drawn = jax.eval_shape(draw, work, terrain), np.ones(shape[0], np.float32)
+    drawn = jax.eval_shape(draw, work, inputs), np.ones(shape[0], np.float32)
     yield Step("node2vec", partial(node2vec.train_chunk, 80, 10), None, (drawn, tables))
 
 

@@ -146,9 +146,8 @@ class Embedder:
     ) -> dict[int, Embedding]:
         """Trains the context's seeds, and returns the embeddings of those that do not diverge."""
         seeds = self.context.seeds
-        runs = self.train(
-            method, config, [trial_of(config, seed, lambda_ or 0.0) for seed in seeds]
-        )
+        trials = [trial_of(config, seed, lambda_ or 0.0) for seed in seeds]
+        runs = self.train(method, config, trials)
         return {seed: run for seed, run in zip(seeds, runs, strict=True) if run}
 
     def try_out(

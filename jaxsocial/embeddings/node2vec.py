@@ -41,7 +41,7 @@ class Walks(NamedTuple):
     negatives: jax.Array
 
 
-class Terrain(NamedTuple):
+class WalkInputs(NamedTuple):
     """What the walks of all chunks are drawn from."""
 
     key_data: jax.Array
@@ -51,7 +51,7 @@ class Terrain(NamedTuple):
     keep: np.ndarray
 
     @classmethod
-    def of(cls, graph: UserGraph, weights: np.ndarray | None, seed: int) -> "Terrain":
+    def of(cls, graph: UserGraph, weights: np.ndarray | None, seed: int) -> "WalkInputs":
         # A walk visits users in proportion to their degree, so degrees stand in for counts.
         counts, bias = graph.degrees, None
         if weights is not None:
@@ -98,13 +98,13 @@ def node2vec(
         chunk, tables = saved.description["chunk"], SkipGramTables(**saved.arrays)
     local = jax.local_devices()  # each host computes the same vectors
     mesh = devices.mesh_of(local[: copies if len(local) >= copies else 1])
-    tables, terrain = devices.replicate((tables, Terrain.of(graph, weights, seed)), mesh)
+    tables, inputs = devices.replicate((tables, WalkInputs.of(graph, weights, seed)), mesh)
     draw = devices.over_runs(mesh, draw_chunk, config, light=True)
 
     def walks_of(chunk: int) -> Walks:
         own_numbers = np.arange(copies, dtype=np.int32) + chunk * copies
         work = own_numbers, starts.take(numbers[chunk], mode="wrap"), is_walk[chunk]
-        return draw(devices.shard(work, mesh), terrain)
+        return draw(devices.shard(work, mesh), inputs)
 
     length = _usual_length(jax.device_get(walks_of(0).present)[is_walk[0]])
     train = devices.over_runs(mesh, train_chunk, length, config.n2v_window, light=True)
@@ -139,20 +139,18 @@ def shape_of_chunk(users: int) -> tuple[int, int, int]:
     return sizes().node2vec_copies, max(walks // width, _LEAST_UPDATES_IN_CHUNK), width
 
 
-def draw_chunk(config: Node2VecConfig, work: tuple[jax.Array, ...], terrain: Terrain) -> Walks:
+def draw_chunk(config: Node2VecConfig, work: tuple[jax.Array, ...], inputs: WalkInputs) -> Walks:
     number, starts, is_walk = work
-    key = jax.random.fold_in(jax.random.wrap_key_data(terrain.key_data), number)
+    key = jax.random.fold_in(jax.random.wrap_key_data(inputs.key_data), number)
     walk_key, keep_key, noise_key = jax.random.split(key, 3)
     p, q = config.n2v_p, config.n2v_q
-    walking = walk_key, terrain.graph, starts.ravel(), config.n2v_length
-    walks = random_walks(*walking, p, q, terrain.bias, rejects=(p, q) != (1, 1))
+    walking = walk_key, inputs.graph, starts.ravel(), config.n2v_length
+    walks = random_walks(*walking, p, q, inputs.bias, rejects=(p, q) != (1, 1))
     walks = walks.reshape(*starts.shape, -1)
-    kept = is_walk[..., None] & (uniform(keep_key, walks.shape) < jnp.asarray(terrain.keep)[walks])
+    kept = is_walk[..., None] & (uniform(keep_key, walks.shape) < jnp.asarray(inputs.keep)[walks])
     # As in word2vec, the window closes over the users whom subsampling removes.
     dropped, walks = jax.lax.sort((~kept, walks), num_keys=1)
-    negatives = draw_noise(
-        noise_key, jnp.asarray(terrain.noise), (*starts.shape, _SHARED_NEGATIVES)
-    )
+    negatives = draw_noise(noise_key, jnp.asarray(inputs.noise), (*starts.shape, _SHARED_NEGATIVES))
     return Walks(walks, ~dropped, negatives)
 
 

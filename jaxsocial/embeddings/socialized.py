@@ -136,9 +136,8 @@ class Trainer:
         """Trains to the end. The saved epoch and chunk number determine all data and keys."""
         epochs, rounds = self.pairs.epochs, Rounds.of(len(trials), devices.mesh_for(len(trials)))
         epoch, done = saved.description["epoch"], saved.description["chunk"]
-        stream = replace(
-            self.stream, blocks=blocks_in_step(saved.description, self.stream.expected_tokens)
-        )
+        blocks = blocks_in_step(saved.description, self.stream.expected_tokens)
+        stream = replace(self.stream, blocks=blocks)
         mesh, losses = rounds.mesh, np.array(saved.arrays.pop("losses"))
         fixed = vars(self)["fixed"] = devices.replicate(self.fixed, mesh)  # frees the first copy
         states = _onto_devices(trials, saved.arrays, rounds)

@@ -1,7 +1,7 @@
 """The LSTM's loop over time, for both directions at once, with an explicit gradient.
 
 The loop runs only to a batch's longest sequence, and autodiff cannot reverse a loop of unknown
-length. All work for a token is inside it, so padding costs almost nothing.
+length. All work for a token is inside it, so no step of padding is computed.
 """
 
 from typing import NamedTuple

@@ -118,8 +118,8 @@ def test_node2vec_and_its_walks():
     assert (copies, width) == (1, sizes().most_walks)
     work = np.int32(0), np.zeros((2, width), np.int32), np.ones((2, width), bool)
     draw = jax.jit(partial(node2vec.draw_chunk, Node2VecConfig(n2v_p=2, n2v_q=0.5)))
-    lowered(draw, work, terrain := node2vec.Terrain.of(GRAPH, None, 0))
-    walks, tables = jax.eval_shape(draw, work, terrain), SkipGramTables(table, table)
+    lowered(draw, work, inputs := node2vec.WalkInputs.of(GRAPH, None, 0))
+    walks, tables = jax.eval_shape(draw, work, inputs), SkipGramTables(table, table)
     with devices.multiplying_in(bfloat16=True):
         lowered(jax.jit(partial(node2vec.train_chunk, 9, 3)), (walks, shares[:2]), tables)
     lowered(

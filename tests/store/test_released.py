@@ -131,6 +131,7 @@ def test_a_finished_job_of_0_3_trains_nothing_again(
     assert list(after["models"]) == list(before["models"])
     later = {"user_scale": 1} if job == "embed" else {"hidden_author_weight": 0, "user_dropout": 0}
     assert later.items() <= after["config"].items()  # so that further models are comparable
+    assert not any(flag in printed for flag in later)
     if job == "embed":
         assert after["models"]["brw"]["test"] == before["models"]["brw"]["test"]
         return
