@@ -42,8 +42,7 @@ def claims_of_paper_a(studies: Sequence[Finished]) -> Iterator[Claim]:
         yield Claim(
             f"The text-only score for {task}", f"{score}"[1:], "ling − paper", gain, NO_LOSS
         )
-    for model in ("pv", "gat"):
-        yield _gain(f"New authors: {model} adds", "Not tested", model, "ling", new)
+    yield _gain("New authors: the GAT helps", "Not tested", "gat", "ling", new)
 
 
 def claims_of_paper_b(studies: Sequence[Finished]) -> Iterator[Claim]:

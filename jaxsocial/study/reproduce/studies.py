@@ -56,7 +56,6 @@ def studies_of_paper_a(word_vectors: str | None) -> list[Study]:
     studies = [
         *(_study(SHARED, corpus, encoder=TABLE_2) for corpus in (*with_homophily, *others)),
         *(_study(MEAN, corpus, encoder="gat", attention_speed=0) for corpus in with_homophily),
-        _study(NEW, "vaxx_es", encoder=("ling", "pv", "gat")),
         _study(NEW, "convote_unseen", encoder=("ling", "gat")),
         _study(SEARCH, "vaxx_es", encoder=("n2v", "gat"), search="budget"),
         _study(TEXT, "semeval2016", **text_only),
