@@ -2,6 +2,7 @@
 
 import functools
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import jax
@@ -99,7 +100,7 @@ def node2vec(
     local = jax.local_devices()  # each host computes the same vectors
     mesh = devices.mesh_of(local[: copies if len(local) >= copies else 1])
     tables, inputs = devices.replicate((tables, WalkInputs.of(graph, weights, seed)), mesh)
-    draw = devices.over_runs(mesh, draw_chunk, config, light=True)
+    draw = devices.over_runs(mesh, draw_chunk, replace(config, n2v_epochs=None), light=True)
 
     def walks_of(chunk: int) -> Walks:
         own_numbers = np.arange(copies, dtype=np.int32) + chunk * copies
