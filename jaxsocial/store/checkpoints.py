@@ -25,6 +25,7 @@ from jaxsocial.store.upgrades import upgrade_format_1, upgrade_format_5
 FORMAT = 6
 _FIRST_WITH_CHECKSUMS = 3
 _SECONDS_TO_SAVE = 3600  # after which orbax gives up
+_UNFINISHED = ".orbax-checkpoint-tmp"  # ends the name of a folder that orbax is writing
 # Orbax takes these for a pattern, and TensorStore a backslash for a separator.
 _MISREAD_IN_PATH = re.compile(r"[\[*?\\]")
 
@@ -157,7 +158,10 @@ def _writing(folder: Path) -> Iterator[None]:
 
 @functools.cache
 def _ignore_late_writes() -> None:
-    """After one write fails, TensorStore reports each of the others to a closed event loop."""
+    """Hides the other writes of a failed save, which report their own failure at any later time.
+
+    Those that ended before their event loop did are logged by asyncio, and the rest find it closed.
+    """
     report = sys.unraisablehook
 
     def hook(failure: Any) -> None:
@@ -165,6 +169,9 @@ def _ignore_late_writes() -> None:
             report(failure)
 
     sys.unraisablehook = hook
+    logging.getLogger("asyncio").addFilter(
+        lambda record: not record.exc_info or _UNFINISHED not in str(record.exc_info[1])
+    )
 
 
 @contextmanager

@@ -138,20 +138,24 @@ def test_a_full_disk_leaves_nothing_of_a_prepared_corpus(tmp_path):
 
 def test_a_full_disk_during_a_background_save_gives_one_message(tmp_path):
     program = f"""
-import pathlib, resource, signal, time, numpy
+import asyncio, gc, pathlib, resource, signal, time, numpy
 from jaxsocial.store.steps import Checkpoint, InputError, Store
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
 resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
-try:
-    Store(pathlib.Path("{tmp_path}")).save(
-        Checkpoint({{}}, {{str(n): numpy.ones(300_000) for n in range(30)}})
-    )
-except InputError as error:
-    print(error)
+for attempt in range(30):  # it is a matter of chance when the other writes fail
+    try:
+        Store(pathlib.Path("{tmp_path}", str(attempt))).save(
+            Checkpoint({{}}, {{str(n): numpy.ones(300_000) for n in range(30)}})
+        )
+    except InputError as error:
+        print(error)
+asyncio.new_event_loop().create_future().set_exception(ValueError("the user's own"))
+gc.collect()
 time.sleep(0.3)
 """
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert "Is the disk full?" in ended.stdout and "Traceback" not in ended.stderr
+    assert ended.stdout.count("Is the disk full?") == 30 and "Traceback" not in ended.stderr
+    assert "the user's own" in ended.stderr
 
 
 def test_jobs_that_want_the_same_word_vectors_fetch_them_once(tmp_path, monkeypatch):
