@@ -9,7 +9,7 @@ from jaxsocial.settings import Settings, setting
 _WORD_FLAGS = {"dimensions", "window", "negatives", "subsampling", "min_count"}
 _CBOW_FLAGS = {*_WORD_FLAGS, "epochs", "cbow_learning_rate"}
 _USER_FLAGS = {*_CBOW_FLAGS, "min_documents", "lambda", "r1", "r2"}
-_WALK_FLAGS = {*_USER_FLAGS, "walks", "walk_length"}
+_WALK_FLAGS = {*_USER_FLAGS, "walks", "walk_length", "walk_share"}
 # The flags of SocializedConfig that each method reads.
 FLAGS_OF_METHODS = {
     "w2v": _CBOW_FLAGS,
@@ -92,6 +92,13 @@ class SocializedConfig(Settings):
     r2: float = setting(0.25, "A user vector's maximum norm.", 1e-6, 1e3)
     walks: int = setting(10, "n, the number of random walks for each post.", 1, 1000)
     walk_length: int = setting(60, "l, the length of a random walk, in users.", 2, 1000)
+    walk_share: float | None = setting(
+        None,
+        "The share of the walks that is drawn. Each pulls for those left out, too (default: 1, "
+        "or down to 0.1 for many posts).",
+        0.001,
+        1,
+    )
     p: float = setting(0.5, "The return parameter of srw and brw.", 0.01, 100)
     q: float = setting(1.0, "The in-out parameter of srw and brw.", 0.01, 100)
     alpha: float = setting(0.12, "α, the rate at which brw's walks restart.", 0, 1)
@@ -116,7 +123,9 @@ class SocializedConfig(Settings):
 
     @property
     def stored_key(self) -> dict[str, Any]:
-        return {
+        # Releases before 0.4 drew all walks, and their keys have no share.
+        share = {} if self.walk_share == 1 else {"walk_share": self.walk_share}
+        return share | {
             "dimensions": self.dimensions,
             "window": self.window,
             "negatives": self.negatives,

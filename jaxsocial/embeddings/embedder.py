@@ -142,13 +142,20 @@ class Embedder:
         return embeddings
 
     def train_seeds(
-        self, method: str, config: SocializedConfig, lambda_: float | None
+        self,
+        method: str,
+        config: SocializedConfig,
+        lambda_: float | None,
+        runner: Runner | None = None,
     ) -> dict[int, Embedding]:
         """Trains the context's seeds, and returns the embeddings of those that do not diverge."""
         seeds = self.context.seeds
         trials = [trial_of(config, seed, lambda_ or 0.0) for seed in seeds]
-        runs = self.train(method, config, trials)
-        return {seed: run for seed, run in zip(seeds, runs, strict=True) if run}
+        runs = self.train(method, config, trials, runner)
+        kept = {seed: run for seed, run in zip(seeds, runs, strict=True) if run}
+        if not kept:
+            raise InputError(f"{method} diverged with every seed. Lower --cbow_learning_rate.")
+        return kept
 
     def try_out(
         self, method: str, config: SocializedConfig, trials: Sequence[Trial], keep_vectors: bool

@@ -11,6 +11,7 @@ from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 from jaxsocial.nn.regulariser import bias_coefficient, walk_counts
 
 _STEP_BUDGET = 5_000_000
+_LEAST_SHARE_DRAWN = 0.1
 
 
 class Method(NamedTuple):
@@ -71,6 +72,14 @@ class SocialPairs:
     def per_epoch(self) -> float:
         return self.share * self.per_document.sum()
 
+    @cached_property
+    def drawn(self) -> float:
+        """The share of those walks that is drawn. Weak pulls add up, so few can stand for many."""
+        if not self.method.walks:
+            return 1.0
+        steps = max(self.per_epoch * self.config.walk_length * self.epochs, 1)
+        return self.config.walk_share or float(np.clip(_STEP_BUDGET / steps, _LEAST_SHARE_DRAWN, 1))
+
     @property
     def moves_per_document(self) -> float:
         """The mean number of pair updates for a document that has any."""
@@ -87,7 +96,8 @@ class SocialPairs:
 
     def schedule(self, order: np.ndarray) -> "Schedule":
         counts = self.per_document[order] * (np.arange(len(order)) < self.share * len(order))
-        return Schedule(self, self.authors[order], np.append(0, np.cumsum(counts)))
+        ends = np.ceil(np.cumsum(counts) * self.drawn).astype(np.int64)
+        return Schedule(self, self.authors[order], np.append(0, ends))
 
 
 class Schedule(NamedTuple):

@@ -84,7 +84,8 @@ class Trainer:
     @property
     def program(self) -> Program:
         config = self.pairs.config
-        return Program(config.window, config.negatives, config.walk_length, self.rejects)
+        walks = config.walk_length, self.pairs.drawn, self.rejects
+        return Program(config.window, config.negatives, *walks)
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -227,7 +228,7 @@ def epoch_chunks(stream: TokenStream, pairs: SocialPairs, epoch: int, seed: int)
     order = rng.permutation(len(stream.documents))
     schedule, steps = pairs.schedule(order), stream.shape[0]
     expected_steps = max(stream.expected_chunks * steps, 1)
-    per_step = math.ceil(pairs.per_epoch / expected_steps)
+    per_step = math.ceil(pairs.drawn * pairs.per_epoch / expected_steps)
     slots = np.arange(steps * per_step).reshape(steps, per_step)
     with_pairs = range(math.ceil(schedule.offsets[-1] / max(slots.size, 1)))
     authors = np.append(pairs.authors, np.int32(-1))

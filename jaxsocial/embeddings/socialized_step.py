@@ -36,6 +36,7 @@ class Program(NamedTuple):
     window: int
     negatives: int
     walk_length: int
+    drawn: float  # the share of the walks
     rejects: bool  # some run has q ≠ 1 or p > 1, so its walks need rejection sampling
 
 
@@ -84,10 +85,11 @@ def train_chunk(
     shared_negatives = max(program.negatives, _SHARED_NEGATIVES)
     groups = shape[1] * shape[2] // _TOKENS_IN_GROUP
     negatives = draw_noise(noise_key, fixed.noise, (shape[0], groups, shared_negatives))
-    paths, times = chunk.pairs, 1
+    paths, times = chunk.pairs, 1.0
     if fixed.graph is not None and visits is not None:
         # Algorithm 2 moves each pair of a walk twice, once from each end.
-        paths, times = draw_walks(walk_key, program, trial, fixed, chunk.pairs[..., 0]), 2
+        paths = draw_walks(walk_key, program, trial, fixed, chunk.pairs[..., 0])
+        times = 2 / program.drawn
         visits = visits.at[paths].add((paths >= 0).astype(jnp.uint32))
 
     def step(tables: CBOWTables, work: tuple) -> tuple[CBOWTables, jax.Array]:

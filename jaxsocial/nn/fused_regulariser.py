@@ -11,7 +11,7 @@ from jaxsocial.nn.rows import add_to_rows, set_rows, take_rows
 _STRONGEST_PULL = 0.499999
 
 
-def pull_together(users: jax.Array, paths: jax.Array, pull: jax.Array, times: int) -> jax.Array:
+def pull_together(users: jax.Array, paths: jax.Array, pull: jax.Array, times: float) -> jax.Array:
     """Moves each adjacent pair of `paths` [paths, length] by ∓pull·(u_i − u_j), `times` over.
 
     Repeated moves shrink a pair's difference geometrically, which is diffusion for a time of

@@ -6,8 +6,6 @@ import numpy as np
 from jax.typing import ArrayLike
 from jaxtyping import Array, Float, Int
 
-from jaxsocial.nn.rows import dots
-
 
 def social_regulariser(
     users: Float[Array, "users dimensions"], pairs: Int[Array, "*pairs length"]
@@ -23,7 +21,7 @@ def bound_norms(
     users: Float[Array, "*users dimensions"], r1: ArrayLike, r2: ArrayLike
 ) -> Float[Array, "*users dimensions"]:
     """Eq. 3's constraint: scales each norm into [r1, r2]. A vector of zeros stays as it is."""
-    squares = dots(users, users)[..., None]
+    squares = jnp.sum(users * users, axis=-1, keepdims=True)
     norms = jnp.sqrt(jnp.where(squares > 0, squares, 1))
     return users * (jnp.clip(norms, r1, r2) / norms)
 

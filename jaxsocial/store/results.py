@@ -22,8 +22,8 @@ FILE_FLAGS = (
 # By command, the settings whose default is not what the releases before them did, and what those
 # did. A workdir keeps its values of these, so that its models stay comparable.
 LATER_SETTINGS = {
-    "run": {"user_dropout": 0.0, "hidden_author_weight": 0.0},
-    "embed": {"user_scale": 1.0},
+    "run": {"user_dropout": 0.0, "hidden_author_weight": 0.0, "walk_share": 1.0},
+    "embed": {"user_scale": 1.0, "walk_share": 1.0},
 }
 
 

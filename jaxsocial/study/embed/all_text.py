@@ -6,7 +6,6 @@ from jaxsocial.data.split import Subset
 from jaxsocial.embeddings.config import SocializedConfig
 from jaxsocial.embeddings.embedder import Embedder
 from jaxsocial.embeddings.stored import ALL_TEXT, COUNTS, save_counts, save_embeddings
-from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import log
 from jaxsocial.store.workdir import CHECKPOINT
 from jaxsocial.study.job import EmbedJob
@@ -32,8 +31,7 @@ def train_on_all_text(held_out: Embedder, settings: SocializedConfig, job: Embed
         if record.all_text and workdir.holds(f"{ALL_TEXT}/{method}", CHECKPOINT):
             continue
         log.info("Training %s on all text", method)
-        if not (kept := embedder.train_seeds(method, settings, record.lambda_)):
-            raise InputError(f"{method} diverged on all the text. Lower --cbow_learning_rate.")
+        kept = embedder.train_seeds(method, settings, record.lambda_)
         save_embeddings(
             workdir, method, embedder, settings, kept, simulated, f"{ALL_TEXT}/{method}"
         )

@@ -9,7 +9,6 @@ import numpy as np
 from jaxsocial.data.split import Subset
 from jaxsocial.embeddings.config import SocializedConfig
 from jaxsocial.embeddings.embedder import Embedder, trial_of
-from jaxsocial.errors import InputError
 from jaxsocial.evaluation.comparison import SWAPS, Gain, gain_of, units_of
 from jaxsocial.evaluation.significance import LEVEL
 from jaxsocial.graph.permutation import permuted_nodes
@@ -92,9 +91,8 @@ def _retrained(
 
     def train_and_predict() -> Checkpoint:
         log.info("The verdict: %s again, with %s", method, _CHANGES[name])
-        runs = filter(None, embedder.train(method, settings, trials, runner.at("scratch")))
-        if not (predictions := [probing.predict(probing.fit(run), run, test) for run in runs]):
-            raise InputError(f"{method} diverged with every seed. Lower --cbow_learning_rate.")
+        runs = embedder.train_seeds(method, settings, lambda_, runner.at("scratch")).values()
+        predictions = [probing.predict(probing.fit(run), run, test) for run in runs]
         return Checkpoint({}, {"test": np.stack(predictions)})
 
     stored = runner.store.at("test", method, settings, trials).remember(train_and_predict)

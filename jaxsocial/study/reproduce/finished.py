@@ -19,9 +19,9 @@ from jaxsocial.study.config import JobConfig, StudyConfig
 from jaxsocial.study.data import StudyData
 from jaxsocial.study.reproduce.studies import Study
 from jaxsocial.study.scoring import Predictions
+from jaxsocial.study.verdict.judgement import LEAST_AUTHORS
 
 _LEAST_HOMOPHILY = 0.05  # above chance
-_LEAST_AUTHORS = 10
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class Finished:
         rows = rows[np.unique(corpus.authors[rows], return_index=True)[1]]
         attention = restore_model(self.workdir.load("gat")).attention(corpus.posts(rows), 1)
         pairs = np.array([(own.degree, own.entropy) for own in attention if own.degree])
-        if len(pairs) < _LEAST_AUTHORS or not np.ptp(pairs, axis=0).all():
+        if len(pairs) < LEAST_AUTHORS or not np.ptp(pairs, axis=0).all():
             return None
         correlation = stats.pearsonr(*stats.rankdata(pairs, axis=0).T)
         return Estimate(correlation.statistic, *correlation.confidence_interval())
