@@ -94,13 +94,15 @@ def _backward(saved: tuple, gradients: tuple[jax.Array, jax.Array]) -> tuple:
         step = last - done
         earlier = jnp.maximum(step - 1, 0)
         gate_gradient, cell_gradient = _update_gradients(*this_step)
+        of_step = _read(trace.hidden, step).swapaxes(1, 2) @ gate_gradient
         return (
             _read(trace.activations, earlier),
             _read(trace.cells, earlier),
             cell_gradient,
             (gate_gradient @ transposed)[..., :units] + _read(state_gradients, step),
             add_to_rows(input_gradient, _read(rows, step), gate_gradient),
-            kernel_gradient + _read(trace.hidden, step).swapaxes(1, 2) @ gate_gradient,
+            # One long row for each direction, since XLA's plain sum is slow on short ones.
+            add_to_rows(kernel_gradient, jnp.arange(len(kernel)), of_step),
         )
 
     start = (
@@ -109,10 +111,10 @@ def _backward(saved: tuple, gradients: tuple[jax.Array, jax.Array]) -> tuple:
         jnp.zeros_like(last_gradient),
         last_gradient,
         jnp.zeros_like(inputs),
-        jnp.zeros_like(kernel),
+        jnp.zeros_like(lax.collapse(kernel, 1)),
     )
     *_, input_gradient, kernel_gradient = lax.fori_loop(0, last + 1 - first, step_back, start)
-    return input_gradient, kernel_gradient, None, None
+    return input_gradient, kernel_gradient.reshape(kernel.shape), None, None
 
 
 fused_lstm.defvjp(_forward, _backward)

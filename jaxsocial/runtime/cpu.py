@@ -30,18 +30,18 @@ def prepare_cpu() -> None:
 
 
 def compiler_options(
-    one_core: bool, once: bool = False, scatters: bool = True
+    one_core: bool, once: bool = False, brief: bool = False
 ) -> dict[str, Any] | None:
     """Returns those of our options for a CPU that XLA knows, or None on other devices.
 
     With `one_core`, a device's work stays on one core and in its cache. A program that is called
-    only `once` is optimised less, since it would gain nothing. Unless it `scatters` much, XLA's
-    older code generator gives one as quick in half the time.
+    only `once` is optimised less, since it would gain nothing. One whose work is `brief` gets
+    XLA's older code generator, which compiles in half the time and memory, but runs slower.
     """
     if not is_cpu():
         return None
     options: dict[str, Any] = _WIDE_VECTORS | (_ONE_CORE if one_core else {})
-    options |= (_QUICK_TO_COMPILE if once else {}) | ({} if scatters else _OLDER_GENERATOR)
+    options |= (_QUICK_TO_COMPILE if once else {}) | (_OLDER_GENERATOR if brief else {})
     return {name: value for name, value in options.items() if _is_known(name, value)}
 
 

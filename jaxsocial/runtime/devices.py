@@ -150,12 +150,12 @@ def over_runs(
     donate: bool = False,
     light: bool = False,
     once: bool = False,
-    scatters: bool = True,
+    brief: bool = False,
 ) -> Any:
     """Compiles `function(*static, one_run, shared)` into a function of all runs: jit(shard(vmap)).
 
     `light` says that its operations are too small to gain from any idle cores. `once` and
-    `scatters` are as in `compiler_options`.
+    `brief` are as in `compiler_options`.
     """
     sharded = jax.shard_map(
         jax.vmap(functools.partial(function, *static), in_axes=(0, None)),
@@ -164,7 +164,7 @@ def over_runs(
         out_specs=PartitionSpec(_RUNS),
         check_vma=False,
     )
-    options = compiler_options(light or mesh.size == jax.device_count() > 1, once, scatters)
+    options = compiler_options(light or mesh.size == jax.device_count() > 1, once, brief)
     return jax.jit(sharded, donate_argnums=(0,) if donate else (), compiler_options=options)
 
 

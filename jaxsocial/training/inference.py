@@ -9,6 +9,7 @@ import flax.linen as nn
 import jax
 import numpy as np
 
+from jaxsocial.nn.classifier import ENCODER
 from jaxsocial.runtime import devices, memory
 from jaxsocial.training.batches import Batch
 from jaxsocial.training.on_devices import by_post
@@ -57,7 +58,7 @@ class TrainedRuns:
             self._layers.clear()  # a device holds one group at a time
             self._layers[group] = devices.shard(params["layers"], mesh)
         layers = self._layers[group]
-        call = devices.over_runs(mesh, function, self.model, scatters=False)
+        call = devices.over_runs(mesh, function, self.model, brief=ENCODER not in layers)
 
         def output(step: Batch) -> list[jax.Array]:
             tables, shared = _own_rows(step, frozen, params.get("tables", {}))

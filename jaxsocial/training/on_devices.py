@@ -19,6 +19,9 @@ from jaxsocial.training.problem import Problem
 from jaxsocial.training.step import TrainState, Trial, initial_state, train_chunk, validate_chunk
 from jaxsocial.training.stopping import Validation
 
+# From this many tokens in an epoch, a BiLSTM's quicker steps repay their slower compilation.
+_TOKENS_WORTH_OPTIMISING = 150_000
+
 
 class ProblemOnDevices:
     """A problem with its shared arrays on the devices. Lists have an entry per round of runs."""
@@ -107,9 +110,11 @@ def by_post(chunks: Sequence[Batch], outputs: Iterable[list[jax.Array]], runs: i
 
 def _calls(problem: Problem, mesh: Mesh) -> tuple[Any, Any, Any]:
     """Returns the jitted functions that initialise, train and predict for all runs."""
-    over_runs = functools.partial(devices.over_runs, mesh, scatters=False)
+    over_runs, model = functools.partial(devices.over_runs, mesh), problem.model
+    is_light = not problem.pretrained
+    is_small = is_light and problem.tokens_per_epoch < _TOKENS_WORTH_OPTIMISING
     return (
-        over_runs(initial_state, problem.model, once=True),
-        over_runs(train_chunk, problem.model, problem.recipe, donate=True),
-        over_runs(validate_chunk, problem.model),
+        over_runs(initial_state, model, once=True, brief=True),
+        over_runs(train_chunk, model, problem.recipe, donate=True, brief=is_small),
+        over_runs(validate_chunk, model, brief=is_light),
     )

@@ -128,7 +128,9 @@ def test_brw_restarts_and_steps_as_eq_7_and_10_say(alpha):
     fixed = Fixed(None, WalkGraph.of(GRAPH), Bias.of(GRAPH, phi))
     trial = Trial(0, 0, p=0.5, q=1, alpha=alpha, r1=0, r2=1)
     starts = jnp.repeat(jnp.array([[0], [5], [-1]]), draws, axis=1)
-    walks = np.asarray(draw_walks(jax.random.key(0), Program(5, 5, 3, True), trial, fixed, starts))
+    walks = np.asarray(
+        draw_walks(jax.random.key(0), Program(5, 5, 3, 1.0, True), trial, fixed, starts)
+    )
     assert (walks[2] == -1).all()
     for start, own in zip((0, 5), walks, strict=False):
         restart = min(alpha * 30 / (7 * GRAPH.degrees[start] + 18), 1)
