@@ -12,6 +12,7 @@ from jaxsocial.nn.regulariser import bias_coefficient, walk_counts
 
 _STEP_BUDGET = 5_000_000
 _LEAST_SHARE_DRAWN = 0.1
+_STRONGEST_WEAK_PULL = 0.1  # of ηλ. Well beyond it a pair meets, and further pull is lost
 
 
 class Method(NamedTuple):
@@ -77,8 +78,11 @@ class SocialPairs:
         """The share of those walks that is drawn. Weak pulls add up, so few can stand for many."""
         if not self.method.walks:
             return 1.0
-        steps = max(self.per_epoch * self.config.walk_length * self.epochs, 1)
-        return self.config.walk_share or float(np.clip(_STEP_BUDGET / steps, _LEAST_SHARE_DRAWN, 1))
+        config = self.config
+        steps = max(self.per_epoch * config.walk_length * self.epochs, 1)
+        pull = config.cbow_learning_rate * max(config.lambda_ or [0])
+        needed = max(_STEP_BUDGET / steps, pull / _STRONGEST_WEAK_PULL, _LEAST_SHARE_DRAWN)
+        return config.walk_share or min(float(needed), 1.0)
 
     @property
     def moves_per_document(self) -> float:

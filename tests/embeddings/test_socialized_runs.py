@@ -1,5 +1,7 @@
 """Whole runs of the batched trainer."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -58,6 +60,33 @@ def test_a_run_ends_as_the_sequential_one_and_lambda_draws_friends_together(meth
     ours, theirs = (sequential.final_loss(one, TEXTS, AUTHORS) for one in (runs[1], reference))
     assert ours == pytest.approx(theirs, rel=0.02)
     np.testing.assert_allclose(measured[1], similarity(reference.users, GRAPH.adjacency), atol=0.06)
+
+
+def test_a_share_of_the_walks_pulls_as_hard_as_all_of_them():
+    pairs = [pairs_of("brw", config=replace(CONFIG, walks=12, walk_share=x)) for x in (1, 0.1)]
+    (weak, whole), (_, part) = (train(one, (0.0025, 0.025)) for one in pairs)
+    assert part.visits.sum() == pytest.approx(whole.visits.sum() / 10, rel=0.01)
+    weak, whole, part = (similarity(run.users, GRAPH.adjacency) for run in (weak, whole, part))
+    np.testing.assert_allclose(part, whole, atol=0.02)
+    assert whole.friends > weak.friends + 0.1  # which is what a tenth alone would give
+
+
+@pytest.mark.parametrize(
+    ("method", "posts", "lambdas", "share"),
+    [
+        ("frw", 1000, None, 1),
+        ("frw", 5000, None, 1 / 3),
+        ("frw", 100_000, None, 0.1),
+        ("frw", 100_000, (0.01, 1), 0.5),
+        ("frw", 100_000, (8,), 1),
+        ("swe", 100_000, None, 1),
+    ],
+)
+def test_fewer_walks_are_drawn_for_many_posts_and_a_weak_pull(method, posts, lambdas, share):
+    config = SocializedConfig(epochs=5, lambda_=lambdas)
+    pairs = pairs_of(method, authors=np.resize(AUTHORS, posts), config=config)
+    drawn = pairs.schedule(np.arange(posts)).offsets[-1]
+    assert drawn == pytest.approx(share * pairs.per_document.sum(), abs=1)
 
 
 @pytest.mark.parametrize("method", ["swe", "srw"])

@@ -130,6 +130,7 @@ def test_a_finished_job_of_0_3_trains_nothing_again(
     assert all(model["resumed_from"] for name, model in after["models"].items() if name == "gat")
     assert list(after["models"]) == list(before["models"])
     later = {"user_scale": 1} if job == "embed" else {"hidden_author_weight": 0, "user_dropout": 0}
+    later["walk_share"] = 1
     assert later.items() <= after["config"].items()  # so that further models are comparable
     assert not any(flag in printed for flag in later)
     if job == "embed":
