@@ -1,7 +1,9 @@
 """Trains paper B's methods on a corpus, and chooses their λ."""
 
 import copy
+import decimal
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -29,7 +31,8 @@ from jaxsocial.training.groups import Runner
 PAPER_LAMBDA = 8.0
 _MORE_EPOCHS = "They need more --epochs, or more text."
 # The regulariser's strength is λ times a document's pair updates, so λ is searched on that scale.
-_PULL_BY_RULE, _PULLS_TO_TRY = 3, (0.6, 6, 60)
+# The last stands for the paper's λ.
+_PULL_BY_RULE, _PULLS_TO_TRY = 3, (0.6, 6, 60, math.inf)
 # Limits on the mean cosine. A search keeps a margin, since other seeds train with its choice.
 _COLLAPSED, _NEARLY_COLLAPSED = 0.8, 0.7
 
@@ -182,8 +185,8 @@ class Embedder:
 
     def choose_lambda(self, method: str, config: SocializedConfig) -> dict[str, Any]:
         """Chooses λ, and returns its record for results.json. λ is None with no regulariser."""
-        moves = self.pairs(method, config).moves_per_document
-        if not moves:
+        pairs = self.pairs(method, config)
+        if not pairs.moves_per_document:
             return {"lambda": None}
         if config.lambda_ and len(config.lambda_) == 1:
             return {"lambda": config.lambda_[0], "lambda_from": "flag"}
@@ -192,10 +195,9 @@ class Embedder:
             trials = [trial_of(config, self.context.data_seed, lambda_) for lambda_ in lambdas]
             return self.try_out(method, config, trials, keep_vectors=True)
 
-        default = [*(_lambda_for(pull, moves) for pull in _PULLS_TO_TRY), PAPER_LAMBDA]
-        candidates = sorted(set(config.lambda_ or default))
+        candidates = sorted(set(config.lambda_ or (_lambda_for(x, pairs) for x in _PULLS_TO_TRY)))
         if not self.corpus.post_count:
-            candidates = [_lambda_for(_PULL_BY_RULE, moves)]
+            candidates = [_lambda_for(_PULL_BY_RULE, pairs)]
         tried = try_out(candidates)
         if tried[0].strangers and candidates[0] and not any(trial.is_usable for trial in tried):
             weaker = [*(float(f"{candidates[0] / by:.1g}") for by in (10, 100)), 0.0]
@@ -262,5 +264,8 @@ def best_of(tried: Sequence[Tried], method: str) -> int:
     return min(finite, key=lambda number: tried[number].strangers or 0)
 
 
-def _lambda_for(pull: float, moves: float) -> float:
-    return min(float(f"{pull / moves:.1g}"), PAPER_LAMBDA)
+def _lambda_for(pull: float, pairs: SocialPairs) -> float:
+    """Returns a λ of one digit, up to the paper's and to what the drawn walks can carry."""
+    rounding_down = decimal.Context(1, decimal.ROUND_DOWN)
+    most = min(PAPER_LAMBDA, float(rounding_down.create_decimal(str(pairs.strongest_lambda))))
+    return min(float(f"{pull / pairs.moves_per_document:.1g}"), most)

@@ -11,8 +11,8 @@ from jaxsocial.graph.user_graph import UNKNOWN_USER, UserGraph
 from jaxsocial.nn.regulariser import bias_coefficient, walk_counts
 
 _STEP_BUDGET = 5_000_000
-_LEAST_SHARE_DRAWN = 0.1
-_STRONGEST_WEAK_PULL = 0.1  # of ηλ. Well beyond it a pair meets, and further pull is lost
+_LEAST_SHARE_DRAWN, _MOST_SHARE_DRAWN = 0.1, 0.5
+_WEAK_PULL = 0.1  # of ηλ. Well beyond it a pair meets, and further pull is lost
 
 
 class Method(NamedTuple):
@@ -80,9 +80,18 @@ class SocialPairs:
             return 1.0
         config = self.config
         steps = max(self.per_epoch * config.walk_length * self.epochs, 1)
-        pull = config.cbow_learning_rate * max(config.lambda_ or [0])
-        needed = max(_STEP_BUDGET / steps, pull / _STRONGEST_WEAK_PULL, _LEAST_SHARE_DRAWN)
-        return config.walk_share or min(float(needed), 1.0)
+        strongest = max(config.lambda_ or [0])
+        needed = max(_STEP_BUDGET / steps, strongest / self._weak_lambda, _LEAST_SHARE_DRAWN)
+        return config.walk_share or (float(needed) if needed <= _MOST_SHARE_DRAWN else 1.0)
+
+    @property
+    def strongest_lambda(self) -> float:
+        """The largest λ for which the drawn walks can stand for all."""
+        return np.inf if self.drawn == 1 else self.drawn * self._weak_lambda
+
+    @property
+    def _weak_lambda(self) -> float:
+        return _WEAK_PULL / self.config.cbow_learning_rate
 
     @property
     def moves_per_document(self) -> float:

@@ -7,7 +7,7 @@ import pytest
 
 from jaxsocial.data.documents import Documents
 from jaxsocial.embeddings.config import SocializedConfig
-from jaxsocial.embeddings.embedder import trial_of
+from jaxsocial.embeddings.embedder import _lambda_for, trial_of
 from jaxsocial.embeddings.social_pairs import METHODS, SocialPairs
 from jaxsocial.embeddings.socialized import epoch_chunks, train_socialized
 from jaxsocial.embeddings.token_stream import TokenStream
@@ -87,6 +87,10 @@ def test_fewer_walks_are_drawn_for_many_posts_and_a_weak_pull(method, posts, lam
     pairs = pairs_of(method, authors=np.resize(AUTHORS, posts), config=config)
     drawn = pairs.schedule(np.arange(posts)).offsets[-1]
     assert drawn == pytest.approx(share * pairs.per_document.sum(), abs=1)
+    if lambdas is None:  # naming the strongest λ that is tried changes nothing
+        strongest = _lambda_for(np.inf, pairs)
+        assert strongest == {1: 8, 1 / 3: 0.6, 0.1: 0.2}[share]
+        assert replace(pairs, config=replace(config, lambda_=(strongest,))).drawn == pairs.drawn
 
 
 @pytest.mark.parametrize("method", ["swe", "srw"])
