@@ -13,7 +13,7 @@ from jaxsocial.runtime.devices import multiplying_in
 from jaxsocial.runtime.progress import log
 from jaxsocial.runtime.sizes import SIZES_VARIABLE, sizes
 from jaxsocial.store import cache
-from jaxsocial.store.results import FILE_FLAGS, LATER_SETTINGS, StoredJob
+from jaxsocial.store.results import FILE_FLAGS, StoredJob
 from jaxsocial.store.workdir import OWN_NAMES
 from jaxsocial.study.config import RUNTIME_FLAGS
 from jaxsocial.study.flagfile import write_flagfile
@@ -43,8 +43,7 @@ def claimed(job: Job) -> Iterator[None]:
             raise InputError(f"{workdir.path} holds {conflict}. Choose another --workdir.")
         others = [name for name in (stored.models if stored else ()) if name not in job.asked]
         models = [*job.asked, *others]
-        kept = LATER_SETTINGS[config.command] if stored else {}  # the workdir's, not the command's
-        if unread := [flag for flag in config.unread_flags(models) if flag not in kept]:
+        if unread := config.unread_flags(models):
             listed = ", ".join(f"--{flag}" for flag in unread)
             job.context.notes.add(f"Warning: no model of this job reads {listed}.")
         # Further seeds are listed only once a model has them.

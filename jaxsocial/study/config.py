@@ -23,6 +23,7 @@ from jaxsocial.estimators.table import (
 )
 from jaxsocial.runtime.config import RuntimeConfig
 from jaxsocial.settings import Settings, setting
+from jaxsocial.store.results import LATER_SETTINGS
 from jaxsocial.users.table import GIVEN
 
 # No stored work depends on these. best names what it keeps by its budget.
@@ -69,7 +70,10 @@ class JobConfig(Settings):
         unread, changes = self.model_flags - self.flags_read_by(models), self.changes()
         if changes.get("gat_vectors") == GIVEN and "user_vectors" in changes:  # implied
             del changes["gat_vectors"]
-        return [flag for flag in changes if flag in unread]
+        inherited = LATER_SETTINGS[self.command].items()  # from a workdir, whatever its models
+        return [
+            flag for flag in changes if flag in unread and (flag, changes[flag]) not in inherited
+        ]
 
     def reads_beside(self, stored: Collection[str]) -> Reads:
         """Returns what the job reads of a corpus, in a workdir that has the `stored` models.

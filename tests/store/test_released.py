@@ -14,6 +14,7 @@ from gensim.models import KeyedVectors
 
 import jaxsocial
 from jaxsocial.cli.main import main
+from jaxsocial.store.results import LATER_SETTINGS
 from tests.helpers import read_predictions, read_results, write_corpus
 from tests.jobs import EDGES, POSTS, SMALL, TEST
 from tests.tiny_encoder import write_encoder
@@ -163,3 +164,17 @@ def test_a_stopped_job_of_0_3_carries_on(release_0_3, tmp_path, monkeypatch, cap
             for folder in (workdir, release_0_3 / job)
         )
         np.testing.assert_allclose(ours, theirs, atol=1e-5)
+
+
+def test_settings_that_a_workdir_keeps_are_not_taken_for_the_users(tmp_path, capsys):
+    write_corpus(tmp_path / "camps", POSTS, EDGES)
+    workdir, job = tmp_path / "work", ["run", "--encoder=frequency", "--folds=2", "--noreport"]
+    assert main([*job, f"--data={tmp_path / 'camps'}", f"--workdir={workdir}"]) == 0
+    for path in workdir.rglob("results.json"):  # as a release before these settings wrote it
+        results = json.loads(path.read_bytes())
+        for flag in LATER_SETTINGS["run"]:
+            del results["config"][flag]
+        path.write_text(json.dumps(results))
+    for _ in range(2):  # the first repeat rewrites the flagfile
+        assert main(["run", f"--flagfile={workdir / 'study.flags'}", f"--workdir={workdir}"]) == 0
+    assert "no model of this job reads" not in capsys.readouterr().err
