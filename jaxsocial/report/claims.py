@@ -30,8 +30,8 @@ class Claim(NamedTuple):
         _, low, high = self.mean
         holds, fails = {
             GAIN: (low > 0, high < 0),
-            NO_GAIN: (high < _NEGLIGIBLE, low > 0),
-            NO_LOSS: (low > -_NEGLIGIBLE, high < 0),
+            NO_GAIN: (high < _NEGLIGIBLE, low > _NEGLIGIBLE),
+            NO_LOSS: (low > -_NEGLIGIBLE, high < -_NEGLIGIBLE),
         }[self.expects]
         return "Holds" if holds else "Fails" if fails else "Not shown"
 
@@ -46,7 +46,8 @@ def claims_table(claims: Sequence[Claim]) -> ReportTable:
     header = "Claim", "Measure", "The paper", "Here (95% interval)", "Up/down/corpora", "Outcome"
     legend = [
         "Here is the mean over the corpora. Up and down count those whose own interval lies above "
-        f"and below 0. A difference under {_NEGLIGIBLE} counts as none."
+        "and below 0. Where a claim is of no gain or of no loss, a difference under "
+        f"{_NEGLIGIBLE} counts as none."
     ]
     return ReportTable("The claims", [*map(row, claims)], header, legend, "claims")
 

@@ -57,13 +57,19 @@ def descend(
     return optax.apply_updates(params, _by_part(steps, directions, params)), moments
 
 
-def _by_part(transforms: Mapping[Any, Any], updates: Any, params: Params) -> Any:
-    def part(path: Any, _: Any) -> str:
-        layer, name = path[0].key, path[-1].key
-        if layer == ENCODER:
-            return ENCODER
-        return _ATTENTION if name in _ATTENTION_PARAMS else "layers"
+def with_attention_scaled(layers: Params, factor: Any) -> Params:
+    return jax.tree.map_with_path(
+        lambda path, array: factor * array if _part(path) == _ATTENTION else array, layers
+    )
 
-    layers = jax.tree.map_with_path(part, params["layers"])
+
+def _part(path: Any) -> str:
+    if path[0].key == ENCODER:
+        return ENCODER
+    return _ATTENTION if path[-1].key in _ATTENTION_PARAMS else "layers"
+
+
+def _by_part(transforms: Mapping[Any, Any], updates: Any, params: Params) -> Any:
+    layers = jax.tree.map_with_path(lambda path, _: _part(path), params["layers"])
     transform = optax.partition(transforms, {"layers": layers, "tables": "tables"})
     return transform.update(updates, transform.init(params), params)[0]

@@ -57,7 +57,8 @@ class Problem(NamedTuple):
             name: table.noise_scale for name, table in self.tables.items() if table.noise_scale
         }
         example = jax.tree.map(lambda steps: steps[0], self.train.chunks[0])
-        return self.frozen, trained, noise_scales, example, self.pretrained or {}
+        attends = np.float32(self.recipe.attention_speed > 0)  # if not, scores start and stay at 0
+        return self.frozen, trained, noise_scales, example, self.pretrained or {}, attends
 
     def bytes_per_run(self) -> int:
         trial = Trial(0, 0.0, 0.0, 0.0, 0.0)

@@ -12,7 +12,7 @@ import optax
 from jaxsocial.nn.dropout import Noise
 from jaxsocial.nn.rows import set_rows, take_rows
 from jaxsocial.training.batches import RESERVED_ROWS, Batch
-from jaxsocial.training.optimiser import ADAM, Finetuning, Params, descend
+from jaxsocial.training.optimiser import ADAM, Finetuning, Params, descend, with_attention_scaled
 
 Tables = Mapping[str, Any]
 
@@ -44,7 +44,7 @@ class TrainState(NamedTuple):
 
 def initial_state(model: nn.Module, trial: Trial, shared: tuple) -> TrainState:
     """Initialises a run. A trainable table starts at its given values, plus the seed's noise."""
-    frozen, trained, noise_scales, example, pretrained = shared
+    frozen, trained, noise_scales, example, pretrained, attends = shared
     layer_key, table_key, _ = _keys(trial.seed)
     tables = {}
     for number, name in enumerate(sorted(trained)):
@@ -54,7 +54,7 @@ def initial_state(model: nn.Module, trial: Trial, shared: tuple) -> TrainState:
             tables[name] += noise_scales[name] * noise.at[:RESERVED_ROWS].set(0)
     vectors = _look_up({**frozen, **tables}, example)
     layers = {**model.init(layer_key, vectors, example.inputs)["params"], **pretrained}
-    params = {"layers": layers, "tables": tables}
+    params = {"layers": with_attention_scaled(layers, attends), "tables": tables}
     return TrainState(trial, params, ADAM.init(params))
 
 

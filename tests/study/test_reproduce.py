@@ -1,7 +1,9 @@
 """`reproduce` on a generated corpus under a real one's name, with small models."""
 
+import shutil
 from pathlib import Path
 
+import jax
 import numpy as np
 import pytest
 
@@ -9,6 +11,7 @@ from jaxsocial.cli.flags import parse_flags
 from jaxsocial.cli.main import main
 from jaxsocial.evaluation.meta_analysis import Estimate
 from jaxsocial.report.claims import GAIN, NO_GAIN, NO_LOSS, Claim
+from jaxsocial.store.workdir import Workdir
 from jaxsocial.study.config import StudyConfig
 from jaxsocial.study.embed.config import EmbedConfig
 from jaxsocial.study.reproduce import running, studies
@@ -40,10 +43,10 @@ def reproduce(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(running, "studies_of_paper_a", lambda _: of_a)
     monkeypatch.setattr(running, "studies_of_paper_b", lambda: of_b)
 
-    def reproduce(paper):
+    def reproduce(paper, status=0):
         places = f"--corpora={tmp_path / 'corpora'}", f"--output={tmp_path}"
         with hurried():
-            assert main(["reproduce", f"--paper={paper}", *places]) == 0
+            assert main(["reproduce", f"--paper={paper}", *places]) == status
         return capsys.readouterr()
 
     return reproduce
@@ -62,7 +65,14 @@ def test_paper_a_finds_a_planted_gain_and_repeats_no_study(reproduce, tmp_path):
     *_, found, counts, outcome = row_of("The GAT helps with homophily", tmp_path / "a")
     assert found.startswith(f"{gain:+.3f} (") and (counts, outcome) == ("1/0/1", "Holds |")
     again = reproduce("a")
-    assert again.out == printed.out and "Study" not in again.err
+    assert again.out == printed.out and "Training" not in again.err
+    attention = Workdir(tmp_path / "a" / "vaxx_es-mean").load("gat").arrays
+    leaves = jax.tree.leaves_with_path(attention)
+    assert [array.any() for path, array in leaves if path[-1].key == "attention"] == [False]
+
+    shutil.rmtree(tmp_path / "corpora")
+    write_corpus(tmp_path / "corpora" / "vaxx_es", POSTS[1:], EDGES)
+    assert "Choose another --output" in reproduce("a", status=1).err
 
 
 def test_paper_b_writes_every_table(reproduce, tmp_path):
@@ -83,7 +93,8 @@ def test_a_folder_without_any_of_the_corpora_is_refused(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("low", "high", "outcomes"),
     [
-        (0.001, 0.05, ["Holds", "Fails", "Holds"]),
+        (0.02, 0.05, ["Holds", "Fails", "Holds"]),
+        (0.001, 0.05, ["Holds", "Not shown", "Holds"]),
         (-0.005, 0.005, ["Not shown", "Holds", "Holds"]),
         (-0.05, 0.05, ["Not shown"] * 3),
         (-0.05, -0.02, ["Fails", "Holds", "Fails"]),

@@ -69,7 +69,7 @@ def claims_of_paper_b(studies: Sequence[Finished]) -> Iterator[Claim]:
     yield Claim(
         "Friends add to knowing the author",
         "Not tested",
-        "best − its λ = 0",
+        "best − its λ = 0, or its control",
         _measured(shared, _gain_from_friends),
     )
     yield _gain("New authors: SWE beats word2vec", "Not tested", "swe", "w2v", new)
@@ -106,6 +106,10 @@ def _tail_less_head(study: Finished) -> Estimate | None:
 
 
 def _gain_from_friends(study: Finished) -> Estimate | None:
-    comparisons = study.results["evidence"]["verdict"].get("friends", {}).get("comparisons", {})
-    gain = comparisons.get("author")
-    return gain and Estimate(gain["gain"], gain["low"], gain["high"])
+    """Returns the weaker of the verdict's gains. There is none where validation chose λ = 0."""
+    if not (friends := study.results["evidence"]["verdict"].get("friends")):
+        return None
+    gains = (
+        Estimate(one["gain"], one["low"], one["high"]) for one in friends["comparisons"].values()
+    )
+    return min(gains, key=lambda gain: gain.low, default=Estimate(0, 0, 0))

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from jaxsocial.errors import InputError
 from jaxsocial.runtime.progress import log
-from jaxsocial.store.workdir import Workdir
 from jaxsocial.study.classify import run_study
 from jaxsocial.study.config import JobConfig, StudyConfig
 from jaxsocial.study.embed.config import EmbedConfig
@@ -15,10 +14,15 @@ from jaxsocial.study.reproduce.studies import Study, studies_of_paper_a, studies
 
 
 def run_studies(config: ReproduceConfig) -> Iterator[tuple[Study, JobConfig]]:
-    """Yields each study when it has finished. One whose corpus is missing is left out."""
+    """Yields each study when it has finished. One whose corpus is missing is left out.
+
+    A job that has finished trains nothing, but checks that its corpus is still the same.
+    """
     corpora = Path(str(config.corpora)).expanduser().absolute()
     is_a = config.paper == "a"
     studies = studies_of_paper_a(config.word_vectors) if is_a else studies_of_paper_b()
+    if is_a and not config.word_vectors:
+        log.warning("Warning: the text-only scores are left out: they need --word_vectors.")
     wanted = dict.fromkeys(study.corpus for study in studies)
     missing = [corpus for corpus in wanted if not (corpora / corpus).is_dir()]
     if len(missing) == len(wanted):
@@ -32,14 +36,13 @@ def run_studies(config: ReproduceConfig) -> Iterator[tuple[Study, JobConfig]]:
         job = (StudyConfig if is_a else EmbedConfig).of(
             {**study.settings, **places, "report": False}
         )
-        if not _has_finished(job, Workdir(workdir)):
-            log.info("Study %d of %d: %s", number, len(studies), study.name)
-            run_study(job) if isinstance(job, StudyConfig) else run_embedding_study(job)
+        log.info("Study %d of %d: %s", number, len(studies), study.name)
+        try:
+            results, _ = (
+                run_study(job) if isinstance(job, StudyConfig) else run_embedding_study(job)
+            )
+        except InputError as error:
+            raise InputError(f"{study.name}: {error}".replace("--workdir", "--output")) from error
+        if not results["metric"]:
+            raise InputError(f"{study.corpus} has no labels, which the claims need.")
         yield study, job
-
-
-def _has_finished(job: JobConfig, workdir: Workdir) -> bool:
-    if not ((stored := workdir.stored_job()) and stored.is_finished):
-        return False
-    settings = {**stored.settings, **dict(job.runtime.items()), "bfloat16": job.bfloat16}
-    return settings == dict(job.items())

@@ -53,13 +53,16 @@ def studies_of_paper_a(word_vectors: str | None) -> list[Study]:
     with_homophily = "vaxx_es", "twitter15"
     others = "vaxx_eu", "semeval2016", "fox_comments", "stormfront", "gfold", "misogyny"
     text_only = {"encoder": "ling", "word_vectors": word_vectors}
+    of_text = [
+        _study(TEXT, "semeval2016", **text_only),
+        _study(TEXT, "semeval2017", **text_only, seeds=_FEW_SEEDS),
+    ]
     studies = [
+        *(of_text if word_vectors else ()),  # first, so that a wrong path stops no later study
         *(_study(SHARED, corpus, encoder=TABLE_2) for corpus in (*with_homophily, *others)),
         *(_study(MEAN, corpus, encoder="gat", attention_speed=0) for corpus in with_homophily),
         _study(NEW, "convote_unseen", encoder=("ling", "gat")),
         _study(SEARCH, "vaxx_es", encoder=("n2v", "gat"), search="budget"),
-        _study(TEXT, "semeval2016", **text_only),
-        _study(TEXT, "semeval2017", **text_only, seeds=_FEW_SEEDS),
     ]
     for option, value in OPTIONS.items():
         corpus = "vaxx_eu" if option in _OF_TYPED_EDGES else "vaxx_es"

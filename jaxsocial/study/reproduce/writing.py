@@ -23,6 +23,7 @@ def reproduce(config: ReproduceConfig) -> tuple[list[ReportTable], Path]:
     tables = [table for table in (claims_table(claims), *tables_of(studies)) if table.rows]
     folder = Path(config.output, str(config.paper)).expanduser()
     write_text(folder / "tables.md", as_markdown(tables))
+    (folder / "claims.png").unlink(missing_ok=True)
     for picture in claims_figure(claims):
         with writing_output(folder / "claims.png") as file:
             file.write_bytes(picture.rendered("png"))
