@@ -16,6 +16,7 @@ from timing import in_turns, titled
 from jaxsocial.data.config import DataConfig
 from jaxsocial.data.corpus import Corpus
 from jaxsocial.data.documents import Documents
+from jaxsocial.data.reads import Reads
 from jaxsocial.data.tokens import Tokenizer
 from jaxsocial.estimators.config import ModelsConfig
 from jaxsocial.estimators.ensemble.folds import FoldedSplit
@@ -57,7 +58,7 @@ def main() -> None:
     parser.add_argument("corpora", nargs="+", help="corpus folders")
     rows = []
     for folder in parser.parse_args().corpora:
-        data = StudyData.load(DataConfig(task="custom", data=folder))
+        data = StudyData.load(DataConfig(task="custom", data=folder), reads=Reads.RAW_TEXT)
         split = FoldedSplit.of(data.corpus, data.split, Context())
         for model in _TERMS:
             job = model, data.corpus, split
