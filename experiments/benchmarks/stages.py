@@ -92,7 +92,7 @@ def paper_b(data: StudyData, record: Record) -> None:
     record.facts.append(
         f"{_TIMED_CHUNKS / stream.expected_chunks:.1%} of an epoch ran at "
         f"{stream.counts.sum() / epoch:,.0f} words/s, with "
-        f"{pairs.per_document.sum() * config.walk_length / epoch:,.0f} steps of walks/s."
+        f"{pairs.drawn * pairs.per_epoch * config.walk_length / epoch:,.0f} steps of walks/s."
     )
 
 
