@@ -183,4 +183,6 @@ def test_epochs_that_the_words_need_bring_no_more_walks_than_a_budget():
         )
         return 10 * sum(np.sum(chunk.pairs >= 0) for chunk in chunks)
 
-    assert 60 * walks() == pytest.approx(5e6, rel=0.05) and walks(epochs=200) > 4 * walks()
+    assert 60 * walks() == pytest.approx(5e6, rel=0.05)
+    assert walks(epochs=200, walk_share=1) > 4 * walks()
+    assert 60 * walks(epochs=200) == pytest.approx(5e6, rel=0.05)
